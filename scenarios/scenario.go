@@ -1,0 +1,214 @@
+// Package scenarios is the scenario file format: its types, a strict loader, a writer and the
+// built-in corpus. A loaded Scenario has every default filled in.
+package scenarios
+
+import "time"
+
+// The clouds that a scenario can name.
+const (
+	AWS        = "aws"
+	ClusterAPI = "clusterapi"
+	GCE        = "gce"
+	Magnum     = "magnum"
+)
+
+// The kinds of autoscaler that a scenario can name.
+const (
+	KindReference         = "reference"
+	KindEscalator         = "escalator"
+	KindClusterAutoscaler = "cluster-autoscaler"
+	KindCommand           = "command"
+	KindNone              = "none"
+)
+
+// The kinds of group on Cluster API.
+const (
+	MachineDeployment          = "MachineDeployment"
+	MachineSet                 = "MachineSet"
+	MachinePool                = "MachinePool"
+	MachinePoolWithoutMachines = "MachinePoolWithoutMachines"
+)
+
+// The ways to pick a server without naming it.
+const (
+	Oldest = "oldest"
+	Newest = "newest"
+	Random = "random"
+)
+
+// Scenario is one YAML document: a cluster, an autoscaler, a timeline and what must hold.
+type Scenario struct {
+	Version     int                          `yaml:"version"`
+	Name        string                       `yaml:"name"`
+	Description string                       `yaml:"description"`
+	Source      string                       `yaml:"source"`
+	Tags        []string                     `yaml:"tags"`
+	Cloud       string                       `yaml:"cloud"`
+	Seed        int64                        `yaml:"seed"`
+	Duration    time.Duration                `yaml:"duration"`
+	Groups      []Group                      `yaml:"groups"`
+	Workloads   []Workload                   `yaml:"workloads"`
+	Autoscaler  Autoscaler                   `yaml:"autoscaler"`
+	API         API                          `yaml:"api"`
+	Model       Model                        `yaml:"model"`
+	Timeline    []Step                       `yaml:"timeline"`
+	Invariants  map[string]InvariantSettings `yaml:"invariants"`
+	Assert      []Assertion                  `yaml:"assert"`
+	Catches     map[string][]string          `yaml:"catches"`
+	Known       []Known                      `yaml:"known"`
+
+	// File is the path that the scenario was loaded from, and Line where its document starts.
+	File string `yaml:"-"`
+	Line int    `yaml:"-"`
+}
+
+// MilliCPU is an amount of CPU in thousandths of a core.
+type MilliCPU int64
+
+// Bytes is an amount of memory.
+type Bytes int64
+
+// Group is a set of like servers that the cloud keeps at a target size.
+type Group struct {
+	Name string `yaml:"name"`
+	Size int    `yaml:"size"`
+	Min  int    `yaml:"min"`
+	Max  int    `yaml:"max"`
+	// Zones is never empty once loaded. A file may write one zone as `zone`.
+	Zones      []string          `yaml:"zones"`
+	CPU        MilliCPU          `yaml:"cpu"`
+	Memory     Bytes             `yaml:"memory"`
+	Labels     map[string]string `yaml:"labels"`
+	Taints     []Taint           `yaml:"taints"`
+	BootTime   time.Duration     `yaml:"bootTime"`
+	DeleteTime time.Duration     `yaml:"deleteTime"`
+	Age        time.Duration     `yaml:"age"`
+	// Victim is empty for the cloud's own default.
+	Victim  string `yaml:"victim"`
+	Managed bool   `yaml:"managed"`
+	// Kind is empty on every cloud but Cluster API.
+	Kind string `yaml:"kind"`
+}
+
+// Taint has Kubernetes' shape.
+type Taint struct {
+	Key    string `yaml:"key"`
+	Value  string `yaml:"value"`
+	Effect string `yaml:"effect"`
+}
+
+// Toleration has Kubernetes' shape.
+type Toleration struct {
+	Key               string `yaml:"key"`
+	Operator          string `yaml:"operator"`
+	Value             string `yaml:"value"`
+	Effect            string `yaml:"effect"`
+	TolerationSeconds *int64 `yaml:"tolerationSeconds"`
+}
+
+// Tolerates applies Kubernetes' matching rule.
+func (t Toleration) Tolerates(taint Taint) bool {
+	if t.Effect != "" && t.Effect != taint.Effect || t.Key != "" && t.Key != taint.Key {
+		return false
+	}
+	return t.Operator == "Exists" || t.Value == taint.Value
+}
+
+// Workload is a set of like pods and the controller that owns them.
+type Workload struct {
+	Name         string        `yaml:"name"`
+	Replicas     int           `yaml:"replicas"`
+	CPU          MilliCPU      `yaml:"cpu"`
+	Memory       Bytes         `yaml:"memory"`
+	Group        string        `yaml:"group"`
+	Zone         string        `yaml:"zone"`
+	Tolerations  []Toleration  `yaml:"tolerations"`
+	MinAvailable *Amount       `yaml:"minAvailable"`
+	DaemonSet    bool          `yaml:"daemonSet"`
+	RunFor       time.Duration `yaml:"runFor"`
+}
+
+// Amount is a count, or a percentage such as 30%.
+type Amount struct {
+	Value   int
+	Percent bool
+}
+
+// Of returns the amount as a count out of total. A percentage rounds up, as in Kubernetes.
+func (a Amount) Of(total int) int {
+	if a.Percent {
+		return (a.Value*total + 99) / 100
+	}
+	return a.Value
+}
+
+// Autoscaler says what is under test and how it is configured.
+type Autoscaler struct {
+	Kind    string           `yaml:"kind"`
+	Args    []string         `yaml:"args"`
+	Config  *EscalatorConfig `yaml:"config"`
+	Defects []string         `yaml:"defects"`
+	Loop    bool             `yaml:"loop"`
+}
+
+// API tunes every fake service.
+type API struct {
+	// Latency is nil for a few seeded milliseconds.
+	Latency *time.Duration `yaml:"latency"`
+	// PageSize is 0 for each real service's default.
+	PageSize int `yaml:"pageSize"`
+}
+
+// InvariantSettings tunes one invariant. Nil keeps the default.
+type InvariantSettings struct {
+	// Off is set by writing `off` or `false` in place of the settings.
+	Off    bool           `yaml:"-"`
+	Within *time.Duration `yaml:"within"`
+	Age    *time.Duration `yaml:"age"`
+	Soft   *bool          `yaml:"soft"`
+	// Utilization is a fraction: a file's 10% is 0.1.
+	Utilization *Fraction `yaml:"utilization"`
+	Factor      *float64  `yaml:"factor"`
+	Turns       *int      `yaml:"turns"`
+	Exits       *int      `yaml:"exits"`
+	Calls       *int      `yaml:"calls"`
+	Op          string    `yaml:"op"`
+}
+
+// Fraction is a share from 0 to 1, written as a percentage.
+type Fraction float64
+
+// Assertion is a CEL expression in exactly one of Always, Eventually and Finally.
+type Assertion struct {
+	Name       string        `yaml:"name"`
+	Always     string        `yaml:"always"`
+	Eventually string        `yaml:"eventually"`
+	Finally    string        `yaml:"finally"`
+	From       time.Duration `yaml:"from"`
+	// Until is nil for the end of the run.
+	Until *time.Duration `yaml:"until"`
+
+	Line int `yaml:"-"`
+}
+
+// Known is an open bug of a real autoscaler that the scenario shows.
+type Known struct {
+	Autoscaler string   `yaml:"autoscaler"`
+	Versions   string   `yaml:"versions"`
+	Violates   []string `yaml:"violates"`
+	MayViolate []string `yaml:"mayViolate"`
+	Why        string   `yaml:"why"`
+
+	Line int `yaml:"-"`
+}
+
+// AllGroups returns the first groups, then those that the timeline creates.
+func (s *Scenario) AllGroups() []Group {
+	groups := append([]Group(nil), s.Groups...)
+	for _, step := range s.Timeline {
+		if step.CreateGroup != nil {
+			groups = append(groups, *step.CreateGroup)
+		}
+	}
+	return groups
+}

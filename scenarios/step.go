@@ -1,0 +1,197 @@
+package scenarios
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Step is a trigger and exactly one verb.
+type Step struct {
+	At     time.Duration `yaml:"at"`
+	Before string        `yaml:"before"`
+	After  string        `yaml:"after"`
+	// Nth counts from 1. It is 0 on a step with neither Before nor After.
+	Nth      int     `yaml:"nth"`
+	Repeat   *Repeat `yaml:"repeat"`
+	Optional bool    `yaml:"optional"`
+
+	APIFault      *APIFault      `yaml:"apiFault"`
+	Call          *Call          `yaml:"call"`
+	CreateGroup   *Group         `yaml:"createGroup"`
+	DeleteGroup   *GroupRef      `yaml:"deleteGroup"`
+	DeleteNode    *Nodes         `yaml:"deleteNode"`
+	DeleteServer  *Nodes         `yaml:"deleteServer"`
+	DropWatch     *DropWatch     `yaml:"dropWatch"`
+	HoldDeletion  *NodeFault     `yaml:"holdDeletion"`
+	NeverJoin     *NeverJoin     `yaml:"neverJoin"`
+	Patch         *Patch         `yaml:"patch"`
+	Reclaim       *Reclaim       `yaml:"reclaim"`
+	Resize        *Resize        `yaml:"resize"`
+	Restart       *Restart       `yaml:"restart"`
+	Rollout       *GroupRef      `yaml:"rollout"`
+	ScaleWorkload *ScaleWorkload `yaml:"scaleWorkload"`
+	SlowJoin      *SlowJoin      `yaml:"slowJoin"`
+	StaleReads    *StaleReads    `yaml:"staleReads"`
+	Stockout      *Stockout      `yaml:"stockout"`
+	StopNode      *NodeFault     `yaml:"stopNode"`
+	ZoneOutage    *ZoneFault     `yaml:"zoneOutage"`
+	ZoneSplit     *ZoneFault     `yaml:"zoneSplit"`
+
+	Line int `yaml:"-"`
+}
+
+// Repeat fires a step again.
+type Repeat struct {
+	Every time.Duration `yaml:"every"`
+	// Until is nil for the end of the run.
+	Until *time.Duration `yaml:"until"`
+}
+
+// Nodes picks servers. Node is GROUP-N, or Oldest, Newest or Random, or empty for the whole group
+// where the verb allows that. Group is always set once loaded.
+type Nodes struct {
+	Node  string `yaml:"node"`
+	Group string `yaml:"group"`
+	// Count is nil for one.
+	Count *Amount       `yaml:"count"`
+	Over  time.Duration `yaml:"over"`
+}
+
+// GroupRef names a group.
+type GroupRef struct {
+	Group string `yaml:"group"`
+}
+
+// ScaleWorkload changes demand.
+type ScaleWorkload struct {
+	Name     string `yaml:"name"`
+	Replicas int    `yaml:"replicas"`
+}
+
+// Reclaim takes spot servers back after a notice.
+type Reclaim struct {
+	Nodes  `yaml:",inline"`
+	Notice time.Duration `yaml:"notice"`
+}
+
+// NodeFault afflicts servers. Here and in every fault, For is 0 for a fault with no set end.
+type NodeFault struct {
+	Nodes `yaml:",inline"`
+	For   time.Duration `yaml:"for"`
+}
+
+// The objects that a Patch can change.
+const (
+	ObjectNode    = "node"
+	ObjectMachine = "machine"
+	ObjectGroup   = "group"
+)
+
+// Patch is a JSON merge patch by someone other than the autoscaler.
+type Patch struct {
+	Nodes  `yaml:",inline"`
+	Object string          `yaml:"object"`
+	Merge  json.RawMessage `yaml:"merge"`
+}
+
+// Resize is an operator's edit of a group. Nil leaves a number as it is.
+type Resize struct {
+	Group string `yaml:"group"`
+	Size  *int   `yaml:"size"`
+	Min   *int   `yaml:"min"`
+	Max   *int   `yaml:"max"`
+}
+
+// The reasons for a Stockout.
+const (
+	Capacity = "capacity"
+	Quota    = "quota"
+)
+
+// Stockout fails launches in a group or a zone.
+type Stockout struct {
+	Group  string        `yaml:"group"`
+	Zone   string        `yaml:"zone"`
+	Reason string        `yaml:"reason"`
+	Allow  int           `yaml:"allow"`
+	For    time.Duration `yaml:"for"`
+}
+
+// NeverJoin keeps new servers from registering. Count is 0 for all.
+type NeverJoin struct {
+	Group string        `yaml:"group"`
+	Count int           `yaml:"count"`
+	For   time.Duration `yaml:"for"`
+}
+
+// SlowJoin makes new servers register late.
+type SlowJoin struct {
+	NeverJoin `yaml:",inline"`
+	Delay     time.Duration `yaml:"delay"`
+}
+
+// ZoneFault afflicts a zone.
+type ZoneFault struct {
+	Zone string        `yaml:"zone"`
+	For  time.Duration `yaml:"for"`
+}
+
+// The effects of an APIFault.
+const (
+	EffectError     = "error"
+	EffectThrottle  = "throttle"
+	EffectConflict  = "conflict"
+	EffectDelay     = "delay"
+	EffectHang      = "hang"
+	EffectLostReply = "lostReply"
+)
+
+// APIFault spoils the requests that match Op. Group is empty for every group, Count 0 for all,
+// and Status and Code zero for the service's usual answer.
+type APIFault struct {
+	Op     string        `yaml:"op"`
+	Effect string        `yaml:"effect"`
+	Group  string        `yaml:"group"`
+	Skip   int           `yaml:"skip"`
+	Count  int           `yaml:"count"`
+	For    time.Duration `yaml:"for"`
+	Status int           `yaml:"status"`
+	Code   string        `yaml:"code"`
+	Delay  time.Duration `yaml:"delay"`
+}
+
+// StaleReads makes reads and watches show the past.
+type StaleReads struct {
+	Op  string        `yaml:"op"`
+	Lag time.Duration `yaml:"lag"`
+	For time.Duration `yaml:"for"`
+}
+
+// DropWatch ends the watches of a Kubernetes resource, such as nodes, or of all with *.
+type DropWatch struct {
+	Resource string `yaml:"resource"`
+}
+
+// Restart kills the autoscaler and starts it again.
+type Restart struct {
+	For time.Duration `yaml:"for"`
+}
+
+// The outcomes that a Call can expect.
+const (
+	ExpectOK    = "ok"
+	ExpectError = "error"
+)
+
+// Call drives the provider directly, with exactly one of its first three fields.
+type Call struct {
+	DeleteNodes        []string      `yaml:"deleteNodes"`
+	IncreaseSize       int           `yaml:"increaseSize"`
+	DecreaseTargetSize int           `yaml:"decreaseTargetSize"`
+	Group              string        `yaml:"group"`
+	Times              int           `yaml:"times"`
+	Retries            int           `yaml:"retries"`
+	Every              time.Duration `yaml:"every"`
+	// Expect is empty for either outcome.
+	Expect string `yaml:"expect"`
+}

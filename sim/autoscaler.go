@@ -1,0 +1,92 @@
+package sim
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Autoscaler is the code under test.
+type Autoscaler interface {
+	// Plan says how it would run the scenario. It has no side effects. It returns a *Skip if the
+	// scenario is not for this autoscaler, and a *Misconfigured if the scenario's settings are wrong.
+	Plan(*scenarios.Scenario) (*Plan, error)
+}
+
+// Plan is an autoscaler configured for one scenario.
+type Plan struct {
+	Identity Identity
+	// Policy describes how it treats a group, including those that the timeline creates.
+	Policy func(scenarios.Group) invariants.Policy
+	// Warnings are about settings that are valid but unlikely to be meant.
+	Warnings []scenarios.Problem
+
+	// Isolate, if set, takes over the process-wide state that Main depends on, for one run.
+	Isolate func(seed int64) (restore func())
+	// Main runs the autoscaler in-process, from empty memory, until ctx ends. It is called again for
+	// each restart. A return before then is an exit, and a panic is a crash.
+	Main func(ctx context.Context, env Env) error
+	// Driver is set in place of Main by autoscalers that run as another process.
+	Driver driver.Driver
+}
+
+// Identity says which autoscaler ran.
+type Identity struct {
+	Kind        string   `json:"kind"`
+	Version     string   `json:"version"`
+	Args        []string `json:"args"`
+	IgnoredArgs []string `json:"ignoredArgs"`
+	Defects     []string `json:"defects"`
+}
+
+// Skip is the error of a scenario that an autoscaler cannot run.
+type Skip struct{ Reason string }
+
+func (s *Skip) Error() string { return s.Reason }
+
+// Misconfigured is the error of a scenario whose settings the autoscaler would refuse.
+type Misconfigured struct{ Problems []scenarios.Problem }
+
+func (m *Misconfigured) Error() string {
+	text := ""
+	for i, p := range m.Problems {
+		if i > 0 {
+			text += "; "
+		}
+		text += p.Path + ": " + p.Message
+	}
+	return text
+}
+
+// Env connects one life of an in-process autoscaler to the simulation. Once that life is over,
+// every request fails.
+type Env struct {
+	// Transport reaches every fake, by http or https.
+	Transport http.RoundTripper
+	// DialContext reaches them by plain http, for code that builds its own transport.
+	DialContext func(ctx context.Context, network, address string) (net.Conn, error)
+	// Log takes the autoscaler's own log.
+	Log io.Writer
+	// Calls delivers the scenario's call steps. Take them between scans, never during one.
+	Calls <-chan Call
+}
+
+// Call is a call step: exactly one of DeleteNodes, IncreaseSize and DecreaseTargetSize.
+type Call struct {
+	Group string
+	// DeleteNodes holds each Node as it was last seen, or a stand-in with only a name and a
+	// provider id for a server that never had one.
+	DeleteNodes []*corev1.Node
+	// IncreaseSize and DecreaseTargetSize are positive.
+	IncreaseSize       int
+	DecreaseTargetSize int
+	// Do must be called once, with a function that refreshes the provider and makes the call.
+	Do func(func() error)
+}

@@ -1,0 +1,129 @@
+package sim
+
+// Status is the verdict on a run.
+type Status string
+
+// The verdicts.
+const (
+	// Passed means that no invariant was violated.
+	Passed Status = "passed"
+	// Failed means a violation that was not expected, or an expected one that did not come.
+	Failed Status = "failed"
+	// Known means that the run violated just what a known entry says.
+	Known Status = "known"
+	// Caught means that a defect of the reference violated what the scenario says it must.
+	Caught Status = "caught"
+	// Skipped means that this autoscaler cannot run the scenario.
+	Skipped Status = "skipped"
+	// Error means that the harness failed, so nothing is known of the autoscaler.
+	Error Status = "error"
+)
+
+// Result is the outcome of one run.
+type Result struct {
+	Name        string   `json:"name"`
+	Description string   `json:"description,omitempty"`
+	File        string   `json:"file"`
+	Seed        int64    `json:"seed"`
+	Autoscaler  Identity `json:"autoscaler"`
+	Status      Status   `json:"status"`
+	Reason      string   `json:"reason"`
+
+	Violations []Violation            `json:"violations"`
+	Excused    []Violation            `json:"excused"`
+	Invariants []InvariantState       `json:"invariants"`
+	Groups     map[string]GroupResult `json:"groups"`
+	Steps      []StepResult           `json:"steps"`
+	// Story is what led to the violations: steps, the autoscaler's writes, the servers that came and
+	// went. It is left out of a run with none, and its middle is cut from a long one.
+	Story []Event `json:"story,omitempty"`
+	// Stacks holds the goroutines of a run that was stuck, or the stack of a failed harness.
+	Stacks string `json:"stacks,omitempty"`
+
+	TraceHash      string  `json:"traceHash"`
+	VirtualSeconds float64 `json:"virtualSeconds"`
+	WallSeconds    float64 `json:"wallSeconds"`
+	Reproduce      string  `json:"reproduce"`
+}
+
+// Violation is one broken promise.
+type Violation struct {
+	Invariant string  `json:"invariant"`
+	AtSeconds float64 `json:"atSeconds"`
+	Group     string  `json:"group"`
+	Message   string  `json:"message"`
+	// Excuse says why the autoscaler is not at fault, on an excused violation.
+	Excuse string `json:"excuse,omitempty"`
+	// Line is the scenario's line, for a step or an assertion.
+	Line int `json:"line,omitempty"`
+	// Stack is that of a crash.
+	Stack string `json:"stack,omitempty"`
+}
+
+// InvariantState is how an invariant ended: held, violated, off, idle (it had nothing to judge) or
+// open (a deadline was still running).
+type InvariantState struct {
+	Name  string `json:"name"`
+	State string `json:"state"`
+	// Detail says what was left open, or how many violations were not listed.
+	Detail string `json:"detail,omitempty"`
+}
+
+// GroupResult is a group at the end of the run, and the range of its target.
+type GroupResult struct {
+	Target        int `json:"target"`
+	Servers       int `json:"servers"`
+	Ready         int `json:"ready"`
+	LowestTarget  int `json:"lowestTarget"`
+	HighestTarget int `json:"highestTarget"`
+}
+
+// StepResult says how often a step changed an answer or the world.
+type StepResult struct {
+	Line  int    `json:"line"`
+	Verb  string `json:"verb"`
+	Fired int    `json:"fired"`
+}
+
+// EventKind sorts the lines of a trace.
+type EventKind string
+
+// The kinds of event.
+const (
+	// EventStep is a timeline step, or the end of its fault.
+	EventStep EventKind = "step"
+	// EventWrite and EventRead are the autoscaler's requests, with their answers.
+	EventWrite EventKind = "write"
+	EventRead  EventKind = "read"
+	// EventChange is a change to a group, a server or a node, and EventPod one to a pod.
+	EventChange EventKind = "change"
+	EventPod    EventKind = "pod"
+	// EventProcess is a start or an end of the autoscaler, or of a call step.
+	EventProcess EventKind = "process"
+	// EventLog is a line of the autoscaler's own log.
+	EventLog       EventKind = "log"
+	EventViolation EventKind = "violation"
+	// EventGap stands for the events cut from a long story.
+	EventGap EventKind = "gap"
+)
+
+// Event is one line of a trace.
+type Event struct {
+	AtSeconds float64   `json:"atSeconds"`
+	Kind      EventKind `json:"kind"`
+	// Actor is who caused it: autoscaler, scenario or cloud.
+	Actor string `json:"actor,omitempty"`
+	Group string `json:"group,omitempty"`
+	Text  string `json:"text"`
+	// Size is the group just after the event, where it has one.
+	Size *Size `json:"size,omitempty"`
+	// Hashed is set if the trace hash covers the event.
+	Hashed bool `json:"-"`
+}
+
+// Size is a group at one moment. Pending counts the whole cluster's unscheduled pods.
+type Size struct {
+	Target  int `json:"target"`
+	Ready   int `json:"ready"`
+	Pending int `json:"pending"`
+}
