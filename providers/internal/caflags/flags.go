@@ -1,0 +1,291 @@
+// Package caflags reads cluster-autoscaler's command line, for the real program and for the
+// reference autoscaler, which takes the same flags.
+package caflags
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
+)
+
+// Flags is a command line, with cluster-autoscaler's defaults for what it leaves out.
+type Flags struct {
+	// Cloud is the scenario's cloud, which is also the provider's name.
+	Cloud string
+	// Given lists every flag in order, known or not.
+	Given []Flag
+	// Warnings are about flags that are valid but unlikely to be meant.
+	Warnings []scenarios.Problem
+
+	// Nodes and Discovery say which groups it manages. After Parse they include GroupArgs.
+	Nodes     []NodeSpec
+	Discovery []Discovery
+
+	ClusterName          string
+	ScanInterval         time.Duration
+	NewPodScaleUpDelay   time.Duration
+	MaxNodeProvisionTime time.Duration
+	InitialBackoff       time.Duration
+	MaxBackoff           time.Duration
+	ScaleUpFromZero      bool
+	// MaxNodesTotal is 0 for no limit.
+	MaxNodesTotal int
+	// Cores and MemoryGiB limit the whole cluster.
+	Cores, MemoryGiB Range
+
+	ScaleDownEnabled          bool
+	ScaleDownUnreadyEnabled   bool
+	UtilizationThreshold      float64
+	UnneededTime              time.Duration
+	UnreadyTime               time.Duration
+	DelayAfterAdd             time.Duration
+	DelayAfterDelete          time.Duration
+	DelayAfterFailure         time.Duration
+	MaxGracefulTerminationSec int
+	MaxPodEvictionTime        time.Duration
+	DeleteDelayAfterTaint     time.Duration
+	BatcherInterval           time.Duration
+
+	groupArgs []string
+	groups    []scenarios.Group
+}
+
+// Flag is one flag as it was given.
+type Flag struct {
+	// Index is where it starts in the arguments.
+	Index int
+	// Name has no dashes.
+	Name  string
+	Value string
+	// Bare is set if it came without a value, as a boolean may.
+	Bare bool
+}
+
+// String returns the flag as one argument.
+func (f Flag) String() string {
+	if f.Bare {
+		return "--" + f.Name
+	}
+	return "--" + f.Name + "=" + f.Value
+}
+
+// Range is a least and a greatest amount.
+type Range struct{ Min, Max int }
+
+// Parse reads a scenario's autoscaler.args, and checks them against its groups. Its error is a
+// *sim.Misconfigured.
+func Parse(sc *scenarios.Scenario) (*Flags, error) {
+	f, err := ParseArgs(sc.Cloud, sc.Autoscaler.Args)
+	if err != nil {
+		return nil, err
+	}
+	f.groups = sc.AllGroups()
+	if problems := f.checkGroups(); len(problems) > 0 {
+		return nil, &sim.Misconfigured{Problems: problems}
+	}
+	if len(f.Nodes) == 0 && len(f.Discovery) == 0 {
+		f.nameGroups(sc.Groups)
+	}
+	f.warnOfCaps()
+	return f, nil
+}
+
+// ParseArgs reads a command line without a scenario. With no cloud, --cloud-provider names it.
+func ParseArgs(cloud string, args []string) (*Flags, error) {
+	f := &Flags{
+		Cloud:                     cloud,
+		ScanInterval:              10 * time.Second,
+		MaxNodeProvisionTime:      15 * time.Minute,
+		InitialBackoff:            5 * time.Minute,
+		MaxBackoff:                30 * time.Minute,
+		ScaleUpFromZero:           true,
+		Cores:                     Range{Max: math.MaxInt},
+		MemoryGiB:                 Range{Max: math.MaxInt},
+		ScaleDownEnabled:          true,
+		ScaleDownUnreadyEnabled:   true,
+		UtilizationThreshold:      0.5,
+		UnneededTime:              10 * time.Minute,
+		UnreadyTime:               20 * time.Minute,
+		DelayAfterAdd:             10 * time.Minute,
+		DelayAfterFailure:         3 * time.Minute,
+		MaxGracefulTerminationSec: 600,
+		MaxPodEvictionTime:        2 * time.Minute,
+		DeleteDelayAfterTaint:     5 * time.Second,
+	}
+	var problems []scenarios.Problem
+	f.Given, problems = split(args)
+	if cloud == "" {
+		f.Cloud, _ = f.Lookup("cloud-provider")
+	}
+	setters := f.setters()
+	for _, flag := range f.Given {
+		set, known := setters[flag.Name]
+		if !known {
+			continue
+		}
+		value := flag.Value
+		if flag.Bare && !slices.Contains(booleans, flag.Name) {
+			problems = append(problems, problem(flag.Index, "--%s needs a value", flag.Name))
+			continue
+		} else if flag.Bare {
+			value = "true"
+		}
+		if err := set(flag.Index, value); err != nil {
+			problems = append(problems, problem(flag.Index, "--%s: %v", flag.Name, err))
+		}
+	}
+	if len(problems) > 0 {
+		return nil, &sim.Misconfigured{Problems: problems}
+	}
+	return f, nil
+}
+
+// Args returns the given flags, one to an argument, without a command word.
+func (f *Flags) Args() []string {
+	args := make([]string, len(f.Given))
+	for i, flag := range f.Given {
+		args[i] = flag.String()
+	}
+	return args
+}
+
+// Lookup returns the last value given for a flag, which is "true" for a bare one.
+func (f *Flags) Lookup(name string) (value string, given bool) {
+	for _, flag := range slices.Backward(f.Given) {
+		if flag.Name == name && flag.Bare {
+			return "true", true
+		} else if flag.Name == name {
+			return flag.Value, true
+		}
+	}
+	return "", false
+}
+
+type setter func(index int, value string) error
+
+func (f *Flags) setters() map[string]setter {
+	return map[string]setter{
+		"cloud-provider":                      f.checkProvider,
+		"cluster-name":                        func(_ int, v string) error { f.ClusterName = v; return nil },
+		"cores-total":                         span(&f.Cores),
+		"initial-node-group-backoff-duration": duration(&f.InitialBackoff),
+		"max-graceful-termination-sec":        count(&f.MaxGracefulTerminationSec),
+		"max-node-group-backoff-duration":     duration(&f.MaxBackoff),
+		"max-node-provision-time":             positive(&f.MaxNodeProvisionTime),
+		"max-nodes-total":                     count(&f.MaxNodesTotal),
+		"max-pod-eviction-time":               duration(&f.MaxPodEvictionTime),
+		"memory-total":                        span(&f.MemoryGiB),
+		"new-pod-scale-up-delay":              duration(&f.NewPodScaleUpDelay),
+		"node-delete-delay-after-taint":       duration(&f.DeleteDelayAfterTaint),
+		"node-deletion-batcher-interval":      duration(&f.BatcherInterval),
+		"node-group-auto-discovery":           f.addDiscovery,
+		"nodes":                               f.addNodes,
+		"regional":                            boolean(new(bool)),
+		"scale-down-delay-after-add":          duration(&f.DelayAfterAdd),
+		"scale-down-delay-after-delete":       duration(&f.DelayAfterDelete),
+		"scale-down-delay-after-failure":      duration(&f.DelayAfterFailure),
+		"scale-down-enabled":                  boolean(&f.ScaleDownEnabled),
+		"scale-down-unneeded-time":            duration(&f.UnneededTime),
+		"scale-down-unready-enabled":          boolean(&f.ScaleDownUnreadyEnabled),
+		"scale-down-unready-time":             duration(&f.UnreadyTime),
+		"scale-down-utilization-threshold":    fraction(&f.UtilizationThreshold),
+		"scale-up-from-zero":                  boolean(&f.ScaleUpFromZero),
+		"scan-interval":                       positive(&f.ScanInterval),
+	}
+}
+
+func (f *Flags) checkProvider(_ int, value string) error {
+	if value != f.Cloud {
+		return fmt.Errorf("the scenario's cloud is %s, not %q", f.Cloud, value)
+	}
+	return nil
+}
+
+func problem(index int, format string, args ...any) scenarios.Problem {
+	return scenarios.Problem{Path: fmt.Sprintf("autoscaler.args[%d]", index), Message: fmt.Sprintf(format, args...)}
+}
+
+func (f *Flags) warn(index int, format string, args ...any) {
+	p := problem(index, format, args...)
+	p.Warning = true
+	f.Warnings = append(f.Warnings, p)
+}
+
+func duration(into *time.Duration) setter {
+	return func(_ int, value string) (err error) {
+		if *into, err = time.ParseDuration(value); err != nil || *into < 0 {
+			return fmt.Errorf("%q is not a duration such as 90s or 10m", value)
+		}
+		return nil
+	}
+}
+
+func positive(into *time.Duration) setter {
+	return func(index int, value string) error {
+		if err := duration(into)(index, value); err != nil {
+			return err
+		}
+		if *into == 0 {
+			return fmt.Errorf("%s is too short: give a duration above zero", value)
+		}
+		return nil
+	}
+}
+
+func boolean(into *bool) setter {
+	return func(_ int, value string) (err error) {
+		if *into, err = strconv.ParseBool(value); err != nil {
+			return fmt.Errorf("%q is neither true nor false", value)
+		}
+		return nil
+	}
+}
+
+func count(into *int) setter {
+	return func(_ int, value string) (err error) {
+		if *into, err = strconv.Atoi(value); err != nil || *into < 0 {
+			return fmt.Errorf("%q is not a whole number of 0 or more", value)
+		}
+		return nil
+	}
+}
+
+func fraction(into *float64) setter {
+	return func(_ int, value string) (err error) {
+		if *into, err = strconv.ParseFloat(value, 64); err != nil || math.IsNaN(*into) || *into < 0 || *into > 1 {
+			return fmt.Errorf("%q is not a number from 0 to 1", value)
+		}
+		return nil
+	}
+}
+
+func span(into *Range) setter {
+	return func(_ int, value string) (err error) {
+		least, most, ok := strings.Cut(value, ":")
+		if !ok {
+			return fmt.Errorf("%q is not MIN:MAX", value)
+		}
+		*into, err = parseRange(least, most)
+		return err
+	}
+}
+
+func parseRange(least, most string) (Range, error) {
+	var r Range
+	if err := count(&r.Min)(0, least); err != nil {
+		return r, fmt.Errorf("the minimum %w", err)
+	}
+	if err := count(&r.Max)(0, most); err != nil {
+		return r, fmt.Errorf("the maximum %w", err)
+	}
+	if r.Min > r.Max {
+		return r, fmt.Errorf("the minimum %d is above the maximum %d", r.Min, r.Max)
+	}
+	return r, nil
+}

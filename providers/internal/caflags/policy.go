@@ -1,0 +1,98 @@
+package caflags
+
+import (
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// OptedOut reports whether a node's annotations exempt it from scale-down.
+func OptedOut(annotations map[string]string) bool {
+	return annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"] == "true"
+}
+
+// DrainTime is how long the drain of one node may take.
+func (f *Flags) DrainTime() time.Duration {
+	return f.MaxPodEvictionTime + time.Duration(f.MaxGracefulTerminationSec)*time.Second
+}
+
+// Policy describes how an autoscaler with these flags is meant to treat a group.
+func (f *Flags) Policy(g scenarios.Group) invariants.Policy {
+	bounds, managed := f.manages(g)
+	p := invariants.Policy{
+		Unmanaged:      !managed,
+		Bounds:         bounds,
+		ScaleUpDelay:   f.NewPodScaleUpDelay + f.ScanInterval,
+		JoinTimeout:    f.MaxNodeProvisionTime,
+		NoScaleDown:    !f.ScaleDownEnabled || f.UtilizationThreshold == 0 || f.Cores.Min > 0 || f.MemoryGiB.Min > 0,
+		ScaleDownBelow: f.UtilizationThreshold,
+		NodeBusyAbove:  f.UtilizationThreshold,
+		ScaleDownDelay: max(f.UnneededTime, f.UnreadyTime) + f.DelayAfterAdd + f.DelayAfterDelete + f.DelayAfterFailure + f.ScanInterval,
+		MarkGrace:      f.DeleteDelayAfterTaint + f.DrainTime() + f.BatcherInterval,
+		OptedOut:       OptedOut,
+	}
+	if len(f.bindingCaps()) > 0 {
+		// A policy speaks of one group, so it cannot say how a cluster's limit is shared out.
+		p.Covers = func(scenarios.Workload) bool { return false }
+	}
+	return p
+}
+
+func (f *Flags) manages(g scenarios.Group) (configured *invariants.Bounds, managed bool) {
+	for _, spec := range f.Nodes {
+		if spec.Name == g.Name {
+			return &invariants.Bounds{Min: spec.Min, Max: spec.Max}, true
+		}
+	}
+	for _, d := range f.Discovery {
+		if !f.discovers(d, g) {
+			continue
+		}
+		if f.Cloud == scenarios.GCE {
+			configured = &invariants.Bounds{Min: d.Min, Max: d.Max}
+		}
+		return configured, true
+	}
+	return nil, f.Cloud == scenarios.ClusterAPI && len(f.Discovery) == 0 && g.Managed
+}
+
+// bindingCaps names the flags that can keep a group from growing to its maximum.
+func (f *Flags) bindingCaps() (names []string) {
+	var nodes, cores, memory float64
+	empties := false
+	for _, g := range f.groups {
+		least, most := g.Min, g.Max
+		if bounds, _ := f.manages(g); bounds != nil {
+			least, most = bounds.Min, max(bounds.Max, g.Size)
+		}
+		empties = empties || least == 0
+		nodes += float64(most)
+		cores += float64(most) * float64(g.CPU) / 1000
+		memory += float64(most) * float64(g.Memory) / (1 << 30)
+	}
+	for _, limit := range []struct {
+		name  string
+		binds bool
+	}{
+		{"max-nodes-total", f.MaxNodesTotal > 0 && nodes > float64(f.MaxNodesTotal)},
+		{"cores-total", cores > float64(f.Cores.Max)},
+		{"memory-total", memory > float64(f.MemoryGiB.Max)},
+		{"scale-up-from-zero", !f.ScaleUpFromZero && empties},
+	} {
+		if limit.binds {
+			names = append(names, limit.name)
+		}
+	}
+	return names
+}
+
+func (f *Flags) warnOfCaps() {
+	caps := f.bindingCaps()
+	for _, flag := range f.Given {
+		if slices.Contains(caps, flag.Name) {
+			f.warn(flag.Index, "--%s can hold a group below its maximum, so demand-met judges no pod", flag.Name)
+		}
+	}
+}
