@@ -1,0 +1,59 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/simrun/simrun/internal/world"
+)
+
+// Stream is an answer that stays open, such as a watch. What it is sent arrives in order.
+type Stream struct {
+	gateway  *Gateway
+	exchange *exchange
+	// last is when the latest delivery is due.
+	last   time.Duration
+	closed bool
+}
+
+// Closed reports whether the stream has ended or the client has gone. A fake then forgets it.
+func (s *Stream) Closed() bool { return s.closed || s.exchange.sink == nil }
+
+// Send sends a chunk that shows some groups. It must not be changed afterwards.
+func (s *Stream) Send(chunk []byte, shows ...*world.Group) {
+	if s.Closed() {
+		return
+	}
+	g, of := s.gateway, s.gateway.world.Now()
+	var lag time.Duration
+	if stale := g.staleness(s.exchange.call.Op); stale != nil {
+		lag = stale.Lag
+		g.spoiled(s.exchange, stale.Span)
+	}
+	s.deliver(lag, func() {
+		g.show(shows, of)
+		s.exchange.sink.Send(chunk)
+	})
+}
+
+// Close ends the stream once all that was sent has arrived.
+func (s *Stream) Close() {
+	if s.Closed() {
+		return
+	}
+	s.closed = true
+	s.deliver(0, func() {
+		sink := s.exchange.sink
+		s.gateway.release(s.exchange)
+		sink.Close()
+	})
+}
+
+func (s *Stream) deliver(delay time.Duration, arrive func()) {
+	now := s.gateway.world.Now()
+	s.last = max(s.last, now+delay)
+	s.gateway.after(s.last-now, func() {
+		if s.exchange.sink != nil {
+			arrive()
+		}
+	})
+}

@@ -1,0 +1,225 @@
+package world
+
+import (
+	"slices"
+	"time"
+)
+
+// FaultKind sorts faults by what the world does about them.
+type FaultKind uint8
+
+// The kinds of fault.
+const (
+	// Disturbance only stops deadlines. Its effect lies elsewhere, as in the gateway.
+	Disturbance FaultKind = iota
+	Stockout
+	NeverJoin
+	SlowJoin
+	Hold
+	SilentKubelet
+	ZoneOutage
+	ZoneSplit
+)
+
+// Fault is trouble that lasts. It targets Server, else Groups, else Zone, else everything.
+type Fault struct {
+	Kind   FaultKind
+	Server *Server
+	Groups []*Group
+	Zone   string
+	// Reason is a stockout's, and Allow the launches that it still lets through.
+	Reason string
+	Allow  int
+	// Count is how many more servers it keeps from joining, or 0 for all. Delay is how late they join.
+	Count int
+	Delay time.Duration
+	// Fired, if set, is called each time that it changes something.
+	Fired func()
+
+	cause Cause
+	ended bool
+}
+
+// Ended reports whether the fault is over.
+func (f *Fault) Ended() bool { return f.ended }
+
+func (f *Fault) fire() {
+	if f.Fired != nil {
+		f.Fired()
+	}
+}
+
+func (f *Fault) covers(g *Group, zone string, s *Server) bool {
+	switch {
+	case f.Server != nil:
+		return f.Server == s
+	case len(f.Groups) > 0:
+		return slices.Contains(f.Groups, g)
+	}
+	return f.Zone == "" || f.Zone == zone
+}
+
+func (f *Fault) disturbs(g *Group) bool {
+	if f.Server != nil {
+		return f.Server.Group == g && (f.Server.exists || f.Server.member)
+	}
+	return slices.ContainsFunc(g.Spec.Zones, func(zone string) bool { return f.covers(g, zone, nil) })
+}
+
+func (w *World) fault(kind FaultKind, g *Group, zone string, s *Server) *Fault {
+	for _, f := range w.faults {
+		if f.Kind == kind && f.covers(g, zone, s) {
+			return f
+		}
+	}
+	return nil
+}
+
+// Begin starts a fault.
+func (w *World) Begin(f *Fault) {
+	f.cause = w.cause
+	w.faults = append(w.faults, f)
+	w.refreshDisturbance()
+	w.eachAfflicted(f, func(s *Server) {
+		if !s.running {
+			return
+		}
+		f.fire()
+		if f.Kind == ZoneOutage {
+			w.PowerOff(s)
+			s.kubelet.stoppedByOutage = true
+		}
+		w.syncKubelet(s)
+	})
+}
+
+// End ends a fault, if it is not over yet.
+func (w *World) End(f *Fault) {
+	if f.ended {
+		return
+	}
+	f.ended = true
+	w.faults = slices.DeleteFunc(w.faults, func(other *Fault) bool { return other == f })
+	w.eachAfflicted(f, func(s *Server) {
+		if s.kubelet.stoppedByOutage && w.ZoneFault(s.Zone, ZoneOutage) == nil {
+			s.kubelet.stoppedByOutage = false
+			w.powerOn(s)
+		}
+		w.syncKubelet(s)
+	})
+	if f.Kind == Hold {
+		w.eachServer(w.release)
+	}
+	w.refreshDisturbance()
+}
+
+// Widen makes a fault on some groups target others too.
+func (w *World) Widen(f *Fault, groups []*Group) {
+	for _, g := range groups {
+		if !slices.Contains(f.Groups, g) {
+			f.Groups = append(f.Groups, g)
+		}
+	}
+	w.refreshDisturbance()
+}
+
+func (w *World) eachServer(visit func(*Server)) {
+	for _, g := range w.Groups {
+		for _, s := range g.Servers {
+			visit(s)
+		}
+	}
+}
+
+// eachAfflicted visits the servers whose kubelet or power the fault affects.
+func (w *World) eachAfflicted(f *Fault, visit func(*Server)) {
+	if f.Kind != SilentKubelet && f.Kind != ZoneOutage && f.Kind != ZoneSplit {
+		return
+	}
+	w.eachServer(func(s *Server) {
+		if f.covers(s.Group, s.Zone, s) {
+			visit(s)
+		}
+	})
+}
+
+func (w *World) refreshDisturbance() {
+	if len(w.faults) == 0 && !slices.ContainsFunc(w.Groups, func(g *Group) bool { return g.Disturbed }) {
+		return
+	}
+	for _, g := range w.Groups {
+		disturbed := slices.ContainsFunc(w.faults, func(f *Fault) bool { return f.disturbs(g) })
+		if disturbed != g.Disturbed {
+			g.Disturbed = disturbed
+			kind := Calmed
+			if disturbed {
+				kind = Disturbed
+			}
+			w.Emit(Change{Kind: kind, Group: g})
+		}
+	}
+}
+
+// ZoneFault returns the ZoneOutage or ZoneSplit that afflicts a zone, or nil.
+func (w *World) ZoneFault(zone string, kind FaultKind) *Fault { return w.fault(kind, nil, zone, nil) }
+
+// Refusal is why a launch fails: scenarios.Capacity, scenarios.Quota or ZoneDown. Empty is none.
+type Refusal string
+
+// ZoneDown is the Refusal of a zone in an outage.
+const ZoneDown Refusal = "zone outage"
+
+// Admit decides whether n servers can be launched, all or none. A fake calls it once per attempt,
+// and on a refusal fails as its cloud does.
+func (w *World) Admit(g *Group, zone string, n int) Refusal {
+	if f := w.refuser(g, zone, n); f != nil {
+		refusal := Refusal(f.Reason)
+		if f.Kind == ZoneOutage {
+			refusal = ZoneDown
+		}
+		f.fire()
+		w.As(f.cause, func() { w.Emit(Change{Kind: LaunchRefused, Group: g, Text: string(refusal)}) })
+		return refusal
+	}
+	for _, f := range w.faults {
+		if f.Kind == Stockout && f.covers(g, zone, nil) {
+			f.Allow -= n
+		}
+	}
+	return ""
+}
+
+func (w *World) refuser(g *Group, zone string, n int) *Fault {
+	for _, f := range w.faults {
+		if (f.Kind == ZoneOutage || f.Kind == Stockout && f.Allow < n) && f.covers(g, zone, nil) {
+			return f
+		}
+	}
+	return nil
+}
+
+// Held reports whether a finalizer or hook would hold the deletion of s.
+func (w *World) Held(s *Server) bool { return w.fault(Hold, s.Group, s.Zone, s) != nil }
+
+// WhenReleased calls proceed once nothing holds the deletion of s, which is usually at once.
+func (w *World) WhenReleased(s *Server, proceed func()) {
+	cause := w.cause
+	s.onRelease = append(s.onRelease, func() { w.As(cause, proceed) })
+	for _, f := range w.faults {
+		if f.Kind == Hold && f.covers(s.Group, s.Zone, s) {
+			f.fire()
+		}
+	}
+	w.release(s)
+}
+
+func (w *World) release(s *Server) {
+	if len(s.onRelease) == 0 || w.Held(s) {
+		return
+	}
+	waiting := s.onRelease
+	s.onRelease = nil
+	for _, proceed := range waiting {
+		proceed()
+	}
+}

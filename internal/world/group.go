@@ -1,0 +1,199 @@
+package world
+
+import (
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Group is a set of like servers. Its fake keeps it at Target.
+type Group struct {
+	Name string
+	Spec scenarios.Group
+	// First is set if it is there before time 0, so that its fake must Found its servers.
+	First   bool
+	Created time.Duration
+	Deleted bool
+
+	Target, Min, Max int
+	// Servers holds, oldest first, those that exist, are still listed or still have a Node.
+	Servers []*Server
+	Count   Count
+	// NextIndex is the N of its next server.
+	NextIndex int
+	// Disturbed is set while a fault targets it.
+	Disturbed bool
+	// Seen is the autoscaler's latest sight of it.
+	Seen Sight
+
+	// growth and shrinkage hold the cause of each launch and removal that the cloud still owes.
+	growth, shrinkage []Cause
+	lastLowered       Cause
+}
+
+// Count is a group's servers by state.
+type Count struct {
+	// Servers are members that exist. Live are members, existing or not, whose deletion has not begun.
+	Servers, Live int
+	// Ready are working. Schedulable also have no mark and no cordon.
+	Ready, Schedulable int
+	// Marked have a mark, and their deletion has not begun.
+	Marked                int
+	Unregistered, Outside int
+	// Launched and Removed count from time 0.
+	Launched, Removed int
+}
+
+// Sight is an answer that showed a group.
+type Sight struct {
+	Ever bool
+	// At is when it was answered, and Of the moment that it showed, which is earlier if it was stale.
+	At, Of time.Duration
+}
+
+// AddGroup adds a group at its first size, with no servers yet.
+func (w *World) AddGroup(spec scenarios.Group) *Group {
+	g := &Group{Name: spec.Name, Spec: spec, First: !w.started, Created: w.now, Target: spec.Size, Min: spec.Min, Max: spec.Max}
+	if earlier := w.groups[spec.Name]; earlier != nil {
+		g.NextIndex = earlier.NextIndex
+	}
+	w.Groups = append(w.Groups, g)
+	w.groups[g.Name] = g
+	w.Emit(Change{Kind: GroupCreated, Group: g})
+	w.refreshDisturbance()
+	return g
+}
+
+// DeleteGroup marks a group as gone. Its fake removes the servers.
+func (w *World) DeleteGroup(g *Group) {
+	w.SetTarget(g, 0)
+	g.Deleted = true
+	w.Emit(Change{Kind: GroupDeleted, Group: g})
+}
+
+// Ask records that the autoscaler asks for a target. A fake calls it for every request that would
+// change one, before it decides whether to refuse.
+func (w *World) Ask(g *Group, target int) {
+	if target != g.Target {
+		w.Emit(Change{Kind: TargetAsked, Group: g, From: g.Target, To: target})
+	}
+}
+
+// SetTarget changes a group's target. If the request names servers, Choose them first, and begin
+// their deletion afterwards.
+func (w *World) SetTarget(g *Group, target int) {
+	from := g.Target
+	if target == from {
+		return
+	}
+	g.Target = target
+	if target < from {
+		g.lastLowered = w.cause
+		outstanding := len(g.shrinkage) > 0
+		for _, s := range g.Servers {
+			s.chosenAtDecrement = s.State.Chosen || outstanding && s.chosenAtDecrement
+		}
+		g.shrinkage = append(g.shrinkage, slices.Repeat([]Cause{w.cause}, min(from-target, g.Count.Live))...)
+	} else {
+		g.growth = append(g.growth, slices.Repeat([]Cause{w.cause}, min(target-from, maxOwed))...)
+	}
+	g.trimOwed()
+	w.Emit(Change{Kind: TargetChanged, Group: g, From: from, To: target})
+}
+
+// maxOwed keeps an absurd target from costing memory.
+const maxOwed = 20000
+
+// trimOwed forgets the launches and removals that are no longer needed.
+func (g *Group) trimOwed() {
+	g.growth = g.growth[:min(len(g.growth), max(g.Target-g.Count.Live, 0))]
+	g.shrinkage = g.shrinkage[:min(len(g.shrinkage), max(g.Count.Live-g.Target, 0))]
+}
+
+// takeGrowth returns who asked for the next launch. A replacement is the cloud's own doing.
+func (g *Group) takeGrowth() Cause {
+	if len(g.growth) == 0 {
+		return Cause{}
+	}
+	cause := g.growth[0]
+	g.growth = g.growth[1:]
+	return cause
+}
+
+// takeShrinkage returns whose decrement removes s. Where an operator's and the autoscaler's are both
+// outstanding, the autoscaler's is matched with the victim that it could have meant.
+func (g *Group) takeShrinkage(s *Server) Cause {
+	if len(g.shrinkage) == 0 {
+		if s.named {
+			return s.namedBy
+		}
+		return g.lastLowered
+	}
+	meant := s.State.Chosen || s.chosenAtDecrement || !s.State.Working
+	i := max(slices.IndexFunc(g.shrinkage, func(c Cause) bool { return (c.Actor == Autoscaler) == meant }), 0)
+	cause := g.shrinkage[i]
+	g.shrinkage = slices.Delete(g.shrinkage, i, i+1)
+	return cause
+}
+
+// SetBounds changes the bounds that the cloud stores for a group.
+func (w *World) SetBounds(g *Group, minimum, maximum int) {
+	if minimum == g.Min && maximum == g.Max {
+		return
+	}
+	c := Change{Kind: BoundsChanged, Group: g, From: g.Min, To: g.Max}
+	g.Min, g.Max = minimum, maximum
+	w.Emit(c)
+}
+
+// Show records that the autoscaler has been shown a group as it was at the moment of.
+func (w *World) Show(g *Group, of time.Duration) {
+	g.Seen = Sight{Ever: true, At: w.now, Of: of}
+	w.Emit(Change{Kind: GroupShown, Group: g})
+}
+
+// Live returns, oldest first, the members whose deletion has not begun.
+func (g *Group) Live() []*Server {
+	live := make([]*Server, 0, g.Count.Live)
+	for _, s := range g.Servers {
+		if s.State.Live {
+			live = append(live, s)
+		}
+	}
+	return live
+}
+
+// EmptiestZone returns the group's zone with the fewest live members, of those that usable accepts
+// if there are any. A nil usable accepts all.
+func (g *Group) EmptiestZone(usable func(zone string) bool) string {
+	zones := g.Spec.Zones
+	if len(zones) == 1 {
+		return zones[0]
+	}
+	if usable != nil && slices.ContainsFunc(zones, usable) {
+		zones = slices.DeleteFunc(slices.Clone(zones), func(zone string) bool { return !usable(zone) })
+	}
+	members := map[string]int{}
+	for _, s := range g.Servers {
+		if s.State.Live {
+			members[s.Zone]++
+		}
+	}
+	return slices.MinFunc(zones, func(a, b string) int { return members[a] - members[b] })
+}
+
+func (c *Count) add(s State, sign int) {
+	count := func(n *int, in bool) {
+		if in {
+			*n += sign
+		}
+	}
+	count(&c.Servers, s.Member && s.Exists)
+	count(&c.Live, s.Live)
+	count(&c.Ready, s.Working)
+	count(&c.Schedulable, s.Working && !s.Marked && !s.Cordoned)
+	count(&c.Marked, s.Marked && !s.Deleting)
+	count(&c.Unregistered, s.Member && s.Exists && !s.Registered && !s.Deleting)
+	count(&c.Outside, s.Exists && !s.Member && !s.Deleting)
+}

@@ -1,0 +1,121 @@
+package world
+
+import (
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/scenarios"
+)
+
+// The switches of the control plane's own controllers.
+var (
+	nodeMonitorGrace = scenarios.Switch{
+		Name: "kube.nodeMonitorGrace", Default: "50s",
+		Doc: "How long a kubelet is silent before its Node turns Unknown. It was 40s before Kubernetes 1.32.",
+	}
+	cloudNodeLifecycle = scenarios.Switch{
+		Name: "kube.cloudNodeLifecycle", Default: "true",
+		Doc: "Whether a cloud controller deletes an unready Node whose server has gone, and taints one whose server is stopped.",
+	}
+)
+
+// Switches lists the world's own switches, which hold on every cloud.
+func Switches() []scenarios.Switch { return []scenarios.Switch{cloudNodeLifecycle, nodeMonitorGrace} }
+
+const (
+	// registerLead is how long a new Node is there before it is Ready.
+	registerLead = 10 * time.Second
+	// cloudCheckPeriod is how often the cloud controller looks at unready Nodes.
+	cloudCheckPeriod = 5 * time.Second
+)
+
+type kubelet struct {
+	// up is set once it can register, and booted once it can be Ready.
+	up, booted bool
+	// heard is set while the control plane hears from it.
+	heard           bool
+	silence         *Timer
+	stoppedByOutage bool
+	// evicting and seenStopped call for the NoExecute and the shutdown taint.
+	evicting, seenStopped bool
+}
+
+func (w *World) boot(s *Server) {
+	bootTime := s.Group.Spec.BootTime
+	never := false
+	for _, f := range slices.Clone(w.faults) {
+		if f.Kind != NeverJoin && f.Kind != SlowJoin || !f.covers(s.Group, s.Zone, s) {
+			continue
+		}
+		f.fire()
+		never = never || f.Kind == NeverJoin
+		bootTime += f.Delay
+		if f.Count--; f.Count == 0 {
+			w.End(f)
+		}
+	}
+	if never {
+		return
+	}
+	w.After(bootTime-min(registerLead, bootTime/4), func() { s.kubelet.up = true; w.syncKubelet(s) })
+	w.After(bootTime, func() { s.kubelet.booted = true; w.syncKubelet(s) })
+}
+
+// syncKubelet acts on a change in whether a server's kubelet reaches the control plane.
+func (w *World) syncKubelet(s *Server) {
+	k := &s.kubelet
+	k.heard = s.running && k.up && w.fault(SilentKubelet, s.Group, s.Zone, s) == nil && w.ZoneFault(s.Zone, ZoneSplit) == nil
+	if s.LastNode == nil {
+		if k.heard {
+			w.register(s, w.now)
+		}
+		return
+	}
+	w.refreshPods(s.LastNode)
+	n := s.Node
+	switch {
+	case n == nil:
+	case k.heard:
+		k.silence.Stop()
+		k.evicting, k.seenStopped = false, false
+		if k.booted {
+			w.setReady(n, True)
+		} else {
+			w.setReady(n, False)
+		}
+		w.resumePods(n)
+		w.releaseEvictions()
+	case n.Ready == Unknown:
+		w.checkInCloud(n)
+	case !k.silence.Active():
+		k.silence = w.After(w.Scenario.Model.Duration(nodeMonitorGrace), func() { w.loseContact(n) })
+	}
+}
+
+func (w *World) loseContact(n *Node) {
+	if n.Removed {
+		return
+	}
+	w.setReady(n, Unknown)
+	w.checkInCloud(n)
+	z := w.zone(n.Server.Zone)
+	z.waiting = append(z.waiting, n)
+	w.releaseEvictions()
+}
+
+// checkInCloud is the cloud node lifecycle controller's next look at an unready Node.
+func (w *World) checkInCloud(n *Node) {
+	if !w.Scenario.Model.Bool(cloudNodeLifecycle) {
+		return
+	}
+	w.After(cloudCheckPeriod-w.now%cloudCheckPeriod, func() {
+		switch s := n.Server; {
+		case n.Removed || n.Ready == True:
+		case !s.exists:
+			w.RemoveNode(n)
+		case !s.running:
+			s.kubelet.seenStopped = true
+			w.syncTaints(n)
+		}
+	})
+}

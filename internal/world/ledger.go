@@ -1,0 +1,135 @@
+package world
+
+import (
+	"time"
+
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Actor is who set a change off.
+type Actor uint8
+
+// The actors. The cloud includes Kubernetes' own controllers.
+const (
+	Cloud Actor = iota
+	Scenario
+	Autoscaler
+)
+
+func (a Actor) String() string { return [...]string{"cloud", "scenario", "autoscaler"}[a] }
+
+// Cause is the origin of a change.
+type Cause struct {
+	Actor Actor
+	// Request is set if the autoscaler's request led to it, and Step if a timeline step did.
+	Request *Request
+	Step    *scenarios.Step
+}
+
+// Request is one of the autoscaler's requests.
+type Request struct {
+	Op      scenarios.Op
+	Summary string
+	Groups  []*Group
+	Sent    time.Duration
+	// Precondition is set if the API lets a client make this write depend on what it last read.
+	Precondition bool
+	// Incidental is set on housekeeping, such as events and leases.
+	Incidental bool
+
+	// Outcome is known once it is Answered. Spoiled is set if a fault made it fail or late.
+	Outcome string
+	Failed  bool
+	Spoiled bool
+}
+
+// Kind sorts changes.
+type Kind uint8
+
+// The kinds of change, each with the fields of Change that it sets.
+const (
+	// GroupCreated, GroupDeleted: Group.
+	GroupCreated Kind = iota
+	GroupDeleted
+	// TargetAsked and TargetChanged: Group, From, To. The first comes before the cloud may refuse.
+	TargetAsked
+	TargetChanged
+	// BoundsChanged: Group, and the old minimum and maximum in From and To.
+	BoundsChanged
+	// LaunchRefused: Group, Text.
+	LaunchRefused
+	// GroupShown: Group. An answer to the autoscaler has shown it.
+	GroupShown
+	// Disturbed and Calmed: Group. The first fault on it has begun, or the last has ended.
+	Disturbed
+	Calmed
+
+	// From here to NodeRemoved: Group, Server, Was.
+	ServerLaunched
+	ServerAttached
+	ServerStopped
+	ServerStarted
+	ReclaimNoticed
+	// ServerMarked is for a mark or a choice that is not on the Node.
+	ServerMarked
+	// DeletionBegan also sets Removal.
+	DeletionBegan
+	ServerDestroyed
+	ServerUnlisted
+	// The three changes of a node also set Node.
+	NodeRegistered
+	NodeChanged
+	NodeRemoved
+
+	// WorkloadScaled: Workload, From, To.
+	WorkloadScaled
+	// The changes of a pod: Workload, Pod, and Group if it is bound.
+	PodCreated
+	PodUnschedulable
+	PodBound
+	// PodChanged is for a pod that starts or stops running, or being ready.
+	PodChanged
+	PodTerminating
+	PodRemoved
+
+	// Requested and Answered: Request. What it changes comes between them.
+	Requested
+	Answered
+	// StepFired: Text, and Group if it has one.
+	StepFired
+	// Exited and Crashed: Text, Stack. The autoscaler has ended of its own accord.
+	Exited
+	Crashed
+)
+
+// Change is one entry of the ledger.
+type Change struct {
+	Kind  Kind
+	Cause Cause
+
+	Group    *Group
+	Server   *Server
+	Node     *Node
+	Workload *Workload
+	Pod      *Pod
+	Request  *Request
+
+	From, To int
+	// Was is the server's state before the change.
+	Was     State
+	Removal Removal
+	Text    string
+	Stack   string
+}
+
+// Observe has every later change passed to observer, as it happens. An observer must not change the
+// world there and then: it can set an event for After(0).
+func (w *World) Observe(observer func(*Change)) { w.observers = append(w.observers, observer) }
+
+// Emit enters a change in the ledger, under the present cause.
+func (w *World) Emit(c Change) {
+	c.Cause = w.cause
+	for _, observer := range w.observers {
+		observer(&c)
+	}
+}

@@ -1,0 +1,244 @@
+package world
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/simrun/simrun/scenarios"
+)
+
+const (
+	// PodGrace is a pod's termination grace period.
+	PodGrace = 30 * time.Second
+	// podShutdown is how much of it a pod takes to exit.
+	podShutdown = 5 * time.Second
+)
+
+// Pod is a Kubernetes pod.
+type Pod struct {
+	Name     string
+	Workload *Workload
+	Created  time.Duration
+	// Node is nil until it is bound. It stays set if that Node is deleted.
+	Node *Node
+	// Unschedulable is set once the scheduler has found no node for it.
+	Unschedulable bool
+	// Started is set once its kubelet has started it, at StartedAt. Its phase is then Running.
+	Started   bool
+	StartedAt time.Duration
+	// Running is the truth, and Ready what the control plane believes.
+	Running, Ready bool
+	// Terminating is set once it is deleted, at DeletedAt and with Grace.
+	Terminating      bool
+	DeletedAt, Grace time.Duration
+	Evicted          bool
+	// Finished is set on a job's pod that completed. It is removed at once.
+	Finished bool
+	Removed  bool
+
+	seq                       int
+	counted                   podCount
+	finish, exit, taintExpiry *Timer
+}
+
+type podCount struct{ active, pending, running, ready int }
+
+func (w *World) newPod(wl *Workload) *Pod {
+	w.podCount++
+	p := &Pod{Name: wl.Spec.Name + "-" + strconv.Itoa(wl.launched), Workload: wl, Created: w.now, seq: w.podCount}
+	if !w.started {
+		p.Created = -time.Minute
+	}
+	wl.launched++
+	wl.active[p] = true
+	w.touchPod(p, PodCreated)
+	return p
+}
+
+// touchPod brings a pod's state and its workload's counts up to date, and enters the change.
+func (w *World) touchPod(p *Pod, kind Kind) {
+	c := Change{Kind: kind, Workload: p.Workload, Pod: p}
+	running, ready := p.Running, p.Ready
+	if n := p.Node; n != nil {
+		c.Group = n.Server.Group
+		p.Running = p.Started && n.Server.running && !p.Removed
+		p.Ready = p.Started && n.Ready == True && !p.Removed
+	}
+	if kind == PodChanged && running == p.Running && ready == p.Ready {
+		return
+	}
+	var now podCount
+	if !p.Terminating && !p.Removed {
+		now = podCount{1, one(p.Node == nil), one(p.Running), one(p.Ready)}
+	}
+	wl := p.Workload
+	wl.Active += now.active - p.counted.active
+	wl.Pending += now.pending - p.counted.pending
+	wl.Running += now.running - p.counted.running
+	wl.Ready += now.ready - p.counted.ready
+	w.Pending += now.pending - p.counted.pending
+	p.counted = now
+	if now.active == 0 {
+		delete(wl.active, p)
+	}
+	w.Emit(c)
+}
+
+func one(counts bool) int {
+	if counts {
+		return 1
+	}
+	return 0
+}
+
+func (w *World) bind(p *Pod, n *Node) {
+	p.Node, p.Unschedulable = n, false
+	n.Pods = append(n.Pods, p)
+	n.Used = n.Used.Plus(p.Workload.Request, 1)
+	if n.Server.kubelet.heard {
+		w.startPod(p)
+	}
+	w.touchPod(p, PodBound)
+	w.checkTolerations(p)
+}
+
+func (w *World) startPod(p *Pod) {
+	p.Started, p.StartedAt = true, w.now
+	if runFor := p.Workload.Spec.RunFor; runFor > 0 {
+		w.As(Cause{}, func() { p.finish = w.After(runFor, func() { w.finishPod(p) }) })
+	}
+}
+
+// finishPod completes a job's pod, if there is a kubelet to say so.
+func (w *World) finishPod(p *Pod) {
+	if p.Node.Server.kubelet.heard && !p.Node.Removed {
+		p.Finished = true
+		p.Workload.Replicas--
+		w.removePod(p)
+	}
+}
+
+func (w *World) refreshPods(n *Node) {
+	for _, p := range n.Pods {
+		if !n.Server.running {
+			// A job's progress dies with its server.
+			p.finish.Stop()
+			p.finish = nil
+		}
+		w.touchPod(p, PodChanged)
+	}
+}
+
+// resumePods catches up with what a kubelet missed while it was silent or stopped.
+func (w *World) resumePods(n *Node) {
+	for _, p := range slices.Clone(n.Pods) {
+		job := p.Workload.Spec.RunFor > 0
+		switch {
+		case p.Terminating:
+			if !p.exit.Active() {
+				w.removePod(p)
+			}
+		case !p.Started || job && p.finish == nil:
+			w.startPod(p)
+			w.touchPod(p, PodChanged)
+		case job && !p.finish.Active():
+			w.finishPod(p)
+		}
+	}
+}
+
+// Evict deletes a pod unless its disruption budget forbids that.
+func (w *World) Evict(p *Pod, grace time.Duration) (granted bool) {
+	if p.Protected() {
+		return false
+	}
+	if !p.Terminating && !p.Removed {
+		p.Evicted = true
+		p.Workload.Evicted++
+	}
+	w.DeletePod(p, grace)
+	return true
+}
+
+// DeletePod deletes a pod, which its owner replaces. It stays, terminating, until its kubelet has
+// ended it, unless it has no node or no grace.
+func (w *World) DeletePod(p *Pod, grace time.Duration) {
+	if p.Node == nil || grace <= 0 {
+		w.removePod(p)
+		return
+	}
+	if p.Terminating || p.Removed {
+		return
+	}
+	p.Terminating, p.DeletedAt, p.Grace = true, w.now, grace
+	p.finish.Stop()
+	w.touchPod(p, PodTerminating)
+	p.exit = w.After(min(grace, podShutdown), func() {
+		if p.Node.Server.kubelet.heard && !p.Node.Removed {
+			w.removePod(p)
+		}
+	})
+	w.replenish(p.Workload)
+}
+
+func (w *World) removePod(p *Pod) {
+	if p.Removed {
+		return
+	}
+	p.Removed = true
+	p.finish.Stop()
+	p.exit.Stop()
+	p.taintExpiry.Stop()
+	wl, n := p.Workload, p.Node
+	if n == nil {
+		wl.queue = without(wl.queue, p)
+	} else {
+		n.Pods = without(n.Pods, p)
+		n.Used = n.Used.Plus(wl.Request, -1)
+	}
+	w.touchPod(p, PodRemoved)
+	if n != nil {
+		w.syncDaemons(n)
+		w.offer(n)
+	}
+	w.replenish(wl)
+}
+
+// without searches from the end, since it is mostly the newest pods that go.
+func without(pods []*Pod, p *Pod) []*Pod {
+	for i, other := range slices.Backward(pods) {
+		if other == p {
+			return slices.Delete(pods, i, i+1)
+		}
+	}
+	return pods
+}
+
+func (w *World) evictIntolerant(n *Node) {
+	for _, p := range n.Pods {
+		w.checkTolerations(p)
+	}
+}
+
+// checkTolerations is the taint eviction controller. It heeds no disruption budget.
+func (w *World) checkTolerations(p *Pod) {
+	stay := Never
+	for _, taint := range p.Node.Taints {
+		if taint.Effect != NoExecute {
+			continue
+		}
+		i := slices.IndexFunc(p.Workload.Tolerations, func(t scenarios.Toleration) bool { return t.Tolerates(taint) })
+		if i < 0 {
+			stay = 0
+		} else if seconds := p.Workload.Tolerations[i].TolerationSeconds; seconds != nil {
+			stay = min(stay, time.Duration(min(*seconds, 1<<32))*time.Second)
+		}
+	}
+	if stay == Never || stay == 0 {
+		p.taintExpiry.Stop()
+	}
+	if stay != Never && !p.taintExpiry.Active() {
+		p.taintExpiry = w.After(stay, func() { w.DeletePod(p, PodGrace) })
+	}
+}

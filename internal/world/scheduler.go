@@ -1,0 +1,130 @@
+package world
+
+import (
+	"cmp"
+	"container/heap"
+	"slices"
+)
+
+type scheduler struct {
+	wake *Timer
+	// offered holds the nodes that may have gained room since the last pass.
+	offered []*Node
+}
+
+func (w *World) wakeScheduler() {
+	if w.started && !w.scheduler.wake.Active() {
+		w.scheduler.wake = w.After(0, w.schedule)
+	}
+}
+
+func (w *World) offer(n *Node) {
+	if w.Pending > 0 {
+		w.scheduler.offered = append(w.scheduler.offered, n)
+		w.wakeScheduler()
+		return
+	}
+	for _, wl := range w.Workloads {
+		wl.stuck = false
+	}
+}
+
+// schedule places the pending pods, starting with the workload that has waited longest.
+func (w *World) schedule() {
+	offered := w.scheduler.offered
+	w.scheduler.offered = nil
+	var waiting []*Workload
+	for _, wl := range w.Workloads {
+		if len(wl.queue) > 0 {
+			waiting = append(waiting, wl)
+		} else {
+			wl.stuck = false
+		}
+	}
+	slices.SortFunc(waiting, func(a, b *Workload) int { return cmp.Compare(a.queue[0].seq, b.queue[0].seq) })
+	for _, wl := range waiting {
+		w.place(wl, w.candidates(wl, offered))
+	}
+}
+
+func (w *World) candidates(wl *Workload, offered []*Node) candidates {
+	var found candidates
+	consider := func(n *Node) {
+		if n != nil && !n.Removed && n.Free().Holds(wl.Request) > 0 && wl.Accepts(n.NodeSpec) {
+			found = append(found, rank(wl, n))
+		}
+	}
+	if wl.stuck {
+		for _, n := range offered {
+			if !slices.ContainsFunc(found, func(c candidate) bool { return c.node == n }) {
+				consider(n)
+			}
+		}
+	} else {
+		w.eachServer(func(s *Server) { consider(s.Node) })
+	}
+	heap.Init(&found)
+	return found
+}
+
+func (w *World) place(wl *Workload, nodes candidates) {
+	for len(wl.queue) > 0 && len(nodes) > 0 {
+		p, n := wl.queue[0], nodes[0].node
+		wl.queue = wl.queue[1:]
+		w.bind(p, n)
+		if n.Free().Holds(wl.Request) > 0 {
+			nodes[0] = rank(wl, n)
+			heap.Fix(&nodes, 0)
+		} else {
+			heap.Pop(&nodes)
+		}
+	}
+	wl.stuck = len(wl.queue) > 0
+	fresh := len(wl.queue)
+	for fresh > 0 && !wl.queue[fresh-1].Unschedulable {
+		fresh--
+	}
+	for _, p := range wl.queue[fresh:] {
+		p.Unschedulable = true
+		w.touchPod(p, PodUnschedulable)
+	}
+}
+
+type candidate struct {
+	node *Node
+	// shunned counts the soft taints that the pod does not tolerate.
+	shunned   int
+	allocated float64
+}
+
+func rank(wl *Workload, n *Node) candidate {
+	all, used := n.Server.Group.Allocatable(), n.Used.Plus(wl.Request, 1)
+	c := candidate{node: n, allocated: float64(used.CPU)/float64(max(all.CPU, 1)) + float64(used.Memory)/float64(max(all.Memory, 1))}
+	for _, taint := range n.Taints {
+		if taint.Effect == PreferNoSchedule && !wl.tolerates(taint) {
+			c.shunned++
+		}
+	}
+	return c
+}
+
+// candidates is a heap with the best node first.
+type candidates []candidate
+
+func (c candidates) Len() int      { return len(c) }
+func (c candidates) Swap(i, j int) { c[i], c[j] = c[j], c[i] }
+func (c *candidates) Push(x any)   { *c = append(*c, x.(candidate)) }
+
+func (c *candidates) Pop() any {
+	last := (*c)[len(*c)-1]
+	*c = (*c)[:len(*c)-1]
+	return last
+}
+
+func (c candidates) Less(i, j int) bool {
+	a, b := c[i], c[j]
+	if order := cmp.Or(cmp.Compare(a.shunned, b.shunned), cmp.Compare(a.allocated, b.allocated), cmp.Compare(a.node.Server.Index, b.node.Server.Index)); order != 0 {
+		return order < 0
+	}
+	return a.node.Server.Name < b.node.Server.Name
+}

@@ -1,0 +1,98 @@
+// Package world is the ground truth of a run: groups, servers, nodes and pods, one queue of events,
+// and a ledger of who caused each change. It is single-threaded, knows no protocol, starts no
+// goroutine and never reads the real clock.
+package world
+
+import (
+	"time"
+
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// World is one simulated cluster and its cloud. Its fields, and those of what it holds, are for
+// reading: change them through its methods, so that the ledger hears of it.
+type World struct {
+	Scenario *scenarios.Scenario
+	// Groups holds every group that has existed, in order of creation.
+	Groups    []*Group
+	Workloads []*Workload
+	// Pending counts the pods that wait for a node.
+	Pending int
+
+	clock
+	streams   map[string]*Rand
+	observers []func(*Change)
+	groups    map[string]*Group
+	servers   map[string]*Server
+	nodes     map[string]*Node
+	faults    []*Fault
+	zones     map[string]*zone
+	scheduler scheduler
+	started   bool
+	podCount  int
+}
+
+// New returns an empty world at time 0. Add the first groups and their servers, then Start it.
+func New(sc *scenarios.Scenario) *World {
+	w := &World{
+		Scenario: sc,
+		streams:  map[string]*Rand{},
+		groups:   map[string]*Group{},
+		servers:  map[string]*Server{},
+		nodes:    map[string]*Node{},
+		zones:    map[string]*zone{},
+	}
+	for _, spec := range sc.Workloads {
+		w.Workloads = append(w.Workloads, newWorkload(sc, spec))
+	}
+	return w
+}
+
+// Start places the first pods on the first nodes.
+func (w *World) Start() {
+	for _, g := range w.Groups {
+		for _, s := range g.Servers {
+			w.syncDaemons(s.Node)
+		}
+	}
+	for _, wl := range w.Workloads {
+		w.Emit(Change{Kind: WorkloadScaled, Workload: wl, To: wl.Replicas})
+		w.replenish(wl)
+	}
+	w.schedule()
+	w.started = true
+}
+
+// Started reports whether the first groups and pods are in place.
+func (w *World) Started() bool { return w.started }
+
+// Time returns the calendar time of an instant of the run.
+func Time(at time.Duration) time.Time { return site.Epoch.Add(at) }
+
+// Group returns the group of that name, or nil if there is none or it has been deleted.
+func (w *World) Group(name string) *Group {
+	if g := w.groups[name]; g != nil && !g.Deleted {
+		return g
+	}
+	return nil
+}
+
+// Server returns the server called GROUP-N, or nil before its launch.
+func (w *World) Server(name string) *Server { return w.servers[name] }
+
+// Node returns the Node with that name in Kubernetes, or nil.
+func (w *World) Node(name string) *Node { return w.nodes[name] }
+
+// Workload returns the workload of that name, or nil.
+func (w *World) Workload(name string) *Workload {
+	for _, wl := range w.Workloads {
+		if wl.Spec.Name == name {
+			return wl
+		}
+	}
+	return nil
+}
+
+// CloudZone returns the cloud's name for one of the scenario's zones.
+func (w *World) CloudZone(zone string) string { return site.Zone(w.Scenario.Cloud, zone) }
