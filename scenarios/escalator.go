@@ -2,13 +2,13 @@ package scenarios
 
 // EscalatorConfig is Escalator's own node_groups document.
 type EscalatorConfig struct {
-	NodeGroups []EscalatorGroup `yaml:"node_groups" json:"node_groups"`
+	NodeGroups []EscalatorGroup `yaml:"node_groups" is:"required" json:"node_groups"`
 }
 
 // EscalatorGroup is one entry of it, as written: nil and empty mean omitted. Durations stay text,
 // since Escalator parses them itself.
 type EscalatorGroup struct {
-	Name                   string `yaml:"name" json:"name"`
+	Name                   string `yaml:"name" is:"required" json:"name"`
 	LabelKey               string `yaml:"label_key" json:"label_key,omitempty"`
 	LabelValue             string `yaml:"label_value" json:"label_value,omitempty"`
 	CloudProviderGroupName string `yaml:"cloud_provider_group_name" json:"cloud_provider_group_name,omitempty"`

@@ -38,15 +38,15 @@ const (
 
 // Scenario is one YAML document: a cluster, an autoscaler, a timeline and what must hold.
 type Scenario struct {
-	Version     int                          `yaml:"version"`
+	Version     int                          `yaml:"version" default:"1"`
 	Name        string                       `yaml:"name"`
 	Description string                       `yaml:"description"`
 	Source      string                       `yaml:"source"`
 	Tags        []string                     `yaml:"tags"`
-	Cloud       string                       `yaml:"cloud"`
-	Seed        int64                        `yaml:"seed"`
-	Duration    time.Duration                `yaml:"duration"`
-	Groups      []Group                      `yaml:"groups"`
+	Cloud       string                       `yaml:"cloud" is:"required"`
+	Seed        int64                        `yaml:"seed" default:"1"`
+	Duration    time.Duration                `yaml:"duration" is:"required,positive"`
+	Groups      []Group                      `yaml:"groups" is:"required"`
 	Workloads   []Workload                   `yaml:"workloads"`
 	Autoscaler  Autoscaler                   `yaml:"autoscaler"`
 	API         API                          `yaml:"api"`
@@ -70,39 +70,39 @@ type Bytes int64
 
 // Group is a set of like servers that the cloud keeps at a target size.
 type Group struct {
-	Name string `yaml:"name"`
-	Size int    `yaml:"size"`
+	Name string `yaml:"name" is:"required"`
+	Size int    `yaml:"size" is:"required"`
 	Min  int    `yaml:"min"`
 	Max  int    `yaml:"max"`
 	// Zones is never empty once loaded. A file may write one zone as `zone`.
-	Zones      []string          `yaml:"zones"`
-	CPU        MilliCPU          `yaml:"cpu"`
-	Memory     Bytes             `yaml:"memory"`
+	Zones      []string          `yaml:"zones" default:"a"`
+	CPU        MilliCPU          `yaml:"cpu" default:"4" is:"positive"`
+	Memory     Bytes             `yaml:"memory" default:"16Gi" is:"positive"`
 	Labels     map[string]string `yaml:"labels"`
 	Taints     []Taint           `yaml:"taints"`
-	BootTime   time.Duration     `yaml:"bootTime"`
-	DeleteTime time.Duration     `yaml:"deleteTime"`
-	Age        time.Duration     `yaml:"age"`
+	BootTime   time.Duration     `yaml:"bootTime" default:"2m"`
+	DeleteTime time.Duration     `yaml:"deleteTime" default:"30s"`
+	Age        time.Duration     `yaml:"age" default:"1h"`
 	// Victim is empty for the cloud's own default.
-	Victim  string `yaml:"victim"`
-	Managed bool   `yaml:"managed"`
+	Victim  string `yaml:"victim" oneof:"oldest newest random"`
+	Managed bool   `yaml:"managed" default:"true"`
 	// Kind is empty on every cloud but Cluster API.
-	Kind string `yaml:"kind"`
+	Kind string `yaml:"kind" oneof:"MachineDeployment MachineSet MachinePool MachinePoolWithoutMachines"`
 }
 
 // Taint has Kubernetes' shape.
 type Taint struct {
-	Key    string `yaml:"key"`
+	Key    string `yaml:"key" is:"required"`
 	Value  string `yaml:"value"`
-	Effect string `yaml:"effect"`
+	Effect string `yaml:"effect" is:"required" oneof:"NoSchedule PreferNoSchedule NoExecute"`
 }
 
 // Toleration has Kubernetes' shape.
 type Toleration struct {
 	Key               string `yaml:"key"`
-	Operator          string `yaml:"operator"`
+	Operator          string `yaml:"operator" oneof:"Equal Exists"`
 	Value             string `yaml:"value"`
-	Effect            string `yaml:"effect"`
+	Effect            string `yaml:"effect" oneof:"NoSchedule PreferNoSchedule NoExecute"`
 	TolerationSeconds *int64 `yaml:"tolerationSeconds"`
 }
 
@@ -116,16 +116,16 @@ func (t Toleration) Tolerates(taint Taint) bool {
 
 // Workload is a set of like pods and the controller that owns them.
 type Workload struct {
-	Name         string        `yaml:"name"`
+	Name         string        `yaml:"name" is:"required"`
 	Replicas     int           `yaml:"replicas"`
-	CPU          MilliCPU      `yaml:"cpu"`
-	Memory       Bytes         `yaml:"memory"`
+	CPU          MilliCPU      `yaml:"cpu" default:"1"`
+	Memory       Bytes         `yaml:"memory" default:"256Mi"`
 	Group        string        `yaml:"group"`
 	Zone         string        `yaml:"zone"`
 	Tolerations  []Toleration  `yaml:"tolerations"`
 	MinAvailable *Amount       `yaml:"minAvailable"`
 	DaemonSet    bool          `yaml:"daemonSet"`
-	RunFor       time.Duration `yaml:"runFor"`
+	RunFor       time.Duration `yaml:"runFor" is:"positive"`
 }
 
 // Amount is a count, or a percentage such as 30%.
@@ -144,11 +144,11 @@ func (a Amount) Of(total int) int {
 
 // Autoscaler says what is under test and how it is configured.
 type Autoscaler struct {
-	Kind    string           `yaml:"kind"`
+	Kind    string           `yaml:"kind" default:"reference" oneof:"reference escalator cluster-autoscaler command none"`
 	Args    []string         `yaml:"args"`
 	Config  *EscalatorConfig `yaml:"config"`
 	Defects []string         `yaml:"defects"`
-	Loop    bool             `yaml:"loop"`
+	Loop    bool             `yaml:"loop" default:"true"`
 }
 
 // API tunes every fake service.
@@ -156,19 +156,19 @@ type API struct {
 	// Latency is nil for a few seeded milliseconds.
 	Latency *time.Duration `yaml:"latency"`
 	// PageSize is 0 for each real service's default.
-	PageSize int `yaml:"pageSize"`
+	PageSize int `yaml:"pageSize" is:"positive"`
 }
 
 // InvariantSettings tunes one invariant. Nil keeps the default.
 type InvariantSettings struct {
 	// Off is set by writing `off` or `false` in place of the settings.
 	Off    bool           `yaml:"-"`
-	Within *time.Duration `yaml:"within"`
-	Age    *time.Duration `yaml:"age"`
+	Within *time.Duration `yaml:"within" is:"positive"`
+	Age    *time.Duration `yaml:"age" is:"positive"`
 	Soft   *bool          `yaml:"soft"`
 	// Utilization is a fraction: a file's 10% is 0.1.
 	Utilization *Fraction `yaml:"utilization"`
-	Factor      *float64  `yaml:"factor"`
+	Factor      *float64  `yaml:"factor" is:"positive"`
 	Turns       *int      `yaml:"turns"`
 	Exits       *int      `yaml:"exits"`
 	Calls       *int      `yaml:"calls"`
@@ -193,11 +193,11 @@ type Assertion struct {
 
 // Known is an open bug of a real autoscaler that the scenario shows.
 type Known struct {
-	Autoscaler string   `yaml:"autoscaler"`
+	Autoscaler string   `yaml:"autoscaler" is:"required" oneof:"reference escalator cluster-autoscaler command"`
 	Versions   string   `yaml:"versions"`
-	Violates   []string `yaml:"violates"`
+	Violates   []string `yaml:"violates" is:"required"`
 	MayViolate []string `yaml:"mayViolate"`
-	Why        string   `yaml:"why"`
+	Why        string   `yaml:"why" is:"required"`
 
 	Line int `yaml:"-"`
 }

@@ -11,7 +11,7 @@ type Step struct {
 	Before string        `yaml:"before"`
 	After  string        `yaml:"after"`
 	// Nth counts from 1. It is 0 on a step with neither Before nor After.
-	Nth      int     `yaml:"nth"`
+	Nth      int     `yaml:"nth" is:"positive"`
 	Repeat   *Repeat `yaml:"repeat"`
 	Optional bool    `yaml:"optional"`
 
@@ -42,7 +42,7 @@ type Step struct {
 
 // Repeat fires a step again.
 type Repeat struct {
-	Every time.Duration `yaml:"every"`
+	Every time.Duration `yaml:"every" is:"required,positive"`
 	// Until is nil for the end of the run.
 	Until *time.Duration `yaml:"until"`
 }
@@ -53,7 +53,7 @@ type Nodes struct {
 	Node  string `yaml:"node"`
 	Group string `yaml:"group"`
 	// Count is nil for one.
-	Count *Amount       `yaml:"count"`
+	Count *Amount       `yaml:"count" is:"positive"`
 	Over  time.Duration `yaml:"over"`
 }
 
@@ -64,20 +64,20 @@ type GroupRef struct {
 
 // ScaleWorkload changes demand.
 type ScaleWorkload struct {
-	Name     string `yaml:"name"`
-	Replicas int    `yaml:"replicas"`
+	Name     string `yaml:"name" is:"required"`
+	Replicas int    `yaml:"replicas" is:"required"`
 }
 
 // Reclaim takes spot servers back after a notice.
 type Reclaim struct {
 	Nodes  `yaml:",inline"`
-	Notice time.Duration `yaml:"notice"`
+	Notice time.Duration `yaml:"notice" default:"2m"`
 }
 
 // NodeFault afflicts servers. Here and in every fault, For is 0 for a fault with no set end.
 type NodeFault struct {
 	Nodes `yaml:",inline"`
-	For   time.Duration `yaml:"for"`
+	For   time.Duration `yaml:"for" is:"positive"`
 }
 
 // The objects that a Patch can change.
@@ -90,8 +90,8 @@ const (
 // Patch is a JSON merge patch by someone other than the autoscaler.
 type Patch struct {
 	Nodes  `yaml:",inline"`
-	Object string          `yaml:"object"`
-	Merge  json.RawMessage `yaml:"merge"`
+	Object string          `yaml:"object" oneof:"node machine group"`
+	Merge  json.RawMessage `yaml:"merge" is:"required"`
 }
 
 // Resize is an operator's edit of a group. Nil leaves a number as it is.
@@ -112,28 +112,28 @@ const (
 type Stockout struct {
 	Group  string        `yaml:"group"`
 	Zone   string        `yaml:"zone"`
-	Reason string        `yaml:"reason"`
+	Reason string        `yaml:"reason" default:"capacity" oneof:"capacity quota"`
 	Allow  int           `yaml:"allow"`
-	For    time.Duration `yaml:"for"`
+	For    time.Duration `yaml:"for" is:"positive"`
 }
 
 // NeverJoin keeps new servers from registering. Count is 0 for all.
 type NeverJoin struct {
 	Group string        `yaml:"group"`
-	Count int           `yaml:"count"`
-	For   time.Duration `yaml:"for"`
+	Count int           `yaml:"count" is:"positive"`
+	For   time.Duration `yaml:"for" is:"positive"`
 }
 
 // SlowJoin makes new servers register late.
 type SlowJoin struct {
 	NeverJoin `yaml:",inline"`
-	Delay     time.Duration `yaml:"delay"`
+	Delay     time.Duration `yaml:"delay" is:"required,positive"`
 }
 
 // ZoneFault afflicts a zone.
 type ZoneFault struct {
-	Zone string        `yaml:"zone"`
-	For  time.Duration `yaml:"for"`
+	Zone string        `yaml:"zone" is:"required"`
+	For  time.Duration `yaml:"for" is:"positive"`
 }
 
 // The effects of an APIFault.
@@ -149,32 +149,32 @@ const (
 // APIFault spoils the requests that match Op. Group is empty for every group, Count 0 for all,
 // and Status and Code zero for the service's usual answer.
 type APIFault struct {
-	Op     string        `yaml:"op"`
-	Effect string        `yaml:"effect"`
+	Op     string        `yaml:"op" is:"required"`
+	Effect string        `yaml:"effect" oneof:"error throttle conflict delay hang lostReply"`
 	Group  string        `yaml:"group"`
 	Skip   int           `yaml:"skip"`
-	Count  int           `yaml:"count"`
-	For    time.Duration `yaml:"for"`
+	Count  int           `yaml:"count" is:"positive"`
+	For    time.Duration `yaml:"for" is:"positive"`
 	Status int           `yaml:"status"`
 	Code   string        `yaml:"code"`
-	Delay  time.Duration `yaml:"delay"`
+	Delay  time.Duration `yaml:"delay" is:"positive"`
 }
 
 // StaleReads makes reads and watches show the past.
 type StaleReads struct {
-	Op  string        `yaml:"op"`
-	Lag time.Duration `yaml:"lag"`
-	For time.Duration `yaml:"for"`
+	Op  string        `yaml:"op" is:"required"`
+	Lag time.Duration `yaml:"lag" is:"required,positive"`
+	For time.Duration `yaml:"for" is:"positive"`
 }
 
 // DropWatch ends the watches of a Kubernetes resource, such as nodes, or of all with *.
 type DropWatch struct {
-	Resource string `yaml:"resource"`
+	Resource string `yaml:"resource" default:"*"`
 }
 
 // Restart kills the autoscaler and starts it again.
 type Restart struct {
-	For time.Duration `yaml:"for"`
+	For time.Duration `yaml:"for" default:"10s"`
 }
 
 // The outcomes that a Call can expect.
@@ -186,12 +186,12 @@ const (
 // Call drives the provider directly, with exactly one of its first three fields.
 type Call struct {
 	DeleteNodes        []string      `yaml:"deleteNodes"`
-	IncreaseSize       int           `yaml:"increaseSize"`
-	DecreaseTargetSize int           `yaml:"decreaseTargetSize"`
+	IncreaseSize       int           `yaml:"increaseSize" is:"positive"`
+	DecreaseTargetSize int           `yaml:"decreaseTargetSize" is:"positive"`
 	Group              string        `yaml:"group"`
-	Times              int           `yaml:"times"`
+	Times              int           `yaml:"times" default:"1" is:"positive"`
 	Retries            int           `yaml:"retries"`
-	Every              time.Duration `yaml:"every"`
+	Every              time.Duration `yaml:"every" default:"10s"`
 	// Expect is empty for either outcome.
-	Expect string `yaml:"expect"`
+	Expect string `yaml:"expect" oneof:"ok error"`
 }

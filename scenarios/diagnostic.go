@@ -1,0 +1,82 @@
+package scenarios
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Diagnostic is a mistake in a file, or a warning about it. Line and Column count from 1.
+type Diagnostic struct {
+	File    string
+	Line    int
+	Column  int
+	Message string
+	Warning bool
+}
+
+// String returns the diagnostic in the form that editors follow.
+func (d Diagnostic) String() string {
+	severity := ""
+	if d.Warning {
+		severity = "warning: "
+	}
+	return fmt.Sprintf("%s:%d:%d: %s%s", d.File, d.Line, d.Column, severity, d.Message)
+}
+
+// Mistakes is the error that Load returns: everything that is wrong with a file, in its order.
+type Mistakes []Diagnostic
+
+func (m Mistakes) Error() string {
+	lines := make([]string, len(m))
+	for i, d := range m {
+		lines[i] = d.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Suggest ends a message about an unknown word, with the nearest valid word or else the choices.
+func Suggest(word string, valid []string) string {
+	const listed = 30
+	if near := nearest(word, valid); near != "" {
+		return fmt.Sprintf("did you mean %q?", near)
+	}
+	switch {
+	case len(valid) == 0:
+		return "there are none"
+	case len(valid) > listed:
+		return fmt.Sprintf("expected one of %s and %d more", strings.Join(valid[:listed], ", "), len(valid)-listed)
+	}
+	return "expected one of " + strings.Join(valid, ", ")
+}
+
+// nearest returns the valid word that word is likely a slip for, or nothing.
+func nearest(word string, valid []string) string {
+	if len(word) > 100 {
+		return ""
+	}
+	word = strings.ToLower(word)
+	best, least := "", max(1, len(word)/3)+1
+	for _, candidate := range valid {
+		lower := strings.ToLower(candidate)
+		distance := levenshtein.ComputeDistance(word, lower)
+		if distance == 2 && swapped(word, lower) {
+			distance = 1
+		}
+		if distance < least {
+			best, least = candidate, distance
+		}
+	}
+	return best
+}
+
+// swapped reports whether two words differ only in the order of two neighbouring letters.
+func swapped(a, b string) bool {
+	for i := 0; len(a) == len(b) && i+1 < len(a); i++ {
+		if a[i] != b[i] {
+			return a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
+		}
+	}
+	return false
+}

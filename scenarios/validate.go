@@ -1,0 +1,253 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// validator checks what one decoded scenario means, and fills in the defaults that depend on
+// other values. It points at values by path, as a Problem does.
+type validator struct {
+	*loader
+	root *node
+	sc   *Scenario
+	cat  Catalogue
+
+	// cloud is nil if the scenario's is unknown, and then nothing is checked against it.
+	cloud      *Cloud
+	groups     map[string]*Group
+	groupNames []string
+	zones      []string
+	workloads  map[string]*Workload
+	knownOps   map[string]bool
+}
+
+func (v *validator) has(path string) bool { return v.root.locate(path).found }
+
+// refuse reports the value at path, unless it, or what holds it, was already rejected.
+func (v *validator) refuse(path, format string, args ...any) {
+	p := v.root.locate(path)
+	if p.rejected {
+		return
+	}
+	v.fail(p.value.position, format, args...)
+	p.value.rejected = p.found && p.value.kind == scalar
+}
+
+// refuseKey reports the key at path rather than its value.
+func (v *validator) refuseKey(path, format string, args ...any) {
+	if p := v.root.locate(path); !p.rejected {
+		v.fail(p.key, format, args...)
+	}
+}
+
+func (v *validator) warn(path, format string, args ...any) {
+	at := v.root.locate(path).value.position
+	d := Diagnostic{at.file, at.line, at.column, fmt.Sprintf(format, args...), true}
+	if len(v.warnings) < maxMistakes && !slices.Contains(v.warnings, d) {
+		v.warnings = append(v.warnings, d)
+	}
+}
+
+func index(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+func namesOf[T any](items []T, name func(T) string) []string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = name(item)
+	}
+	return names
+}
+
+func (v *validator) scenario() {
+	sc := v.sc
+	sc.Description = strings.TrimSpace(sc.Description)
+	if sc.Version != 1 {
+		v.refuse("version", "version %d is unknown; this simrun reads version 1", sc.Version)
+	}
+	if sc.Duration > maxDuration {
+		v.refuse("duration", "duration is over the limit of 400 days")
+	}
+	v.findCloud()
+	v.cluster()
+	v.autoscaler()
+	v.model()
+	v.timeline()
+	v.limits()
+	v.invariants()
+	v.assertions()
+	v.catches()
+	v.known()
+}
+
+// deeperChecks runs what relies on a valid scenario.
+func (v *validator) deeperChecks() {
+	v.warnOfUnplaceablePods()
+	for _, check := range append([]func(*Scenario) []Problem{v.cloud.Check}, v.cat.Checks...) {
+		if check == nil {
+			continue
+		}
+		for _, p := range check(v.sc) {
+			if p.Warning {
+				v.warn(p.Path, "%s", p.Message)
+			} else {
+				v.fail(v.root.locate(p.Path).value.position, "%s", p.Message)
+			}
+		}
+	}
+}
+
+var cloudAliases = map[string]string{"capi": ClusterAPI, "cluster-api": ClusterAPI, "openstack": Magnum, "gcp": GCE}
+
+func (v *validator) findCloud() {
+	name := strings.ToLower(strings.TrimSpace(v.sc.Cloud))
+	name = cmp.Or(cloudAliases[name], name)
+	names := namesOf(v.cat.Clouds, func(c Cloud) string { return c.Name })
+	switch i := slices.Index(names, name); {
+	case i >= 0:
+		v.sc.Cloud, v.cloud = name, &v.cat.Clouds[i]
+	case slices.Contains([]string{AWS, ClusterAPI, GCE, Magnum}, name):
+		v.refuse("cloud", "the cloud %q is not in this build, which has: %s", name, strings.Join(names, ", "))
+	case v.has("cloud"):
+		v.refuse("cloud", "unknown cloud %s; %s", quote(v.sc.Cloud), v.suggest(name, names))
+	}
+}
+
+// op checks that a pattern covers an operation of the scenario's cloud.
+func (v *validator) op(path, pattern string) {
+	if v.cloud == nil || !v.has(path) || v.knownOps[pattern] {
+		return
+	}
+	covered := func(o Op) bool { return o.Matches(pattern) }
+	if slices.ContainsFunc(v.cloud.Ops, covered) {
+		if v.knownOps == nil {
+			v.knownOps = map[string]bool{}
+		}
+		v.knownOps[pattern] = true
+		return
+	}
+	for _, other := range v.cat.Clouds {
+		if slices.ContainsFunc(other.Ops, covered) {
+			v.refuse(path, "%s is an operation of %s, but the cloud is %s", quote(pattern), other.Name, v.cloud.Name)
+			return
+		}
+	}
+	hint := `"simrun list ops" has them all`
+	if near := v.nearestOp(pattern); near != "" {
+		hint = fmt.Sprintf("did you mean %q?", near)
+	}
+	v.refuse(path, "%s matches no operation; %s", quote(pattern), hint)
+}
+
+func (v *validator) nearestOp(pattern string) string {
+	if v.full() {
+		return ""
+	}
+	names := []string{"cloud.read", "cloud.write"}
+	for _, o := range v.cloud.Ops {
+		if strings.HasSuffix(strings.ToLower(o.Name), "."+strings.ToLower(pattern)) {
+			return o.Name
+		}
+		names = append(names, o.Name)
+		if strings.HasPrefix(o.Name, "kube.") {
+			resource := o.Name[:strings.LastIndexByte(o.Name, '.')]
+			names = append(names, resource+".read", resource+".write")
+		}
+	}
+	return nearest(pattern, names)
+}
+
+func (v *validator) model() {
+	if v.cloud == nil {
+		return
+	}
+	names := namesOf(v.cloud.Switches, func(s Switch) string { return s.Name })
+	for _, name := range sortedKeys(v.sc.Model) {
+		path := "model." + name
+		i := slices.Index(names, name)
+		if i < 0 {
+			v.refuseKey(path, "%s has no switch %s; %s", v.cloud.Name, quote(name), v.suggest(name, names))
+			continue
+		}
+		value, err := v.cloud.Switches[i].parse(strings.TrimSpace(v.sc.Model[name]))
+		if err != nil {
+			v.refuse(path, "%s: %v", name, err)
+		}
+		v.sc.Model[name] = value
+	}
+}
+
+func (s Switch) parse(word string) (string, error) {
+	switch {
+	case len(s.Values) > 0:
+		return choose(word, s.Values)
+	case s.Default == "true" || s.Default == "false":
+		on, err := parseBool(word)
+		return strconv.FormatBool(on), err
+	}
+	d, err := ParseDuration(word)
+	return d.String(), err
+}
+
+func (v *validator) limits() {
+	nodes, pods := peaks{}, peaks{}
+	for i, g := range v.sc.Groups {
+		nodes.raise(g.Name, g.Size, index("groups", i)+".size")
+	}
+	for i, w := range v.sc.Workloads {
+		pods.raise(w.Name, w.Replicas, index("workloads", i)+".replicas")
+	}
+	for i, step := range v.sc.Timeline {
+		switch path := index("timeline", i); {
+		case step.CreateGroup != nil:
+			nodes.raise(step.CreateGroup.Name, step.CreateGroup.Size, path+".createGroup.size")
+		case step.Resize != nil && step.Resize.Size != nil:
+			nodes.raise(step.Resize.Group, *step.Resize.Size, path+".resize.size")
+		case step.ScaleWorkload != nil:
+			pods.raise(step.ScaleWorkload.Name, step.ScaleWorkload.Replicas, path+".scaleWorkload.replicas")
+		}
+	}
+	if nodes.total > maxNodes {
+		v.refuse(nodes.largestAt, "the scenario has %d nodes, over the limit of %d", nodes.total, maxNodes)
+		return
+	}
+	for i, w := range v.sc.Workloads {
+		if w.DaemonSet && w.Group != "" {
+			pods.raise(w.Name, nodes.each[w.Group], index("workloads", i))
+		} else if w.DaemonSet {
+			pods.raise(w.Name, nodes.total, index("workloads", i))
+		}
+	}
+	if pods.total > maxPods {
+		v.refuse(pods.largestAt, "the scenario has %d pods, over the limit of %d", pods.total, maxPods)
+	}
+	if len(v.groups) > maxGroups {
+		v.refuseKey("timeline", "the scenario has %d groups, over the limit of %d", len(v.groups), maxGroups)
+	}
+}
+
+// peaks sums the largest size that each name ever has.
+type peaks struct {
+	each           map[string]int
+	total, largest int
+	largestAt      string
+}
+
+func (p *peaks) raise(name string, size int, path string) {
+	if p.each == nil {
+		p.each = map[string]int{}
+	}
+	if size > p.each[name] {
+		p.total += size - p.each[name]
+		p.each[name] = size
+	}
+	if size > p.largest {
+		p.largest, p.largestAt = size, path
+	}
+}
