@@ -1,0 +1,170 @@
+// Package loop is the decision loop of the reference autoscaler. It knows Kubernetes and no cloud.
+//
+// It is written to hold every invariant under every fault, and to act the same way in every run:
+// one goroutine decides, nothing depends on a map's order, and every request has a deadline.
+package loop
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/simrun/simrun/providers/internal/caflags"
+	"github.com/simrun/simrun/sim"
+)
+
+const (
+	// RequestTimeout bounds one request. It is not round, so that it never ties with a fault's delay.
+	RequestTimeout = 29*time.Second + 500*time.Millisecond
+	// actionTimeout bounds a change together with the reads that it rests on, which so stay fresh.
+	actionTimeout = 52*time.Second + 500*time.Millisecond
+	// With no news from Kubernetes, it looks every idlePeriod, or every busyPeriod while it waits
+	// for the cloud. That keeps a quiet hour cheap.
+	idlePeriod = 4 * time.Minute
+	busyPeriod = time.Minute
+	// drainPeriod is the longest pause between scans while it removes a node.
+	drainPeriod = 10 * time.Second
+)
+
+// Config is one life of the autoscaler.
+type Config struct {
+	Flags    *caflags.Flags
+	Provider Provider
+	// Transport reaches the Kubernetes API.
+	Transport http.RoundTripper
+	Log       io.Writer
+	Calls     <-chan sim.Call
+	// CallsOnly is set if it is to decide nothing.
+	CallsOnly bool
+}
+
+type loop struct {
+	Config
+	kube *kube
+	// groups follows the provider's order.
+	groups []*group
+	// idle holds, by Node UID, since when each node has been underused.
+	idle map[string]time.Time
+	// spared holds, by name, the nodes whose drain failed, and until when they are left alone.
+	spared map[string]time.Time
+	// due is the latest time for the next scan.
+	due      time.Time
+	draining bool
+}
+
+// Run runs the autoscaler until ctx ends. It outlasts every failure of a service.
+func Run(ctx context.Context, config Config) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	kube, err := newKube(config.Transport)
+	if err != nil {
+		return err
+	}
+	l := &loop{Config: config, kube: kube, spared: map[string]time.Time{}}
+	for ctx.Err() == nil {
+		if kube.news.take() || !time.Now().Before(l.due) {
+			l.due = time.Now().Add(idlePeriod)
+			l.scan(ctx)
+		}
+		pause := l.Flags.ScanInterval
+		if l.draining {
+			pause = min(pause, drainPeriod)
+		}
+		l.serveCalls(ctx, pause)
+	}
+	return nil
+}
+
+func (l *loop) scan(ctx context.Context) {
+	tidier, tidies := l.Provider.(Tidier)
+	if l.CallsOnly && !tidies {
+		return
+	}
+	l.check("read the cloud", l.Provider.Refresh(ctx))
+	if tidies {
+		l.check("remove abandoned marks", tidier.Tidy(ctx))
+	}
+	if l.CallsOnly {
+		return
+	}
+	// The cluster is read second, so that a slow cloud does not age it.
+	c, err := l.kube.read(ctx)
+	if !l.check("read the cluster", err) {
+		return
+	}
+	l.check("watch the cluster", l.kube.watch(ctx, c))
+	l.survey(ctx, c)
+	for _, g := range l.groups {
+		l.removeDuds(ctx, c, g)
+	}
+	l.scaleUp(ctx, c)
+	l.scaleDown(ctx, c)
+}
+
+// serveCalls takes call steps for the length of a pause.
+func (l *loop) serveCalls(ctx context.Context, pause time.Duration) {
+	end := time.Now().Add(pause)
+	for ctx.Err() == nil {
+		// A timer that is already due would race with a waiting call.
+		timer := time.NewTimer(max(time.Until(end), time.Millisecond))
+		select {
+		case <-ctx.Done():
+			timer.Stop()
+		case <-timer.C:
+			return
+		case call := <-l.Calls:
+			timer.Stop()
+			call.Do(func() error { return l.call(ctx, call) })
+			l.lookAgainIn(busyPeriod)
+		}
+	}
+}
+
+func (l *loop) call(ctx context.Context, call sim.Call) error {
+	unread := l.Provider.Refresh(ctx)
+	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
+	defer cancel()
+	for _, g := range l.Provider.Groups() {
+		switch {
+		case g.Name() != call.Group:
+		case call.IncreaseSize > 0:
+			return g.IncreaseSize(ctx, call.IncreaseSize)
+		case call.DecreaseTargetSize > 0:
+			return g.DecreaseTargetSize(ctx, call.DecreaseTargetSize)
+		default:
+			return g.DeleteNodes(ctx, call.DeleteNodes)
+		}
+	}
+	if unread != nil {
+		return unread
+	}
+	return fmt.Errorf("%s is not a managed group", call.Group)
+}
+
+// check logs a failure and has it retried soon. It reports whether all went well.
+func (l *loop) check(what string, err error) bool {
+	if err != nil {
+		l.logf("cannot %s: %v", what, err)
+		l.lookAgainIn(busyPeriod)
+	}
+	return err == nil
+}
+
+// reached reports whether t has come, and if not has a scan made then.
+func (l *loop) reached(t time.Time) bool {
+	wait := time.Until(t)
+	if wait > 0 {
+		l.lookAgainIn(wait)
+	}
+	return wait <= 0
+}
+
+func (l *loop) lookAgainIn(d time.Duration) {
+	if t := time.Now().Add(d); t.Before(l.due) {
+		l.due = t
+	}
+}
+
+func (l *loop) logf(format string, args ...any) { fmt.Fprintf(l.Log, format+"\n", args...) }

@@ -1,0 +1,170 @@
+package loop
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// growth is the plan for one group's new nodes.
+type growth struct {
+	*group
+	// empty holds a new node for each zone, with its DaemonSets' pods on it.
+	empty []bin
+	// coming counts the servers on their way that no pod has claimed, and added those to ask for.
+	coming, added int
+	headroom      int
+}
+
+// scaleUp asks for the nodes that pending pods need, beyond those already on their way.
+func (l *loop) scaleUp(ctx context.Context, c *cluster) {
+	// A pod that fits a present node is about to be scheduled, or was read a moment too soon.
+	room := c.room()
+	waiting := slices.DeleteFunc(slices.Clone(c.pending), func(pod *corev1.Pod) bool {
+		return !l.reached(pod.CreationTimestamp.Add(l.Flags.NewPodScaleUpDelay)) || place(room, pod)
+	})
+	if len(waiting) == 0 {
+		return
+	}
+	daemons, err := l.kube.apps.DaemonSets(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+	if !l.check("list DaemonSets", err) {
+		return
+	}
+	var plans []*growth
+	for _, g := range l.groups {
+		plans = append(plans, l.planGrowth(ctx, g, daemons.Items))
+	}
+	var planned []bin
+	spare := l.spareNodes(c)
+	for _, pod := range waiting {
+		if place(planned, pod) {
+			continue
+		}
+		p, b := choose(plans, pod, spare > 0)
+		if p == nil {
+			continue
+		}
+		if p.coming > 0 {
+			p.coming--
+		} else {
+			p.added++
+			spare--
+		}
+		b.add(request(&pod.Spec))
+		planned = append(planned, b)
+	}
+	for _, p := range plans {
+		if delta := p.delta(); delta > 0 {
+			l.change(ctx, p.group, delta, func(ctx context.Context) error { return p.IncreaseSize(ctx, delta) })
+		}
+	}
+}
+
+func (l *loop) planGrowth(ctx context.Context, g *group, daemons []appsv1.DaemonSet) *growth {
+	p := &growth{group: g}
+	templates, err := g.Templates(ctx)
+	if !l.check("read the template of "+g.Name(), err) {
+		return p
+	}
+	if len(templates) == 0 && g.sample != nil {
+		templates = append(templates, templateFrom(g.sample))
+	}
+	for _, template := range templates {
+		b := newBin(template, nil)
+		for i := range daemons {
+			if spec := &daemons[i].Spec.Template.Spec; b.takes(spec, request(spec)) {
+				b.add(request(spec))
+			}
+		}
+		p.empty = append(p.empty, b)
+	}
+
+	patience := l.Flags.MaxNodeProvisionTime
+	p.coming = g.count(func(m *member) bool {
+		if m.node == nil {
+			return !m.dud && m.State != Failed
+		}
+		return m.node.readiness().Status == corev1.ConditionFalse && !l.reached(m.node.CreationTimestamp.Add(patience))
+	})
+	// The cloud keeps trying to fill a target, so asking for more during a stockout only overshoots.
+	stuck := g.unfilled > 0 && l.reached(g.filledAt.Add(patience))
+	if !stuck {
+		p.coming += g.unfilled
+	}
+	if p.coming > 0 {
+		l.lookAgainIn(busyPeriod)
+	}
+	if g.readable && !stuck && l.reached(g.growAfter) && l.reached(g.pausedUntil) && (g.target > 0 || l.Flags.ScaleUpFromZero) {
+		p.headroom = g.MaxSize() - g.target
+	}
+	return p
+}
+
+// templateFrom takes from a node what was its own, or came of its state.
+func templateFrom(sample *corev1.Node) *corev1.Node {
+	n := &corev1.Node{Status: corev1.NodeStatus{Allocatable: sample.Status.Allocatable}}
+	n.Labels = maps.Clone(sample.Labels)
+	delete(n.Labels, corev1.LabelHostname)
+	n.Spec.Taints = slices.DeleteFunc(slices.Clone(sample.Spec.Taints), func(t corev1.Taint) bool {
+		return t.Key == markKey || strings.HasPrefix(t.Key, "node.kubernetes.io/")
+	})
+	return n
+}
+
+// spareNodes is how many more nodes --max-nodes-total allows.
+func (l *loop) spareNodes(c *cluster) int {
+	if l.Flags.MaxNodesTotal == 0 {
+		return len(c.pending)
+	}
+	spare := l.Flags.MaxNodesTotal
+	for _, g := range l.groups {
+		spare -= g.target
+	}
+	for _, n := range c.nodes {
+		if n.member == nil {
+			spare--
+		}
+	}
+	return spare
+}
+
+// choose finds a pod a node: one that is on its way, or else a new one in the smallest group.
+func choose(plans []*growth, pod *corev1.Pod, mayAdd bool) (best *growth, node bin) {
+	r := request(&pod.Spec)
+	for _, p := range plans {
+		i := slices.IndexFunc(p.empty, func(b bin) bool { return b.takes(&pod.Spec, r) })
+		switch {
+		case i < 0:
+		case p.coming > 0:
+			return p, p.empty[i]
+		case mayAdd && p.added < p.headroom && (best == nil || p.target+p.added < best.target+best.added):
+			best, node = p, p.empty[i]
+		}
+	}
+	return best, node
+}
+
+// delta is how far to raise the target.
+func (p *growth) delta() int {
+	if p.added == 0 {
+		return 0
+	}
+	target := max(p.target+p.added, p.MinSize())
+	if p.count(func(m *member) bool { return m.dud }) > 0 {
+		// Dead members that the minimum keeps would carry the target far past the need. Once the
+		// group is above its minimum they can go, and it grows again.
+		load := 0.0
+		for _, m := range p.members {
+			if m.node != nil {
+				load += m.node.utilization()
+			}
+		}
+		target = min(target, max(p.MinSize(), 2*(p.added+int(load)))+1)
+	}
+	return target - p.target
+}
