@@ -1,0 +1,110 @@
+// Package binary runs an unmodified Go program as the autoscaler under test: a release of
+// cluster-autoscaler or Escalator, or any other. The program runs on the virtual clock, sees none of
+// the caller's environment, and can connect only to the simulation. It needs linux/amd64, and no root.
+package binary
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/providers/binary/internal/supervisor"
+	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
+)
+
+// Options adjust Open.
+type Options struct {
+	// Version is the program's version. If it is empty, the build information is asked, and then
+	// the program's log.
+	Version string
+}
+
+// Binary is a program on disk. It is a sim.Autoscaler, and may run many scenarios at once.
+type Binary struct {
+	path string
+	build
+}
+
+// Open finds out what the program is, without running it. It refuses what cannot run here.
+func Open(path string, opts Options) (*Binary, error) {
+	if err := supervisor.Supported(); err != nil {
+		return nil, err
+	}
+	b, err := inspect(path)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Version != "" {
+		if b.version = release(opts.Version); b.version == "" {
+			return nil, fmt.Errorf("%q is not a version such as 1.36.1", opts.Version)
+		}
+	}
+	return b, nil
+}
+
+// Kind is scenarios.KindClusterAutoscaler, scenarios.KindEscalator or scenarios.KindCommand.
+func (b *Binary) Kind() string { return b.kind }
+
+// Version is empty if only running the program can tell.
+func (b *Binary) Version() string { return b.version }
+
+// launch is how one kind of program is started for one scenario.
+type launch struct {
+	plan sim.Plan
+	spec supervisor.Spec
+}
+
+// Plan implements sim.Autoscaler.
+func (b *Binary) Plan(sc *scenarios.Scenario) (*sim.Plan, error) {
+	if reason := b.whyNot(sc); reason != "" {
+		return nil, &sim.Skip{Reason: reason}
+	}
+	profile := b.command
+	switch b.kind {
+	case scenarios.KindClusterAutoscaler:
+		profile = b.clusterAutoscaler
+	case scenarios.KindEscalator:
+		profile = b.escalator
+	}
+	l, err := profile(sc)
+	if err != nil {
+		return nil, err
+	}
+	l.plan.Identity.Kind, l.plan.Identity.Version, l.plan.Identity.Args = b.kind, b.version, l.spec.Args
+	l.spec.Path, l.spec.GoVersion, l.spec.Seed = b.path, b.goVersion, sc.Seed
+	// The file's own name would make a replay depend on where it is kept.
+	l.spec.Args = append([]string{b.kind}, l.spec.Args...)
+	l.plan.Driver = func(ctx context.Context, engine driver.Engine) error { return supervisor.Run(ctx, engine, l.spec) }
+	return &l.plan, nil
+}
+
+func (b *Binary) whyNot(sc *scenarios.Scenario) string {
+	wanted := sc.Autoscaler
+	forEscalator, isEscalator := wanted.Kind == scenarios.KindEscalator, b.kind == scenarios.KindEscalator
+	switch {
+	case wanted.Kind == scenarios.KindNone:
+		return "it runs without an autoscaler"
+	case slices.ContainsFunc(sc.Timeline, func(s scenarios.Step) bool { return s.Call != nil }):
+		return "a call step needs an autoscaler that runs in-process"
+	case !wanted.Loop:
+		return "loop: false needs an autoscaler that runs in-process"
+	case len(wanted.Defects) > 0:
+		return "defects belong to the in-process reference"
+	case wanted.Config != nil && !isEscalator:
+		return "its config is Escalator's"
+	case len(wanted.Args) > 0 && forEscalator && !isEscalator:
+		return "its args are Escalator's"
+	case isEscalator && sc.Cloud != scenarios.AWS:
+		return "Escalator runs only on aws"
+	}
+	return ""
+}
+
+// refusal explains a program that would not start with the flags that it was given.
+func refusal(name string) func(driver.Exit) error {
+	return func(exit driver.Exit) error {
+		return fmt.Errorf("%s ended before its first request, so check autoscaler.args against this version: %s", name, exit.Message)
+	}
+}

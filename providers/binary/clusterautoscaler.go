@@ -1,0 +1,83 @@
+package binary
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/providers/internal/caflags"
+	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
+)
+
+const cloudConfigFile = "cloud.conf"
+
+const magnumConfig = `[Global]
+auth-url = ` + keystoneURL + `
+region = ` + site.OpenStackRegion + `
+user-id = ` + site.OpenStackUserID + `
+password = ` + site.OpenStackPassword + `
+trust-id = ` + site.OpenStackTrustID + `
+`
+
+// connectingFlags lead to the user's own cluster, or take the log elsewhere.
+var connectingFlags = []string{
+	"cloud-config", "cloud-provider", "clusterapi-cloud-config-authoritative", "kubeconfig", "kubernetes",
+	"log-dir", "log-file", "log_dir", "log_file", "logtostderr",
+}
+
+func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
+	if !slices.Contains(b.clouds, sc.Cloud) {
+		reason := "this cluster-autoscaler was built without the " + sc.Cloud + " provider"
+		if len(b.clouds) > 0 {
+			reason += "; it has " + strings.Join(b.clouds, ", ")
+		}
+		return nil, &sim.Skip{Reason: reason}
+	}
+	flags, err := caflags.Parse(sc)
+	if err != nil {
+		return nil, err
+	}
+	l := &launch{plan: sim.Plan{Policy: flags.Policy, Warnings: flags.Warnings}, spec: surroundings(sc.Cloud)}
+	l.spec.Refusal = refusal(b.kind)
+	if b.version == "" {
+		l.spec.VersionIn = loggedVersion
+	}
+
+	replaced := connectingFlags
+	ours := []string{"--cloud-provider=" + sc.Cloud, "--kubeconfig=" + inDir(kubeconfigFile)}
+	unlessGiven := func(name, value string) {
+		if _, given := flags.Lookup(name); !given {
+			ours = append(ours, "--"+name+"="+value)
+		}
+	}
+	// There is one replica, and renewing its lease every two seconds would be most of the run.
+	unlessGiven("leader-elect", "false")
+	// From this level it logs its version and its decisions.
+	unlessGiven("v", "1")
+	switch sc.Cloud {
+	case scenarios.AWS:
+		unlessGiven("aws-use-static-instance-list", "true")
+	case scenarios.Magnum:
+		replaced = slices.Concat(replaced, []string{"cluster-name"})
+		ours = append(ours, "--cluster-name="+site.Cluster, "--cloud-config="+inDir(cloudConfigFile))
+		l.spec.Files[cloudConfigFile] = []byte(magnumConfig)
+	}
+	for _, flag := range flags.Given {
+		if !slices.Contains(replaced, flag.Name) {
+			l.spec.Args = append(l.spec.Args, flag.String())
+		}
+	}
+	l.spec.Args = slices.Concat(l.spec.Args, flags.GroupArgs(), ours)
+	return l, nil
+}
+
+var versionLine = regexp.MustCompile(`Cluster Autoscaler (?:cluster-autoscaler-)?(v?\d[^\s"\\]*)`)
+
+func loggedVersion(line string) string {
+	if match := versionLine.FindStringSubmatch(line); match != nil {
+		return release(match[1])
+	}
+	return ""
+}

@@ -1,0 +1,33 @@
+// Package supervisor turns an engine for an autoscaler that runs as another process: it moves bytes
+// between the two until both are still, then moves the clock to whichever is due first.
+package supervisor
+
+import "github.com/simrun/simrun/internal/driver"
+
+const (
+	// Address is where the program finds the harness. No real port is opened: inside the program,
+	// this address leads to the run's own Unix socket.
+	Address = "127.0.0.1:3128"
+	// Dir is the program's private directory, by a name that is the same in every run.
+	Dir = "/proc/self/cwd"
+)
+
+// Spec says what to run.
+type Spec struct {
+	Path string
+	// Args begins with the program's name.
+	Args []string
+	// Env is added to what the clock and the proxy need. Nothing is inherited.
+	Env []string
+	// Files are written to Dir.
+	Files map[string][]byte
+	Seed  int64
+	// GoVersion is that of the toolchain that built the program, such as go1.21.8.
+	GoVersion string
+
+	// VersionIn returns the program's version, if a line of its log tells it. It may be nil.
+	VersionIn func(line string) string
+	// Refusal, if set, makes an error of the run when the program exits before its first request.
+	// No scenario can have caused that: it did not accept its flags.
+	Refusal func(driver.Exit) error
+}

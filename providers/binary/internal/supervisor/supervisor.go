@@ -1,0 +1,270 @@
+//go:build linux && amd64
+
+package supervisor
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"go/version"
+	"math/rand/v2"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/providers/binary/internal/proxy"
+	"github.com/simrun/simrun/providers/binary/internal/tracee"
+)
+
+var harness = netip.MustParseAddrPort(Address)
+
+// Supported returns why this system cannot supervise a binary.
+func Supported() error { return nil }
+
+// supervisor is the driver.Process of one run.
+type supervisor struct {
+	spec    Spec
+	engine  driver.Engine
+	dir     string
+	random  *rand.ChaCha8
+	sockets *sockets
+
+	// life is nil while the program is down.
+	life *life
+	// killed and wanted hold the engine's orders until it has returned.
+	killed, wanted bool
+	lives          int
+	spoke          bool
+}
+
+// life is the program from one start to its end.
+type life struct {
+	*tracee.Process
+	log *logFile
+	// unwatch stops the context from interrupting it.
+	unwatch func() bool
+}
+
+// Run turns the engine until it is done.
+func Run(ctx context.Context, engine driver.Engine, spec Spec) error {
+	// The kernel takes ptrace requests only from the thread that started the program.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	dir, err := os.MkdirTemp("", "simrun-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	var seed [32]byte
+	binary.LittleEndian.PutUint64(seed[:], uint64(spec.Seed))
+	s := &supervisor{spec: spec, engine: engine, dir: dir, random: rand.NewChaCha8(seed)}
+	authority, err := proxy.NewAuthority(s.random, site.Epoch)
+	if err != nil {
+		return fmt.Errorf("make a certificate authority: %w", err)
+	}
+	if err := s.writeFiles(authority); err != nil {
+		return err
+	}
+	if s.sockets, err = listen(dir, func() *proxy.Conn { return proxy.NewConn(authority, s.submit) }); err != nil {
+		return fmt.Errorf("listen for the program: %w", err)
+	}
+	defer s.sockets.close()
+	defer s.bury()
+
+	engine.Attach(s)
+	engine.Advance(0)
+	for !engine.Done() {
+		if err := s.step(ctx); ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *supervisor) writeFiles(authority *proxy.Authority) error {
+	for name, content := range s.spec.Files {
+		if err := os.WriteFile(filepath.Join(s.dir, name), content, 0o600); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(filepath.Join(s.dir, authorityFile), authority.PEM(), 0o600)
+}
+
+func (s *supervisor) Start() { s.wanted = true }
+func (s *supervisor) Kill()  { s.killed, s.wanted = true, false }
+
+func (s *supervisor) submit(request *driver.Request, sink driver.Sink) func() {
+	s.spoke = true
+	return s.engine.Submit(request, sink)
+}
+
+// step does the first thing that there is to do.
+func (s *supervisor) step(ctx context.Context) error {
+	if s.killed {
+		s.killed = false
+		s.bury()
+	}
+	if s.wanted {
+		s.wanted = false
+		return s.launch(ctx)
+	}
+	if s.life == nil {
+		s.engine.Advance(s.engine.Next())
+		return nil
+	}
+	if s.sockets.flush() {
+		s.life.Poll()
+	}
+	due := s.life.Now()
+	if !s.life.Ready() {
+		due = max(due, s.life.Next())
+	}
+	if next := s.engine.Next(); next <= due {
+		s.engine.Advance(next)
+		s.life.Advance(next)
+		return nil
+	}
+	// The engine is left behind: most of the program's timers lead to nothing that it need know of.
+	s.life.Advance(due)
+	return s.run(ctx)
+}
+
+// run lets the program run until it waits, and tells the engine what it said.
+func (s *supervisor) run(ctx context.Context) error {
+	if err := s.life.Run(); err != nil || ctx.Err() != nil {
+		return err
+	}
+	status, ended := s.life.Ended()
+	lines, err := s.life.log.read(ended)
+	if err != nil {
+		return fmt.Errorf("read the program's log: %w", err)
+	}
+	readable, err := s.sockets.readable()
+	if err != nil {
+		return fmt.Errorf("poll the program's connections: %w", err)
+	}
+	// Reading a request makes its socket writable, which is not worth waking for, so ask first.
+	s.life.Poll()
+	if len(lines) == 0 && len(readable) == 0 && !ended || !s.catchUp(s.life.Now()) {
+		return nil
+	}
+	s.log(lines)
+	for _, c := range readable {
+		if err := s.sockets.receive(c); err != nil {
+			s.engine.Log("simrun: dropped a connection: " + err.Error())
+		}
+	}
+	if ended {
+		return s.exited(s.life.log.exit(status.ExitStatus(), status.Signal()))
+	}
+	return nil
+}
+
+// catchUp brings the engine to the program's time, and reports whether the program is still alive.
+func (s *supervisor) catchUp(now time.Duration) bool {
+	for !s.engine.Done() && !s.killed {
+		if s.engine.Now() >= now {
+			return true
+		}
+		s.engine.Advance(min(now, s.engine.Next()))
+	}
+	return false
+}
+
+func (s *supervisor) log(lines []string) {
+	for _, line := range lines {
+		s.engine.Log(line)
+		if s.spec.VersionIn == nil {
+			continue
+		}
+		if version := s.spec.VersionIn(line); version != "" {
+			s.engine.SetVersion(version)
+			s.spec.VersionIn = nil
+		}
+	}
+}
+
+func (s *supervisor) exited(exit driver.Exit) error {
+	s.bury()
+	if s.spec.Refusal != nil && s.lives == 1 && !s.spoke && !exit.Crash {
+		return s.spec.Refusal(exit)
+	}
+	s.engine.Exited(exit)
+	return nil
+}
+
+func (s *supervisor) launch(ctx context.Context) error {
+	log, err := newLogFile()
+	if err != nil {
+		return fmt.Errorf("make the program's log: %w", err)
+	}
+	process, err := tracee.Start(tracee.Config{
+		Path:   s.spec.Path,
+		Args:   s.spec.Args,
+		Env:    s.spec.environment(),
+		Dir:    s.dir,
+		Output: log.file,
+		Epoch:  site.Epoch,
+		Now:    s.engine.Now(),
+		Random: s.random,
+		// Older runtimes seed each thread's map order from the cycle counter.
+		VirtualCycles: version.Compare(s.spec.GoVersion, "go1.22") < 0,
+		Harness:       harness,
+		Socket:        socketFile,
+		Dialing: func(to netip.AddrPort) {
+			if to == harness {
+				s.sockets.expect()
+			} else {
+				fmt.Fprintf(log.file, "simrun: refused a connection to %s: only the harness can be reached, through HTTP_PROXY or HTTPS_PROXY\n", to)
+			}
+		},
+	})
+	if err != nil {
+		log.file.Close()
+		return err
+	}
+	s.lives++
+	s.life = &life{Process: process, log: log, unwatch: context.AfterFunc(ctx, process.Interrupt)}
+	return nil
+}
+
+// bury ends the program's life, if it has one, and drops its connections.
+func (s *supervisor) bury() {
+	if s.life == nil {
+		return
+	}
+	s.life.unwatch()
+	s.life.Close()
+	s.life.log.file.Close()
+	s.sockets.dropAll()
+	s.life = nil
+}
+
+// The program's certificate authority, and the way to the harness, in Dir.
+const (
+	authorityFile = "ca.pem"
+	socketFile    = "harness"
+)
+
+func (s Spec) environment() []string {
+	return append([]string{
+		// With one processor and no preemption, only the supervisor decides which thread runs.
+		"GOMAXPROCS=1",
+		"GODEBUG=asyncpreemptoff=1,netdns=go",
+		"TZ=UTC",
+		"HOME=" + Dir,
+		"TMPDIR=" + Dir,
+		"HTTP_PROXY=http://" + Address,
+		"HTTPS_PROXY=http://" + Address,
+		"SSL_CERT_FILE=" + Dir + "/" + authorityFile,
+		"SSL_CERT_DIR=" + Dir + "/no-certificates",
+	}, s.Env...)
+}

@@ -1,0 +1,122 @@
+//go:build linux && amd64
+
+package tracee
+
+import (
+	"errors"
+	"math"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Never is the deadline of a wait without one.
+const Never = time.Duration(math.MaxInt64)
+
+type waitKind int
+
+const (
+	running waitKind = iota
+	sleeping
+	onFutex
+	onEpoll
+)
+
+// condition is what a thread waits for.
+type condition struct {
+	kind     waitKind
+	deadline time.Duration
+	futex    uint64
+}
+
+func (p *Process) block(t *thread, c condition) {
+	t.wait = c
+	p.waiting = append(p.waiting, t)
+}
+
+// release makes ready the waiting threads that chosen picks.
+func (p *Process) release(chosen func(*thread) bool) {
+	still := p.waiting[:0]
+	for _, t := range p.waiting {
+		if chosen(t) {
+			t.wait = condition{}
+			p.ready = append(p.ready, t)
+		} else {
+			still = append(still, t)
+		}
+	}
+	p.waiting = still
+}
+
+// idle reports whether Go's runtime has nothing to run, and waits for a timer or the network.
+func (p *Process) idle() bool {
+	for _, t := range p.waiting {
+		if t.wait.kind == onEpoll {
+			return true
+		}
+	}
+	return false
+}
+
+// deadline lets the runtime's monitor thread oversleep while the runtime is idle. It would wake
+// with every timer, find no work, and more than double the stops. It is needed only to take the
+// processor from a goroutine that blocks in a system call, and then no thread is polling.
+func (p *Process) deadline(t *thread, idle bool) time.Duration {
+	if t == p.monitor && idle && t.wait.kind == sleeping {
+		return Never
+	}
+	return t.wait.deadline
+}
+
+// Next returns the earliest deadline of any thread, which may be past.
+func (p *Process) Next() time.Duration {
+	next, idle := Never, p.idle()
+	for _, t := range p.waiting {
+		next = min(next, p.deadline(t, idle))
+	}
+	return next
+}
+
+// Advance moves the clock on to now, unless it is there already, and ends the waits that are due.
+func (p *Process) Advance(now time.Duration) {
+	now = max(now, p.Now())
+	p.setNow(now)
+	idle := p.idle()
+	p.release(func(t *thread) bool {
+		if p.deadline(t, idle) > now {
+			return false
+		}
+		if t.wait.kind == onFutex {
+			t.fail(unix.ETIMEDOUT)
+		} else {
+			t.answer(0)
+		}
+		return true
+	})
+}
+
+// Ready reports whether a thread can run.
+func (p *Process) Ready() bool { return len(p.ready) > 0 }
+
+// Poll ends the wait of a thread whose descriptors have become ready.
+func (p *Process) Poll() {
+	if !p.idle() {
+		return
+	}
+	descriptors := [1]unix.PollFd{{Fd: int32(p.epoll), Events: unix.POLLIN}}
+	n, err := unix.Poll(descriptors[:], 0)
+	for errors.Is(err, unix.EINTR) {
+		n, err = unix.Poll(descriptors[:], 0)
+	}
+	if n <= 0 {
+		return
+	}
+	p.release(func(t *thread) bool {
+		if t.wait.kind != onEpoll {
+			return false
+		}
+		// It makes its call after all, with no timeout: a thread ahead of it may take the events.
+		t.setArg(3, 0)
+		return true
+	})
+}
