@@ -1,0 +1,119 @@
+// Package escalatorconf works out Escalator's configuration for a scenario, the same whether it runs
+// in-process or as a binary.
+package escalatorconf
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/atlassian/escalator/pkg/controller"
+
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
+)
+
+// Config is Escalator's configuration with every default filled in.
+type Config struct {
+	Flags Flags
+	// Warnings are about pods that Escalator would not count.
+	Warnings []scenarios.Problem
+
+	scenario *scenarios.Scenario
+	document scenarios.EscalatorConfig
+	options  []controller.NodeGroupOptions
+}
+
+// Resolve returns a *sim.Skip for a scenario that Escalator cannot run, and a *sim.Misconfigured for
+// settings that it would refuse.
+func Resolve(sc *scenarios.Scenario) (*Config, error) {
+	switch {
+	case sc.Cloud != scenarios.AWS:
+		return nil, &sim.Skip{Reason: "Escalator runs only on aws"}
+	case len(sc.Autoscaler.Defects) > 0:
+		return nil, &sim.Skip{Reason: "defects belong to the reference"}
+	}
+	c := &Config{scenario: sc}
+	var problems []scenarios.Problem
+	c.Flags, problems = parseFlags(sc.Autoscaler.Args)
+
+	var entries []scenarios.EscalatorGroup
+	if sc.Autoscaler.Config != nil {
+		entries = slices.Clone(sc.Autoscaler.Config.NodeGroups)
+	}
+	written := len(entries)
+	for _, g := range sc.Groups {
+		if g.Managed && !slices.ContainsFunc(entries, func(e scenarios.EscalatorGroup) bool { return cloudName(e) == g.Name }) {
+			entries = append(entries, scenarios.EscalatorGroup{Name: g.Name})
+		}
+	}
+	for i, entry := range entries {
+		path := "autoscaler"
+		if i < written {
+			path = fmt.Sprintf("autoscaler.config.node_groups[%d]", i)
+		}
+		for _, complaint := range c.add(entry) {
+			problems = append(problems, scenarios.Problem{Path: path, Message: complaint})
+		}
+	}
+	if len(problems) > 0 {
+		return nil, &sim.Misconfigured{Problems: problems}
+	}
+	c.warnOfUncountedPods()
+	return c, nil
+}
+
+func cloudName(e scenarios.EscalatorGroup) string { return cmp.Or(e.CloudProviderGroupName, e.Name) }
+
+// add fills in an entry's defaults, and has Escalator itself judge it.
+func (c *Config) add(e scenarios.EscalatorGroup) (complaints []string) {
+	groups := c.scenario.Groups
+	i := slices.IndexFunc(groups, func(g scenarios.Group) bool { return g.Name == cloudName(e) })
+	if i < 0 {
+		return []string{fmt.Sprintf("no group is called %q at the start, so Escalator would exit", cloudName(e))}
+	}
+	g := groups[i]
+	if !g.Managed {
+		return []string{fmt.Sprintf("group %q says managed: false; remove that or this entry", g.Name)}
+	}
+	e.CloudProviderGroupName = g.Name
+	e.LabelKey = cmp.Or(e.LabelKey, site.GroupLabel)
+	label, labelled := site.NodeLabels(c.scenario.Cloud, g, g.Zones[0])[e.LabelKey]
+	e.LabelValue = cmp.Or(e.LabelValue, label)
+	if !labelled || label != e.LabelValue {
+		complaints = append(complaints, fmt.Sprintf("the nodes of %q lack the label %s=%s, so Escalator would see none; add it to the group's labels",
+			g.Name, e.LabelKey, e.LabelValue))
+	}
+	e.ScaleUpPercent = cmp.Or(e.ScaleUpPercent, new(70))
+	e.TaintUpperPercent, e.TaintLowerPercent = cmp.Or(e.TaintUpperPercent, new(40)), cmp.Or(e.TaintLowerPercent, new(10))
+	e.SlowRemovalRate, e.FastRemovalRate = cmp.Or(e.SlowRemovalRate, new(1)), cmp.Or(e.FastRemovalRate, new(2))
+	e.SoftDeleteGracePeriod, e.HardDeleteGracePeriod = cmp.Or(e.SoftDeleteGracePeriod, "1m"), cmp.Or(e.HardDeleteGracePeriod, "10m")
+	e.ScaleUpCoolDownPeriod = cmp.Or(e.ScaleUpCoolDownPeriod, "5m")
+
+	parsed, err := controller.UnmarshalNodeGroupOptions(bytes.NewReader(encode(scenarios.EscalatorConfig{NodeGroups: []scenarios.EscalatorGroup{e}})))
+	if err != nil {
+		return append(complaints, err.Error())
+	}
+	for _, err := range controller.ValidateNodeGroup(parsed[0]) {
+		complaints = append(complaints, "Escalator refuses this: "+err.Error())
+	}
+	c.document.NodeGroups, c.options = append(c.document.NodeGroups, e), append(c.options, parsed[0])
+	return complaints
+}
+
+func encode(document scenarios.EscalatorConfig) []byte {
+	data, err := json.Marshal(document)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// Document returns the file that --nodegroups names. It is JSON, and so YAML too.
+func (c *Config) Document() []byte { return encode(c.document) }
+
+// NodeGroups returns the same as Escalator's controller takes it.
+func (c *Config) NodeGroups() []controller.NodeGroupOptions { return slices.Clone(c.options) }

@@ -1,0 +1,64 @@
+package escalatorconf
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/atlassian/escalator/pkg/controller"
+
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Policy describes how Escalator is configured to treat a group.
+func (c *Config) Policy(g scenarios.Group) invariants.Policy {
+	i := slices.IndexFunc(c.options, func(o controller.NodeGroupOptions) bool { return o.CloudProviderGroupName == g.Name })
+	if i < 0 {
+		return invariants.Policy{Unmanaged: true}
+	}
+	o, scan := c.options[i], c.Flags.ScanInterval
+	p := invariants.Policy{
+		Covers:         func(w scenarios.Workload) bool { return c.counts(o, w) },
+		DryRun:         c.Flags.DryMode || o.DryMode,
+		ScaleUpDelay:   scan + o.ScaleUpCoolDownPeriodDuration(),
+		ScaleUpAbove:   float64(o.ScaleUpThresholdPercent) / 100,
+		NoScaleDown:    o.FastNodeRemovalRate <= 0,
+		ScaleDownBelow: float64(o.TaintUpperCapacityThresholdPercent) / 100,
+		ScaleDownDelay: o.ScaleUpCoolDownPeriodDuration() + o.HardDeleteGracePeriodDuration() + 2*scan,
+		MarkGrace:      o.HardDeleteGracePeriodDuration() + o.ScaleUpCoolDownPeriodDuration() + scan,
+		HardGrace:      o.HardDeleteGracePeriodDuration(),
+		OptedOut:       func(annotations map[string]string) bool { return annotations["atlassian.com/no-delete"] != "" },
+		MaxNodeAge:     max(o.MaxNodeAgeDuration(), 0),
+	}
+	if o.SlowNodeRemovalRate <= 0 {
+		p.ScaleDownBelow = float64(o.TaintLowerCapacityThresholdPercent) / 100
+	}
+	if o.MinNodes != 0 || o.MaxNodes != 0 {
+		p.Bounds = &invariants.Bounds{Min: o.MinNodes, Max: o.MaxNodes}
+	}
+	return p
+}
+
+// counts reports whether Escalator counts a workload's pods towards one of its groups.
+func (c *Config) counts(o controller.NodeGroupOptions, w scenarios.Workload) bool {
+	selector := site.NodeSelector(c.scenario, w)
+	if o.Name == controller.DefaultNodeGroup {
+		return !w.DaemonSet && len(selector) == 0
+	}
+	return !w.DaemonSet && selector[o.LabelKey] == o.LabelValue
+}
+
+func (c *Config) warnOfUncountedPods() {
+	for i, w := range c.scenario.Workloads {
+		counted := slices.ContainsFunc(c.options, func(o controller.NodeGroupOptions) bool { return c.counts(o, w) })
+		bystander := slices.ContainsFunc(c.scenario.AllGroups(), func(g scenarios.Group) bool { return g.Name == w.Group && c.Policy(g).Unmanaged })
+		if counted || bystander || w.DaemonSet {
+			continue
+		}
+		c.Warnings = append(c.Warnings, scenarios.Problem{
+			Path: fmt.Sprintf("workloads[%d]", i), Warning: true,
+			Message: fmt.Sprintf("Escalator will not count the pods of %q: it counts those that select a group's label, or under the name default those that select nothing", w.Name),
+		})
+	}
+}
