@@ -96,8 +96,6 @@ func (b *Binary) whyNot(sc *scenarios.Scenario) string {
 		return "its config is Escalator's"
 	case len(wanted.Args) > 0 && forEscalator && !isEscalator:
 		return "its args are Escalator's"
-	case isEscalator && sc.Cloud != scenarios.AWS:
-		return "Escalator runs only on aws"
 	}
 	return ""
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/netip"
 	"os"
 	"strconv"
@@ -191,6 +192,8 @@ func (p *Process) confine(t *thread) error {
 	if p.config.VirtualCycles {
 		calls = append(calls, injection{"trap the cycle counter", unix.SYS_PRCTL, trapCycleCounter})
 	}
+	// The caller may itself have inherited descriptors. Kernels before 5.9 lack the call.
+	_ = inject(t, unix.SYS_CLOSE_RANGE, []uint64{epollFD + 1, math.MaxUint32})
 	for _, c := range calls {
 		if err := inject(t, c.call, c.args); err != nil {
 			return fmt.Errorf("%s: %w", c.what, err)
