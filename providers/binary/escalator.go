@@ -1,6 +1,7 @@
 package binary
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/simrun/simrun/providers/internal/escalatorconf"
@@ -12,7 +13,10 @@ const nodeGroupsFile = "nodegroups.yaml"
 
 func (b *Binary) escalator(sc *scenarios.Scenario) (*launch, error) {
 	config, err := escalatorconf.Resolve(sc)
-	if err != nil {
+	var wrong *sim.Misconfigured
+	if errors.As(err, &wrong) && sc.Autoscaler.Kind != scenarios.KindEscalator {
+		return nil, &sim.Skip{Reason: "it was not written for Escalator: " + wrong.Error()}
+	} else if err != nil {
 		return nil, err
 	}
 	l := &launch{plan: sim.Plan{Policy: config.Policy, Warnings: config.Warnings}, spec: surroundings(sc.Cloud)}
