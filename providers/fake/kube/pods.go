@@ -1,0 +1,170 @@
+package kube
+
+import (
+	"errors"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/world"
+)
+
+// podMirror keeps a Pod object for each of the world's pods.
+type podMirror struct {
+	api    *API
+	table  *table
+	byName map[string]*podRecord
+}
+
+// podRecord is a pod, and what its object shows that the world does not keep.
+type podRecord struct {
+	pod                 *world.Pod
+	labels, annotations map[string]string
+	// scheduled and readied are when those conditions last changed.
+	scheduled, readied time.Duration
+	bound, ready       bool
+}
+
+func newPodMirror(a *API) *podMirror {
+	m := &podMirror{api: a, byName: map[string]*podRecord{}}
+	m.table = Register(a, Resource{
+		Version: "v1", Name: "pods", Kind: "Pod", Namespaced: true, Writes: []string{Update, Patch, Delete}, evictable: true, unconditional: true,
+	}, Rules[*corev1.Pod]{
+		Subject: m.subject,
+		Admit: func(old, proposed *corev1.Pod) field.ErrorList {
+			proposed.Status = old.Status
+			return nil
+		},
+		Unmodelled: unmodelledPodWrite,
+		Written: func(_, p *corev1.Pod) {
+			r := m.byName[p.Name]
+			r.labels, r.annotations = p.Labels, p.Annotations
+		},
+		Fields: map[string]func(*corev1.Pod) string{
+			"spec.hostNetwork":         func(p *corev1.Pod) string { return strconv.FormatBool(p.Spec.HostNetwork) },
+			"spec.nodeName":            func(p *corev1.Pod) string { return p.Spec.NodeName },
+			"spec.restartPolicy":       func(p *corev1.Pod) string { return string(p.Spec.RestartPolicy) },
+			"spec.schedulerName":       func(p *corev1.Pod) string { return p.Spec.SchedulerName },
+			"spec.serviceAccountName":  func(p *corev1.Pod) string { return p.Spec.ServiceAccountName },
+			"status.nominatedNodeName": func(p *corev1.Pod) string { return p.Status.NominatedNodeName },
+			"status.phase":             func(p *corev1.Pod) string { return string(p.Status.Phase) },
+			"status.podIP":             func(p *corev1.Pod) string { return p.Status.PodIP },
+		},
+	}).table
+	m.table.delete = m.delete
+	return m
+}
+
+func (m *podMirror) subject(p *corev1.Pod) (string, *world.Group) {
+	if r := m.byName[p.Name]; r != nil && r.pod.Node != nil && p.Namespace == site.WorkloadNamespace {
+		s := r.pod.Node.Server
+		return p.Name + " on " + s.Name, s.Group
+	}
+	return "", nil
+}
+
+func unmodelledPodWrite(old, proposed *corev1.Pod) error {
+	if len(proposed.Finalizers) > 0 || proposed.Labels[workloadLabel] != old.Labels[workloadLabel] ||
+		!equality.Semantic.DeepEqual(old.OwnerReferences, proposed.OwnerReferences) || !equality.Semantic.DeepEqual(old.Spec, proposed.Spec) {
+		return errors.New("of a pod, only annotations and the labels that its owner ignores can be written")
+	}
+	return nil
+}
+
+func (m *podMirror) delete(current *revision, options *metav1.DeleteOptions) *revision {
+	m.api.world.DeletePod(m.byName[current.name.Name].pod, grace(options))
+	if terminating := m.table.get(current.name.Namespace, current.name.Name); terminating != nil {
+		return terminating
+	}
+	return current
+}
+
+func grace(options *metav1.DeleteOptions) time.Duration {
+	switch seconds := options.GracePeriodSeconds; {
+	case seconds == nil:
+		return world.PodGrace
+	case *seconds < 0:
+		return time.Second
+	default:
+		return time.Duration(min(*seconds, 1<<32)) * time.Second
+	}
+}
+
+func (m *podMirror) sync(p *world.Pod) {
+	now, owner := m.api.world.Now(), m.api.workloads.owners[p.Workload]
+	r := m.byName[p.Name]
+	if r == nil {
+		r = &podRecord{pod: p, labels: owner.template.Labels, scheduled: now, readied: now}
+		m.byName[p.Name] = r
+	}
+	if bound := p.Node != nil; bound != r.bound {
+		r.bound, r.scheduled = bound, now
+	}
+	if p.Ready != r.ready {
+		r.ready, r.readied = p.Ready, now
+	}
+	record, pod := *r, *p
+	build := func() Object { return record.build(m.api.world, &pod, owner) }
+	if p.Removed {
+		delete(m.byName, p.Name)
+		m.table.removeAs(m.table.get(site.WorkloadNamespace, p.Name), build)
+	} else {
+		m.table.putLazily(site.WorkloadNamespace, p.Name, build)
+	}
+}
+
+// build returns the object for p, a copy of the pod as it was.
+func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod {
+	o := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: p.Name, Namespace: site.WorkloadNamespace, UID: types.UID(w.UUID("pod/" + p.Name)), CreationTimestamp: Time(p.Created),
+			Labels: r.labels, Annotations: r.annotations, OwnerReferences: owner.references,
+		},
+		Spec:   owner.template.Spec,
+		Status: corev1.PodStatus{Phase: corev1.PodPending, QOSClass: corev1.PodQOSBurstable, Conditions: r.conditions(p)},
+	}
+	if p.Workload.Request.CPU == 0 && p.Workload.Request.Memory == 0 {
+		o.Status.QOSClass = corev1.PodQOSBestEffort
+	}
+	if p.Node != nil {
+		o.Spec.NodeName = p.Node.Name
+	}
+	if p.Started {
+		o.Status.Phase, o.Status.StartTime = corev1.PodRunning, new(Time(p.StartedAt))
+	}
+	if p.Finished {
+		o.Status.Phase = corev1.PodSucceeded
+	}
+	if p.Terminating {
+		o.DeletionTimestamp, o.DeletionGracePeriodSeconds = new(Time(p.DeletedAt+p.Grace)), new(int64(p.Grace/time.Second))
+	}
+	return o
+}
+
+func (r podRecord) conditions(p *world.Pod) (conditions []corev1.PodCondition) {
+	add := func(kind corev1.PodConditionType, holds bool, at time.Duration, reason string) {
+		c := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, LastTransitionTime: Time(at), Reason: reason}
+		if holds {
+			c.Status = corev1.ConditionTrue
+		}
+		conditions = append(conditions, c)
+	}
+	if p.Evicted && p.Terminating {
+		add(corev1.DisruptionTarget, true, p.DeletedAt, "EvictionByEvictionAPI")
+	}
+	if p.Started {
+		add(corev1.PodReady, p.Ready, r.readied, "")
+	}
+	if p.Node != nil {
+		add(corev1.PodScheduled, true, r.scheduled, "")
+	} else if p.Unschedulable {
+		add(corev1.PodScheduled, false, r.scheduled, corev1.PodReasonUnschedulable)
+	}
+	return conditions
+}

@@ -1,0 +1,62 @@
+package kube
+
+import (
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+)
+
+// selector is the part of a table that a list or a watch is about.
+type selector struct {
+	namespace string
+	labels    labels.Selector
+	fields    []fieldTerm
+}
+
+type fieldTerm struct {
+	read  func(Object) string
+	value string
+	equal bool
+}
+
+func (q *request) selector() (*selector, error) {
+	s := &selector{namespace: q.namespace}
+	if q.namespace != "" {
+		q.details = append(q.details, "namespace="+q.namespace)
+	}
+	if text := q.query.Get("labelSelector"); text != "" {
+		q.details = append(q.details, text)
+		var err error
+		if s.labels, err = labels.Parse(text); err != nil {
+			return nil, apierrors.NewBadRequest(err.Error())
+		}
+	}
+	if text := q.query.Get("fieldSelector"); text != "" {
+		parsed, err := fields.ParseSelector(text)
+		if err != nil {
+			return nil, apierrors.NewBadRequest(err.Error())
+		}
+		q.details = append(q.details, parsed.String())
+		for _, term := range parsed.Requirements() {
+			read := q.table.rules.field(term.Field)
+			if read == nil {
+				return nil, apierrors.NewBadRequest("field label not supported: " + term.Field)
+			}
+			s.fields = append(s.fields, fieldTerm{read, term.Value, term.Operator != selection.NotEquals})
+		}
+	}
+	return s, nil
+}
+
+func (s *selector) matches(r *revision) bool {
+	if r == nil || s.namespace != "" && s.namespace != r.name.Namespace {
+		return false
+	}
+	for _, term := range s.fields {
+		if (term.read(r.object()) == term.value) != term.equal {
+			return false
+		}
+	}
+	return s.labels == nil || s.labels.Matches(labels.Set(r.object().GetLabels()))
+}
