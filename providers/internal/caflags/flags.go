@@ -31,8 +31,6 @@ type Flags struct {
 	ScanInterval         time.Duration
 	NewPodScaleUpDelay   time.Duration
 	MaxNodeProvisionTime time.Duration
-	InitialBackoff       time.Duration
-	MaxBackoff           time.Duration
 	ScaleUpFromZero      bool
 	// MaxNodesTotal is 0 for no limit.
 	MaxNodesTotal int
@@ -102,8 +100,6 @@ func ParseArgs(cloud string, args []string) (*Flags, error) {
 		Cloud:                     cloud,
 		ScanInterval:              10 * time.Second,
 		MaxNodeProvisionTime:      15 * time.Minute,
-		InitialBackoff:            5 * time.Minute,
-		MaxBackoff:                30 * time.Minute,
 		ScaleUpFromZero:           true,
 		Cores:                     Range{Max: math.MaxInt},
 		MemoryGiB:                 Range{Max: math.MaxInt},
@@ -174,9 +170,9 @@ func (f *Flags) setters() map[string]setter {
 		"cloud-provider":                      f.checkProvider,
 		"cluster-name":                        func(_ int, v string) error { f.ClusterName = v; return nil },
 		"cores-total":                         span(&f.Cores),
-		"initial-node-group-backoff-duration": duration(&f.InitialBackoff),
+		"initial-node-group-backoff-duration": duration(new(time.Duration)),
 		"max-graceful-termination-sec":        count(&f.MaxGracefulTerminationSec),
-		"max-node-group-backoff-duration":     duration(&f.MaxBackoff),
+		"max-node-group-backoff-duration":     duration(new(time.Duration)),
 		"max-node-provision-time":             positive(&f.MaxNodeProvisionTime),
 		"max-nodes-total":                     count(&f.MaxNodesTotal),
 		"max-pod-eviction-time":               duration(&f.MaxPodEvictionTime),

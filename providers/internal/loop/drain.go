@@ -27,6 +27,8 @@ func (l *loop) drainMarked(ctx context.Context, c *cluster, trial *shrinkage) (e
 		seconds, _ := strconv.ParseInt(mark.Value, 10, 64)
 		start := time.Unix(seconds, 0).Add(l.Flags.DeleteDelayAfterTaint)
 		switch {
+		case m == nil && seconds < n.CreationTimestamp.Unix():
+			// Someone else's mark, on a node of no managed group.
 		case l.reached(start.Add(l.Flags.DrainTime() + 3*busyPeriod)):
 			l.spared[n.Name] = time.Now().Add(idlePeriod + l.Flags.UnneededTime)
 			l.release(ctx, n, "its removal took too long")

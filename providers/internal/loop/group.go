@@ -25,7 +25,7 @@ type group struct {
 	// unfilled counts the slots of the target that have no member, and has not changed since filledAt.
 	unfilled int
 	filledAt time.Time
-	// sample is a node to copy if the cloud has no template.
+	// sample has what all its nodes so far had in common.
 	sample *corev1.Node
 
 	// growAfter backs it off after a failed server, and pausedUntil after a failed request.
@@ -118,7 +118,7 @@ func (l *loop) follow(c *cluster, m *member) {
 	if m.node = c.nodeOf(m.Instance); m.node != nil {
 		m.node.member, m.joined, m.dud, m.missingSince = m, true, false, time.Time{}
 		if m.node.ready() && m.State == Running {
-			g.sample = m.node.Node
+			g.learnFrom(m.node.Node)
 		}
 		return
 	}

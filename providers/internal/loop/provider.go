@@ -42,6 +42,10 @@ type Group interface {
 	DecreaseTargetSize(ctx context.Context, n int) error
 }
 
+// RoughTemplate is the annotation of a template that has the right labels, but may lack taints and
+// round its resources. The loop then takes those from the group's nodes.
+const RoughTemplate = "simrun/rough-template"
+
 // Instance is a member of a group.
 type Instance struct {
 	// ID is its Node's provider id, or any unique text while it has no server.

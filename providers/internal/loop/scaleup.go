@@ -2,9 +2,7 @@ package loop
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -67,12 +65,9 @@ func (l *loop) scaleUp(ctx context.Context, c *cluster) {
 
 func (l *loop) planGrowth(ctx context.Context, g *group, daemons []appsv1.DaemonSet) *growth {
 	p := &growth{group: g}
-	templates, err := g.Templates(ctx)
+	templates, guessed, err := g.templates(ctx)
 	if !l.check("read the template of "+g.Name(), err) {
 		return p
-	}
-	if len(templates) == 0 && g.sample != nil {
-		templates = append(templates, templateFrom(g.sample))
 	}
 	for _, template := range templates {
 		b := newBin(template, nil)
@@ -101,19 +96,12 @@ func (l *loop) planGrowth(ctx context.Context, g *group, daemons []appsv1.Daemon
 	}
 	if g.readable && !stuck && l.reached(g.growAfter) && l.reached(g.pausedUntil) && (g.target > 0 || l.Flags.ScaleUpFromZero) {
 		p.headroom = g.MaxSize() - g.target
+		if guessed {
+			// One node shows whether the pods can run here.
+			p.headroom = min(p.headroom, g.MinSize()+1-g.target)
+		}
 	}
 	return p
-}
-
-// templateFrom takes from a node what was its own, or came of its state.
-func templateFrom(sample *corev1.Node) *corev1.Node {
-	n := &corev1.Node{Status: corev1.NodeStatus{Allocatable: sample.Status.Allocatable}}
-	n.Labels = maps.Clone(sample.Labels)
-	delete(n.Labels, corev1.LabelHostname)
-	n.Spec.Taints = slices.DeleteFunc(slices.Clone(sample.Spec.Taints), func(t corev1.Taint) bool {
-		return t.Key == markKey || strings.HasPrefix(t.Key, "node.kubernetes.io/")
-	})
-	return n
 }
 
 // spareNodes is how many more nodes --max-nodes-total allows.

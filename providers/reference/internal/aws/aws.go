@@ -1,0 +1,179 @@
+// Package aws is the reference autoscaler's provider for Auto Scaling groups.
+package aws
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go/aws"
+	"github.com/aws/aws-sdk-go/aws/client"
+	"github.com/aws/aws-sdk-go/aws/credentials"
+	"github.com/aws/aws-sdk-go/aws/defaults"
+	"github.com/aws/aws-sdk-go/service/autoscaling"
+	"github.com/aws/aws-sdk-go/service/ec2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/providers/internal/caflags"
+	"github.com/simrun/simrun/providers/internal/loop"
+	"github.com/simrun/simrun/providers/reference/internal/nodegroup"
+)
+
+// session stands in for the SDK's own, which would read the user's environment and files.
+type session struct{ client *http.Client }
+
+func (s session) ClientConfig(service string, _ ...*aws.Config) client.Config {
+	return client.Config{
+		Config: aws.NewConfig().WithHTTPClient(s.client).WithRegion(site.AWSRegion).
+			WithCredentials(credentials.NewStaticCredentials(site.AWSAccessKey, site.AWSSecretKey, "")).
+			// A retry would have jitter, and would repeat a termination whose answer was lost.
+			WithMaxRetries(0),
+		Handlers:      defaults.Handlers(),
+		Endpoint:      "https://" + service + "." + site.AWSRegion + ".amazonaws.com",
+		SigningRegion: site.AWSRegion,
+		SigningName:   service,
+	}
+}
+
+type provider struct {
+	nodegroup.Provider
+	scaling *autoscaling.AutoScaling
+	ec2     *ec2.EC2
+}
+
+// New returns the provider. It makes no request.
+func New(flags *caflags.Flags, httpClient *http.Client) loop.Provider {
+	p := &provider{scaling: autoscaling.New(session{httpClient}), ec2: ec2.New(session{httpClient})}
+	for _, spec := range flags.Nodes {
+		p.Add(nodegroup.Spec{ID: spec.Name, Name: spec.Name, Bounds: &spec.Range}, &group{provider: p, name: spec.Name})
+	}
+	p.Discover = func(ctx context.Context) error {
+		for _, d := range flags.Discovery {
+			if err := p.discover(ctx, d); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return p
+}
+
+func (p *provider) discover(ctx context.Context, d caflags.Discovery) error {
+	input := &autoscaling.DescribeAutoScalingGroupsInput{}
+	for _, key := range slices.Sorted(maps.Keys(d.Tags)) {
+		name, value := "tag:"+key, d.Tags[key]
+		if value == "" {
+			name, value = "tag-key", key
+		}
+		input.Filters = append(input.Filters, &autoscaling.Filter{Name: &name, Values: []*string{&value}})
+	}
+	return p.scaling.DescribeAutoScalingGroupsPagesWithContext(ctx, input, func(page *autoscaling.DescribeAutoScalingGroupsOutput, _ bool) bool {
+		for _, found := range page.AutoScalingGroups {
+			name := aws.StringValue(found.AutoScalingGroupName)
+			p.Add(nodegroup.Spec{ID: name, Name: name}, &group{provider: p, name: name})
+		}
+		return true
+	})
+}
+
+type group struct {
+	*provider
+	name string
+	last *autoscaling.Group
+	// nodeNames holds the private DNS name of each member, by its id.
+	nodeNames map[string]string
+}
+
+func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
+	found, err := g.scaling.DescribeAutoScalingGroupsWithContext(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []*string{&g.name}})
+	// A group has a status only while it is being deleted.
+	if err != nil || len(found.AutoScalingGroups) == 0 || found.AutoScalingGroups[0].Status != nil {
+		return nodegroup.State{}, err
+	}
+	g.last = found.AutoScalingGroups[0]
+	g.learnNodeNames(ctx)
+	state := nodegroup.State{
+		Target: int(aws.Int64Value(g.last.DesiredCapacity)),
+		Bounds: caflags.Range{Min: int(aws.Int64Value(g.last.MinSize)), Max: int(aws.Int64Value(g.last.MaxSize))},
+	}
+	for _, instance := range g.last.Instances {
+		m := nodegroup.Member{Key: aws.StringValue(instance.InstanceId)}
+		m.ID, m.NodeName = "aws:///"+aws.StringValue(instance.AvailabilityZone)+"/"+m.Key, g.nodeNames[m.Key]
+		switch lifecycle := aws.StringValue(instance.LifecycleState); {
+		case strings.HasPrefix(lifecycle, "Pending"):
+			m.State = loop.Creating
+		case strings.HasPrefix(lifecycle, "Terminat"):
+			m.State = loop.Deleting
+		}
+		state.Members = append(state.Members, m)
+	}
+	return state, nil
+}
+
+// learnNodeNames may fail: the loop is then warier of the members that it cannot match.
+func (g *group) learnNodeNames(ctx context.Context) {
+	names := map[string]string{}
+	var unknown []*string
+	for _, instance := range g.last.Instances {
+		id := aws.StringValue(instance.InstanceId)
+		if name, known := g.nodeNames[id]; known {
+			names[id] = name
+		} else {
+			unknown = append(unknown, &id)
+		}
+	}
+	g.nodeNames = names
+	if len(unknown) == 0 {
+		return
+	}
+	found, err := g.ec2.DescribeInstancesWithContext(ctx, &ec2.DescribeInstancesInput{InstanceIds: unknown})
+	if err != nil {
+		return
+	}
+	for _, reservation := range found.Reservations {
+		for _, instance := range reservation.Instances {
+			names[aws.StringValue(instance.InstanceId)] = aws.StringValue(instance.PrivateDnsName)
+		}
+	}
+}
+
+func (g *group) Templates(context.Context) ([]*corev1.Node, error) {
+	t := nodegroup.Template{Labels: map[string]string{}, Zones: aws.StringValueSlice(g.last.AvailabilityZones)}
+	for _, tag := range g.last.Tags {
+		path, _ := strings.CutPrefix(aws.StringValue(tag.Key), "k8s.io/cluster-autoscaler/node-template/")
+		kind, key, _ := strings.Cut(path, "/")
+		switch value := aws.StringValue(tag.Value); {
+		case kind == "label":
+			t.Labels[key] = value
+		case kind == "taint":
+			t.Taints = append(t.Taints, key+"="+value)
+		case path == "resources/cpu":
+			t.CPU = value
+		case path == "resources/memory":
+			t.Memory = value
+		}
+	}
+	return t.Nodes()
+}
+
+func (g *group) Grow(ctx context.Context, target, delta int) error {
+	_, err := g.scaling.SetDesiredCapacityWithContext(ctx, &autoscaling.SetDesiredCapacityInput{
+		AutoScalingGroupName: &g.name, DesiredCapacity: new(int64(target + delta)), HonorCooldown: new(false),
+	})
+	return err
+}
+
+func (g *group) Remove(ctx context.Context, _ int, victims []nodegroup.Member) ([]nodegroup.Member, error) {
+	for i, victim := range victims {
+		_, err := g.scaling.TerminateInstanceInAutoScalingGroupWithContext(ctx, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
+			InstanceId: &victim.Key, ShouldDecrementDesiredCapacity: new(true),
+		})
+		if err != nil {
+			return victims[:i], err
+		}
+	}
+	return victims, nil
+}

@@ -1,0 +1,252 @@
+// Package nodegroup holds the care that a resize needs on every cloud: read just before writing,
+// stay within bounds, name every victim, and never count a server twice.
+package nodegroup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/simrun/simrun/providers/internal/caflags"
+	"github.com/simrun/simrun/providers/internal/loop"
+)
+
+// Cloud is one group's API. Grow and Remove always come right after a Read, and may rest on it.
+type Cloud interface {
+	// Read returns the zero State for a group that has gone or is no longer managed.
+	Read(context.Context) (State, error)
+	Templates(context.Context) ([]*corev1.Node, error)
+	Grow(ctx context.Context, target, delta int) error
+	// Remove returns those that it removed, also with an error.
+	Remove(ctx context.Context, target int, victims []Member) ([]Member, error)
+}
+
+// State is a group as its cloud shows it.
+type State struct {
+	Target int
+	Bounds caflags.Range
+	// Members are oldest first, where the cloud tells.
+	Members []Member
+	// RemovesTwice, which only a defect sets, drops the care for members that are already leaving.
+	RemovesTwice bool
+}
+
+// Member is an instance, and what the cloud's API calls it.
+type Member struct {
+	loop.Instance
+	Key string
+	// Nodeless is set on a victim that was named by a stand-in for its Node.
+	Nodeless bool
+}
+
+// Spec identifies a group.
+type Spec struct {
+	ID, Name string
+	// Bounds, if set, narrow the cloud's own.
+	Bounds *caflags.Range
+}
+
+const (
+	// trustWrites is how long it believes its own write over a read that does not show it.
+	trustWrites   = 10 * time.Minute
+	keepTemplates = 5 * time.Minute
+)
+
+// Group is a loop.Group on a Cloud.
+type Group struct {
+	spec  Spec
+	cloud Cloud
+
+	// state is from the last good read, and unread is the error of a later one.
+	state  State
+	unread error
+	// wrote is the target of the last write, until a read shows it or wroteAt is long ago.
+	wrote   int
+	wroteAt time.Time
+	// removed holds when it removed each member, by its ID.
+	removed map[string]time.Time
+
+	templates   []*corev1.Node
+	templatesAt time.Time
+}
+
+// ID implements loop.Group.
+func (g *Group) ID() string { return g.spec.ID }
+
+// Name implements loop.Group.
+func (g *Group) Name() string { return g.spec.Name }
+
+// MinSize implements loop.Group.
+func (g *Group) MinSize() int { return g.state.Bounds.Min }
+
+// MaxSize implements loop.Group.
+func (g *Group) MaxSize() int { return g.state.Bounds.Max }
+
+// TargetSize implements loop.Group.
+func (g *Group) TargetSize(context.Context) (int, error) { return g.state.Target, g.unread }
+
+// Instances implements loop.Group.
+func (g *Group) Instances(context.Context) ([]loop.Instance, error) {
+	instances := make([]loop.Instance, len(g.state.Members))
+	for i, m := range g.state.Members {
+		instances[i] = m.Instance
+	}
+	return instances, g.unread
+}
+
+// Templates implements loop.Group.
+func (g *Group) Templates(ctx context.Context) ([]*corev1.Node, error) {
+	if g.MaxSize() == 0 {
+		g.templatesAt = time.Time{}
+		return nil, nil
+	}
+	if time.Since(g.templatesAt) > keepTemplates {
+		templates, err := g.cloud.Templates(ctx)
+		if err != nil {
+			return nil, err
+		}
+		g.templates, g.templatesAt = templates, time.Now()
+	}
+	return g.templates, nil
+}
+
+func (g *Group) read(ctx context.Context) error {
+	state, err := g.cloud.Read(ctx)
+	if err == nil && state.Target != g.wrote && time.Since(g.wroteAt) < trustWrites {
+		err = fmt.Errorf("the cloud does not show the target of %d yet", g.wrote)
+	}
+	if g.unread = err; err != nil {
+		return err
+	}
+	maps.DeleteFunc(g.removed, func(_ string, at time.Time) bool { return time.Since(at) > trustWrites })
+	for i, m := range state.Members {
+		if _, removed := g.removed[m.ID]; removed {
+			state.Members[i].State = loop.Deleting
+		}
+	}
+	if b := g.spec.Bounds; b != nil {
+		state.Bounds = caflags.Range{Min: max(state.Bounds.Min, b.Min), Max: min(state.Bounds.Max, b.Max)}
+	}
+	g.state, g.wroteAt = state, time.Time{}
+	return nil
+}
+
+// reread makes sure that the target on which the caller decided still stands.
+func (g *Group) reread(ctx context.Context) error {
+	decidedOn, wasRead := g.state.Target, g.unread == nil
+	if err := g.read(ctx); err != nil {
+		return err
+	}
+	if wasRead && g.state.Target != decidedOn {
+		return fmt.Errorf("its target has just changed from %d to %d", decidedOn, g.state.Target)
+	}
+	return nil
+}
+
+// confirm reads a write back at once, before anyone else's edit can pass for a stale answer.
+func (g *Group) confirm(ctx context.Context, target int) {
+	g.wrote, g.wroteAt = target, time.Now()
+	_ = g.read(ctx) // A failure stays in g.unread.
+}
+
+// IncreaseSize implements loop.Group.
+func (g *Group) IncreaseSize(ctx context.Context, delta int) error {
+	if err := g.reread(ctx); err != nil {
+		return err
+	}
+	target := g.state.Target
+	if delta > g.MaxSize()-target {
+		return fmt.Errorf("%d more than %d is above the maximum of %d", delta, target, g.MaxSize())
+	}
+	if err := g.cloud.Grow(ctx, target, delta); err != nil {
+		return err
+	}
+	g.confirm(ctx, target+delta)
+	return nil
+}
+
+// DeleteNodes implements loop.Group. It passes over the nodes that are already on their way out.
+func (g *Group) DeleteNodes(ctx context.Context, nodes []*corev1.Node) error {
+	if err := g.reread(ctx); err != nil {
+		return err
+	}
+	var victims []Member
+	for _, node := range nodes {
+		m, listed := g.memberOf(node)
+		m.Nodeless = node.UID == ""
+		_, removed := g.removed[node.Spec.ProviderID]
+		switch {
+		case !listed && !removed:
+			return fmt.Errorf("%s is not a member of %s", node.Name, g.Name())
+		case !listed || slices.Contains(victims, m):
+		case m.State != loop.Deleting || g.state.RemovesTwice:
+			victims = append(victims, m)
+		}
+	}
+	return g.remove(ctx, victims)
+}
+
+func (g *Group) memberOf(node *corev1.Node) (Member, bool) {
+	for _, m := range g.state.Members {
+		if m.ID == node.Spec.ProviderID || node.Spec.ProviderID == "" && m.NodeName == node.Name {
+			return m, true
+		}
+	}
+	return Member{}, false
+}
+
+// DecreaseTargetSize implements loop.Group. It names the members that it gives up on: a bare
+// decrement would cost a running server if a launch landed first.
+func (g *Group) DecreaseTargetSize(ctx context.Context, n int) error {
+	if err := g.reread(ctx); err != nil {
+		return err
+	}
+	unstarted := slices.DeleteFunc(slices.Clone(g.state.Members), func(m Member) bool {
+		return m.State != loop.Creating && m.State != loop.Failed
+	})
+	if len(unstarted) < n {
+		return fmt.Errorf("it can name only %d members that have not started, not %d", len(unstarted), n)
+	}
+	return g.remove(ctx, unstarted[len(unstarted)-n:])
+}
+
+func (g *Group) remove(ctx context.Context, victims []Member) error {
+	target := g.state.Target
+	switch {
+	case len(victims) == 0:
+		return nil
+	case target-len(victims) < g.MinSize():
+		return fmt.Errorf("%d fewer than %d is below the minimum of %d", len(victims), target, g.MinSize())
+	case g.state.Shrinking():
+		return errors.New("the cloud has yet to pick the victims of an earlier decrement")
+	}
+	removed, err := g.cloud.Remove(ctx, target, victims)
+	if g.removed == nil {
+		g.removed = map[string]time.Time{}
+	}
+	for _, m := range removed {
+		g.removed[m.ID] = time.Now()
+	}
+	if err != nil {
+		return err
+	}
+	g.confirm(ctx, target-len(victims))
+	return nil
+}
+
+// Shrinking reports whether the group has more members than its target, not counting those that
+// are being deleted.
+func (s State) Shrinking() bool {
+	staying := 0
+	for _, m := range s.Members {
+		if m.State != loop.Deleting {
+			staying++
+		}
+	}
+	return staying > s.Target
+}

@@ -1,0 +1,80 @@
+package nodegroup
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/providers/internal/loop"
+)
+
+// Template describes a group's new nodes in the words that clouds use for that.
+type Template struct {
+	// CPU and Memory are quantities. If either is empty, the cloud has no template.
+	CPU, Memory string
+	Labels      map[string]string
+	// Taints are KEY[=VALUE]:EFFECT.
+	Taints []string
+	// Zones may be empty if Labels has the zone.
+	Zones []string
+	// Rough is set if the cloud cannot tell taints, nor what the kubelet reserves.
+	Rough bool
+}
+
+// Nodes returns a node for each zone.
+func (t Template) Nodes() ([]*corev1.Node, error) {
+	if t.CPU == "" || t.Memory == "" {
+		return nil, nil
+	}
+	base := &corev1.Node{}
+	base.Labels = map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
+	maps.Copy(base.Labels, t.Labels)
+	if t.Rough {
+		base.Annotations = map[string]string{loop.RoughTemplate: "true"}
+	}
+	cpu, err := resource.ParseQuantity(t.CPU)
+	if err != nil {
+		return nil, fmt.Errorf("cpu %q: %w", t.CPU, err)
+	}
+	memory, err := resource.ParseQuantity(t.Memory)
+	if err != nil {
+		return nil, fmt.Errorf("memory %q: %w", t.Memory, err)
+	}
+	base.Status.Allocatable = corev1.ResourceList{
+		corev1.ResourceCPU: cpu, corev1.ResourceMemory: memory, corev1.ResourcePods: *resource.NewQuantity(site.MaxPods, resource.DecimalSI),
+	}
+	for _, taint := range t.Taints {
+		pair, effect, _ := strings.Cut(taint, ":")
+		key, value, _ := strings.Cut(pair, "=")
+		base.Spec.Taints = append(base.Spec.Taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
+	}
+	if len(t.Zones) == 0 {
+		return []*corev1.Node{base}, nil
+	}
+	var nodes []*corev1.Node
+	for _, zone := range t.Zones {
+		node := base.DeepCopy()
+		node.Labels[corev1.LabelTopologyZone] = zone
+		nodes = append(nodes, node)
+	}
+	return nodes, nil
+}
+
+// List splits a,b,c.
+func List(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
+}
+
+// Pairs reads k=v,k=v.
+func Pairs(text string) map[string]string {
+	pairs := map[string]string{}
+	for _, pair := range List(text) {
+		key, value, _ := strings.Cut(pair, "=")
+		pairs[key] = value
+	}
+	return pairs
+}
