@@ -90,7 +90,9 @@ func readRegularFile(path string) ([]byte, error) {
 
 func defaultName(file string, document int) string {
 	name := strings.TrimPrefix(filepath.Base(file), "builtin:")
-	name = strings.TrimSuffix(name, filepath.Ext(name))
+	if extension := filepath.Ext(name); slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(extension)) {
+		name = cmp.Or(strings.TrimSuffix(name, extension), name)
+	}
 	if file == "-" {
 		name = "stdin"
 	}

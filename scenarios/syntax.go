@@ -1,7 +1,7 @@
 package scenarios
 
 import (
-	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"reflect"
@@ -27,13 +27,16 @@ func (l *loader) parse(file string, data []byte) []*node {
 		return nil
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	if json.Valid(data) {
+		text = jsonEscape.ReplaceAllStringFunc(text, unescapeForYAML)
+	}
 	bangs, ok := l.scan(file, text)
 	if !ok {
 		return nil
 	}
 
 	b := &builder{loader: l, file: file, bangs: bangs, anchored: map[*yaml.Node]*node{}}
-	decoder := yaml.NewDecoder(bytes.NewReader([]byte(text)))
+	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var documents []*node
 	for {
 		var document yaml.Node
@@ -53,6 +56,17 @@ func (l *loader) parse(file string, data []byte) []*node {
 			documents = append(documents, root)
 		}
 	}
+}
+
+var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\u....|\\.`)
+
+// unescapeForYAML spells out the two escapes of JSON that the parser lacks: \/ and surrogate pairs.
+func unescapeForYAML(escape string) string {
+	var text string
+	if escape != `\/` && len(escape) != len(`\ud83d\ude00`) || json.Unmarshal([]byte(`"`+escape+`"`), &text) != nil {
+		return escape
+	}
+	return text
 }
 
 // scan refuses what is not text, and finds each "!", since the parser drops a bare tag silently.

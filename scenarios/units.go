@@ -229,7 +229,7 @@ func formatCPU(cpu MilliCPU) string {
 }
 
 func formatMemory(memory Bytes) string {
-	if memory%1024 == 0 {
+	if memory%(1<<20) == 0 {
 		return resource.NewQuantity(int64(memory), resource.BinarySI).String()
 	}
 	return resource.NewQuantity(int64(memory), resource.DecimalSI).String()

@@ -1,0 +1,20 @@
+version: 1
+description: >
+  An idle node is removed, but its deletion is held for an hour and it stays Ready, so it looks
+  idle again and again. The group must shrink once.
+tags: [baseline]
+cloud: gce
+duration: 90m
+groups:
+  - {name: workers, size: 4, min: 1, max: 6}
+workloads:
+  - {name: web, replicas: 3, cpu: 3}
+timeline:
+  - at: 1m
+    holdDeletion: {node: workers-3, for: 70m}
+assert:
+  - always: groups.workers.target >= 3 && workloads.web.running == 3
+  - always: groups.workers.target == 3 && nodes["workers-3"].exists
+    from: 30m
+    until: 70m
+  - finally: groups.workers.servers == 3
