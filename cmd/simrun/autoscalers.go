@@ -1,0 +1,46 @@
+package main
+
+import (
+	"github.com/simrun/simrun/internal/pool"
+	"github.com/simrun/simrun/providers/binary"
+	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
+)
+
+var kinds = []string{
+	scenarios.KindReference, scenarios.KindEscalator, scenarios.KindClusterAutoscaler, scenarios.KindCommand, scenarios.KindNone,
+}
+
+// inProcess holds the kinds that need no binary.
+var inProcess = map[string]sim.Autoscaler{}
+
+func catalogue() scenarios.Catalogue {
+	cat := sim.Catalogue()
+	cat.Kinds = kinds
+	return cat
+}
+
+// opened holds the binaries that this process has inspected. One goroutine uses it.
+var opened = map[pool.Binary]*binary.Binary{}
+
+func openBinary(b pool.Binary) (*binary.Binary, error) {
+	if opened[b] == nil {
+		program, err := binary.Open(b.Path, binary.Options{Version: b.Version})
+		if err != nil {
+			return nil, err
+		}
+		opened[b] = program
+	}
+	return opened[b], nil
+}
+
+func autoscalerFor(job pool.Job) (sim.Autoscaler, error) {
+	if job.Binary.Path != "" {
+		return openBinary(job.Binary)
+	}
+	kind := job.Scenario.Autoscaler.Kind
+	if autoscaler, ok := inProcess[kind]; ok {
+		return autoscaler, nil
+	}
+	return nil, &sim.Skip{Reason: "the autoscaler " + kind + " needs --binary or --image"}
+}

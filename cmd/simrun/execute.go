@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/simrun/simrun/internal/pool"
+	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/sim"
+)
+
+// lookahead is how many finished runs may wait for an earlier one, each perhaps with an open file.
+const lookahead = 128
+
+// outcome is a finished task.
+type outcome struct {
+	task   task
+	result sim.Result
+	trace  *traceFiles
+	// cut is set if an interrupt ended the run, which then says nothing.
+	cut bool
+	err error
+}
+
+// execute runs the tasks side by side, and gives them to out in order, so that the report does not
+// depend on --jobs.
+func (f *runFlags) execute(ctx context.Context, tasks []task, out *output) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	size := min(f.jobs, len(tasks))
+	workers := pool.New(size)
+	defer workers.Close()
+
+	inOrder := make(chan chan outcome, size+lookahead)
+	go func() {
+		defer close(inOrder)
+		running := make(chan struct{}, size)
+		for _, t := range tasks {
+			if running <- struct{}{}; ctx.Err() != nil {
+				return
+			}
+			done := make(chan outcome, 1)
+			inOrder <- done
+			go func() {
+				done <- f.perform(ctx, workers, t)
+				<-running
+			}()
+		}
+	}()
+
+	var err error
+	for done := range inOrder {
+		o := <-done
+		if err = cmp.Or(err, o.err); err == nil && !o.cut {
+			err = out.add(o)
+		}
+		o.trace.discard()
+		if err != nil {
+			cancel()
+		}
+	}
+	return err
+}
+
+func (f *runFlags) perform(ctx context.Context, workers *pool.Pool, t task) outcome {
+	sc, job := *t.job.Scenario, t.job
+	sc.Seed = t.seed
+	job.Scenario, job.Strict, job.Timeout, job.Patience = &sc, f.strict, f.timeout, f.patience
+	o := outcome{task: t}
+	if t.skip != "" {
+		o.result = pool.Unrun(job, sim.Skipped, t.skip)
+		o.result.Autoscaler.Kind = cmp.Or(f.programKind, sc.Autoscaler.Kind)
+	} else if o.trace, o.err = f.newTraceFiles(t); o.err == nil {
+		o.result = f.runRepeatedly(ctx, workers, job, o.trace)
+		if o.cut = ctx.Err() != nil && o.result.Status == sim.Error; !o.cut {
+			o.err = o.trace.keep()
+		}
+	}
+	o.result.Reproduce = f.replayCommand(t)
+	return o
+}
+
+// runRepeatedly returns the first result, as an error if a later run's trace differs from it.
+func (f *runFlags) runRepeatedly(ctx context.Context, workers *pool.Pool, job pool.Job, files *traceFiles) sim.Result {
+	var expected []string
+	if files != nil || f.repeat > 1 {
+		job.HashedOnly = files == nil
+		job.Trace = func(e sim.Event) {
+			files.write(e)
+			if e.Hashed && f.repeat > 1 {
+				expected = append(expected, exactLine(e))
+			}
+		}
+	}
+	first := workers.Run(ctx, job)
+	for n := 2; n <= f.repeat && first.Status != sim.Error && first.Status != sim.Skipped; n++ {
+		var actual []string
+		job.HashedOnly, job.Trace = true, func(e sim.Event) { actual = append(actual, exactLine(e)) }
+		again := workers.Run(ctx, job)
+		switch {
+		case again.Status == sim.Error:
+			again.Reason = fmt.Sprintf("in run %d of %d: %s", n, f.repeat, again.Reason)
+			return again
+		case again.TraceHash != first.TraceHash:
+			first.Reason = fmt.Sprintf("run %d of %d has another trace than the first (%s, not %s)%s",
+				n, f.repeat, again.TraceHash, first.TraceHash, firstDifference(expected, actual, n))
+			first.Status = sim.Error
+		case again.Status != first.Status:
+			first.Reason = fmt.Sprintf("run %d of %d ended as %s, and the first as %s", n, f.repeat, again.Status, first.Status)
+			first.Status = sim.Error
+		}
+	}
+	return first
+}
+
+// exactLine keeps all of the event's time, as two traces may differ by less than a trace line shows.
+func exactLine(e sim.Event) string {
+	return fmt.Sprintf("%.9fs %s %s", e.AtSeconds, e.Kind, reports.Printable(e.Text))
+}
+
+func firstDifference(expected, actual []string, run int) string {
+	if slices.Equal(expected, actual) {
+		return ""
+	}
+	const end = "(the end of the trace)"
+	expected, actual = append(slices.Clip(expected), end), append(slices.Clip(actual), end)
+	i := 0
+	for expected[i] == actual[i] {
+		i++
+	}
+	return fmt.Sprintf("; they first differ at event %d:\nrun 1: %s\nrun %d: %s", i+1, expected[i], run, actual[i])
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/sim"
+)
+
+// runsFolder, under --out, holds the traces and logs.
+const runsFolder = "runs"
+
+// pendingFile takes its name only once it is complete.
+type pendingFile struct {
+	*bufio.Writer
+	file *renameio.PendingFile
+}
+
+func createPending(path string) (*pendingFile, error) {
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
+	if err != nil {
+		return nil, err
+	}
+	return &pendingFile{bufio.NewWriter(file), file}, nil
+}
+
+func (p *pendingFile) keep() error {
+	if err := p.Flush(); err != nil {
+		return err
+	}
+	return p.file.CloseAtomicallyReplace()
+}
+
+// discard does nothing after keep.
+func (p *pendingFile) discard() { _ = p.file.Cleanup() }
+
+func writeFile(path string, write func(io.Writer) error) error {
+	p, err := createPending(path)
+	if err != nil {
+		return err
+	}
+	defer p.discard()
+	if err := write(p); err != nil {
+		return err
+	}
+	return p.keep()
+}
+
+// traceFiles take one run's events as they come, so that a long trace needs no memory. A nil one
+// takes nothing.
+type traceFiles struct {
+	// trace and log are for --out.
+	trace, log *pendingFile
+	// spool has no name, and holds the trace for -v until the run's turn to be printed.
+	spool       *os.File
+	spoolBuffer *bufio.Writer
+}
+
+var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
+
+func (f *runFlags) newTraceFiles(t task) (_ *traceFiles, err error) {
+	if f.out == "" && !f.verbose {
+		return nil, nil
+	}
+	files := &traceFiles{}
+	if f.out != "" {
+		name := strings.Trim(unsafeInName.ReplaceAllString(t.job.Scenario.Name+" "+t.job.Catch, "-"), "-")
+		base := filepath.Join(f.out, runsFolder, fmt.Sprintf("%04d-%.100s-seed%d", t.number, name, t.seed))
+		if files.trace, err = createPending(base + ".trace"); err == nil {
+			files.log, err = createPending(base + ".log")
+		}
+	}
+	if f.verbose && err == nil {
+		if files.spool, err = os.CreateTemp("", "simrun-trace-"); err == nil {
+			files.spoolBuffer, err = bufio.NewWriter(files.spool), os.Remove(files.spool.Name())
+		}
+	}
+	return files, err
+}
+
+// write leaves errors in the buffers, for keep to return.
+func (t *traceFiles) write(e sim.Event) {
+	if t == nil {
+		return
+	}
+	line := reports.TraceLine(e) + "\n"
+	if t.spool != nil {
+		_, _ = t.spoolBuffer.WriteString(line)
+	}
+	if t.trace != nil {
+		_, _ = t.trace.WriteString(line)
+		if e.Kind == sim.EventLog {
+			_, _ = t.log.WriteString(e.Text + "\n")
+		}
+	}
+}
+
+func (t *traceFiles) keep() error {
+	if t == nil || t.trace == nil {
+		return nil
+	}
+	return cmp.Or(t.trace.keep(), t.log.keep())
+}
+
+func (t *traceFiles) copyTo(w io.Writer) error {
+	if err := t.spoolBuffer.Flush(); err != nil {
+		return err
+	}
+	if _, err := t.spool.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	_, err := io.Copy(w, t.spool)
+	return err
+}
+
+func (t *traceFiles) discard() {
+	if t == nil {
+		return
+	}
+	for _, p := range []*pendingFile{t.trace, t.log} {
+		if p != nil {
+			p.discard()
+		}
+	}
+	if t.spool != nil {
+		t.spool.Close()
+	}
+}

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/simrun/simrun/scenarios"
+)
+
+// table is a heading and then its rows.
+type table [][]string
+
+var listings = map[string]func(scenarios.Catalogue) (table, error){
+	"defects":    listDefects,
+	"invariants": listInvariants,
+	"ops":        listOps,
+	"scenarios":  listScenarios,
+	"switches":   listSwitches,
+	"verbs":      listVerbs,
+}
+
+func listCommand() *cobra.Command {
+	topics := slices.Sorted(maps.Keys(listings))
+	return &cobra.Command{
+		Use:       "list " + strings.Join(topics, "|"),
+		Short:     "List the built-in scenarios, or the words that a scenario can use",
+		ValidArgs: topics,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("list takes one of %s", strings.Join(topics, ", "))
+			}
+			list, ok := listings[args[0]]
+			if !ok {
+				return fmt.Errorf("cannot list %q; %s", args[0], scenarios.Suggest(args[0], topics))
+			}
+			rows, err := list(catalogue())
+			if err != nil {
+				return exit{exitHarness, err.Error()}
+			}
+			w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			for _, row := range rows {
+				for i, cell := range row {
+					row[i] = cmp.Or(strings.Join(strings.Fields(cell), " "), "-")
+				}
+				fmt.Fprintln(w, strings.Join(row, "\t"))
+			}
+			return w.Flush()
+		},
+	}
+}
+
+func listDefects(cat scenarios.Catalogue) (table, error) {
+	rows := table{{"NAME", "CLOUD", "SOURCE", "WHAT THE REFERENCE THEN DOES"}}
+	for _, d := range cat.Defects {
+		rows = append(rows, []string{d.Name, d.Cloud, d.Source, d.Summary})
+	}
+	return rows, nil
+}
+
+func listInvariants(cat scenarios.Catalogue) (table, error) {
+	rows := table{{"NAME", "SETTINGS", "PROMISE"}}
+	for _, i := range cat.Invariants {
+		rows = append(rows, []string{i.Name, strings.Join(i.Settings, ", "), i.Promise})
+	}
+	return rows, nil
+}
+
+func listOps(cat scenarios.Catalogue) (table, error) {
+	clouds := map[scenarios.Op][]string{}
+	for _, cloud := range cat.Clouds {
+		for _, op := range cloud.Ops {
+			clouds[op] = append(clouds[op], cloud.Name)
+		}
+	}
+	rows := table{}
+	for op, names := range clouds {
+		class := "read"
+		if op.Write {
+			class = "write"
+		}
+		if op.Cloud {
+			class = "cloud." + class
+		}
+		rows = append(rows, []string{op.Name, class, strings.Join(names, ", ")})
+	}
+	slices.SortFunc(rows, slices.Compare)
+	return append(table{{"OP", "CLASS", "CLOUDS"}}, rows...), nil
+}
+
+func listScenarios(cat scenarios.Catalogue) (table, error) {
+	sources, err := readBuiltin("")
+	if err != nil {
+		return nil, err
+	}
+	rows := table{{"NAME", "CLOUD", "AUTOSCALER", "TAGS", "DESCRIPTION"}}
+	for _, src := range sources {
+		loaded, _, err := scenarios.Load(src.name, src.data, cat)
+		if err != nil {
+			return nil, err
+		}
+		for _, sc := range loaded {
+			rows = append(rows, []string{sc.Name, sc.Cloud, sc.Autoscaler.Kind, strings.Join(sc.Tags, ", "), sc.Description})
+		}
+	}
+	return rows, nil
+}
+
+func listSwitches(cat scenarios.Catalogue) (table, error) {
+	rows := table{{"NAME", "DEFAULT", "CHOICES", "MEANING"}}
+	seen := map[string]bool{}
+	for _, cloud := range cat.Clouds {
+		for _, s := range cloud.Switches {
+			if !seen[s.Name] {
+				seen[s.Name], rows = true, append(rows, []string{s.Name, s.Default, strings.Join(s.Values, ", "), s.Doc})
+			}
+		}
+	}
+	return rows, nil
+}
+
+func listVerbs(scenarios.Catalogue) (table, error) {
+	rows := table{{"VERB", "WHAT HAPPENS, AND FIELDS"}}
+	for _, v := range scenarios.Verbs() {
+		rows = append(rows, []string{v.Name, v.Doc + " {" + strings.Join(v.Fields, ", ") + "}"})
+	}
+	return rows, nil
+}

@@ -1,0 +1,95 @@
+// Command simrun runs node autoscalers against simulated clouds, on a virtual clock.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/simrun/simrun/internal/pool"
+	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// The exit codes.
+const (
+	exitFailed      = 1
+	exitBadInput    = 2
+	exitHarness     = 3
+	exitInterrupted = 130
+)
+
+// exit ends the program with a code. Any other error is bad input.
+type exit struct {
+	code int
+	// message is empty if the output has already told why.
+	message string
+}
+
+func (e exit) Error() string { return e.message }
+
+func main() {
+	pool.Serve(autoscalerFor)
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second Ctrl-C ends the program at once.
+	context.AfterFunc(ctx, stop)
+	err := rootCommand().ExecuteContext(ctx)
+	if err == nil {
+		return
+	}
+	end := exit{exitBadInput, err.Error()}
+	errors.As(err, &end)
+	if ctx.Err() != nil {
+		end = exit{exitInterrupted, "interrupted"}
+	}
+	if end.message != "" {
+		fmt.Fprintln(os.Stderr, "simrun:", reports.Printable(end.message))
+	}
+	os.Exit(end.code)
+}
+
+func rootCommand() *cobra.Command {
+	root := runCommand()
+	root.Use = "simrun [run] PATH... [flags] [-- AUTOSCALER FLAGS]"
+	root.Long = "simrun tells you what a node autoscaler does to a cluster when the cloud misbehaves.\n\n" + root.Long
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.Version = version()
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlag)
+	root.AddCommand(runCommand(), validateCommand(), listCommand(), &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), version()) },
+	})
+	return root
+}
+
+func explainFlag(cmd *cobra.Command, err error) error {
+	var unknown *pflag.NotExistError
+	if !errors.As(err, &unknown) {
+		return err
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	if hint := scenarios.Suggest("--"+unknown.GetSpecifiedName(), names); strings.HasSuffix(hint, "?") {
+		return fmt.Errorf("%w; %s", err, hint)
+	}
+	return fmt.Errorf(`%w; see --help, and put the autoscaler's own flags after "--"`, err)
+}
+
+func version() string {
+	number := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		number = info.Main.Version
+	}
+	return fmt.Sprintf("simrun %s %s %s/%s", number, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}

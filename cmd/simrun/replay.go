@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// replayCommand returns a shell command that runs the task again.
+func (f *runFlags) replayCommand(t task) string {
+	words := []string{"simrun", t.argument()}
+	if !t.alone {
+		words = append(words, "--match", exactPattern(t.job.Scenario.Name))
+	}
+	words = append(words, "--seed", strconv.FormatInt(t.seed, 10))
+	if f.strict {
+		words = append(words, "--strict")
+	}
+	if f.repeat > 1 {
+		words = append(words, "--repeat", strconv.Itoa(f.repeat))
+	}
+	if f.timeout > 0 {
+		words = append(words, "--timeout", f.timeout.String())
+	}
+	words = append(words, f.choice.flags()...)
+	if len(f.extraArgs) > 0 {
+		words = append(append(words, "--"), f.extraArgs...)
+	}
+	for i, word := range words {
+		words[i] = shellQuote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// exactPattern matches only name, and is printable whatever that holds.
+func exactPattern(name string) string {
+	var b strings.Builder
+	for _, r := range regexp.QuoteMeta(name) {
+		if unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, `\x{%x}`, r)
+		}
+	}
+	return "^" + b.String() + "$"
+}
+
+var shellSafe = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
+
+func shellQuote(word string) string {
+	if shellSafe.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

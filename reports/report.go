@@ -1,0 +1,91 @@
+// Package reports writes the results of runs for people and for CI systems. Whatever came from a
+// scenario or an autoscaler stays text in each format.
+package reports
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/simrun/simrun/sim"
+)
+
+// Report is the outcome of one command.
+type Report struct {
+	Runs []sim.Result `json:"runs"`
+	// Shard is set if the runs are one part of a selection.
+	Shard *Shard `json:"shard,omitempty"`
+	// Interrupted is set if some selected runs are missing.
+	Interrupted bool `json:"interrupted,omitempty"`
+}
+
+// Shard is one of Count parts, numbered from 0.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// Count returns how many runs have the status.
+func (r Report) Count(status sim.Status) int {
+	n := 0
+	for _, run := range r.Runs {
+		if run.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// Summary counts the runs by status, as in "3 runs: 2 passed, 1 failed".
+func (r Report) Summary() string {
+	var counts []string
+	for _, status := range []sim.Status{sim.Passed, sim.Known, sim.Caught, sim.Skipped, sim.Failed, sim.Error} {
+		if n := r.Count(status); n > 0 && status == sim.Error {
+			counts = append(counts, plural(n, "error"))
+		} else if n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	summary := plural(len(r.Runs), "run")
+	if r.Shard != nil {
+		summary += fmt.Sprintf(" in shard %d of %d", r.Shard.Index, r.Shard.Count)
+	}
+	if len(counts) > 0 {
+		summary += ": " + strings.Join(counts, ", ")
+	}
+	if r.Interrupted {
+		summary = "interrupted after " + summary
+	}
+	return summary
+}
+
+// JSON writes the report as one document. An empty list is [], never null.
+func JSON(w io.Writer, r Report) error {
+	runs := make([]sim.Result, len(r.Runs))
+	for i, run := range r.Runs {
+		a := &run.Autoscaler
+		a.Args, a.IgnoredArgs, a.Defects = orEmpty(a.Args), orEmpty(a.IgnoredArgs), orEmpty(a.Defects)
+		run.Violations, run.Excused = orEmpty(run.Violations), orEmpty(run.Excused)
+		run.Invariants, run.Steps = orEmpty(run.Invariants), orEmpty(run.Steps)
+		if run.Groups == nil {
+			run.Groups = map[string]sim.GroupResult{}
+		}
+		runs[i] = run
+	}
+	r.Runs = runs
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(struct {
+		Version int `json:"version"`
+		Report
+	}{1, r})
+}
+
+func orEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
