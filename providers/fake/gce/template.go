@@ -1,0 +1,128 @@
+package gce
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/simrun/simrun/internal/wire"
+	"github.com/simrun/simrun/scenarios"
+)
+
+const (
+	mib = 1 << 20
+	gib = 1 << 30
+
+	bootDiskGB = 100
+	// evictionThreshold is the memory that a kubelet holds back by default.
+	evictionThreshold = 100 * mib
+)
+
+// machine is the smallest machine type, in whole cores and GiB, that offers what a group's nodes do.
+type machine struct{ cpus, memory int64 }
+
+func machineFor(g scenarios.Group) machine {
+	m := machine{cpus: int64(g.CPU+999) / 1000, memory: (int64(g.Memory) + int64(g.Memory)/64) / gib * gib}
+	for m.usableMemory() < int64(g.Memory) {
+		m.memory += gib
+	}
+	return m
+}
+
+func (m machine) name() string { return fmt.Sprintf("sim-%d-%d", m.cpus, m.memory/mib) }
+
+// usableMemory is what is left for pods and kube_reserved. The kernel's share is the one that
+// cluster-autoscaler expects of Container-Optimized OS, so that its template matches the real node.
+func (m machine) usableMemory() int64 {
+	kernel := m.memory/64 + 16*mib + min(int64(0.00175*float64(m.memory)), 248*mib)
+	if m.memory > 3*gib {
+		kernel += 64 * mib
+	}
+	if m.memory <= 8*gib {
+		kernel += 8 * mib
+	}
+	return m.memory - kernel - evictionThreshold
+}
+
+type machineTypeBody struct {
+	resource
+	Zone      string `json:"zone"`
+	GuestCPUs int64  `json:"guestCpus"`
+	MemoryMB  int64  `json:"memoryMb"`
+	MaxDiskGB int64  `json:"maximumPersistentDisksSizeGb,string"`
+}
+
+type templateBody struct {
+	resource
+	Properties struct {
+		MachineType string   `json:"machineType"`
+		Disks       []disk   `json:"disks"`
+		Metadata    metadata `json:"metadata"`
+	} `json:"properties"`
+}
+
+type disk struct {
+	Boot             bool   `json:"boot"`
+	Type             string `json:"type"`
+	InitializeParams struct {
+		DiskSizeGB int64  `json:"diskSizeGb,string"`
+		DiskType   string `json:"diskType"`
+	} `json:"initializeParams"`
+}
+
+const templatesPath = projectPath + "/global/instanceTemplates/"
+
+func (m *mig) templateLink() string { return linkRoot + templatesPath + m.template() }
+
+func (c *cloud) getTemplate(r request) (*wire.Call, error) {
+	call := callOn(c.templates[r.name], r.name)
+	call.Apply = func() wire.Response {
+		m := c.templates[r.name]
+		if m == nil {
+			return notFound(templatesPath + r.name)
+		}
+		boot := disk{Boot: true, Type: "PERSISTENT"}
+		boot.InitializeParams.DiskSizeGB, boot.InitializeParams.DiskType = bootDiskGB, "pd-balanced"
+		body := templateBody{resource: resource{"compute#instanceTemplate", m.id + 1, r.name, m.templateLink(), timestamp(m.born())}}
+		body.Properties.MachineType, body.Properties.Disks = m.machine.name(), []disk{boot}
+		body.Properties.Metadata.Items = []metadataItem{{"kube-env", c.kubeEnv(m)}}
+		return showing(body)
+	}
+	return call, nil
+}
+
+// kubeEnv is the YAML from which cluster-autoscaler learns what a node of an empty group would be.
+func (c *cloud) kubeEnv(m *mig) string {
+	node := c.w.Template(m.Group, m.Spec.Zones[0])
+	var labels, taints []string
+	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
+		labels = append(labels, key+"="+node.Labels[key])
+	}
+	for _, t := range node.Taints {
+		taints = append(taints, t.Key+"="+t.Value+":"+t.Effect)
+	}
+	vars := []string{
+		"os=linux", "os_distribution=cos", "arch=amd64", "node_labels=" + strings.Join(labels, ","),
+		fmt.Sprintf("kube_reserved=cpu=%dm,memory=%d", m.machine.cpus*1000-int64(m.Spec.CPU), m.machine.usableMemory()-int64(m.Spec.Memory)),
+	}
+	if len(taints) > 0 {
+		vars = append(vars, "node_taints="+strings.Join(taints, ","))
+	}
+	return "AUTOSCALER_ENV_VARS: " + strconv.Quote(strings.Join(vars, ";")) + "\n"
+}
+
+func (c *cloud) getMachineType(r request) (*wire.Call, error) {
+	return &wire.Call{Summary: r.zone + " " + r.name, Apply: func() wire.Response {
+		for _, g := range c.w.Groups {
+			if m := c.byGroup[g].machine; m.name() == r.name {
+				return showing(machineTypeBody{
+					resource: resource{Kind: "compute#machineType", ID: c.numericID(r.name, 0), Name: r.name, SelfLink: zonalLink(r.zone, "machineTypes", r.name)},
+					Zone:     r.zone, GuestCPUs: m.cpus, MemoryMB: m.memory / mib, MaxDiskGB: 263168,
+				})
+			}
+		}
+		return notFound(zonePath(r.zone) + "/machineTypes/" + r.name)
+	}}, nil
+}
