@@ -11,9 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// retryPeriod is the time between two tries at a group whose servers fail. At two tries an hour,
-// growing and cleaning up do not add up to thrashing.
-const retryPeriod = 31 * time.Minute
+// backoff is how long a group does not grow after one of its servers has failed to join.
+const backoff = 5 * time.Minute
 
 // group is what the loop knows of a Group.
 type group struct {
@@ -44,7 +43,7 @@ type member struct {
 	// missingSince is when it was first seen without a Node.
 	missingSince time.Time
 	joined       bool
-	// dud is set once it has been without a Node for too long.
+	// dud is set once it has failed, or been without a Node for too long.
 	dud bool
 }
 
@@ -117,9 +116,7 @@ func (l *loop) follow(c *cluster, m *member) {
 	g := m.group
 	if m.node = c.nodeOf(m.Instance); m.node != nil {
 		m.node.member, m.joined, m.dud, m.missingSince = m, true, false, time.Time{}
-		if m.node.ready() && m.State == Running {
-			g.learnFrom(m.node.Node)
-		}
+		g.learnFrom(m.node.Node)
 		return
 	}
 	if m.State == Deleting {
@@ -128,10 +125,11 @@ func (l *loop) follow(c *cluster, m *member) {
 	if m.missingSince.IsZero() {
 		m.missingSince = time.Now()
 	}
-	m.dud = l.reached(m.missingSince.Add(l.Flags.MaxNodeProvisionTime))
-	if retry := m.missingSince.Add(retryPeriod); (m.State == Failed || m.dud && !m.joined) && retry.After(g.growAfter) {
-		g.growAfter = retry
-		l.logf("%s: a server has failed to join, so the group will not grow until %s", g.Name(), retry.Format(time.TimeOnly))
+	was := m.dud
+	m.dud = m.State == Failed || l.reached(m.missingSince.Add(l.Flags.MaxNodeProvisionTime))
+	if m.dud && !was && (m.State == Failed || !m.joined) {
+		g.growAfter = time.Now().Add(backoff)
+		l.logf("%s: a server has failed to join, so the group will not grow for %s", g.Name(), backoff)
 	}
 }
 

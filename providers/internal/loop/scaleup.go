@@ -1,7 +1,9 @@
 package loop
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -37,25 +39,16 @@ func (l *loop) scaleUp(ctx context.Context, c *cluster) {
 	for _, g := range l.groups {
 		plans = append(plans, l.planGrowth(ctx, g, daemons.Items))
 	}
-	var planned []bin
-	spare := l.spareNodes(c)
-	for _, pod := range waiting {
-		if place(planned, pod) {
-			continue
-		}
-		p, b := choose(plans, pod, spare > 0)
-		if p == nil {
-			continue
-		}
-		if p.coming > 0 {
-			p.coming--
-		} else {
-			p.added++
-			spare--
-		}
-		b.add(request(&pod.Spec))
-		planned = append(planned, b)
+	// Each sick group can keep a pod waiting for the provision time, so after two of them all are asked.
+	overdue := 0
+	for overdue < len(waiting) && l.reached(waiting[overdue].CreationTimestamp.Add(2*l.Flags.MaxNodeProvisionTime)) {
+		overdue++
 	}
+	spare := l.spareNodes(c)
+	for i := range plans {
+		spare -= assign(plans[i:i+1], waiting[:overdue], spare)
+	}
+	assign(plans, waiting[overdue:], spare)
 	for _, p := range plans {
 		if delta := p.delta(); delta > 0 {
 			l.change(ctx, p.group, delta, func(ctx context.Context) error { return p.IncreaseSize(ctx, delta) })
@@ -82,7 +75,7 @@ func (l *loop) planGrowth(ctx context.Context, g *group, daemons []appsv1.Daemon
 	patience := l.Flags.MaxNodeProvisionTime
 	p.coming = g.count(func(m *member) bool {
 		if m.node == nil {
-			return !m.dud && m.State != Failed
+			return !m.dud
 		}
 		return m.node.readiness().Status == corev1.ConditionFalse && !l.reached(m.node.CreationTimestamp.Add(patience))
 	})
@@ -107,7 +100,7 @@ func (l *loop) planGrowth(ctx context.Context, g *group, daemons []appsv1.Daemon
 // spareNodes is how many more nodes --max-nodes-total allows.
 func (l *loop) spareNodes(c *cluster) int {
 	if l.Flags.MaxNodesTotal == 0 {
-		return len(c.pending)
+		return math.MaxInt
 	}
 	spare := l.Flags.MaxNodesTotal
 	for _, g := range l.groups {
@@ -121,7 +114,31 @@ func (l *loop) spareNodes(c *cluster) int {
 	return spare
 }
 
-// choose finds a pod a node: one that is on its way, or else a new one in the smallest group.
+// assign packs pods onto the plans' nodes, and returns how many it has added, at most spare.
+func assign(plans []*growth, pods []*corev1.Pod, spare int) (added int) {
+	var planned []bin
+	for _, pod := range pods {
+		if place(planned, pod) {
+			continue
+		}
+		p, b := choose(plans, pod, added < spare)
+		if p == nil {
+			continue
+		}
+		if p.coming > 0 {
+			p.coming--
+		} else {
+			p.added++
+			added++
+		}
+		b.add(request(&pod.Spec))
+		planned = append(planned, b)
+	}
+	return added
+}
+
+// choose finds a pod a node: one that is on its way, or else a new one in the group that failed least
+// recently, and of those the smallest.
 func choose(plans []*growth, pod *corev1.Pod, mayAdd bool) (best *growth, node bin) {
 	r := request(&pod.Spec)
 	for _, p := range plans {
@@ -130,7 +147,8 @@ func choose(plans []*growth, pod *corev1.Pod, mayAdd bool) (best *growth, node b
 		case i < 0:
 		case p.coming > 0:
 			return p, p.empty[i]
-		case mayAdd && p.added < p.headroom && (best == nil || p.target+p.added < best.target+best.added):
+		case mayAdd && p.added < p.headroom &&
+			(best == nil || cmp.Or(p.growAfter.Compare(best.growAfter), p.target+p.added-best.target-best.added) < 0):
 			best, node = p, p.empty[i]
 		}
 	}

@@ -92,7 +92,7 @@ func (g *group) Templates(ctx context.Context) ([]*corev1.Node, error) {
 	}
 	return nodegroup.Template{
 		CPU: strconv.FormatInt(machine.GuestCpus, 10), Memory: strconv.FormatInt(machine.MemoryMb, 10) + "Mi",
-		Labels: nodegroup.Pairs(vars["node_labels"]), Taints: nodegroup.List(vars["node_taints"]), Zones: []string{g.zone},
+		Labels: nodegroup.Pairs(vars["node_labels"]), Taints: nodegroup.List(vars["node_taints"]), Zones: []string{g.zone}, Rough: true,
 	}.Nodes()
 }
 

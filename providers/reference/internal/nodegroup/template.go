@@ -21,7 +21,7 @@ type Template struct {
 	Taints []string
 	// Zones may be empty if Labels has the zone.
 	Zones []string
-	// Rough is set if the cloud cannot tell taints, nor what the kubelet reserves.
+	// Rough is set if the cloud cannot tell the taints, or what the kubelet and the kernel reserve.
 	Rough bool
 }
 
