@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -102,8 +101,8 @@ func (r *Resource) Ops() (ops []scenarios.Op) {
 type Rules[P Object] struct {
 	// Subject returns what reports call an object, and the group that it is or belongs to.
 	Subject func(P) (string, *world.Group)
-	// ShowsGroup is set if to read an object is to see its Subject's group.
-	ShowsGroup bool
+	// Shows returns the group whose name and size a reader of the object learns, or nil.
+	Shows func(P) *world.Group
 	// Changes describes a write, apart from its metadata.
 	Changes func(old, proposed P) []string
 	// Asked hears of each client's write before anything can refuse it.
@@ -163,8 +162,8 @@ func (r typedRules[T, P]) subject(o Object) (name string, g *world.Group) {
 }
 
 func (r typedRules[T, P]) shows(o Object) []*world.Group {
-	if r.ShowsGroup {
-		if _, g := r.Subject(o.(P)); g != nil {
+	if r.Shows != nil {
+		if g := r.Shows(o.(P)); g != nil {
 			return []*world.Group{g}
 		}
 	}
@@ -266,9 +265,4 @@ func (s Store[P]) Remove(namespace, name string) {
 	if current := s.table.get(namespace, name); current != nil {
 		s.table.remove(current)
 	}
-}
-
-// Without returns a copy of names that lacks one, as for a finalizer.
-func Without(names []string, name string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name })
 }
