@@ -51,6 +51,9 @@ func Load(file string, data []byte, cat Catalogue) ([]*Scenario, []Diagnostic, e
 			v.refuse("name", "there is already a scenario named %q in this file", sc.Name)
 		}
 		names[sc.Name] = true
+		if l.full() {
+			break
+		}
 		v.scenario()
 		if l.failures == before && !root.flawed {
 			v.deeperChecks()
@@ -67,7 +70,7 @@ func Load(file string, data []byte, cat Catalogue) ([]*Scenario, []Diagnostic, e
 	slices.SortStableFunc(l.mistakes, inFileOrder)
 	if more := l.failures - len(l.mistakes); more > 0 {
 		last := l.mistakes[len(l.mistakes)-1]
-		last.Message = fmt.Sprintf("and %d more mistakes", more)
+		last.Message = fmt.Sprintf("and at least %d more mistakes", more)
 		l.mistakes = append(l.mistakes, last)
 	}
 	return nil, l.warnings, l.mistakes
@@ -111,6 +114,8 @@ type loader struct {
 	mistakes Mistakes
 	warnings []Diagnostic
 	failures int
+	// complaints also counts the mistakes that were not worth a message.
+	complaints int
 	// muted is set while decoding the value of a misspelt key, whose meaning is only a guess.
 	muted bool
 	// included holds the documents that were named by path, so that each is read once.
@@ -118,7 +123,7 @@ type loader struct {
 }
 
 func (l *loader) fail(at position, format string, args ...any) {
-	if l.muted {
+	if l.complaints++; l.muted {
 		return
 	}
 	if l.full() {
@@ -141,7 +146,10 @@ func (l *loader) reject(n *node, format string, args ...any) {
 	n.rejected = true
 }
 
-func (l *loader) full() bool { return len(l.mistakes) >= maxMistakes }
+// full reports whether the file is so wrong that looking further would only cost time.
+func (l *loader) full() bool {
+	return len(l.mistakes) >= maxMistakes || len(l.mistakes) > 0 && l.complaints > 10*maxMistakes
+}
 
 // suggest skips the search once its result would not be shown.
 func (l *loader) suggest(word string, valid []string) string {

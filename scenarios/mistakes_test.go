@@ -213,5 +213,5 @@ func TestAFloodOfMistakesIsCounted(t *testing.T) {
 	}
 	found := mistakes(t, text)
 	require.Len(t, found, maxMistakes+1)
-	assert.Equal(t, "and 50 more mistakes", found[maxMistakes].Message)
+	assert.Equal(t, "and at least 50 more mistakes", found[maxMistakes].Message)
 }

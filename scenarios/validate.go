@@ -32,6 +32,7 @@ func (v *validator) has(path string) bool { return v.root.locate(path).found }
 func (v *validator) refuse(path, format string, args ...any) {
 	p := v.root.locate(path)
 	if p.rejected {
+		v.complaints++
 		return
 	}
 	v.fail(p.value.position, format, args...)
@@ -169,6 +170,9 @@ func (v *validator) model() {
 	}
 	names := namesOf(v.cloud.Switches, func(s Switch) string { return s.Name })
 	for _, name := range sortedKeys(v.sc.Model) {
+		if v.full() {
+			return
+		}
 		path := "model." + name
 		i := slices.Index(names, name)
 		if i < 0 {

@@ -10,6 +10,9 @@ import (
 func (v *validator) timeline() {
 	firings := 0
 	for i := range v.sc.Timeline {
+		if v.full() {
+			return
+		}
 		step, path := &v.sc.Timeline[i], index("timeline", i)
 		v.trigger(path, step)
 		if firings <= maxFirings {
@@ -153,7 +156,7 @@ func (v *validator) inGroup(path, node, nodeGroup string, group *string) {
 
 func (v *validator) scaleWorkload(path string, s *ScaleWorkload) {
 	switch w := v.workloads[s.Name]; {
-	case !v.has(path+".name") || v.root.locate("workloads").rejected || v.full():
+	case !v.has(path+".name") || v.root.locate("workloads").rejected:
 	case w == nil:
 		v.refuse(path+".name", "unknown workload %s; %s", quote(s.Name), v.suggest(s.Name, sortedKeys(v.workloads)))
 	case w.DaemonSet:
