@@ -2,10 +2,14 @@
 package sim
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -26,10 +30,91 @@ type Options struct {
 // Run runs a scenario to its end, or until ctx ends. In-process autoscalers need t, for the synctest
 // bubble, and take turns since they share the process's globals. After a result with Stacks, the
 // stuck goroutines remain, so the process should end.
-func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, autoscaler Autoscaler, opts Options) Result {
-	panic("written next")
+func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, autoscaler Autoscaler, opts Options) (r Result) {
+	began := time.Now()
+	r = Result{
+		Name: sc.Name, Description: sc.Description, File: sc.File, Seed: sc.Seed, Autoscaler: Identity{Kind: sc.Autoscaler.Kind},
+		Violations: []Violation{}, Excused: []Violation{}, Invariants: []InvariantState{}, Groups: map[string]GroupResult{}, Steps: []StepResult{},
+	}
+	defer func() {
+		for _, list := range []*[]string{&r.Autoscaler.Args, &r.Autoscaler.IgnoredArgs, &r.Autoscaler.Defects} {
+			*list = append([]string{}, *list...)
+		}
+		r.WallSeconds = time.Since(began).Seconds()
+	}()
+
+	plan, err := autoscaler.Plan(sc)
+	if err == nil {
+		r.Autoscaler = plan.Identity
+		err = play(ctx, t, sc, plan, opts, &r)
+	}
+	var skip *Skip
+	var failure *harnessFailure
+	switch {
+	case errors.As(err, &skip):
+		r.Status, r.Reason = Skipped, skip.Reason
+	case errors.As(err, &failure):
+		r.Status, r.Reason, r.Stacks = Error, failure.message, failure.stacks
+	case err != nil:
+		r.Status, r.Reason = Error, err.Error()
+	default:
+		r.Status, r.Reason = verdict(sc, &r, opts)
+	}
+	if r.Status != Error && len(r.Violations) == 0 {
+		r.Story = nil
+	}
+	return r
 }
 
-// Catalogue returns the clouds and invariants of this build. The caller adds its autoscalers'
-// kinds, defects and checks.
-func Catalogue() scenarios.Catalogue { panic("written next") }
+func play(ctx context.Context, t *testing.T, sc *scenarios.Scenario, plan *Plan, opts Options, r *Result) error {
+	if plan.Main == nil && slices.ContainsFunc(sc.Timeline, func(s scenarios.Step) bool { return s.Call != nil }) {
+		return &Skip{Reason: "a call step needs an autoscaler that runs in-process"}
+	}
+	e, err := newEngine(sc, plan, opts.Trace)
+	if err != nil {
+		return err
+	}
+	switch {
+	case plan.Driver != nil:
+		err = plan.Driver(ctx, e)
+	case plan.Main != nil:
+		var reachable bool
+		if reachable, err = runInBubble(ctx, t, e, plan, cmp.Or(opts.Patience, 30*time.Second)); !reachable {
+			return err
+		}
+	default:
+		err = runUnattended(ctx, e)
+	}
+	if err = cmp.Or(e.err(), err); err == nil && !e.Done() {
+		err = errors.New("the run stopped before its end")
+	}
+	e.finish(r, err == nil)
+	return err
+}
+
+// harnessFailure is an error that comes with stacks.
+type harnessFailure struct{ message, stacks string }
+
+func (f *harnessFailure) Error() string { return f.message }
+
+// None returns the absence of an autoscaler, for scenarios about the cloud alone.
+func None() Autoscaler { return none{} }
+
+type none struct{}
+
+func (none) Plan(*scenarios.Scenario) (*Plan, error) {
+	return &Plan{
+		Identity: Identity{Kind: scenarios.KindNone},
+		Policy:   func(scenarios.Group) invariants.Policy { return invariants.Policy{Unmanaged: true} },
+	}, nil
+}
+
+func runUnattended(ctx context.Context, e *engine) error {
+	for !e.Done() {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		e.Advance(e.Next())
+	}
+	return nil
+}

@@ -60,7 +60,7 @@ func (g *Gateway) Submit(r *driver.Request, sink driver.Sink) (cancel func()) {
 		return func() {}
 	}
 	x := &exchange{service: g.services[i], request: r, call: call, sink: sink, record: &world.Request{
-		Op: call.Op, Summary: call.Summary, Groups: call.Groups, Sent: g.world.Now(),
+		Op: call.Op, Summary: call.Summary, Groups: call.Groups, Sent: g.world.Now(), Ended: world.Never, InCall: g.world.Calling,
 		Precondition: call.Precondition, Incidental: call.Incidental,
 	}}
 	g.open[x] = true
@@ -104,7 +104,7 @@ func (g *Gateway) DropAll() {
 }
 
 func (g *Gateway) release(x *exchange) {
-	x.sink = nil
+	x.sink, x.record.Ended = nil, min(x.record.Ended, g.world.Now())
 	delete(g.open, x)
 }
 
@@ -127,7 +127,7 @@ func (g *Gateway) serve(x *exchange) {
 	w := g.world
 	spoil := g.spoil(x)
 	var response Response
-	of := w.Now()
+	of := g.present()
 	w.As(world.Cause{Actor: world.Autoscaler, Request: x.record}, func() {
 		w.Emit(world.Change{Kind: world.Requested, Request: x.record})
 		if spoil.applied {
@@ -158,11 +158,11 @@ func (g *Gateway) serve(x *exchange) {
 	}
 }
 
-func (g *Gateway) apply(x *exchange) (response Response, of time.Duration) {
-	response = x.call.Apply()
+func (g *Gateway) apply(x *exchange) (Response, world.Sight) {
+	response := x.call.Apply()
 	if x.call.Op.Write {
 		g.past.writes++
-		return response, g.world.Now()
+		return response, g.present()
 	}
 	return g.recall(x, response)
 }
@@ -186,11 +186,12 @@ func outcome(r Response, spoil spoilage) string {
 	return text
 }
 
-// answer sends a response that shows the world at the moment of.
-func (g *Gateway) answer(x *exchange, r Response, of time.Duration) {
+func (g *Gateway) present() world.Sight { return world.Sight{Ever: true, Of: g.world.Now()} }
+
+func (g *Gateway) answer(x *exchange, r Response, of world.Sight) {
 	switch {
 	case r.Later != nil:
-		r.Later(func(r Response) { g.answer(x, r, g.world.Now()) })
+		r.Later(func(r Response) { g.answer(x, r, g.present()) })
 	case r.Stream != nil:
 		x.stream = &Stream{gateway: g, exchange: x}
 		x.stream.deliver(x.returnTrip, func() {
@@ -209,7 +210,7 @@ func (g *Gateway) answer(x *exchange, r Response, of time.Duration) {
 	}
 }
 
-func (g *Gateway) show(groups []*world.Group, of time.Duration) {
+func (g *Gateway) show(groups []*world.Group, of world.Sight) {
 	for _, group := range groups {
 		g.world.Show(group, of)
 	}

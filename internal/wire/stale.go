@@ -30,6 +30,7 @@ type past struct {
 	byKey   map[string]*followedRead
 	// The world can have changed only if there were writes, or more events than the idle ones.
 	idleEvents, writes, revision uint64
+	misledBy, misledUntil        time.Duration
 }
 
 type followedRead struct {
@@ -66,14 +67,21 @@ func (p *past) mayNeed(op scenarios.Op, now time.Duration) bool {
 // AddStaleness starts a fault.
 func (g *Gateway) AddStaleness(s *Staleness) { g.past.faults = append(g.past.faults, s) }
 
-// Lag returns the longest lag in force.
-func (g *Gateway) Lag() (lag time.Duration) {
-	for _, s := range g.past.faults {
-		if !s.Span.Ended() {
-			lag = max(lag, s.Lag)
-		}
+// Lag returns how far behind the autoscaler may be because of a stale answer, or 0.
+func (g *Gateway) Lag() time.Duration {
+	if g.world.Now() > g.past.misledUntil {
+		return 0
 	}
-	return lag
+	return g.past.misledBy
+}
+
+// falsified records a stale answer. The client may act on it for a minute after it has caught up.
+func (g *Gateway) falsified(s *Staleness) {
+	g.past.misledBy = max(g.Lag(), s.Lag)
+	g.past.misledUntil = max(g.past.misledUntil, g.world.Now()+s.Lag+time.Minute)
+	if s.Span.Fired != nil {
+		s.Span.Fired()
+	}
 }
 
 func (g *Gateway) staleness(op scenarios.Op) *Staleness {
@@ -116,10 +124,10 @@ func (r *followedRead) remember(response Response, now, keep time.Duration) {
 func same(a, b Response) bool { return a.Status == b.Status && bytes.Equal(a.Body, b.Body) }
 
 // recall returns the answer to a read, and the moment that it shows.
-func (g *Gateway) recall(x *exchange, fresh Response) (Response, time.Duration) {
+func (g *Gateway) recall(x *exchange, fresh Response) (Response, world.Sight) {
 	p, now := &g.past, g.world.Now()
 	if fresh.Stream != nil || fresh.Later != nil || !p.mayNeed(x.call.Op, now) {
-		return fresh, now
+		return fresh, g.present()
 	}
 	key := x.call.Op.Name + " " + x.call.Summary + " " + x.request.URL.String() + " " + x.request.Header.Get("Accept")
 	r := p.byKey[key]
@@ -132,7 +140,7 @@ func (g *Gateway) recall(x *exchange, fresh Response) (Response, time.Duration) 
 	r.remember(fresh, now, p.longest)
 	stale := g.staleness(x.call.Op)
 	if stale == nil {
-		return fresh, now
+		return fresh, g.present()
 	}
 	then := r.answers[0]
 	for _, answer := range r.answers {
@@ -141,9 +149,9 @@ func (g *Gateway) recall(x *exchange, fresh Response) (Response, time.Duration) 
 		}
 	}
 	if same(then.response, fresh) {
-		return fresh, now
+		return fresh, g.present()
 	}
-	g.spoiled(x, stale.Span)
+	g.falsified(stale)
 	then.response.Note += "stale"
-	return then.response, max(now-stale.Lag, then.from)
+	return then.response, world.Sight{Ever: true, Of: max(now-stale.Lag, then.from), Stale: true}
 }

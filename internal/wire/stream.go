@@ -23,11 +23,11 @@ func (s *Stream) Send(chunk []byte, shows ...*world.Group) {
 	if s.Closed() {
 		return
 	}
-	g, of := s.gateway, s.gateway.world.Now()
+	g, of := s.gateway, s.gateway.present()
 	var lag time.Duration
 	if stale := g.staleness(s.exchange.call.Op); stale != nil {
-		lag = stale.Lag
-		g.spoiled(s.exchange, stale.Span)
+		lag, of.Stale = stale.Lag, true
+		g.falsified(stale)
 	}
 	s.deliver(lag, func() {
 		g.show(shows, of)

@@ -48,8 +48,9 @@ type Count struct {
 // Sight is an answer that showed a group.
 type Sight struct {
 	Ever bool
-	// At is when it was answered, and Of the moment that it showed, which is earlier if it was stale.
-	At, Of time.Duration
+	// Of is the moment that it showed. Stale is set if a fault made that earlier than its own.
+	Of    time.Duration
+	Stale bool
 }
 
 // AddGroup adds a group at its first size, with no servers yet.
@@ -147,9 +148,9 @@ func (w *World) SetBounds(g *Group, minimum, maximum int) {
 	w.Emit(c)
 }
 
-// Show records that the autoscaler has been shown a group as it was at the moment of.
-func (w *World) Show(g *Group, of time.Duration) {
-	g.Seen = Sight{Ever: true, At: w.now, Of: of}
+// Show records that the autoscaler has been shown a group.
+func (w *World) Show(g *Group, sight Sight) {
+	g.Seen = sight
 	w.Emit(Change{Kind: GroupShown, Group: g})
 }
 

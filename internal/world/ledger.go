@@ -31,7 +31,10 @@ type Request struct {
 	Op      scenarios.Op
 	Summary string
 	Groups  []*Group
-	Sent    time.Duration
+	// Ended is when the client had its answer or gave up, and Never until then.
+	Sent, Ended time.Duration
+	// InCall is set if it was sent during a call step.
+	InCall bool
 	// Precondition is set if the API lets a client make this write depend on what it last read.
 	Precondition bool
 	// Incidental is set on housekeeping, such as events and leases.

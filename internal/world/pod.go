@@ -22,6 +22,9 @@ type Pod struct {
 	Created  time.Duration
 	// Node is nil until it is bound. It stays set if that Node is deleted.
 	Node *Node
+	// Bound is when it got its node, and BoundBy who set that off.
+	Bound   time.Duration
+	BoundBy Actor
 	// Unschedulable is set once the scheduler has found no node for it.
 	Unschedulable bool
 	// Started is set once its kubelet has started it, at StartedAt. Its phase is then Running.
@@ -93,7 +96,7 @@ func one(counts bool) int {
 }
 
 func (w *World) bind(p *Pod, n *Node) {
-	p.Node, p.Unschedulable = n, false
+	p.Node, p.Bound, p.BoundBy, p.Unschedulable = n, w.now, w.cause.Actor, false
 	n.Pods = append(n.Pods, p)
 	n.Used = n.Used.Plus(p.Workload.Request, 1)
 	if n.Server.kubelet.heard {

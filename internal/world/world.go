@@ -19,6 +19,8 @@ type World struct {
 	Workloads []*Workload
 	// Pending counts the pods that wait for a node.
 	Pending int
+	// Calling is set by the engine while a call step is in progress.
+	Calling bool
 
 	clock
 	streams   map[string]*Rand

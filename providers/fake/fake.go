@@ -17,7 +17,7 @@ type Cloud interface {
 	// CreateGroup brings a new group to its target: at once with World.Found if the group is First,
 	// else by launching.
 	CreateGroup(*world.Group)
-	// Resize is an operator's edit. The size lies within the bounds.
+	// Resize is an operator's edit. New bounds may exclude the size: the cloud does what it really does.
 	Resize(g *world.Group, size, minimum, maximum int)
 	// DeleteGroup calls World.DeleteGroup and removes the servers.
 	DeleteGroup(*world.Group)

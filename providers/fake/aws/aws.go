@@ -95,7 +95,7 @@ func (c *cloud) CreateGroup(g *world.Group) {
 
 func (c *cloud) Resize(g *world.Group, size, minimum, maximum int) {
 	c.world.SetBounds(g, minimum, maximum)
-	c.of(g).setDesired(size)
+	c.of(g).setDesired(min(max(size, minimum), maximum))
 }
 
 // DeleteGroup is a forced delete.

@@ -1,0 +1,101 @@
+package invariants
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/simrun/simrun/scenarios"
+)
+
+// CheckAssertions compiles a scenario's assertions and checks the names in them. Ops are its cloud's.
+func CheckAssertions(sc *scenarios.Scenario, ops []scenarios.Op) (problems []scenarios.Problem) {
+	names := map[string][]string{}
+	for _, g := range sc.AllGroups() {
+		names["groups"] = append(names["groups"], g.Name)
+	}
+	for _, wl := range sc.Workloads {
+		names["workloads"] = append(names["workloads"], wl.Name)
+	}
+	for i, a := range sc.Assert {
+		key := "always"
+		if a.Eventually != "" {
+			key = "eventually"
+		} else if a.Finally != "" {
+			key = "finally"
+		}
+		for _, complaint := range checkExpression(source(a), names, ops) {
+			problems = append(problems, scenarios.Problem{Path: fmt.Sprintf("assert[%d].%s", i, key), Message: complaint})
+		}
+	}
+	return problems
+}
+
+func checkExpression(source string, names map[string][]string, ops []scenarios.Op) (complaints []string) {
+	e, err := compile(source)
+	if err != nil {
+		return []string{err.Error() + hint(source, err.Error(), names)}
+	}
+	for _, r := range e.references {
+		switch r.table {
+		case "calls":
+			if !slices.ContainsFunc(ops, func(op scenarios.Op) bool { return op.Matches(r.key) }) {
+				var known []string
+				for _, op := range ops {
+					known = append(known, op.Name)
+				}
+				complaints = append(complaints, fmt.Sprintf("no operation on this cloud matches %q; %s", r.key, scenarios.Suggest(r.key, known)))
+			}
+		case "nodes":
+			cut := max(strings.LastIndexByte(r.key, '-'), 0)
+			if n, err := strconv.Atoi(r.key[min(cut+1, len(r.key)):]); err != nil || r.key != r.key[:cut]+"-"+strconv.Itoa(n) {
+				complaints = append(complaints, fmt.Sprintf("%q is no node's name; write GROUP-N, as in %q", r.key, names["groups"][0]+"-0"))
+			} else if !slices.Contains(names["groups"], r.key[:cut]) {
+				complaints = append(complaints, fmt.Sprintf("the node %q belongs to no group; %s", r.key, scenarios.Suggest(r.key[:cut], names["groups"])))
+			}
+		default:
+			if !slices.Contains(names[r.table], r.key) {
+				complaints = append(complaints, fmt.Sprintf("%s has no %q; %s", r.table, r.key, scenarios.Suggest(r.key, names[r.table])))
+			}
+		}
+	}
+	return slices.Compact(complaints)
+}
+
+var fields = map[string][]string{
+	"groups":    {"target", "min", "max", "servers", "ready", "schedulable", "marked", "unregistered", "outside", "launched", "removed", "oldest"},
+	"nodes":     {"exists", "ready", "marked", "cordoned"},
+	"workloads": {"running", "pending", "evicted"},
+}
+
+// hint names the likely fix for an expression that does not compile.
+func hint(source, message string, names map[string][]string) string {
+	for _, table := range []string{"groups", "workloads"} {
+		for _, name := range names[table] {
+			if strings.ContainsAny(name, "-.") && strings.Contains(source, table+"."+name) {
+				return fmt.Sprintf("; write %s[%q]", table, name)
+			}
+		}
+	}
+	if strings.Contains(source, "nodes.") && strings.Contains(source, "-") {
+		return fmt.Sprintf("; write nodes[%q]", names["groups"][0]+"-0")
+	}
+	_, word, _ := strings.Cut(message, "'")
+	word, _, _ = strings.Cut(word, "'")
+	switch {
+	case strings.HasPrefix(message, "undefined field"):
+		var valid []string
+		for _, table := range []string{"groups", "nodes", "workloads"} {
+			if strings.Contains(source, table) {
+				valid = append(valid, fields[table]...)
+			}
+		}
+		return "; " + scenarios.Suggest(word, valid)
+	case strings.HasPrefix(message, "undeclared reference"):
+		return "; " + scenarios.Suggest(word, []string{"groups", "nodes", "workloads", "calls", "now"})
+	case strings.Contains(source, "now") || strings.Contains(source, "oldest"):
+		return `; write a length of time as duration("10m")`
+	}
+	return ""
+}

@@ -1,0 +1,193 @@
+package invariants
+
+import (
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
+	"cel.dev/cel-go/interpreter"
+
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
+)
+
+type group struct {
+	Target       int64         `cel:"target"`
+	Min          int64         `cel:"min"`
+	Max          int64         `cel:"max"`
+	Servers      int64         `cel:"servers"`
+	Ready        int64         `cel:"ready"`
+	Schedulable  int64         `cel:"schedulable"`
+	Marked       int64         `cel:"marked"`
+	Unregistered int64         `cel:"unregistered"`
+	Outside      int64         `cel:"outside"`
+	Launched     int64         `cel:"launched"`
+	Removed      int64         `cel:"removed"`
+	Oldest       time.Duration `cel:"oldest"`
+}
+
+type node struct {
+	Exists   bool `cel:"exists"`
+	Ready    bool `cel:"ready"`
+	Marked   bool `cel:"marked"`
+	Cordoned bool `cel:"cordoned"`
+}
+
+type workload struct {
+	Running int64 `cel:"running"`
+	Pending int64 `cel:"pending"`
+	Evicted int64 `cel:"evicted"`
+}
+
+// facts is the world as an assertion sees it. It is a CEL activation.
+type facts struct {
+	world    *world.World
+	groups   map[string]*world.Group
+	calls    map[scenarios.Op]int
+	requests int
+	tables   map[string]*lookup
+}
+
+func newFacts(w *world.World) *facts {
+	f := &facts{world: w, groups: map[string]*world.Group{}, calls: map[scenarios.Op]int{}}
+	for _, g := range w.Scenario.AllGroups() {
+		// A group that is not there yet is all zeroes.
+		f.groups[g.Name] = &world.Group{}
+	}
+	f.tables = map[string]*lookup{
+		"groups":    {find: f.group, keys: func() []string { return slices.Collect(maps.Keys(f.groups)) }},
+		"nodes":     {find: f.node, keys: f.nodeNames},
+		"workloads": {find: f.workload, keys: f.workloadNames},
+		"calls":     {find: f.callCount, keys: f.opNames},
+	}
+	return f
+}
+
+func (f *facts) observe(c *world.Change) {
+	switch c.Kind {
+	case world.GroupCreated:
+		f.groups[c.Group.Name] = c.Group
+	case world.Requested:
+		f.calls[c.Request.Op]++
+		f.requests++
+	}
+}
+
+func (f *facts) ResolveName(name string) (any, bool) {
+	if name == "now" {
+		return types.Duration{Duration: f.world.Now()}, true
+	}
+	table, ok := f.tables[name]
+	return table, ok
+}
+
+func (f *facts) Parent() interpreter.Activation { return nil }
+
+func (f *facts) group(name string) ref.Val {
+	g := f.groups[name]
+	if g == nil {
+		return nil
+	}
+	n := g.Count
+	facts := &group{
+		Target: int64(g.Target), Min: int64(g.Min), Max: int64(g.Max), Servers: int64(n.Servers), Ready: int64(n.Ready),
+		Schedulable: int64(n.Schedulable), Marked: int64(n.Marked), Unregistered: int64(n.Unregistered), Outside: int64(n.Outside),
+		Launched: int64(n.Launched), Removed: int64(n.Removed),
+	}
+	if i := slices.IndexFunc(g.Servers, func(s *world.Server) bool { return s.State.Member && s.State.Exists }); i >= 0 {
+		facts.Oldest = f.world.Now() - g.Servers[i].Launched
+	}
+	return value(facts)
+}
+
+func (f *facts) node(name string) ref.Val {
+	s := f.world.Server(name)
+	if s == nil || !s.State.Exists {
+		return value(&node{})
+	}
+	return value(&node{Exists: true, Ready: s.State.Working, Marked: s.State.Marked, Cordoned: s.State.Cordoned})
+}
+
+func (f *facts) nodeNames() (names []string) {
+	for _, g := range f.world.Groups {
+		for _, s := range g.Servers {
+			if s.State.Exists {
+				names = append(names, s.Name)
+			}
+		}
+	}
+	return names
+}
+
+func (f *facts) workload(name string) ref.Val {
+	wl := f.world.Workload(name)
+	if wl == nil {
+		return nil
+	}
+	return value(&workload{int64(wl.Running), int64(wl.Pending), int64(wl.Evicted)})
+}
+
+func (f *facts) workloadNames() (names []string) {
+	for _, wl := range f.world.Workloads {
+		names = append(names, wl.Spec.Name)
+	}
+	return names
+}
+
+func (f *facts) callCount(pattern string) ref.Val {
+	total := 0
+	for op, n := range f.calls {
+		if op.Matches(pattern) {
+			total += n
+		}
+	}
+	return types.Int(total)
+}
+
+func (f *facts) opNames() (names []string) {
+	for op := range f.calls {
+		names = append(names, op.Name)
+	}
+	return names
+}
+
+// lookup is a CEL map whose values are worked out when they are asked for.
+type lookup struct {
+	find func(string) ref.Val
+	keys func() []string
+}
+
+func (l *lookup) list() traits.Lister {
+	return types.NewStringList(types.DefaultTypeAdapter, slices.Sorted(slices.Values(l.keys())))
+}
+
+func (l *lookup) Find(key ref.Val) (ref.Val, bool) {
+	name, _ := key.(types.String)
+	found := l.find(string(name))
+	return found, found != nil
+}
+
+func (l *lookup) Get(key ref.Val) ref.Val {
+	if found, ok := l.Find(key); ok {
+		return found
+	}
+	return types.NewErr("no such key: %v", key)
+}
+
+func (l *lookup) Contains(key ref.Val) ref.Val { return l.list().Contains(key) }
+func (l *lookup) Iterator() traits.Iterator    { return l.list().Iterator() }
+func (l *lookup) Size() ref.Val                { return types.Int(len(l.keys())) }
+func (l *lookup) Type() ref.Type               { return types.MapType }
+func (l *lookup) Value() any                   { return l }
+func (l *lookup) Equal(other ref.Val) ref.Val  { return types.Bool(other == ref.Val(l)) }
+
+func (l *lookup) ConvertToType(ref.Type) ref.Val { return types.NewErr("this map cannot be converted") }
+
+func (l *lookup) ConvertToNative(reflect.Type) (any, error) {
+	return nil, errors.New("this map cannot be converted")
+}

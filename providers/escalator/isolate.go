@@ -1,0 +1,64 @@
+package escalator
+
+import (
+	"io"
+	"math/rand"
+	"net/http"
+	"os"
+	_ "unsafe" // For go:linkname.
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/simrun/simrun/internal/site"
+)
+
+// retryJitter is the AWS SDK's source of jitter. It is seeded from the clock and has no setter.
+//
+//go:linkname retryJitter github.com/aws/aws-sdk-go/internal/sdkrand.SeededRand
+var retryJitter *rand.Rand
+
+// isolate takes over the globals that Escalator and its SDK use. sim restores the environment.
+func isolate(seed int64) (restore func()) {
+	for name, value := range map[string]string{
+		"AWS_REGION": site.AWSRegion, "AWS_ACCESS_KEY_ID": site.AWSAccessKey, "AWS_SECRET_ACCESS_KEY": site.AWSSecretKey,
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	} {
+		os.Setenv(name, value)
+	}
+	retryJitter.Seed(seed)
+
+	client, log := http.DefaultClient, logrus.StandardLogger()
+	out, level, formatter, exit := log.Out, log.GetLevel(), log.Formatter, log.ExitFunc
+	return func() {
+		http.DefaultClient, log.ExitFunc = client, exit
+		log.SetOutput(out)
+		log.SetLevel(level)
+		log.SetFormatter(formatter)
+	}
+}
+
+// fatal is what a call of logrus.Fatal panics with, in place of ending the process.
+type fatal string
+
+func (f fatal) Error() string { return "exit status 1: " + string(f) }
+
+// logFormat leaves out the time, which the trace has, and remembers a fatal message.
+type logFormat struct {
+	logrus.TextFormatter
+	fatal fatal
+}
+
+func (f *logFormat) Format(entry *logrus.Entry) ([]byte, error) {
+	if entry.Level == logrus.FatalLevel {
+		f.fatal = fatal(entry.Message)
+	}
+	return f.TextFormatter.Format(entry)
+}
+
+func captureLog(to io.Writer, level int) {
+	log, format := logrus.StandardLogger(), &logFormat{TextFormatter: logrus.TextFormatter{DisableTimestamp: true, DisableColors: true}}
+	log.SetOutput(to)
+	log.SetLevel(logrus.Level(level))
+	log.SetFormatter(format)
+	log.ExitFunc = func(int) { panic(format.fatal) }
+}

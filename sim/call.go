@@ -1,0 +1,144 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// caller is a process that takes call steps. It tells the engine through beginCall and endCall.
+type caller interface{ offer(Call) }
+
+// callQueue hands the autoscaler one call at a time.
+type callQueue struct {
+	waiting []*attempt
+	// offered is set while the first has been handed over, and release once it has begun.
+	offered bool
+	release func()
+}
+
+// attempt is one try of a call step.
+type attempt struct {
+	*step
+	servers        []*world.Server
+	times, retries int
+}
+
+func (e *engine) call(s *step) {
+	a := &attempt{step: s, times: s.Call.Times, retries: s.Call.Retries}
+	for _, name := range s.Call.DeleteNodes {
+		server := e.world.Server(name)
+		if server == nil {
+			return
+		}
+		a.servers = append(a.servers, server)
+	}
+	e.queueCall(a)
+}
+
+func (e *engine) queueCall(a *attempt) {
+	e.calls.waiting = append(e.calls.waiting, a)
+	e.offerCall()
+}
+
+func (e *engine) offerCall() {
+	q := &e.calls
+	if q.offered || len(q.waiting) == 0 || !e.process.running {
+		return
+	}
+	q.offered = true
+	a := q.waiting[0]
+	call := Call{Group: a.Call.Group, IncreaseSize: a.Call.IncreaseSize, DecreaseTargetSize: a.Call.DecreaseTargetSize}
+	for _, server := range a.servers {
+		call.DeleteNodes = append(call.DeleteNodes, lastSeen(server))
+	}
+	e.process.Process.(caller).offer(call)
+}
+
+// lastSeen returns a server's Node as an autoscaler would hold it, or a stand-in if it never had one.
+func lastSeen(s *world.Server) *corev1.Node {
+	n := s.LastNode
+	if n == nil {
+		return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.ProviderID}, Spec: corev1.NodeSpec{ProviderID: s.ProviderID}}
+	}
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: n.Name, UID: types.UID(n.UID), CreationTimestamp: metav1.NewTime(world.Time(n.Created)),
+			Labels: maps.Clone(n.Labels), Annotations: maps.Clone(n.Annotations),
+		},
+		Spec:   corev1.NodeSpec{ProviderID: n.ProviderID, Unschedulable: n.Unschedulable},
+		Status: corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{SystemUUID: s.SystemUUID}},
+	}
+	for _, t := range n.Taints {
+		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
+	}
+	return node
+}
+
+func (e *engine) beginCall() {
+	a := e.calls.waiting[0]
+	a.fire()
+	e.trace.process("the call begins")
+	e.world.Calling = true
+	var ends []func()
+	for _, server := range a.servers {
+		ends = append(ends, e.world.BeginCall(server))
+	}
+	e.calls.release = func() {
+		e.world.Calling = false
+		for _, end := range ends {
+			end()
+		}
+	}
+}
+
+func (e *engine) endCall(err error) {
+	q := &e.calls
+	a := q.waiting[0]
+	q.release()
+	q.waiting, q.offered, q.release = q.waiting[1:], false, nil
+	if err == nil {
+		e.trace.process("the call succeeds")
+	} else {
+		e.trace.process("the call fails: " + err.Error())
+	}
+	if err != nil && a.retries > 0 {
+		a.retries--
+	} else {
+		e.expect(a, err)
+		a.times, a.retries = a.times-1, a.Call.Retries
+	}
+	if a.times > 0 {
+		e.world.After(a.Call.Every, func() { e.queueCall(a) })
+	}
+	e.offerCall()
+}
+
+func (e *engine) expect(a *attempt, err error) {
+	complaint := ""
+	switch {
+	case a.Call.Expect == "":
+		return
+	case a.Call.Expect == scenarios.ExpectOK && err != nil:
+		complaint = fmt.Sprintf("`%s` failed: %v", a.Step, err)
+	case a.Call.Expect == scenarios.ExpectError && err == nil:
+		complaint = fmt.Sprintf("`%s` succeeded", a.Step)
+	}
+	e.judge.Judged(invariants.Assert, a.Line, complaint)
+}
+
+// abortCall fails the call in progress. One that had not begun waits for the autoscaler's next life.
+func (e *engine) abortCall() {
+	if e.calls.release != nil {
+		e.endCall(errors.New("the autoscaler ended during the call"))
+	}
+	e.calls.offered = false
+}

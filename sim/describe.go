@@ -1,0 +1,122 @@
+package sim
+
+import (
+	"fmt"
+
+	"github.com/simrun/simrun/internal/world"
+)
+
+// describe puts a change into words, or returns "" for one that a trace leaves out.
+func describe(c *world.Change) (EventKind, string) {
+	switch g := c.Group; {
+	case c.Pod != nil:
+		return EventPod, describePod(c)
+	case c.Server != nil:
+		if text := describeServer(c); text != "" {
+			return EventChange, c.Server.Name + " " + text
+		}
+	case c.Kind == world.GroupCreated:
+		return EventChange, fmt.Sprintf("%s is created at %d", g.Name, g.Target)
+	case c.Kind == world.GroupDeleted:
+		return EventChange, g.Name + " is deleted"
+	case c.Kind == world.TargetChanged:
+		return EventChange, fmt.Sprintf("%s target %d -> %d", g.Name, c.From, c.To)
+	case c.Kind == world.BoundsChanged:
+		return EventChange, fmt.Sprintf("%s now has minimum %d, maximum %d", g.Name, g.Min, g.Max)
+	case c.Kind == world.LaunchRefused:
+		return EventChange, fmt.Sprintf("%s fails to launch a server (%s)", g.Name, c.Text)
+	case c.Kind == world.StepFired:
+		return EventStep, c.Text
+	case c.Kind == world.Exited:
+		return EventProcess, "the autoscaler exits: " + c.Text
+	case c.Kind == world.Crashed:
+		return EventProcess, "the autoscaler crashes: " + c.Text
+	}
+	return "", ""
+}
+
+func describeServer(c *world.Change) string {
+	was, now := c.Was, c.Server.State
+	switch c.Kind {
+	case world.ServerLaunched:
+		if !now.Member {
+			return "is launched, outside its group"
+		}
+		return "is launched"
+	case world.ServerAttached:
+		return "is attached to its group"
+	case world.ServerStopped:
+		return "stops"
+	case world.ServerStarted:
+		return "runs again"
+	case world.ReclaimNoticed:
+		return "gets notice that it will be reclaimed"
+	case world.DeletionBegan:
+		if was.Working && !c.Removal.Chosen {
+			return "is being deleted: the cloud picked it, and it was working"
+		}
+		return "is being deleted"
+	case world.ServerDestroyed:
+		if !now.Deleting && now.Member {
+			return "is destroyed, but its group still lists it"
+		}
+		return "is gone"
+	case world.ServerUnlisted:
+		if now.Exists || !now.Deleting {
+			return "is no longer listed"
+		}
+		return ""
+	case world.NodeRegistered:
+		return "registers its Node"
+	case world.NodeRemoved:
+		return "loses its Node"
+	}
+	return describeState(was, now)
+}
+
+func describeState(was, now world.State) string {
+	for _, flag := range []struct {
+		was, now   bool
+		set, unset string
+	}{
+		{was.Ready, now.Ready, "is Ready", "is no longer Ready"},
+		{was.Marked, now.Marked, "is marked for deletion", "is no longer marked"},
+		{was.Cordoned, now.Cordoned, "is cordoned", "is no longer cordoned"},
+	} {
+		if flag.now && !flag.was {
+			return flag.set
+		}
+		if flag.was && !flag.now {
+			return flag.unset
+		}
+	}
+	return ""
+}
+
+func describePod(c *world.Change) string {
+	p := c.Pod
+	what := ""
+	switch {
+	case c.Kind == world.PodCreated:
+		what = "is created"
+	case c.Kind == world.PodUnschedulable:
+		what = "fits no node"
+	case c.Kind == world.PodBound:
+		what = "is bound to " + p.Node.Server.Name
+	case c.Kind == world.PodTerminating && p.Evicted:
+		what = "is evicted"
+	case c.Kind == world.PodTerminating:
+		what = "is terminating"
+	case c.Kind == world.PodRemoved && p.Finished:
+		what = "completes"
+	case c.Kind == world.PodRemoved:
+		what = "is gone"
+	case !p.Running:
+		what = "does not run"
+	case !p.Ready:
+		what = "runs, and is not ready"
+	default:
+		what = "runs"
+	}
+	return "pod " + p.Name + " " + what
+}

@@ -1,0 +1,149 @@
+package sim
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"hash"
+
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/invariants"
+)
+
+// recorder turns the ledger into the trace, its hash and the story.
+type recorder struct {
+	world *world.World
+	trace func(Event)
+	hash  hash.Hash
+	story story
+	// held keeps what a request changes until its own line, with the answer, has gone ahead.
+	held    []Event
+	holding bool
+	scratch []byte
+
+	targets             map[*world.Group]invariants.Bounds
+	violations, excused []Violation
+}
+
+func newRecorder(w *world.World, trace func(Event)) *recorder {
+	r := &recorder{world: w, trace: trace, hash: sha256.New(), targets: map[*world.Group]invariants.Bounds{}}
+	w.Observe(r.observe)
+	return r
+}
+
+func (r *recorder) sum() string { return hex.EncodeToString(r.hash.Sum(nil)[:8]) }
+
+// opening tells the state at time 0, in place of every step of setting it up.
+func (r *recorder) opening() {
+	for _, g := range r.world.Groups {
+		text := fmt.Sprintf("%s starts at %d (minimum %d, maximum %d)", g.Name, g.Target, g.Min, g.Max)
+		r.add(r.event(EventChange, world.Cloud, g, text), true)
+	}
+	for _, wl := range r.world.Workloads {
+		text := fmt.Sprintf("%s starts with %d running and %d pending", wl.Spec.Name, wl.Running, wl.Pending)
+		r.add(r.event(EventChange, world.Cloud, nil, text), true)
+	}
+}
+
+func (r *recorder) observe(c *world.Change) {
+	switch g := c.Group; c.Kind {
+	case world.GroupCreated:
+		r.targets[g] = invariants.Bounds{Min: g.Target, Max: g.Target}
+	case world.TargetChanged:
+		r.targets[g] = invariants.Bounds{Min: min(r.targets[g].Min, c.To), Max: max(r.targets[g].Max, c.To)}
+	case world.Requested:
+		r.holding = true
+		return
+	case world.Answered:
+		r.holding = false
+		r.request(c.Request)
+		for _, e := range r.held {
+			r.publish(e, e.Kind != EventPod)
+		}
+		r.held = r.held[:0]
+		return
+	}
+	if !r.world.Started() {
+		return
+	}
+	if kind, text := describe(c); text != "" {
+		r.add(r.event(kind, c.Cause.Actor, c.Group, text), kind != EventPod)
+	}
+}
+
+func (r *recorder) request(request *world.Request) {
+	told := !request.Incidental && (request.Op.Write || request.Spoiled)
+	if !told && r.trace == nil {
+		return
+	}
+	var g *world.Group
+	if len(request.Groups) == 1 {
+		g = request.Groups[0]
+	}
+	kind, text := EventRead, request.Op.Name
+	if request.Op.Write {
+		kind = EventWrite
+	}
+	if request.Summary != "" {
+		text += " " + request.Summary
+	}
+	e := r.event(kind, world.Autoscaler, g, text+" -> "+request.Outcome)
+	e.Hashed = request.Op.Write && !request.Incidental
+	r.publish(e, told)
+}
+
+func (r *recorder) event(kind EventKind, actor world.Actor, g *world.Group, text string) Event {
+	e := Event{AtSeconds: r.world.Now().Seconds(), Kind: kind, Actor: actor.String(), Text: text, Hashed: kind == EventChange || kind == EventPod}
+	if g != nil {
+		e.Group = g.Name
+		if kind != EventPod {
+			e.Size = &Size{Target: g.Target, Ready: g.Count.Ready, Pending: r.world.Pending}
+		}
+	}
+	return e
+}
+
+func (r *recorder) add(e Event, told bool) {
+	if r.holding {
+		r.held = append(r.held, e)
+	} else {
+		r.publish(e, told)
+	}
+}
+
+// publish passes an event on, and to the story if it is told there.
+func (r *recorder) publish(e Event, told bool) {
+	if e.Hashed {
+		r.scratch = append(append(binary.BigEndian.AppendUint64(r.scratch[:0], uint64(r.world.Now())), e.Text...), 0)
+		r.hash.Write(r.scratch)
+	}
+	if told {
+		r.story.add(e)
+	}
+	if r.trace != nil {
+		r.trace(e)
+	}
+}
+
+func (r *recorder) process(text string) {
+	r.add(r.event(EventProcess, world.Autoscaler, nil, text), true)
+}
+
+func (r *recorder) log(line string) {
+	if r.trace != nil {
+		r.trace(r.event(EventLog, world.Autoscaler, nil, line))
+	}
+}
+
+func (r *recorder) violation(v invariants.Violation) {
+	e := r.event(EventViolation, world.Autoscaler, v.Group, v.Invariant+": "+v.Message)
+	result := Violation{Invariant: v.Invariant, AtSeconds: e.AtSeconds, Group: e.Group, Message: v.Message, Excuse: v.Excuse, Line: v.Line, Stack: v.Stack}
+	if v.Excuse == "" {
+		r.violations = append(r.violations, result)
+	} else {
+		r.excused = append(r.excused, result)
+		e.Kind, e.Text = EventProcess, "excused: "+e.Text
+	}
+	r.add(e, true)
+}
