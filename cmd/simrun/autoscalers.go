@@ -3,6 +3,8 @@ package main
 import (
 	"github.com/simrun/simrun/internal/pool"
 	"github.com/simrun/simrun/providers/binary"
+	"github.com/simrun/simrun/providers/escalator"
+	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -12,11 +14,16 @@ var kinds = []string{
 }
 
 // inProcess holds the kinds that need no binary.
-var inProcess = map[string]sim.Autoscaler{}
+var inProcess = map[string]sim.Autoscaler{
+	scenarios.KindEscalator: escalator.New(),
+	scenarios.KindNone:      sim.None(),
+	scenarios.KindReference: reference.New(),
+}
 
 func catalogue() scenarios.Catalogue {
 	cat := sim.Catalogue()
 	cat.Kinds = kinds
+	cat.Defects = reference.Defects()
 	return cat
 }
 
