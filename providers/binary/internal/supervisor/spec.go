@@ -2,7 +2,11 @@
 // between the two until both are still, then moves the clock to whichever is due first.
 package supervisor
 
-import "github.com/simrun/simrun/internal/driver"
+import (
+	"time"
+
+	"github.com/simrun/simrun/internal/driver"
+)
 
 const (
 	// Address is where the program finds the harness. No real port is opened: inside the program,
@@ -24,6 +28,9 @@ type Spec struct {
 	Seed  int64
 	// GoVersion is that of the toolchain that built the program, such as go1.21.8.
 	GoVersion string
+	// Patience is how long the program may compute, in real time, without waiting. The default is
+	// two minutes.
+	Patience time.Duration
 
 	// VersionIn returns the program's version, if a line of its log tells it. It may be nil.
 	VersionIn func(line string) string

@@ -3,6 +3,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/simrun/simrun/internal/driver"
@@ -39,6 +41,8 @@ type supervisor struct {
 	killed, wanted bool
 	lives          int
 	spoke          bool
+	// turns counts changes of turn, so it is odd while the program runs.
+	turns atomic.Uint64
 }
 
 // life is the program from one start to its end.
@@ -77,6 +81,10 @@ func Run(ctx context.Context, engine driver.Engine, spec Spec) error {
 	defer s.sockets.close()
 	defer s.bury()
 
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go s.watch(ctx, stop)
+
 	engine.Attach(s)
 	engine.Advance(0)
 	for !engine.Done() {
@@ -87,6 +95,26 @@ func Run(ctx context.Context, engine driver.Engine, spec Spec) error {
 		}
 	}
 	return nil
+}
+
+// watch ends a run whose program does not give its turn back.
+func (s *supervisor) watch(ctx context.Context, stop context.CancelCauseFunc) {
+	patience := cmp.Or(s.spec.Patience, 2*time.Minute)
+	ticker := time.NewTicker(patience)
+	defer ticker.Stop()
+	for seen := uint64(0); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		turns := s.turns.Load()
+		if turns == seen && turns%2 == 1 {
+			stop(fmt.Errorf("the program has not waited for anything in %s of real time, so virtual time stands still: "+
+				"it is in a busy loop, or in a system call that the clock does not cover", patience))
+		}
+		seen = turns
+	}
 }
 
 func (s *supervisor) writeFiles(authority *proxy.Authority) error {
@@ -139,7 +167,10 @@ func (s *supervisor) step(ctx context.Context) error {
 
 // run lets the program run until it waits, and tells the engine what it said.
 func (s *supervisor) run(ctx context.Context) error {
-	if err := s.life.Run(); err != nil || ctx.Err() != nil {
+	s.turns.Add(1)
+	err := s.life.Run()
+	s.turns.Add(1)
+	if err != nil || ctx.Err() != nil {
 		return err
 	}
 	status, ended := s.life.Ended()

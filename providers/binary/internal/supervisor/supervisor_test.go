@@ -200,6 +200,12 @@ func TestAProgramThatNeverWaitsEndsWithTheContext(t *testing.T) {
 	assert.NoDirExists(t, spinning(pidFile))
 }
 
+func TestAProgramThatNeverWaitsIsReported(t *testing.T) {
+	s := spec("spin", filepath.Join(t.TempDir(), "pid"))
+	s.Patience = 50 * time.Millisecond
+	assert.ErrorContains(t, turn(t, &toyEngine{end: time.Hour}, s), "busy loop")
+}
+
 func TestTheProgramDiesWithAKilledSupervisor(t *testing.T) {
 	dir := t.TempDir()
 	parent := exec.Command(os.Args[0], superviseArg, probe, filepath.Join(dir, "pid"))
