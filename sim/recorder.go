@@ -18,16 +18,25 @@ type recorder struct {
 	hash  hash.Hash
 	story story
 	// held keeps what a request changes until its own line, with the answer, has gone ahead.
-	held    []Event
+	held    []heldEvent
 	holding bool
+	// before is the size of that request's group before it.
+	before Size
+	// refused holds why each group's latest launch failed.
+	refused map[*world.Group]string
 	scratch []byte
 
 	targets             map[*world.Group]invariants.Bounds
 	violations, excused []Violation
 }
 
+type heldEvent struct {
+	Event
+	told bool
+}
+
 func newRecorder(w *world.World, trace func(Event)) *recorder {
-	r := &recorder{world: w, trace: trace, hash: sha256.New(), targets: map[*world.Group]invariants.Bounds{}}
+	r := &recorder{world: w, trace: trace, hash: sha256.New(), targets: map[*world.Group]invariants.Bounds{}, refused: map[*world.Group]string{}}
 	w.Observe(r.observe)
 	return r
 }
@@ -54,12 +63,15 @@ func (r *recorder) observe(c *world.Change) {
 		r.targets[g] = invariants.Bounds{Min: min(r.targets[g].Min, c.To), Max: max(r.targets[g].Max, c.To)}
 	case world.Requested:
 		r.holding = true
+		if groups := c.Request.Groups; len(groups) == 1 {
+			r.before = r.size(groups[0])
+		}
 		return
 	case world.Answered:
 		r.holding = false
 		r.request(c.Request)
 		for _, e := range r.held {
-			r.publish(e, e.Kind != EventPod)
+			r.publish(e.Event, e.told)
 		}
 		r.held = r.held[:0]
 		return
@@ -68,8 +80,27 @@ func (r *recorder) observe(c *world.Change) {
 		return
 	}
 	if kind, text := describe(c); text != "" {
-		r.add(r.event(kind, c.Cause.Actor, c.Group, text), kind != EventPod)
+		r.add(r.event(kind, c.Cause.Actor, c.Group, text), r.worthTelling(c))
 	}
+}
+
+// worthTelling keeps pods, retried launches and the routine end of a deletion out of the story.
+func (r *recorder) worthTelling(c *world.Change) bool {
+	switch c.Kind {
+	case world.ServerLaunched:
+		delete(r.refused, c.Group)
+	case world.LaunchRefused:
+		again := r.refused[c.Group] == c.Text
+		r.refused[c.Group] = c.Text
+		return !again
+	case world.ServerStopped, world.NodeChanged, world.NodeRemoved:
+		return !c.Server.State.Deleting || c.Server.State.Running
+	}
+	return c.Pod == nil
+}
+
+func (r *recorder) size(g *world.Group) Size {
+	return Size{Target: g.Target, Ready: g.Count.Ready, Pending: r.world.Pending}
 }
 
 func (r *recorder) request(request *world.Request) {
@@ -89,6 +120,9 @@ func (r *recorder) request(request *world.Request) {
 		text += " " + request.Summary
 	}
 	e := r.event(kind, world.Autoscaler, g, text+" -> "+request.Outcome)
+	if g != nil {
+		*e.Size = r.before
+	}
 	e.Hashed = request.Op.Write && !request.Incidental
 	r.publish(e, told)
 }
@@ -98,7 +132,7 @@ func (r *recorder) event(kind EventKind, actor world.Actor, g *world.Group, text
 	if g != nil {
 		e.Group = g.Name
 		if kind != EventPod {
-			e.Size = &Size{Target: g.Target, Ready: g.Count.Ready, Pending: r.world.Pending}
+			e.Size = new(r.size(g))
 		}
 	}
 	return e
@@ -106,7 +140,7 @@ func (r *recorder) event(kind EventKind, actor world.Actor, g *world.Group, text
 
 func (r *recorder) add(e Event, told bool) {
 	if r.holding {
-		r.held = append(r.held, e)
+		r.held = append(r.held, heldEvent{e, told})
 	} else {
 		r.publish(e, told)
 	}

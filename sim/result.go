@@ -115,7 +115,7 @@ type Event struct {
 	Actor string `json:"actor,omitempty"`
 	Group string `json:"group,omitempty"`
 	Text  string `json:"text"`
-	// Size is the group just after the event, where it has one.
+	// Size is the event's group just after it or, for a request, just before.
 	Size *Size `json:"size,omitempty"`
 	// Hashed is set if the trace hash covers the event.
 	Hashed bool `json:"-"`
