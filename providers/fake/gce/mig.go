@@ -38,7 +38,7 @@ func (c *cloud) CreateGroup(g *world.Group) {
 	m := &mig{
 		Group: g, id: c.numericID("gce/mig", serial), zone: c.w.CloudZone(g.Spec.Zones[0]), machine: machineFor(g.Spec), listedTarget: g.Target,
 		// Clients match an instance to its group by prefix, so no base name may start with another.
-		baseName: strings.TrimRight(g.Name[:min(len(g.Name), 50)], "-") + "-" + c.suffix("gce/base", serial, 7),
+		baseName: strings.TrimRight(g.Name[:min(len(g.Name), 40)], "-") + "-" + c.suffix("gce/base", serial, 7),
 	}
 	c.addMIG(m)
 	for range g.Target {
