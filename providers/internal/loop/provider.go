@@ -30,9 +30,9 @@ type Group interface {
 	MaxSize() int
 	TargetSize(context.Context) (int, error)
 	Instances(context.Context) ([]Instance, error)
-	// Templates returns what a new node would look like, in each zone where it could start. With
-	// none, the loop copies a node of the group.
-	Templates(context.Context) ([]*corev1.Node, error)
+	// Template returns what a new node would look like, with no zone if it could start in several.
+	// If it is nil, the loop copies the group's nodes.
+	Template(context.Context) (*corev1.Node, error)
 
 	IncreaseSize(ctx context.Context, delta int) error
 	// DeleteNodes removes servers and lowers the target by as many. A server without a Node comes as

@@ -14,8 +14,8 @@ import (
 // growth is the plan for one group's new nodes.
 type growth struct {
 	*group
-	// empty holds a new node for each zone, with its DaemonSets' pods on it.
-	empty []bin
+	// empty is a new node, or nil if there is no telling what that would be.
+	empty *bin
 	// coming counts the servers on their way that no pod has claimed, and added those to ask for.
 	coming, added int
 	headroom      int
@@ -58,19 +58,11 @@ func (l *loop) scaleUp(ctx context.Context, c *cluster) {
 
 func (l *loop) planGrowth(ctx context.Context, g *group, daemons []appsv1.DaemonSet) *growth {
 	p := &growth{group: g}
-	templates, guessed, err := g.templates(ctx)
-	if !l.check("read the template of "+g.Name(), err) {
+	template, guessed, err := g.template(ctx)
+	if !l.check("read the template of "+g.Name(), err) || template == nil {
 		return p
 	}
-	for _, template := range templates {
-		b := newBin(template, nil)
-		for i := range daemons {
-			if spec := &daemons[i].Spec.Template.Spec; b.takes(spec, request(spec)) {
-				b.add(request(spec))
-			}
-		}
-		p.empty = append(p.empty, b)
-	}
+	p.empty = withDaemons(template, daemons)
 
 	patience := l.Flags.MaxNodeProvisionTime
 	p.coming = g.count(func(m *member) bool {
@@ -121,7 +113,7 @@ func assign(plans []*growth, pods []*corev1.Pod, spare int) (added int) {
 		if place(planned, pod) {
 			continue
 		}
-		p, b := choose(plans, pod, added < spare)
+		p := choose(plans, pod, added < spare)
 		if p == nil {
 			continue
 		}
@@ -131,6 +123,7 @@ func assign(plans []*growth, pods []*corev1.Pod, spare int) (added int) {
 			p.added++
 			added++
 		}
+		b := *p.empty
 		b.add(request(&pod.Spec))
 		planned = append(planned, b)
 	}
@@ -139,20 +132,19 @@ func assign(plans []*growth, pods []*corev1.Pod, spare int) (added int) {
 
 // choose finds a pod a node: one that is on its way, or else a new one in the group that failed least
 // recently, and of those the smallest.
-func choose(plans []*growth, pod *corev1.Pod, mayAdd bool) (best *growth, node bin) {
+func choose(plans []*growth, pod *corev1.Pod, mayAdd bool) (best *growth) {
 	r := request(&pod.Spec)
 	for _, p := range plans {
-		i := slices.IndexFunc(p.empty, func(b bin) bool { return b.takes(&pod.Spec, r) })
 		switch {
-		case i < 0:
+		case p.empty == nil || !p.empty.takes(&pod.Spec, r):
 		case p.coming > 0:
-			return p, p.empty[i]
+			return p
 		case mayAdd && p.added < p.headroom &&
 			(best == nil || cmp.Or(p.growAfter.Compare(best.growAfter), p.target+p.added-best.target-best.added) < 0):
-			best, node = p, p.empty[i]
+			best = p
 		}
 	}
-	return best, node
+	return best
 }
 
 // delta is how far to raise the target.

@@ -6,26 +6,40 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 )
 
-// templates returns what the group's new nodes would look like, and whether that is only a guess.
-func (g *group) templates(ctx context.Context) (nodes []*corev1.Node, guessed bool, err error) {
-	nodes, err = g.Templates(ctx)
-	if err != nil || len(nodes) > 0 && nodes[0].Annotations[RoughTemplate] == "" {
-		return nodes, false, err
+// template returns what the group's new nodes would look like, which may be nil, and whether that
+// is only a guess.
+func (g *group) template(ctx context.Context) (node *corev1.Node, guessed bool, err error) {
+	node, err = g.Template(ctx)
+	switch {
+	case err != nil || node != nil && node.Annotations[RoughTemplate] == "":
+		return node, false, err
+	case g.sample == nil:
+		return node, true, nil
+	case node == nil:
+		return g.sample, false, nil
 	}
-	if g.sample == nil {
-		return nodes, true, nil
+	return &corev1.Node{ObjectMeta: node.ObjectMeta, Spec: g.sample.Spec, Status: g.sample.Status}, false, nil
+}
+
+// withDaemons returns a new node with its DaemonSets' pods on it. If its zone is open, it has those
+// of every zone.
+func withDaemons(template *corev1.Node, daemons []appsv1.DaemonSet) *bin {
+	b := newBin(template, nil)
+	for i := range daemons {
+		spec := daemons[i].Spec.Template.Spec
+		if template.Labels[corev1.LabelTopologyZone] == "" {
+			spec.NodeSelector = maps.Clone(spec.NodeSelector)
+			delete(spec.NodeSelector, corev1.LabelTopologyZone)
+		}
+		if r := request(&spec); b.takes(&spec, r) {
+			b.add(r)
+		}
 	}
-	if len(nodes) == 0 {
-		return []*corev1.Node{g.sample}, false, nil
-	}
-	nodes = slices.Clone(nodes)
-	for i, rough := range nodes {
-		nodes[i] = &corev1.Node{ObjectMeta: rough.ObjectMeta, Spec: g.sample.Spec, Status: g.sample.Status}
-	}
-	return nodes, false, nil
+	return &b
 }
 
 // learnFrom keeps only what every node has had, so that an edit of one is not taken for the group's.

@@ -140,7 +140,7 @@ func (g *group) learnNodeNames(ctx context.Context) {
 	}
 }
 
-func (g *group) Templates(context.Context) ([]*corev1.Node, error) {
+func (g *group) Template(context.Context) (*corev1.Node, error) {
 	t := nodegroup.Template{Labels: map[string]string{}, Zones: aws.StringValueSlice(g.last.AvailabilityZones)}
 	for _, tag := range g.last.Tags {
 		path, _ := strings.CutPrefix(aws.StringValue(tag.Key), "k8s.io/cluster-autoscaler/node-template/")
@@ -156,7 +156,7 @@ func (g *group) Templates(context.Context) ([]*corev1.Node, error) {
 			t.Memory = value
 		}
 	}
-	return t.Nodes()
+	return t.Node()
 }
 
 func (g *group) Grow(ctx context.Context, target, delta int) error {

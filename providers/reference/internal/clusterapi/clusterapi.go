@@ -4,12 +4,13 @@ package clusterapi
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,7 +31,7 @@ const (
 	machines           = "machines"
 )
 
-var apiVersion = schema.GroupVersion{Group: "cluster.x-k8s.io", Version: "v1beta1"}
+const apiGroup = "cluster.x-k8s.io"
 
 type provider struct {
 	nodegroup.Provider
@@ -38,6 +39,9 @@ type provider struct {
 	defects defect.Set
 	dynamic dynamic.Interface
 	scales  scale.ScalesGetter
+	api     rest.Interface
+	// version is the server's preferred one, once that is known.
+	version schema.GroupVersion
 	found   []*group
 }
 
@@ -45,17 +49,18 @@ type provider struct {
 func New(flags *caflags.Flags, config *rest.Config, defects defect.Set) (loop.Provider, error) {
 	p := &provider{flags: flags, defects: defects}
 	p.Discover = p.discover
-	var dynamicErr, scaleErr error
+	var dynamicErr, apiErr, scaleErr error
 	p.dynamic, dynamicErr = dynamic.NewForConfig(config)
-	p.scales, scaleErr = scale.NewForConfig(config, resolver{}, dynamic.LegacyAPIPathResolverFunc, resolver{})
-	return p, errors.Join(dynamicErr, scaleErr)
+	p.api, apiErr = rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
+	p.scales, scaleErr = scale.NewForConfig(config, resolver{&p.version}, dynamic.LegacyAPIPathResolverFunc, resolver{})
+	return p, errors.Join(dynamicErr, apiErr, scaleErr)
 }
 
 // resolver spares the scale client its discovery, which it would run in parallel.
-type resolver struct{ meta.RESTMapper }
+type resolver struct{ version *schema.GroupVersion }
 
-func (resolver) ResourceFor(resource schema.GroupVersionResource) (schema.GroupVersionResource, error) {
-	return apiVersion.WithResource(resource.Resource), nil
+func (r resolver) ResourceFor(resource schema.GroupVersionResource) (schema.GroupVersionResource, error) {
+	return r.version.WithResource(resource.Resource), nil
 }
 
 func (resolver) ScaleForResource(schema.GroupVersionResource) (schema.GroupVersionKind, error) {
@@ -63,10 +68,28 @@ func (resolver) ScaleForResource(schema.GroupVersionResource) (schema.GroupVersi
 }
 
 func (p *provider) resource(name string) dynamic.NamespaceableResourceInterface {
-	return p.dynamic.Resource(apiVersion.WithResource(name))
+	return p.dynamic.Resource(p.version.WithResource(name))
+}
+
+func (p *provider) findVersion(ctx context.Context) error {
+	body, err := p.api.Get().AbsPath("/apis", apiGroup).DoRaw(ctx)
+	if err != nil {
+		return err
+	}
+	var served metav1.APIGroup
+	if err := json.Unmarshal(body, &served); err != nil {
+		return fmt.Errorf("the versions of %s: %w", apiGroup, err)
+	}
+	p.version = schema.GroupVersion{Group: apiGroup, Version: served.PreferredVersion.Version}
+	return nil
 }
 
 func (p *provider) discover(ctx context.Context) error {
+	if p.version.Empty() {
+		if err := p.findVersion(ctx); err != nil {
+			return err
+		}
+	}
 	var errs []error
 	for _, resource := range []string{machineDeployments, machineSets, machinePools} {
 		list, err := p.resource(resource).List(ctx, metav1.ListOptions{})

@@ -10,9 +10,11 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
@@ -28,6 +30,8 @@ const (
 type group struct {
 	*provider
 	kind, namespace, name string
+	// withoutMachines is known of a pool once it is inspected.
+	inspected, withoutMachines bool
 
 	// These are from the last read.
 	object   *unstructured.Unstructured
@@ -57,22 +61,18 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 	if !managed {
 		return nodegroup.State{}, nil
 	}
-	selector, _, _ := unstructured.NestedStringMap(object.Object, "spec", "selector", "matchLabels")
-	if g.kind == machinePools {
-		selector = map[string]string{"cluster.x-k8s.io/pool-name": g.name}
+	if g.kind == machinePools && !g.inspected {
+		if err := g.inspectPool(ctx, object); err != nil {
+			return nodegroup.State{}, err
+		}
 	}
-	list, err := g.resource(machines).Namespace(g.namespace).List(ctx, metav1.ListOptions{LabelSelector: labels.FormatLabels(selector)})
-	if err != nil {
-		return nodegroup.State{}, err
-	}
-	slices.SortStableFunc(list.Items, func(a, b unstructured.Unstructured) int {
-		return a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time)
-	})
-	g.object, g.machines = object, list.Items
-	g.state = nodegroup.State{Target: number(object, "spec", "replicas"), Bounds: bounds}
-	if g.withoutMachines() {
+	g.object, g.state = object, nodegroup.State{Target: number(object, "spec", "replicas"), Bounds: bounds}
+	if g.withoutMachines {
 		g.state.Members, g.state.RemovesTwice = g.poolMembers(), g.defects.Has(defect.BatchRedundantResize)
 	} else {
+		if err := g.listMachines(ctx); err != nil {
+			return nodegroup.State{}, err
+		}
 		g.state.Members, g.state.RemovesTwice = g.machineMembers(), g.defects.Has(defect.DeleteTwice)
 	}
 	state := g.state
@@ -80,7 +80,36 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 	return state, nil
 }
 
-func (g *group) withoutMachines() bool { return g.kind == machinePools && len(g.machines) == 0 }
+// inspectPool asks a pool's infrastructure whether it makes Machines. An empty list of them could be stale.
+func (g *group) inspectPool(ctx context.Context, pool *unstructured.Unstructured) error {
+	ref := func(field string) string { return text(pool, "spec", "template", "spec", "infrastructureRef", field) }
+	version, err := schema.ParseGroupVersion(cmp.Or(ref("apiVersion"), ref("apiGroup")+"/"+g.version.Version))
+	if err != nil {
+		return err
+	}
+	resource, _ := meta.UnsafeGuessKindToResource(version.WithKind(ref("kind")))
+	infrastructure, err := g.dynamic.Resource(resource).Namespace(g.namespace).Get(ctx, ref("name"), metav1.GetOptions{})
+	if err == nil {
+		g.inspected, g.withoutMachines = true, text(infrastructure, "status", "infrastructureMachineKind") == ""
+	}
+	return err
+}
+
+func (g *group) listMachines(ctx context.Context) error {
+	selector, _, _ := unstructured.NestedStringMap(g.object.Object, "spec", "selector", "matchLabels")
+	if g.kind == machinePools {
+		selector = map[string]string{"cluster.x-k8s.io/pool-name": g.name}
+	}
+	list, err := g.resource(machines).Namespace(g.namespace).List(ctx, metav1.ListOptions{LabelSelector: labels.FormatLabels(selector)})
+	if err != nil {
+		return err
+	}
+	g.machines = list.Items
+	slices.SortStableFunc(g.machines, func(a, b unstructured.Unstructured) int {
+		return a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time)
+	})
+	return nil
+}
 
 func (g *group) machineMembers() []nodegroup.Member {
 	var members []nodegroup.Member
@@ -94,7 +123,7 @@ func (g *group) machineMembers() []nodegroup.Member {
 		case machine.GetDeletionTimestamp() != nil:
 			m.State = loop.Deleting
 		case m.NodeName != "":
-		case text(machine, "status", "failureMessage") != "":
+		case text(machine, "status", "failureMessage") != "", text(machine, "status", "deprecated", "v1beta1", "failureMessage") != "":
 			m.State = loop.Failed
 		default:
 			m.State = loop.Creating
@@ -106,17 +135,19 @@ func (g *group) machineMembers() []nodegroup.Member {
 
 // rollingOut reports whether a decrement could fall on another MachineSet than the marked Machine's.
 func (g *group) rollingOut() bool {
-	return g.kind == machineDeployments && (number(g.object, "status", "updatedReplicas") < number(g.object, "status", "replicas") ||
+	current := max(number(g.object, "status", "updatedReplicas"), number(g.object, "status", "upToDateReplicas"))
+	return g.kind == machineDeployments && (current < number(g.object, "status", "replicas") ||
 		number(g.object, "status", "observedGeneration") < int(g.object.GetGeneration()))
 }
 
-// poolMembers takes the list to be oldest first, and the pool to remove its oldest.
+// poolMembers takes the list to be oldest first, and the pool to remove its oldest. The list does not
+// say which servers are leaving, so while it is longer than the target no other may be removed.
 func (g *group) poolMembers() []nodegroup.Member {
 	ids, _, _ := unstructured.NestedStringSlice(g.object.Object, "spec", "providerIDList")
 	leaving := max(len(ids)-g.state.Target, 0)
 	members := make([]nodegroup.Member, len(ids))
 	for i, id := range ids {
-		members[i].ID, members[i].Key, members[i].Held = id, id, i > leaving
+		members[i].ID, members[i].Key, members[i].Held = id, id, i > 0 || leaving > 0
 		if i < leaving {
 			members[i].State = loop.Deleting
 		}
@@ -124,12 +155,17 @@ func (g *group) poolMembers() []nodegroup.Member {
 	return members
 }
 
-func (g *group) Templates(context.Context) ([]*corev1.Node, error) {
+func (g *group) Template(context.Context) (*corev1.Node, error) {
 	annotations := g.object.GetAnnotations()
+	nodeLabels := nodegroup.Pairs(annotations[capacityAnnotation+"labels"])
+	zones, _, _ := unstructured.NestedStringSlice(g.object.Object, "spec", "failureDomains")
+	if len(zones) != 1 && text(g.object, "spec", "template", "spec", "failureDomain") == "" {
+		delete(nodeLabels, corev1.LabelTopologyZone)
+	}
 	return nodegroup.Template{
 		CPU: annotations[capacityAnnotation+"cpu"], Memory: annotations[capacityAnnotation+"memory"],
-		Labels: nodegroup.Pairs(annotations[capacityAnnotation+"labels"]), Taints: nodegroup.List(annotations[capacityAnnotation+"taints"]),
-	}.Nodes()
+		Labels: nodeLabels, Taints: nodegroup.List(annotations[capacityAnnotation+"taints"]),
+	}.Node()
 }
 
 func (g *group) Grow(ctx context.Context, target, delta int) error {
@@ -138,7 +174,7 @@ func (g *group) Grow(ctx context.Context, target, delta int) error {
 
 // scaleTo fails if the group has changed since version, unless that is empty.
 func (g *group) scaleTo(ctx context.Context, replicas int, version string) error {
-	_, err := g.scales.Scales(g.namespace).Update(ctx, apiVersion.WithResource(g.kind).GroupResource(), &autoscalingv1.Scale{
+	_, err := g.scales.Scales(g.namespace).Update(ctx, g.version.WithResource(g.kind).GroupResource(), &autoscalingv1.Scale{
 		ObjectMeta: metav1.ObjectMeta{Namespace: g.namespace, Name: g.name, ResourceVersion: version},
 		Spec:       autoscalingv1.ScaleSpec{Replicas: int32(replicas)},
 	}, metav1.UpdateOptions{})
@@ -147,7 +183,7 @@ func (g *group) scaleTo(ctx context.Context, replicas int, version string) error
 
 func (g *group) Remove(ctx context.Context, target int, victims []nodegroup.Member) ([]nodegroup.Member, error) {
 	remove := g.removeMachines
-	if g.withoutMachines() {
+	if g.withoutMachines {
 		remove = g.removeOldest
 	}
 	if err := remove(ctx, target, victims); err != nil {
@@ -165,9 +201,11 @@ func (g *group) removeOldest(ctx context.Context, target int, victims []nodegrou
 		}
 		return g.scaleTo(ctx, target-len(victims), "")
 	}
-	staying := slices.DeleteFunc(slices.Clone(g.state.Members), func(m nodegroup.Member) bool { return m.State == loop.Deleting })
+	if len(g.state.Members) > target {
+		return errors.New("the pool is still removing a server, so there is no telling which would be next")
+	}
 	for _, victim := range victims {
-		if slices.IndexFunc(staying, func(m nodegroup.Member) bool { return m.ID == victim.ID }) >= len(victims) {
+		if slices.IndexFunc(g.state.Members, func(m nodegroup.Member) bool { return m.ID == victim.ID }) >= len(victims) {
 			return errors.New("a pool without Machines can shrink only by its oldest servers")
 		}
 	}

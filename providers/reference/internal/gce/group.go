@@ -66,7 +66,7 @@ func (g *group) member(instance *compute.ManagedInstance) nodegroup.Member {
 	return m
 }
 
-func (g *group) Templates(ctx context.Context) ([]*corev1.Node, error) {
+func (g *group) Template(ctx context.Context) (*corev1.Node, error) {
 	template, err := g.api.InstanceTemplates.Get(g.project, path.Base(g.last.InstanceTemplate)).Context(ctx).Do()
 	if err != nil || template.Properties == nil || template.Properties.Metadata == nil {
 		return nil, err
@@ -93,7 +93,7 @@ func (g *group) Templates(ctx context.Context) ([]*corev1.Node, error) {
 	return nodegroup.Template{
 		CPU: strconv.FormatInt(machine.GuestCpus, 10), Memory: strconv.FormatInt(machine.MemoryMb, 10) + "Mi",
 		Labels: nodegroup.Pairs(vars["node_labels"]), Taints: nodegroup.List(vars["node_taints"]), Zones: []string{g.zone}, Rough: true,
-	}.Nodes()
+	}.Node()
 }
 
 // Grow makes its names from the time, so that they are the same in every run and new after a restart.

@@ -139,12 +139,12 @@ func (g *group) servers(ctx context.Context) (map[string]string, error) {
 	return servers, nil
 }
 
-func (g *group) Templates(ctx context.Context) ([]*corev1.Node, error) {
+func (g *group) Template(ctx context.Context) (*corev1.Node, error) {
 	flavor, err := flavors.Get(ctx, g.nova, g.last.FlavorID).Extract()
 	if err != nil {
 		return nil, err
 	}
-	return nodegroup.Template{CPU: strconv.Itoa(flavor.VCPUs), Memory: strconv.Itoa(flavor.RAM) + "Mi", Labels: g.last.Labels, Rough: true}.Nodes()
+	return nodegroup.Template{CPU: strconv.Itoa(flavor.VCPUs), Memory: strconv.Itoa(flavor.RAM) + "Mi", Labels: g.last.Labels, Rough: true}.Node()
 }
 
 func (g *group) Grow(ctx context.Context, target, delta int) error {

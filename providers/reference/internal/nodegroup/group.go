@@ -20,7 +20,7 @@ import (
 type Cloud interface {
 	// Read returns the zero State for a group that has gone or is no longer managed.
 	Read(context.Context) (State, error)
-	Templates(context.Context) ([]*corev1.Node, error)
+	Template(context.Context) (*corev1.Node, error)
 	Grow(ctx context.Context, target, delta int) error
 	// Remove returns those that it removed, also with an error.
 	Remove(ctx context.Context, target int, victims []Member) ([]Member, error)
@@ -53,8 +53,8 @@ type Spec struct {
 
 const (
 	// trustWrites is how long it believes its own write over a read that does not show it.
-	trustWrites   = 10 * time.Minute
-	keepTemplates = 5 * time.Minute
+	trustWrites  = 10 * time.Minute
+	keepTemplate = 5 * time.Minute
 )
 
 // Group is a loop.Group on a Cloud.
@@ -71,8 +71,8 @@ type Group struct {
 	// removed holds when it removed each member, by its ID.
 	removed map[string]time.Time
 
-	templates   []*corev1.Node
-	templatesAt time.Time
+	template   *corev1.Node
+	templateAt time.Time
 }
 
 // ID implements loop.Group.
@@ -99,20 +99,20 @@ func (g *Group) Instances(context.Context) ([]loop.Instance, error) {
 	return instances, g.unread
 }
 
-// Templates implements loop.Group.
-func (g *Group) Templates(ctx context.Context) ([]*corev1.Node, error) {
+// Template implements loop.Group.
+func (g *Group) Template(ctx context.Context) (*corev1.Node, error) {
 	if g.MaxSize() == 0 {
-		g.templatesAt = time.Time{}
+		g.templateAt = time.Time{}
 		return nil, nil
 	}
-	if time.Since(g.templatesAt) > keepTemplates {
-		templates, err := g.cloud.Templates(ctx)
+	if time.Since(g.templateAt) > keepTemplate {
+		template, err := g.cloud.Template(ctx)
 		if err != nil {
 			return nil, err
 		}
-		g.templates, g.templatesAt = templates, time.Now()
+		g.template, g.templateAt = template, time.Now()
 	}
-	return g.templates, nil
+	return g.template, nil
 }
 
 func (g *Group) read(ctx context.Context) error {

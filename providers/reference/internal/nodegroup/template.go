@@ -19,22 +19,22 @@ type Template struct {
 	Labels      map[string]string
 	// Taints are KEY[=VALUE]:EFFECT.
 	Taints []string
-	// Zones may be empty if Labels has the zone.
+	// Zones may be empty if Labels has the only zone.
 	Zones []string
 	// Rough is set if the cloud cannot tell the taints, or what the kubelet and the kernel reserve.
 	Rough bool
 }
 
-// Nodes returns a node for each zone.
-func (t Template) Nodes() ([]*corev1.Node, error) {
+// Node returns the template as a node, which has a zone only if there is just one.
+func (t Template) Node() (*corev1.Node, error) {
 	if t.CPU == "" || t.Memory == "" {
 		return nil, nil
 	}
-	base := &corev1.Node{}
-	base.Labels = map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
-	maps.Copy(base.Labels, t.Labels)
+	node := &corev1.Node{}
+	node.Labels = map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
+	maps.Copy(node.Labels, t.Labels)
 	if t.Rough {
-		base.Annotations = map[string]string{loop.RoughTemplate: "true"}
+		node.Annotations = map[string]string{loop.RoughTemplate: "true"}
 	}
 	cpu, err := resource.ParseQuantity(t.CPU)
 	if err != nil {
@@ -44,24 +44,18 @@ func (t Template) Nodes() ([]*corev1.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("memory %q: %w", t.Memory, err)
 	}
-	base.Status.Allocatable = corev1.ResourceList{
+	node.Status.Allocatable = corev1.ResourceList{
 		corev1.ResourceCPU: cpu, corev1.ResourceMemory: memory, corev1.ResourcePods: *resource.NewQuantity(site.MaxPods, resource.DecimalSI),
 	}
 	for _, taint := range t.Taints {
 		pair, effect, _ := strings.Cut(taint, ":")
 		key, value, _ := strings.Cut(pair, "=")
-		base.Spec.Taints = append(base.Spec.Taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
+		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
 	}
-	if len(t.Zones) == 0 {
-		return []*corev1.Node{base}, nil
+	if len(t.Zones) == 1 {
+		node.Labels[corev1.LabelTopologyZone] = t.Zones[0]
 	}
-	var nodes []*corev1.Node
-	for _, zone := range t.Zones {
-		node := base.DeepCopy()
-		node.Labels[corev1.LabelTopologyZone] = zone
-		nodes = append(nodes, node)
-	}
-	return nodes, nil
+	return node, nil
 }
 
 // List splits a,b,c.
