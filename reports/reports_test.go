@@ -49,7 +49,7 @@ func TestFailureReadsAsAStory(t *testing.T) {
     > The cloud is out.
 
   What happened
-    time  target ready pending  who         what
+    time  target ready pending  cause       event
       1m                        scenario    stockout group=g
       4m       4     3       0  autoscaler  raise to 4
       5m       5     3       0  autoscaler  raise to 5
@@ -84,6 +84,19 @@ func TestFoldKeepsShortRunsAndFirstViolations(t *testing.T) {
 		"raise to 0", "lost g-0", "raise to 1", "lost g-1", "raise to 2", "lost g-2",
 		"6 more like the 2 lines above, until 0s", "raise to 9", "lost g-9",
 	}, texts)
+}
+
+func TestStoryTalliesRetriesAndEndsSoonAfterTheViolation(t *testing.T) {
+	retry := func(at float64) sim.Event { return sim.Event{AtSeconds: at, Text: "retry"} }
+	assert.Equal(t, []sim.Event{{Text: "retry [3 times, until 2m]"}, raise(1), retry(180)},
+		tally([]sim.Event{retry(0), retry(60), retry(120), raise(1), retry(180)}))
+
+	long := make([]sim.Event, 40)
+	assert.Len(t, trim(long), 40)
+	long[5].Kind = sim.EventViolation
+	trimmed := trim(long)
+	require.Len(t, trimmed, 17)
+	assert.Equal(t, sim.EventGap, trimmed[16].Kind)
 }
 
 func TestColorIsOnlyAddedOnRequest(t *testing.T) {

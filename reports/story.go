@@ -12,7 +12,7 @@ import (
 
 // story writes a table of events, each with its group's size just after it.
 func (p *page) story(events []sim.Event) {
-	events = fold(events)
+	events = trim(fold(tally(events)))
 	timeWidth, groupWidth := len("time"), 0
 	groups := map[string]bool{}
 	for _, e := range events {
@@ -27,7 +27,7 @@ func (p *page) story(events []sim.Event) {
 		}
 		p.line(style, fmt.Sprintf("    %*s  %6s %5s %7s  %-10s  %s", timeWidth, at, target, ready, pending, who, what))
 	}
-	row(dim, "time", "group", "target", "ready", "pending", "who", "what")
+	row(dim, "time", "group", "target", "ready", "pending", "cause", "event")
 	for _, e := range events {
 		var group, target, ready, pending string
 		if s := e.Size; s != nil {
@@ -84,14 +84,50 @@ func (p *page) sizes(r sim.Result) {
 	}
 }
 
+// tally makes one line of the same event coming again and again, with nothing between.
+func tally(events []sim.Event) []sim.Event {
+	var tallied []sim.Event
+	for i := 0; i < len(events); {
+		e, n := events[i], 1
+		for i+n < len(events) && sameButForTime(e, events[i+n]) {
+			n++
+		}
+		if i += n; n > 1 {
+			e.Text += fmt.Sprintf(" [%d times, until %s]", n, clock(events[i-1].AtSeconds))
+		}
+		tallied = append(tallied, e)
+	}
+	return tallied
+}
+
+func sameButForTime(a, b sim.Event) bool {
+	sameSize := a.Size == b.Size || a.Size != nil && b.Size != nil && *a.Size == *b.Size
+	return sameSize && a.Kind == b.Kind && a.Actor == b.Actor && a.Group == b.Group && a.Text == b.Text
+}
+
+// trim ends the story soon after its last violation.
+func trim(events []sim.Event) []sim.Event {
+	const aftermath = 10
+	end := len(events)
+	for i, e := range events {
+		if e.Kind == sim.EventViolation {
+			end = i + 1 + aftermath
+		}
+	}
+	if end+1 >= len(events) {
+		return events
+	}
+	return append(events[:end], sim.Event{AtSeconds: events[end].AtSeconds, Kind: sim.EventGap, Text: "the run goes on to its end"})
+}
+
 // A stretch is folded if it has at least leastRounds rounds of at most longestRound events.
 const (
 	leastRounds  = 6
 	longestRound = 16
 )
 
-// numbers matches counts, and the ids that clouds give their servers.
-var numbers = regexp.MustCompile(`[0-9a-f]*[0-9][0-9a-f]*`)
+// numbers matches counts, the ids that clouds give their servers, and what tally adds.
+var numbers = regexp.MustCompile(`[0-9a-f]*[0-9][0-9a-f]*| \[\d+ times, until .*`)
 
 // fold replaces the middle of each stretch that repeats but for its numbers with one gap. The first
 // two rounds and the last show the trend. The first violation of each kind is never folded.
@@ -99,7 +135,7 @@ func fold(events []sim.Event) []sim.Event {
 	shapes := make([]string, len(events))
 	violated := map[string]bool{}
 	for i, e := range events {
-		shapes[i] = fmt.Sprint(e.Kind, "\x00", e.Actor, "\x00", e.Group, "\x00", numbers.ReplaceAllString(e.Text, "#"))
+		shapes[i] = fmt.Sprint(e.Kind, "\x00", e.Actor, "\x00", e.Group, "\x00", numbers.ReplaceAllString(e.Text, ""))
 		if e.Kind == sim.EventViolation && !violated[shapes[i]] {
 			violated[shapes[i]] = true
 			shapes[i] += "\x00first"

@@ -68,13 +68,7 @@ func inquest(ctx context.Context, w **worker, job Job, first *death, delivered i
 	}
 	witness := witness{result: Unrun(job, sim.Failed, "")}
 	hash := sha256.New()
-	_, err := attempt(ctx, w, job, true, func(m message) {
-		if m.Identity != nil {
-			witness.result.Autoscaler, witness.started = *m.Identity, true
-			return
-		}
-		e := m.event()
-		witness.see(e)
+	trace := func(e sim.Event) {
 		if e.Hashed {
 			fmt.Fprintln(hash, e.AtSeconds, e.Text)
 		}
@@ -82,6 +76,17 @@ func inquest(ctx context.Context, w **worker, job Job, first *death, delivered i
 			if delivered--; delivered < 0 {
 				job.Trace(e)
 			}
+		}
+	}
+	_, err := attempt(ctx, w, job, true, func(m message) {
+		switch {
+		case m.Identity != nil:
+			witness.result.Autoscaler, witness.started = *m.Identity, true
+		case m.Said != nil:
+			witness.lastWords = append(witness.lastWords, *m.Said)
+		default:
+			witness.see(m.event())
+			trace(m.event())
 		}
 	})
 	var second *death
@@ -92,6 +97,9 @@ func inquest(ctx context.Context, w **worker, job Job, first *death, delivered i
 		return sim.Result{}, err
 	case !witness.started || !second.byAutoscaler():
 		return second.harnessError(job, "the worker process died: "), nil
+	}
+	for _, e := range witness.lastWords {
+		trace(e)
 	}
 	result := witness.verdict(second)
 	result.TraceHash = fmt.Sprintf("%x", hash.Sum(nil)[:8])
@@ -109,7 +117,8 @@ type witness struct {
 	result  sim.Result
 	started bool
 	cut     int
-	lastLog *sim.Event
+	// lastWords are the lines of its log that the engine has not yet traced.
+	lastWords []sim.Event
 }
 
 // storyEnds is how many events are kept at each end of a long story.
@@ -120,7 +129,7 @@ func (w *witness) see(e sim.Event) {
 	switch e.Kind {
 	case sim.EventRead, sim.EventPod:
 	case sim.EventLog:
-		w.lastLog = &e
+		w.lastWords = nil
 	default:
 		story := append(w.result.Story, e)
 		if len(story) > 2*storyEnds {
@@ -138,11 +147,11 @@ func (w *witness) verdict(d *death) sim.Result {
 		gap := sim.Event{AtSeconds: r.Story[storyEnds].AtSeconds, Kind: sim.EventGap, Text: fmt.Sprintf("%d events left out", w.cut+1)}
 		r.Story[storyEnds] = gap
 	}
-	if w.lastLog != nil && w.lastLog.AtSeconds == r.VirtualSeconds {
-		r.Story = append(r.Story, *w.lastLog)
+	for _, e := range w.lastWords[max(0, len(w.lastWords)-5):] {
+		r.Story, r.VirtualSeconds = append(r.Story, e), max(r.VirtualSeconds, e.AtSeconds)
 	}
-	message := "the autoscaler ended its process, at or after this last event: " + d.Error()
-	r.Reason = "violated " + invariant
+	message := "it ended its process, at this time or later: " + d.Error()
+	r.Reason = "violates " + invariant
 	r.Violations = []sim.Violation{{Invariant: invariant, AtSeconds: r.VirtualSeconds, Message: message, Stack: d.stack()}}
 	r.Invariants = []sim.InvariantState{{Name: invariant, State: "violated"}}
 	r.Story = append(r.Story, sim.Event{AtSeconds: r.VirtualSeconds, Kind: sim.EventViolation, Text: invariant + ": " + message})

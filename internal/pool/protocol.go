@@ -18,12 +18,14 @@ type request struct {
 	Eager bool
 }
 
-// message has one of Identity, Event and Result.
+// message has one of Identity, Event, Said and Result.
 type message struct {
 	Identity *sim.Identity `json:",omitempty"`
 	Event    *sim.Event    `json:",omitempty"`
 	// Hashed is the event's field, which JSON leaves out.
-	Hashed bool        `json:",omitempty"`
+	Hashed bool `json:",omitempty"`
+	// Said is a line of the autoscaler's log as it is written, ahead of its Event.
+	Said   *sim.Event  `json:",omitempty"`
 	Result *sim.Result `json:",omitempty"`
 }
 

@@ -5,12 +5,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
+	"runtime"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -48,6 +53,10 @@ func serve(t *testing.T, resolve Resolver) {
 		os.Exit(1)
 	}()
 
+	// Most runs keep a few megabytes and make much garbage. This untouched block makes the collector
+	// run less often for them, and changes little for large ones.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
+
 	buffer := bufio.NewWriterSize(os.NewFile(messagesFD, "messages"), 64<<10)
 	for req := range requests {
 		s := &sender{buffer: buffer, encoder: json.NewEncoder(buffer), eager: req.Eager}
@@ -65,9 +74,7 @@ func runJob(ctx context.Context, t *testing.T, req request, resolve Resolver, s 
 		return harnessError(job, err.Error())
 	}
 	if req.Eager {
-		if plan, err := autoscaler.Plan(job.Scenario); err == nil {
-			s.send(message{Identity: &plan.Identity})
-		}
+		autoscaler = overheard{autoscaler, s}
 	}
 	opts := sim.Options{Strict: job.Strict, Catch: job.Catch, Patience: job.Patience}
 	if req.Traced || req.Eager {
@@ -83,6 +90,35 @@ func runJob(ctx context.Context, t *testing.T, req request, resolve Resolver, s 
 		defer cancel()
 	}
 	return sim.Run(ctx, t, job.Scenario, autoscaler, opts)
+}
+
+// overheard reports an autoscaler's identity and log directly. The engine takes log lines only once
+// the autoscaler waits, which is too late for its last words.
+type overheard struct {
+	sim.Autoscaler
+	sender *sender
+}
+
+func (o overheard) Plan(sc *scenarios.Scenario) (*sim.Plan, error) {
+	plan, err := o.Autoscaler.Plan(sc)
+	if err != nil {
+		return nil, err
+	}
+	o.sender.send(message{Identity: &plan.Identity})
+	if run := plan.Main; run != nil {
+		plan.Main = func(ctx context.Context, env sim.Env) error {
+			env.Log = io.MultiWriter(env.Log, o)
+			return run(ctx, env)
+		}
+	}
+	return plan, nil
+}
+
+func (o overheard) Write(p []byte) (int, error) {
+	for line := range strings.Lines(string(p)) {
+		o.sender.send(message{Said: &sim.Event{AtSeconds: time.Since(site.Epoch).Seconds(), Kind: sim.EventLog, Text: strings.TrimSpace(line)}})
+	}
+	return len(p), nil
 }
 
 // sender writes the messages of one job. A run that was given up on may still be tracing, so
