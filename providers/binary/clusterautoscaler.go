@@ -35,7 +35,7 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 		}
 		return nil, &sim.Skip{Reason: reason}
 	}
-	flags, err := caflags.Parse(sc)
+	flags, err := parseFlags(sc)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +71,18 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 	}
 	l.spec.Args = slices.Concat(l.spec.Args, flags.GroupArgs(), ours)
 	return l, nil
+}
+
+// parseFlags names Magnum's groups by discovery, if the scenario leaves that to us: from 1.35,
+// cluster-autoscaler panics in its first loop on a Magnum group that --nodes names.
+func parseFlags(sc *scenarios.Scenario) (*caflags.Flags, error) {
+	flags, err := caflags.Parse(sc)
+	if err != nil || sc.Cloud != scenarios.Magnum || len(flags.GroupArgs()) == 0 {
+		return flags, err
+	}
+	discovering := *sc
+	discovering.Autoscaler.Args = append(slices.Clone(sc.Autoscaler.Args), "--node-group-auto-discovery=magnum:role="+site.MagnumRole)
+	return caflags.Parse(&discovering)
 }
 
 var versionLine = regexp.MustCompile(`Cluster Autoscaler (?:cluster-autoscaler-)?(v?\d[^\s"\\]*)`)

@@ -18,3 +18,7 @@ assert:
     from: 30m
     until: 70m
   - finally: groups.workers.servers == 3
+known:
+  - autoscaler: cluster-autoscaler
+    violates: [intended-count, only-chosen-victims, assert]
+    why: the provider lowers the count again for a node that it has already removed, and Heat picks another
