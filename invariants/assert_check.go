@@ -2,6 +2,7 @@ package invariants
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,10 +64,13 @@ func checkExpression(source string, names map[string][]string, ops []scenarios.O
 	return slices.Compact(complaints)
 }
 
-var fields = map[string][]string{
-	"groups":    {"target", "min", "max", "servers", "ready", "schedulable", "marked", "unregistered", "outside", "launched", "removed", "oldest"},
-	"nodes":     {"exists", "ready", "marked", "cordoned"},
-	"workloads": {"running", "pending", "evicted"},
+var fields = map[string][]string{"groups": fieldsOf[Group](), "nodes": fieldsOf[Node](), "workloads": fieldsOf[Workload]()}
+
+func fieldsOf[Facts any]() (names []string) {
+	for field := range reflect.TypeFor[Facts]().Fields() {
+		names = append(names, field.Tag.Get("cel"))
+	}
+	return names
 }
 
 // hint names the likely fix for an expression that does not compile.

@@ -20,12 +20,12 @@ import (
 var environment = sync.OnceValue(func() *cel.Env {
 	mapOf := func(name string) *cel.Type { return cel.MapType(cel.StringType, cel.ObjectType("invariants."+name)) }
 	env, err := cel.NewEnv(
-		ext.NativeTypes(ext.ParseStructTags(true), reflect.TypeFor[group](), reflect.TypeFor[node](), reflect.TypeFor[workload]()),
+		ext.NativeTypes(ext.ParseStructTags(true), reflect.TypeFor[Group](), reflect.TypeFor[Node](), reflect.TypeFor[Workload]()),
 		cel.CrossTypeNumericComparisons(true),
 		cel.Variable("now", cel.DurationType),
-		cel.Variable("groups", mapOf("group")),
-		cel.Variable("nodes", mapOf("node")),
-		cel.Variable("workloads", mapOf("workload")),
+		cel.Variable("groups", mapOf("Group")),
+		cel.Variable("nodes", mapOf("Node")),
+		cel.Variable("workloads", mapOf("Workload")),
 		cel.Variable("calls", cel.MapType(cel.StringType, cel.IntType)),
 	)
 	if err != nil {
@@ -34,8 +34,13 @@ var environment = sync.OnceValue(func() *cel.Env {
 	return env
 })
 
-func value[Facts group | node | workload](facts *Facts) ref.Val {
-	return environment().CELTypeAdapter().NativeToValue(facts)
+func inCEL[Facts Group | Node | Workload](find func(string) *Facts) func(string) ref.Val {
+	return func(name string) ref.Val {
+		if facts := find(name); facts != nil {
+			return environment().CELTypeAdapter().NativeToValue(facts)
+		}
+		return nil
+	}
 }
 
 // expression is a compiled assertion.

@@ -16,32 +16,40 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-type group struct {
-	Target       int64         `cel:"target"`
-	Min          int64         `cel:"min"`
-	Max          int64         `cel:"max"`
-	Servers      int64         `cel:"servers"`
-	Ready        int64         `cel:"ready"`
-	Schedulable  int64         `cel:"schedulable"`
-	Marked       int64         `cel:"marked"`
-	Unregistered int64         `cel:"unregistered"`
-	Outside      int64         `cel:"outside"`
-	Launched     int64         `cel:"launched"`
-	Removed      int64         `cel:"removed"`
-	Oldest       time.Duration `cel:"oldest"`
+// Group is a group as an assertion sees it.
+type Group struct {
+	Target int `cel:"target"`
+	Min    int `cel:"min"`
+	Max    int `cel:"max"`
+	// Servers counts the members that exist, booting and deleting ones too.
+	Servers int `cel:"servers"`
+	// Ready counts the working servers, and Schedulable those of them with no mark or cordon.
+	Ready       int `cel:"ready"`
+	Schedulable int `cel:"schedulable"`
+	// Marked counts the servers that are marked for a deletion that has not begun.
+	Marked       int `cel:"marked"`
+	Unregistered int `cel:"unregistered"`
+	// Outside counts the servers that were launched for it and are in no group.
+	Outside int `cel:"outside"`
+	// Launched and Removed count from time 0.
+	Launched int           `cel:"launched"`
+	Removed  int           `cel:"removed"`
+	Oldest   time.Duration `cel:"oldest"`
 }
 
-type node struct {
+// Node is a server and its Node, as an assertion sees them.
+type Node struct {
 	Exists   bool `cel:"exists"`
 	Ready    bool `cel:"ready"`
 	Marked   bool `cel:"marked"`
 	Cordoned bool `cel:"cordoned"`
 }
 
-type workload struct {
-	Running int64 `cel:"running"`
-	Pending int64 `cel:"pending"`
-	Evicted int64 `cel:"evicted"`
+// Workload counts a workload's pods, as an assertion sees them.
+type Workload struct {
+	Running int `cel:"running"`
+	Pending int `cel:"pending"`
+	Evicted int `cel:"evicted"`
 }
 
 // facts is the world as an assertion sees it. It is a CEL activation.
@@ -60,10 +68,10 @@ func newFacts(w *world.World) *facts {
 		f.groups[g.Name] = &world.Group{}
 	}
 	f.tables = map[string]*lookup{
-		"groups":    {find: f.group, keys: func() []string { return slices.Collect(maps.Keys(f.groups)) }},
-		"nodes":     {find: f.node, keys: f.nodeNames},
-		"workloads": {find: f.workload, keys: f.workloadNames},
-		"calls":     {find: f.callCount, keys: f.opNames},
+		"groups":    {find: inCEL(f.group), keys: func() []string { return slices.Collect(maps.Keys(f.groups)) }},
+		"nodes":     {find: inCEL(f.node), keys: f.nodeNames},
+		"workloads": {find: inCEL(f.workload), keys: f.workloadNames},
+		"calls":     {find: func(op string) ref.Val { return types.Int(f.callCount(op)) }, keys: f.opNames},
 	}
 	return f
 }
@@ -88,29 +96,29 @@ func (f *facts) ResolveName(name string) (any, bool) {
 
 func (f *facts) Parent() interpreter.Activation { return nil }
 
-func (f *facts) group(name string) ref.Val {
+func (f *facts) group(name string) *Group {
 	g := f.groups[name]
 	if g == nil {
 		return nil
 	}
 	n := g.Count
-	facts := &group{
-		Target: int64(g.Target), Min: int64(g.Min), Max: int64(g.Max), Servers: int64(n.Servers), Ready: int64(n.Ready),
-		Schedulable: int64(n.Schedulable), Marked: int64(n.Marked), Unregistered: int64(n.Unregistered), Outside: int64(n.Outside),
-		Launched: int64(n.Launched), Removed: int64(n.Removed),
+	facts := &Group{
+		Target: g.Target, Min: g.Min, Max: g.Max, Servers: n.Servers, Ready: n.Ready,
+		Schedulable: n.Schedulable, Marked: n.Marked, Unregistered: n.Unregistered, Outside: n.Outside,
+		Launched: n.Launched, Removed: n.Removed,
 	}
 	if i := slices.IndexFunc(g.Servers, func(s *world.Server) bool { return s.State.Member && s.State.Exists }); i >= 0 {
 		facts.Oldest = f.world.Now() - g.Servers[i].Launched
 	}
-	return value(facts)
+	return facts
 }
 
-func (f *facts) node(name string) ref.Val {
+func (f *facts) node(name string) *Node {
 	s := f.world.Server(name)
 	if s == nil || !s.State.Exists {
-		return value(&node{})
+		return &Node{}
 	}
-	return value(&node{Exists: true, Ready: s.State.Working, Marked: s.State.Marked, Cordoned: s.State.Cordoned})
+	return &Node{Exists: true, Ready: s.State.Working, Marked: s.State.Marked, Cordoned: s.State.Cordoned}
 }
 
 func (f *facts) nodeNames() (names []string) {
@@ -124,12 +132,12 @@ func (f *facts) nodeNames() (names []string) {
 	return names
 }
 
-func (f *facts) workload(name string) ref.Val {
+func (f *facts) workload(name string) *Workload {
 	wl := f.world.Workload(name)
 	if wl == nil {
 		return nil
 	}
-	return value(&workload{int64(wl.Running), int64(wl.Pending), int64(wl.Evicted)})
+	return &Workload{wl.Running, wl.Pending, wl.Evicted}
 }
 
 func (f *facts) workloadNames() (names []string) {
@@ -139,14 +147,14 @@ func (f *facts) workloadNames() (names []string) {
 	return names
 }
 
-func (f *facts) callCount(pattern string) ref.Val {
+func (f *facts) callCount(pattern string) int {
 	total := 0
 	for op, n := range f.calls {
 		if op.Matches(pattern) {
 			total += n
 		}
 	}
-	return types.Int(total)
+	return total
 }
 
 func (f *facts) opNames() (names []string) {

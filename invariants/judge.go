@@ -1,6 +1,6 @@
 // Package invariants holds the guarantees that a run is checked against, one per file. They read the
-// world and its ledger, never the autoscaler's logs or internals. Only Policy and Bounds are meant for
-// other modules: the rest takes internal types.
+// world and its ledger, never the autoscaler's logs or internals. Only Policy, Custom and what they
+// lead to are meant for other modules: the rest takes internal types.
 package invariants
 
 import (
@@ -34,6 +34,7 @@ type Setup struct {
 	// Lag returns how far behind stale answers may have left the autoscaler.
 	Lag    func() time.Duration
 	Report func(Violation)
+	Custom []Custom
 }
 
 // Judge checks one run. Create it before the first group is added.
@@ -81,6 +82,11 @@ func NewJudge(w *world.World, setup Setup) (*Judge, error) {
 			continue
 		}
 		if err := inv.start(c); err != nil {
+			return nil, err
+		}
+	}
+	for _, custom := range setup.Custom {
+		if err := j.addCustom(custom); err != nil {
 			return nil, err
 		}
 	}

@@ -36,20 +36,20 @@ type engine struct {
 
 var _ driver.Engine = (*engine)(nil)
 
-func newEngine(sc *scenarios.Scenario, plan *Plan, trace func(Event)) (*engine, error) {
+func newEngine(sc *scenarios.Scenario, plan *Plan, opts Options) (*engine, error) {
 	i := slices.IndexFunc(clouds, func(c cloudKind) bool { return c.describe().Name == sc.Cloud })
 	if i < 0 {
 		return nil, fmt.Errorf("there is no cloud called %q", sc.Cloud)
 	}
 	e := &engine{scenario: sc, version: plan.Identity.Version}
-	e.build(clouds[i], plan, trace)
+	e.build(clouds[i], plan, opts)
 	return e, e.failure
 }
 
-func (e *engine) build(kind cloudKind, plan *Plan, trace func(Event)) {
+func (e *engine) build(kind cloudKind, plan *Plan, opts Options) {
 	defer e.contain()
 	w := world.New(e.scenario)
-	e.world, e.trace, e.kube = w, newRecorder(w, trace), kube.New(w)
+	e.world, e.trace, e.kube = w, newRecorder(w, opts.Trace), kube.New(w)
 	e.cloud = kind.build(w, e.kube)
 	e.gateway = wire.NewGateway(w, append(e.cloud.Services(), e.kube)...)
 	policy := plan.Policy
@@ -57,7 +57,7 @@ func (e *engine) build(kind cloudKind, plan *Plan, trace func(Event)) {
 		policy = func(g scenarios.Group) invariants.Policy { return invariants.Policy{Unmanaged: !g.Managed} }
 	}
 	e.judge, e.failure = invariants.NewJudge(w, invariants.Setup{
-		Policy: policy, CloudBounds: kind.describe().Bounds, Lag: e.gateway.Lag, Report: e.trace.violation,
+		Policy: policy, CloudBounds: kind.describe().Bounds, Lag: e.gateway.Lag, Report: e.trace.violation, Custom: opts.Invariants,
 	})
 	if e.failure != nil {
 		return

@@ -20,6 +20,8 @@ type Options struct {
 	// Catch names the entry of the scenario's catches that this run checks. The caller has switched
 	// that defect on.
 	Catch string
+	// Invariants are checked beside the built-in ones.
+	Invariants []invariants.Custom
 	// Trace, if set, is given every event as it happens, on the goroutine that turns the engine.
 	Trace func(Event)
 	// Patience is how long virtual time may stand still, in wall time, before the run is declared
@@ -70,7 +72,7 @@ func play(ctx context.Context, t *testing.T, sc *scenarios.Scenario, plan *Plan,
 	if plan.Main == nil && slices.ContainsFunc(sc.Timeline, func(s scenarios.Step) bool { return s.Call != nil }) {
 		return &Skip{Reason: "a call step needs an autoscaler that runs in-process"}
 	}
-	e, err := newEngine(sc, plan, opts.Trace)
+	e, err := newEngine(sc, plan, opts)
 	if err != nil {
 		return err
 	}
