@@ -21,6 +21,9 @@ const (
 	KindNone              = "none"
 )
 
+// KindAdapter is a provider that runs from its own go test. Only a known entry can name it.
+const KindAdapter = "adapter"
+
 // The kinds of group on Cluster API.
 const (
 	MachineDeployment          = "MachineDeployment"
@@ -193,7 +196,7 @@ type Assertion struct {
 
 // Known is an open bug of a real autoscaler that the scenario shows.
 type Known struct {
-	Autoscaler string   `yaml:"autoscaler" is:"required" oneof:"reference escalator cluster-autoscaler command"`
+	Autoscaler string   `yaml:"autoscaler" is:"required" oneof:"reference escalator cluster-autoscaler command adapter"`
 	Versions   string   `yaml:"versions"`
 	Violates   []string `yaml:"violates" is:"required"`
 	MayViolate []string `yaml:"mayViolate"`

@@ -44,7 +44,11 @@ func (l *life) returned() bool {
 func (l *life) run() {
 	exit := driver.Exit{Message: "its main function returned"}
 	defer func() {
-		if cause := recover(); cause != nil {
+		switch cause := recover().(type) {
+		case nil:
+		case driver.Exit: // Main has passed on the end of a goroutine of its own.
+			exit = cause
+		default:
 			exit = driver.Exit{Crash: true, Message: fmt.Sprint("panic: ", cause), Stack: string(debug.Stack())}
 		}
 		l.post(func() {

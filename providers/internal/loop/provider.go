@@ -46,6 +46,9 @@ type Group interface {
 // round its resources. The loop then takes those from the group's nodes.
 const RoughTemplate = "simrun/rough-template"
 
+// FallbackTemplate is the annotation of a template that counts only until the group has had a node.
+const FallbackTemplate = "simrun/fallback-template"
+
 // Instance is a member of a group.
 type Instance struct {
 	// ID is its Node's provider id, or any unique text while it has no server.

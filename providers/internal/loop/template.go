@@ -15,6 +15,8 @@ import (
 func (g *group) template(ctx context.Context) (node *corev1.Node, guessed bool, err error) {
 	node, err = g.Template(ctx)
 	switch {
+	case node != nil && g.sample != nil && node.Annotations[FallbackTemplate] != "":
+		return g.sample, false, nil
 	case err != nil || node != nil && node.Annotations[RoughTemplate] == "":
 		return node, false, err
 	case g.sample == nil:

@@ -1,0 +1,179 @@
+// Package adapter runs your own cluster-autoscaler CloudProvider value in-process, against the
+// simulated clouds. Call steps reach it directly, and the reference's loop makes the decisions
+// that cluster-autoscaler's would.
+//
+// It imports nothing of cluster-autoscaler, so it fits any release. It needs these methods, each
+// with or without a leading context.Context:
+//
+//	the provider:  Refresh, NodeGroups, and if it has it, Cleanup
+//	a node group:  Id, MinSize, MaxSize, TargetSize, Nodes, IncreaseSize, DeleteNodes,
+//	               DecreaseTargetSize, and if it has it, TemplateNodeInfo
+package adapter
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"reflect"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/providers/internal/caflags"
+	"github.com/simrun/simrun/providers/internal/loop"
+	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
+)
+
+// Env is what a provider is built on. Its connections fail once the autoscaler has been killed.
+//
+// While a scenario runs, http.DefaultTransport and http.DefaultClient lead to the simulation too,
+// the SDKs' usual environment variables hold its credentials, and no host name resolves.
+type Env struct {
+	// ClusterName, Kubeconfig, CloudConfig, Nodes and AutoDiscovery are the values of cluster-autoscaler's
+	// --cluster-name, --kubeconfig, --cloud-config, --nodes and --node-group-auto-discovery.
+	// CloudConfig is empty except on Magnum.
+	ClusterName, Kubeconfig, CloudConfig string
+	Nodes, AutoDiscovery                 []string
+	// Args holds the scenario's autoscaler.args, each as --flag=value or --flag.
+	Args []string
+
+	// RESTConfig reaches the Kubernetes API.
+	RESTConfig *rest.Config
+	// Transport reaches every simulated service, by http or https.
+	Transport http.RoundTripper
+	// DialContext reaches them without TLS, for a client that builds its own transport.
+	DialContext func(ctx context.Context, network, address string) (net.Conn, error)
+	// Log goes to the run's trace, as klog does.
+	Log io.Writer
+}
+
+// New returns an autoscaler that drives a provider for the cloud, such as scenarios.Magnum, and
+// skips the scenarios of other clouds.
+//
+// Build is called at the start and after each restart, and ctx ends when that life does. If build
+// returns an error, or the provider calls klog.Fatal, the autoscaler exits. A panic is a crash.
+func New[Provider any](cloud string, build func(ctx context.Context, env Env) (Provider, error)) sim.Autoscaler {
+	return &autoscaler{
+		cloud: cloud, misfit: checkProvider(reflect.TypeFor[Provider]()),
+		build: func(ctx context.Context, env Env) (reflect.Value, error) {
+			provider, err := build(ctx, env)
+			return reflect.ValueOf(&provider).Elem(), err
+		},
+	}
+}
+
+type autoscaler struct {
+	cloud  string
+	misfit error
+	build  func(context.Context, Env) (reflect.Value, error)
+}
+
+var clouds = []string{scenarios.AWS, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}
+
+func (a *autoscaler) Plan(sc *scenarios.Scenario) (*sim.Plan, error) {
+	if !slices.Contains(clouds, a.cloud) {
+		return nil, fmt.Errorf("adapter: the cloud is %q, and must be one of %s", a.cloud, strings.Join(clouds, ", "))
+	}
+	if a.misfit != nil {
+		return nil, fmt.Errorf("adapter: %w", a.misfit)
+	}
+	if reason := a.whyNot(sc); reason != "" {
+		return nil, &sim.Skip{Reason: reason}
+	}
+	flags, err := caflags.Parse(sc)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{autoscaler: a, scenario: sc, flags: flags}
+	return &sim.Plan{
+		Identity: sim.Identity{Kind: scenarios.KindAdapter, Args: append(flags.Args(), flags.GroupArgs()...)},
+		Policy:   flags.Policy, Warnings: flags.Warnings, Isolate: r.isolate, Main: r.main,
+	}, nil
+}
+
+func (a *autoscaler) whyNot(sc *scenarios.Scenario) string {
+	switch wanted := sc.Autoscaler; {
+	case sc.Cloud != a.cloud:
+		return "it is for " + sc.Cloud + ", and the provider for " + a.cloud
+	case wanted.Kind == scenarios.KindNone:
+		return "it runs without an autoscaler"
+	case len(wanted.Defects) > 0:
+		return "defects belong to the reference"
+	case wanted.Config != nil, wanted.Kind == scenarios.KindEscalator && len(wanted.Args) > 0:
+		return "its settings are Escalator's"
+	}
+	return ""
+}
+
+// run is the autoscaler in one scenario.
+type run struct {
+	*autoscaler
+	scenario *scenarios.Scenario
+	flags    *caflags.Flags
+	globals
+}
+
+// main is one life. The provider has a goroutine of its own, since a killed one may never return:
+// upstream's wait for informers on a channel that nobody closes.
+func (r *run) main(ctx context.Context, env sim.Env) error {
+	if r.filesErr != nil {
+		return r.filesErr
+	}
+	ctx, exit := context.WithCancelCause(ctx)
+	defer exit(nil)
+	r.connect(env, exit)
+	crashed := make(chan driver.Exit, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				crashed <- driver.Exit{Crash: true, Message: fmt.Sprint("panic: ", cause), Stack: string(debug.Stack())}
+			}
+		}()
+		exit(r.drive(ctx, env, exit))
+	}()
+	select {
+	case crash := <-crashed:
+		panic(crash)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (r *run) drive(ctx context.Context, env sim.Env, exit func(error)) error {
+	value, err := r.build(ctx, r.env(env))
+	if err != nil {
+		return fmt.Errorf("building the provider: %w", err)
+	}
+	p := &provider{object: object{ctx, value}, specs: r.scenario.AllGroups(), exit: exit}
+	err = loop.Run(ctx, loop.Config{
+		Flags: r.flags, Provider: p, Transport: env.Transport, Log: env.Log, Calls: env.Calls, CallsOnly: !r.scenario.Autoscaler.Loop,
+	})
+	if p.has("Cleanup") {
+		p.call("Cleanup")
+	}
+	return err
+}
+
+func (r *run) env(life sim.Env) Env {
+	env := Env{
+		ClusterName: site.Cluster, Kubeconfig: r.kubeconfig, CloudConfig: r.cloudConfig, Args: r.flags.Args(),
+		RESTConfig: &rest.Config{Host: "http://" + site.KubernetesHost, Transport: life.Transport},
+		Transport:  life.Transport, DialContext: life.DialContext, Log: life.Log,
+	}
+	for _, spec := range r.flags.Nodes {
+		env.Nodes = append(env.Nodes, spec.String())
+	}
+	for _, flag := range r.flags.Given {
+		if flag.Name == "node-group-auto-discovery" {
+			env.AutoDiscovery = append(env.AutoDiscovery, flag.Value)
+		}
+	}
+	return env
+}
