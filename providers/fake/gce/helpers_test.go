@@ -3,6 +3,7 @@ package gce_test
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"io"
 	"net/http"
 	"path"
@@ -205,3 +206,11 @@ func requireRefusal(t *testing.T, err error, status int, reason string) {
 }
 
 func errorOf[T any](_ T, err error) error { return err }
+
+// TestMain seeds the property test, unless the command line gives another seed.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}

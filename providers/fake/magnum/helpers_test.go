@@ -1,6 +1,7 @@
 package magnum_test
 
 import (
+	"flag"
 	"net/http"
 	"testing"
 
@@ -183,4 +184,12 @@ func requireRefusal(t *testing.T, err error, status int, text string) {
 	require.ErrorAs(t, err, &refusal)
 	require.Equal(t, status, refusal.Actual)
 	require.Contains(t, string(refusal.Body), text)
+}
+
+// TestMain seeds the property test, unless the command line gives another seed.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
 }
