@@ -40,6 +40,9 @@ var oneMistake = []struct{ text, want string }{
 	{base + "name: »\"open\nseed: 1\n", "never closed"},
 	{base + "api: »{latency: 1s\nseed: 1\n", "bracket that opens here"},
 	{base + "api:\n    latency: 1s\n  »pageSize: 1\n", "check the indentation"},
+	{"»```yaml\n" + base + "```", "Markdown fence"},
+	{"version»:\u00a01\n" + base, "no-break space"},
+	{"{cloud: »ｇｃｅ, duration: 1h, groups: [{name: a, size: 1}]}", "expected one of aws"},
 	{base + "name: caf»\xe9", "not UTF-8"},
 	{"c»\x00l\x00", "save the file as UTF-8"},
 

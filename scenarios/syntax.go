@@ -129,8 +129,14 @@ func (l *loader) syntaxError(file, text string, decoder *yaml.Decoder, err error
 	switch {
 	case strings.Contains(indent, "\t") && (strings.Contains(cause, "tab") || strings.Contains(cause, "cannot start")):
 		cause = "this line is indented with a tab; YAML needs spaces"
-	case strings.Contains(indent, "\u00a0"):
-		cause = "this line is indented with no-break spaces; YAML needs plain ones"
+	case strings.HasPrefix(line, "```"):
+		cause = "this is a Markdown fence; remove it"
+	case strings.Contains(line, "\u00a0"):
+		cause = "this line has a no-break space; YAML needs plain ones"
+	case strings.Contains(text, ":\u00a0"):
+		before := strings.Split(text[:strings.Index(text, ":\u00a0")], "\n")
+		at.line, at.column = len(before), utf8.RuneCountInString(before[len(before)-1])+1
+		cause = "this colon is followed by a no-break space; YAML needs a plain one"
 	case expressionLine.MatchString(line):
 		cause += "; quote this expression"
 	case starValue.MatchString(line) && !strings.Contains(cause, "expected key"):
