@@ -58,7 +58,7 @@ func (l *loop) drainMarked(ctx context.Context, c *cluster, trial *shrinkage) (e
 }
 
 func (l *loop) keepDraining() {
-	l.draining = true
+	l.draining, l.quiet = true, nil
 	l.lookAgainIn(0)
 }
 

@@ -11,8 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// backoff is how long a group does not grow after one of its servers has failed to join.
-const backoff = 5 * time.Minute
+// A group does not grow for backoff after one of its servers has failed to join, nor for settleTime
+// after it has shrunk.
+const (
+	backoff    = 5 * time.Minute
+	settleTime = 20 * time.Second
+)
 
 // group is what the loop knows of a Group.
 type group struct {
@@ -29,7 +33,7 @@ type group struct {
 
 	// growAfter backs it off after a failed server, and pausedUntil after a failed request.
 	growAfter, pausedUntil time.Time
-	grewAt                 time.Time
+	grewAt, shrankAt       time.Time
 	// direction is the sign of its last change, and turns holds when that flipped.
 	direction int
 	turns     []time.Time
@@ -49,6 +53,9 @@ type member struct {
 
 // survey joins the provider's groups with the cluster's nodes.
 func (l *loop) survey(ctx context.Context, c *cluster) {
+	for _, n := range c.nodes {
+		n.member = nil
+	}
 	known := map[string]*group{}
 	for _, g := range l.groups {
 		known[g.ID()] = g
@@ -204,7 +211,8 @@ func (l *loop) change(ctx context.Context, g *group, delta int, request func(con
 		g.grewAt = time.Now()
 		g.setTarget(g.target + delta)
 	} else {
-		g.target += delta
+		// A raise would take the decrement back, if the cloud has not acted on it yet.
+		g.target, g.shrankAt = g.target+delta, time.Now()
 	}
 	l.lookAgainIn(busyPeriod)
 	return true

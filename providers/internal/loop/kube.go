@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	policyclient "k8s.io/client-go/kubernetes/typed/policy/v1"
@@ -24,11 +25,10 @@ import (
 func RESTConfig(transport http.RoundTripper) *rest.Config {
 	return &rest.Config{
 		Host: "http://" + site.KubernetesHost, Transport: transport, QPS: -1, Timeout: RequestTimeout,
-		ContentConfig: rest.ContentConfig{ContentType: "application/json"},
 	}
 }
 
-// kube keeps no cache: it lists what it needs, and its watches only say when to list again.
+// kube lists what it needs. Its watches only say when to list again.
 type kube struct {
 	core    *coreclient.CoreV1Client
 	apps    *appsclient.AppsV1Client
@@ -42,6 +42,7 @@ type kube struct {
 
 func newKube(transport http.RoundTripper) (*kube, error) {
 	config := RESTConfig(transport)
+	config.ContentType = runtime.ContentTypeProtobuf
 	core, coreErr := coreclient.NewForConfig(config)
 	apps, appsErr := appsclient.NewForConfig(config)
 	policy, policyErr := policyclient.NewForConfig(config)
@@ -102,6 +103,10 @@ func (k *kube) read(ctx context.Context) (*cluster, error) {
 	slices.SortFunc(c.nodes, func(a, b *node) int { return byAge(&a.ObjectMeta, &b.ObjectMeta) })
 	slices.SortFunc(c.pending, func(a, b *corev1.Pod) int { return byAge(&a.ObjectMeta, &b.ObjectMeta) })
 	return c, nil
+}
+
+func (c *cluster) quiet() bool {
+	return len(c.pending) == 0 && !slices.ContainsFunc(c.nodes, func(n *node) bool { return n.mark() != nil })
 }
 
 func byAge(a, b *metav1.ObjectMeta) int {

@@ -22,7 +22,7 @@ const (
 	actionTimeout = 52*time.Second + 500*time.Millisecond
 	// With no news from Kubernetes, it looks every idlePeriod, or every busyPeriod while it waits
 	// for the cloud. That keeps a quiet hour cheap.
-	idlePeriod = 4 * time.Minute
+	idlePeriod = 7 * time.Minute
 	busyPeriod = time.Minute
 	// drainPeriod is the longest pause between scans while it removes a node.
 	drainPeriod = 10 * time.Second
@@ -49,6 +49,8 @@ type loop struct {
 	idle map[string]time.Time
 	// spared holds, by name, the nodes whose drain failed, and until when they are left alone.
 	spared map[string]time.Time
+	// quiet is the last reading of the cluster, if nothing has happened in it and no news has come since.
+	quiet *cluster
 	// due is the latest time for the next scan.
 	due      time.Time
 	draining bool
@@ -64,7 +66,10 @@ func Run(ctx context.Context, config Config) error {
 	}
 	l := &loop{Config: config, kube: kube, spared: map[string]time.Time{}}
 	for ctx.Err() == nil {
-		if kube.news.take() || !time.Now().Before(l.due) {
+		if kube.news.take() {
+			l.quiet, l.due = nil, time.Time{}
+		}
+		if !time.Now().Before(l.due) {
 			l.due = time.Now().Add(idlePeriod)
 			l.scan(ctx)
 		}
@@ -90,11 +95,17 @@ func (l *loop) scan(ctx context.Context) {
 		return
 	}
 	// The cluster is read second, so that a slow cloud does not age it.
-	c, err := l.kube.read(ctx)
-	if !l.check("read the cluster", err) {
-		return
+	c := l.quiet
+	if c == nil || time.Since(c.readAt) > 2*idlePeriod {
+		var err error
+		if c, err = l.kube.read(ctx); !l.check("read the cluster", err) {
+			return
+		}
 	}
-	l.check("watch the cluster", l.kube.watch(ctx, c))
+	l.quiet = nil
+	if l.check("watch the cluster", l.kube.watch(ctx, c)) && c.quiet() {
+		l.quiet = c
+	}
 	l.survey(ctx, c)
 	for _, g := range l.groups {
 		l.removeDuds(ctx, c, g)
@@ -147,6 +158,7 @@ func (l *loop) call(ctx context.Context, call sim.Call) error {
 func (l *loop) check(what string, err error) bool {
 	if err != nil {
 		l.logf("cannot %s: %v", what, err)
+		l.quiet = nil
 		l.lookAgainIn(busyPeriod)
 	}
 	return err == nil

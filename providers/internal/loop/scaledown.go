@@ -32,7 +32,7 @@ func (l *loop) scaleDown(ctx context.Context, c *cluster) {
 	evicting := l.drainMarked(ctx, c, trial)
 
 	var budgets *policyv1.PodDisruptionBudgetList
-	for _, n := range l.unneeded(c) {
+	for _, n := range l.unneeded() {
 		pods := n.movablePods()
 		if len(pods) > 0 {
 			// One drain at a time, since the scheduler need not place pods as the trial did.
@@ -62,7 +62,7 @@ func (l *loop) scaleDown(ctx context.Context, c *cluster) {
 
 // unneeded returns the nodes that have been unready or underused for long enough: first the
 // unready, then the emptiest, then the newest.
-func (l *loop) unneeded(c *cluster) []*node {
+func (l *loop) unneeded() []*node {
 	if !l.Flags.ScaleDownEnabled {
 		return nil
 	}
@@ -80,7 +80,7 @@ func (l *loop) unneeded(c *cluster) []*node {
 			if rank[n] = n.utilization(); !n.ready() && l.Flags.ScaleDownUnreadyEnabled {
 				rank[n], due = -1, n.readiness().LastTransitionTime.Add(l.Flags.UnreadyTime)
 			} else if n.ready() && rank[n] < ceiling {
-				idle[string(n.UID)] = cmp.Or(l.idle[string(n.UID)], c.readAt)
+				idle[string(n.UID)] = cmp.Or(l.idle[string(n.UID)], time.Now())
 				due = idle[string(n.UID)].Add(l.Flags.UnneededTime)
 			} else {
 				continue

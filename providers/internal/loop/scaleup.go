@@ -79,7 +79,8 @@ func (l *loop) planGrowth(ctx context.Context, g *group, daemons []appsv1.Daemon
 	if p.coming > 0 {
 		l.lookAgainIn(busyPeriod)
 	}
-	if g.readable && !stuck && l.reached(g.growAfter) && l.reached(g.pausedUntil) && (g.target > 0 || l.Flags.ScaleUpFromZero) {
+	if g.readable && !stuck && l.reached(g.growAfter) && l.reached(g.pausedUntil) &&
+		l.reached(g.shrankAt.Add(settleTime)) && (g.target > 0 || l.Flags.ScaleUpFromZero) {
 		p.headroom = g.MaxSize() - g.target
 		if guessed {
 			// One node shows whether the pods can run here.

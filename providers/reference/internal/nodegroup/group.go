@@ -57,6 +57,8 @@ const (
 	keepTemplate = 5 * time.Minute
 )
 
+var errShrinking = errors.New("the cloud has yet to act on an earlier decrement")
+
 // Group is a loop.Group on a Cloud.
 type Group struct {
 	spec  Spec
@@ -65,6 +67,8 @@ type Group struct {
 	// state is from the last good read, and unread is the error of a later one.
 	state  State
 	unread error
+	// shrinking is by the cloud's word alone.
+	shrinking bool
 	// wrote is the target of the last write, until a read shows it or wroteAt is long ago.
 	wrote   int
 	wroteAt time.Time
@@ -123,6 +127,7 @@ func (g *Group) read(ctx context.Context) error {
 	if g.unread = err; err != nil {
 		return err
 	}
+	g.shrinking = state.Shrinking()
 	maps.DeleteFunc(g.removed, func(_ string, at time.Time) bool { return time.Since(at) > trustWrites })
 	for i, m := range state.Members {
 		if _, removed := g.removed[m.ID]; removed {
@@ -162,6 +167,9 @@ func (g *Group) IncreaseSize(ctx context.Context, delta int) error {
 	target := g.state.Target
 	if delta > g.MaxSize()-target {
 		return fmt.Errorf("%d more than %d is above the maximum of %d", delta, target, g.MaxSize())
+	}
+	if g.shrinking {
+		return errShrinking
 	}
 	if err := g.cloud.Grow(ctx, target, delta); err != nil {
 		return err
@@ -223,7 +231,7 @@ func (g *Group) remove(ctx context.Context, victims []Member) error {
 	case target-len(victims) < g.MinSize():
 		return fmt.Errorf("%d fewer than %d is below the minimum of %d", len(victims), target, g.MinSize())
 	case g.state.Shrinking():
-		return errors.New("the cloud has yet to pick the victims of an earlier decrement")
+		return errShrinking
 	}
 	removed, err := g.cloud.Remove(ctx, target, victims)
 	if g.removed == nil {

@@ -1,0 +1,137 @@
+package reference_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/simrun/simrun/scenarios"
+)
+
+var (
+	chaosFrom = flag.Int("chaos.from", 1, "the first seed of TestHoldsUnderRandomFaults")
+	chaosRuns = flag.Int("chaos.runs", 10, "its seeds on each cloud")
+)
+
+func TestHoldsUnderRandomFaults(t *testing.T) {
+	for _, cloud := range clouds {
+		excused := 0
+		for seed := *chaosFrom; seed < *chaosFrom+*chaosRuns; seed++ {
+			t.Run(fmt.Sprintf("%s/%d", cloud, seed), func(t *testing.T) {
+				text := randomScenario(cloud, seed)
+				defer func() {
+					if t.Failed() {
+						t.Log(text)
+					}
+				}()
+				result := run(t, load(t, text))
+				requirePassed(t, result)
+				excused += min(len(result.Excused), 1)
+			})
+		}
+		t.Logf("%s: %d runs had an excused violation", cloud, excused)
+	}
+}
+
+// dice writes a scenario with a troubled start and a calm end.
+type dice struct {
+	*rand.Rand
+	cloud  scenarios.Cloud
+	groups []string
+	zones  []string
+}
+
+func (d *dice) pick(choices ...string) string { return choices[d.IntN(len(choices))] }
+
+func randomScenario(cloud string, seed int) string {
+	d := &dice{Rand: rand.New(rand.NewPCG(uint64(seed), uint64(len(cloud))))}
+	all := catalogue().Clouds
+	d.cloud = all[slices.IndexFunc(all, func(c scenarios.Cloud) bool { return c.Name == cloud })]
+	lines := []string{"version: 1", "cloud: " + cloud, fmt.Sprint("seed: ", seed), "duration: 4h", "groups:"}
+	for i := range 1 + d.IntN(3) {
+		lines = append(lines, "  - "+d.group(fmt.Sprintf("pool-%c", 'a'+i)))
+	}
+	lines = append(lines, "workloads:")
+	for _, name := range []string{"one", "two"} {
+		lines = append(lines, fmt.Sprintf("  - {name: %s, replicas: %d, cpu: %s%s%s}", name, d.IntN(6), d.pick("500m", "1", "2", "3"),
+			d.pick("", ", group: "+d.pick(d.groups...), ", zone: "+d.pick(d.zones...)),
+			d.pick("", "", ", minAvailable: 1", ", minAvailable: 100%", ", runFor: 15m", ", tolerations: [{key: team, operator: Exists}]")))
+	}
+	if d.IntN(3) == 0 {
+		lines = append(lines, "  - {name: logs, daemonSet: true, cpu: 200m}")
+	}
+	lines = append(lines, fmt.Sprintf("autoscaler: {loop: %t, args: [%q, %s]}", d.IntN(8) > 0,
+		d.pick("--v=1", "--node-group-auto-discovery="+discovery[cloud]),
+		d.pick("--v=1", "--v=1", "--scan-interval=1m", "--scale-down-unneeded-time=1m, --scale-down-delay-after-add=0s", "--scale-down-enabled=false")))
+	lines = append(lines, "api: {"+d.pick("", "", "latency: 0s", "latency: 300ms", "pageSize: 2")+"}", "model: {"+d.model()+"}", "timeline:")
+	for i := range 3 + d.IntN(10) {
+		trigger := fmt.Sprintf("at: %dm%ds", d.IntN(45), d.IntN(2)*d.IntN(60))
+		if d.IntN(3) == 0 {
+			trigger += fmt.Sprintf(", %s: %s", d.pick("before", "after"), d.pick("cloud.write", "cloud.write", "cloud.read", "kube.nodes.update", "kube.pods/eviction.create"))
+		}
+		lines = append(lines, fmt.Sprintf("  - {%s, optional: true, %s}", trigger, d.verb(i)))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// model flips one switch, or none. It leaves alone those under which a pool ignores what it is told.
+func (d *dice) model() string {
+	s := d.cloud.Switches[d.IntN(len(d.cloud.Switches))]
+	switch {
+	case d.IntN(2) == 0 || s.Name == "clusterapi.poolVictim" || s.Name == "clusterapi.poolHonoursMark":
+		return ""
+	case len(s.Values) > 0:
+		return s.Name + ": " + d.pick(s.Values...)
+	case s.Default == "true" || s.Default == "false":
+		return fmt.Sprintf("%s: %t", s.Name, s.Default == "false")
+	}
+	return s.Name + ": " + d.pick("15s", "2m")
+}
+
+func (d *dice) group(name string) string {
+	least := d.IntN(3)
+	size := least + d.IntN(4)
+	zones := []string{d.pick("a", "b", "c")}
+	if d.cloud.MultiZone && d.IntN(3) == 0 {
+		zones = []string{"a", "b", "c"}
+	}
+	d.groups, d.zones = append(d.groups, name), append(d.zones, zones...)
+	extra := d.pick("", "", "", ", cpu: 8", ", bootTime: 7m", ", deleteTime: 4m", ", taints: [{key: team, value: x, effect: NoSchedule}]")
+	if d.cloud.Name == scenarios.ClusterAPI {
+		extra += ", kind: " + d.pick(scenarios.MachineDeployment, scenarios.MachineSet, scenarios.MachinePool, scenarios.MachinePoolWithoutMachines)
+	}
+	return fmt.Sprintf("{name: %s, size: %d, min: %d, max: %d, zones: [%s]%s}", name, size, least, max(size, 1)+d.IntN(8), strings.Join(zones, ", "), extra)
+}
+
+func (d *dice) verb(i int) string {
+	group, zone, span := d.pick(d.groups...), d.pick(d.zones...), d.pick("30s", "3m", "12m", "30m", "1d")
+	nodes := fmt.Sprintf("group: %s, node: %s%s", group, d.pick("oldest", "newest", "random"), d.pick("", "", ", count: 2", ", count: 100%"))
+	op := d.pick("cloud.write", "cloud.write", "cloud.read", "kube.nodes.write", "kube.nodes.read", "kube.pods.read", "kube.pods/eviction.create", `"*"`)
+	scale := fmt.Sprintf("scaleWorkload: {name: %s, replicas: %d}", d.pick("one", "two"), d.IntN(3)*d.IntN(8))
+	resize := fmt.Sprintf("resize: {group: %s, size: %d}", group, d.IntN(7))
+	if d.cloud.Bounds && d.IntN(2) == 0 {
+		least := d.IntN(4)
+		resize = fmt.Sprintf("resize: {group: %s, min: %d, max: %d}", group, least, least+1+d.IntN(4))
+	}
+	return d.pick(scale, scale, scale, scale, resize,
+		"deleteServer: {"+nodes+"}", "deleteNode: {"+nodes+"}", "reclaim: {"+nodes+"}",
+		"stopNode: {"+nodes+", for: "+span+"}", "holdDeletion: {group: "+group+", for: "+span+"}",
+		"patch: {"+nodes+", merge: "+d.pick("{spec: {unschedulable: true}}", `{spec: {providerID: ""}}`,
+			`{metadata: {annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"}}}`)+"}",
+		fmt.Sprintf("createGroup: {name: pool-n%d, size: %d, zone: %s}", i, 1+d.IntN(3), zone),
+		d.pick("deleteGroup", "rollout", "rollout")+": {group: "+group+"}",
+		fmt.Sprintf("stockout: {%s, allow: %d, for: %s}", d.pick("group: "+group, "zone: "+zone), d.IntN(2), span),
+		"neverJoin: {group: "+group+", for: "+span+"}",
+		"slowJoin: {group: "+group+", for: "+span+", delay: "+d.pick("5m", "13m", "20m")+"}",
+		d.pick("zoneOutage", "zoneSplit")+": {zone: "+zone+", for: "+span+"}",
+		fmt.Sprintf("apiFault: {op: %s, effect: %s, for: %s%s}", op, d.pick("error", "throttle", "conflict", "hang", "lostReply", "lostReply"), span, d.pick("", ", count: 1", ", group: "+group)),
+		fmt.Sprintf("apiFault: {op: %s, effect: delay, delay: %s, for: %s}", op, d.pick("8s", "25s", "2m"), span),
+		fmt.Sprintf("staleReads: {op: %s, lag: %s, for: %s}", d.pick("cloud.read", "kube.nodes.read", "kube.pods.read", `"*"`), d.pick("20s", "3m", "20m"), span),
+		`dropWatch: {resource: "*"}`, "restart: {for: "+d.pick("10s", "3m")+"}",
+		fmt.Sprintf("call: {group: %s, %s, times: %d, retries: %d}", group, d.pick("increaseSize: 2", "decreaseTargetSize: 1",
+			fmt.Sprintf("deleteNodes: [%s-%d]", group, d.IntN(3)), fmt.Sprintf("deleteNodes: [%s-0, %s-1]", group, group)), 1+d.IntN(2), d.IntN(2)),
+	)
+}

@@ -1,0 +1,65 @@
+package reference_test
+
+import (
+	"io/fs"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/simrun/simrun/providers/reference"
+	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
+)
+
+func corpus(t *testing.T) (all []*scenarios.Scenario) {
+	files, err := fs.Glob(scenarios.Corpus(), "*/*.yaml")
+	require.NoError(t, err)
+	for _, file := range files {
+		data, err := fs.ReadFile(scenarios.Corpus(), file)
+		require.NoError(t, err)
+		loaded, _, err := scenarios.Load(file, data, catalogue())
+		require.NoError(t, err)
+		all = append(all, loaded...)
+	}
+	return slices.DeleteFunc(all, func(sc *scenarios.Scenario) bool { return sc.Autoscaler.Kind != scenarios.KindReference })
+}
+
+func TestPassesTheCorpusUnlessItHasADefect(t *testing.T) {
+	caught := map[string]bool{}
+	for _, sc := range corpus(t) {
+		t.Run(sc.Name, func(t *testing.T) {
+			requirePassed(t, run(t, sc))
+			for _, defect := range slices.Sorted(maps.Keys(sc.Catches)) {
+				result := run(t, sc, defect)
+				var violated []string
+				for _, v := range result.Violations {
+					violated = append(violated, v.Invariant)
+				}
+				caught[defect] = assert.Subset(t, violated, sc.Catches[defect], "%s: %s\n%s", defect, result.Reason, story(result))
+			}
+		})
+	}
+	for _, defect := range reference.Defects() {
+		assert.True(t, caught[defect.Name], "no scenario catches %s", defect.Name)
+	}
+}
+
+func TestNamesTheFlagsThatItIgnores(t *testing.T) {
+	plan, err := reference.New().Plan(load(t, `
+{version: 1, cloud: aws, duration: 1h, groups: [{name: w, size: 1}],
+ autoscaler: {args: [./cluster-autoscaler, --expander, least-waste, --scan-interval=1m]}}`))
+	require.NoError(t, err)
+	assert.Equal(t, sim.Identity{
+		Kind:        "reference",
+		Args:        []string{"--expander=least-waste", "--scan-interval=1m", "--nodes=0:10:w"},
+		IgnoredArgs: []string{"--expander=least-waste"},
+	}, plan.Identity)
+}
+
+func TestRunRefusesBadSettings(t *testing.T) {
+	assert.ErrorContains(t, reference.Run(t.Context(), nil, nil, nil, nil), "--cloud-provider")
+	assert.ErrorContains(t, reference.Run(t.Context(), []string{"--cloud-provider=aws"}, []string{"typo"}, nil, nil), `no defect "typo"`)
+}
