@@ -117,6 +117,11 @@ func TestCustomResourcesRefuseWhatARealServerDoes(t *testing.T) {
 	m.SetResourceVersion("")
 	_, err = c.resource("machines").Update(t.Context(), m, metav1.UpdateOptions{})
 	require.True(t, apierrors.IsInvalid(err), err)
+	_, err = c.resource("machines").Patch(t.Context(), m.GetName(), types.MergePatchType, []byte(`{"metadata":{"resourceVersion":null}}`), metav1.PatchOptions{})
+	require.True(t, apierrors.IsInvalid(err), err)
+	m.SetKind("")
+	_, err = c.resource("machines").Update(t.Context(), m, metav1.UpdateOptions{})
+	require.True(t, apierrors.IsBadRequest(err), err)
 }
 
 func TestV1beta2(t *testing.T) {

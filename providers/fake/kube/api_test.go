@@ -102,6 +102,10 @@ func TestOnlyOneCandidateTakesALease(t *testing.T) {
 		requireStatus(t, take("b"), http.StatusConflict, metav1.StatusReasonConflict)
 		lease.ResourceVersion = ""
 		requireStatus(t, take("b"), http.StatusUnprocessableEntity, metav1.StatusReasonInvalid)
+		require.NoError(t, leases.Delete(t.Context(), "leader", metav1.DeleteOptions{}))
+		requireStatus(t, take("b"), http.StatusConflict, metav1.StatusReasonConflict)
+		lease.UID = ""
+		require.NoError(t, take("b"))
 	})
 }
 

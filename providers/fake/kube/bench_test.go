@@ -165,7 +165,7 @@ func BenchmarkPodChurn(b *testing.B) {
 	small := web(pods)
 	small.CPU = 100
 	c := start(b, scenario(1000, small), runtime.ContentTypeProtobuf)
-	r := must(http.NewRequestWithContext(b.Context(), http.MethodGet, c.config.Host+"/api/v1/pods?watch=true&timeoutSeconds=99999999", nil))
+	r := must(http.NewRequestWithContext(b.Context(), http.MethodGet, c.config.Host+"/api/v1/pods?watch=true&timeoutSeconds=99999999&resourceVersion="+c.podsVersion(), nil))
 	r.Header.Set("Accept", runtime.ContentTypeProtobuf)
 	response := must(c.RoundTrip(r))
 	defer response.Body.Close()

@@ -48,7 +48,7 @@ type protoMessage interface {
 }
 
 // negotiate picks the first format in an Accept header that the resource has.
-func negotiate(accept string, custom bool) (format, error) {
+func negotiate(accept string, jsonOnly bool) (format, error) {
 	for clause := range strings.SplitSeq(accept, ",") {
 		if strings.Contains(clause, "as=") {
 			continue
@@ -57,7 +57,7 @@ func negotiate(accept string, custom bool) (format, error) {
 		case "", "*/*", "application/*", runtime.ContentTypeJSON:
 			return jsonFormat, nil
 		case runtime.ContentTypeProtobuf:
-			if !custom {
+			if !jsonOnly {
 				return protobuf, nil
 			}
 		}
@@ -158,7 +158,7 @@ func (q *request) decode(kind string, into runtimeObject) error {
 	var sent string
 	var err error
 	switch contentType := mediaType(q.Header.Get("Content-Type")); {
-	case contentType == runtime.ContentTypeProtobuf && !q.table.Custom:
+	case contentType == runtime.ContentTypeProtobuf && !q.jsonOnly():
 		sent, err = decodeProtobuf(q.Body, into.(protoMessage))
 	case contentType == runtime.ContentTypeJSON || contentType == "":
 		sent, err = decodeJSON(q.Body, into)
@@ -167,8 +167,9 @@ func (q *request) decode(kind string, into runtimeObject) error {
 	default:
 		return unsupportedMediaType(runtime.ContentTypeJSON)
 	}
-	if err == nil && sent != "" && sent != kind {
-		err = fmt.Errorf("the body is a %s", sent)
+	// A custom object must say its kind.
+	if err == nil && sent != kind && (sent != "" || q.table.Custom && kind == q.table.Kind) {
+		err = fmt.Errorf("the body's kind is %q", sent)
 	}
 	if err != nil {
 		return apierrors.NewBadRequest(fmt.Sprintf("the request cannot be handled as a %s: %v", kind, err))

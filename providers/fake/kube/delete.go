@@ -3,7 +3,9 @@ package kube
 import (
 	"fmt"
 	"net/http"
+	"strconv"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/simrun/simrun/internal/wire"
@@ -16,11 +18,11 @@ func (q *request) prepareDelete() (action, error) {
 			return nil, err
 		}
 	} else if q.query.Has("gracePeriodSeconds") {
-		seconds, err := q.number("gracePeriodSeconds")
+		seconds, err := strconv.ParseInt(q.query.Get("gracePeriodSeconds"), 10, 64)
 		if err != nil {
-			return nil, err
+			return nil, apierrors.NewBadRequest(err.Error())
 		}
-		options.GracePeriodSeconds = new(int64(seconds))
+		options.GracePeriodSeconds = &seconds
 	}
 	return func() (wire.Response, error) {
 		current, err := q.deletable(options)

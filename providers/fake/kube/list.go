@@ -45,17 +45,17 @@ func (q *request) listOptions() (*listOptions, error) {
 	return o, err
 }
 
-// number returns 0 for a parameter that is absent.
+// number returns 0 for a parameter that is absent or negative.
 func (q *request) number(name string) (uint64, error) {
 	text := q.query.Get(name)
 	if text == "" {
 		return 0, nil
 	}
-	n, err := strconv.ParseUint(text, 10, 63)
+	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
 		return 0, apierrors.NewBadRequest(fmt.Sprintf("invalid %s: %v", name, err))
 	}
-	return n, nil
+	return uint64(max(n, 0)), nil
 }
 
 // page is a place in a listing of one version.

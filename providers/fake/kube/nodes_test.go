@@ -124,6 +124,7 @@ func TestRefusedPatches(t *testing.T) {
 	}{
 		{types.MergePatchType, `{"metadata":{"resourceVersion":"1"}}`, 409, metav1.StatusReasonConflict},
 		{types.MergePatchType, `{"metadata":{"name":"other"}}`, 400, metav1.StatusReasonBadRequest},
+		{types.MergePatchType, `{"metadata":{"uid":"other"}}`, 422, metav1.StatusReasonInvalid},
 		{types.MergePatchType, `{`, 400, metav1.StatusReasonBadRequest},
 		{types.MergePatchType, `{"spec":{"unschedulable":"yes"}}`, 422, metav1.StatusReasonInvalid},
 		{types.JSONPatchType, `[{"op":"test","path":"/metadata/name","value":"other"}]`, 422, metav1.StatusReasonInvalid},

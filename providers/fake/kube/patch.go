@@ -9,6 +9,7 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -65,7 +66,7 @@ func (p patcher) into(o Object, document []byte) error {
 		return err
 	}
 	if _, err := decodeJSON(patched, o); err != nil {
-		return apierrors.NewInvalid(o.GetObjectKind().GroupVersionKind().GroupKind(), "", field.ErrorList{field.Invalid(field.NewPath("patch"), field.OmitValueType{}, err.Error())})
+		return apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), field.OmitValueType{}, err.Error())})
 	}
 	return nil
 }
@@ -75,8 +76,8 @@ func (t *table) patched(current *revision, patch patcher) (Object, error) {
 	if err := patch.into(o, jsonFormat.typed(t.apiVersion, t.Kind, current.encode(jsonFormat))); err != nil {
 		return nil, err
 	}
-	if o.GetResourceVersion() == "" {
-		o.SetResourceVersion(formatVersion(current.version))
+	if uid := o.GetUID(); uid != "" && uid != current.object().GetUID() {
+		return nil, apierrors.NewInvalid(t.groupKind(), o.GetName(), field.ErrorList{field.Invalid(metadataPath.Child("uid"), uid, "field is immutable")})
 	}
 	return o, nil
 }

@@ -29,6 +29,8 @@ type podRecord struct {
 	// scheduled and readied are when those conditions last changed.
 	scheduled, readied time.Duration
 	bound, ready       bool
+	// last is set once the pod is removed.
+	last *revision
 }
 
 func newPodMirror(a *API) *podMirror {
@@ -78,11 +80,12 @@ func unmodelledPodWrite(old, proposed *corev1.Pod) error {
 }
 
 func (m *podMirror) delete(current *revision, options *metav1.DeleteOptions) *revision {
-	m.api.world.DeletePod(m.byName[current.name.Name].pod, grace(options))
-	if terminating := m.table.get(current.name.Namespace, current.name.Name); terminating != nil {
-		return terminating
+	r := m.byName[current.name.Name]
+	m.api.world.DeletePod(r.pod, grace(options))
+	if r.last != nil {
+		return r.last
 	}
-	return current
+	return m.table.get(current.name.Namespace, current.name.Name)
 }
 
 func grace(options *metav1.DeleteOptions) time.Duration {
@@ -110,10 +113,17 @@ func (m *podMirror) sync(p *world.Pod) {
 		r.ready, r.readied = p.Ready, now
 	}
 	record, pod := *r, *p
+	if p.Removed {
+		// The last step of any deletion is one with no grace.
+		pod.Grace = 0
+		if !p.Terminating {
+			pod.DeletedAt = now
+		}
+	}
 	build := func() Object { return record.build(m.api.world, &pod, owner) }
 	if p.Removed {
 		delete(m.byName, p.Name)
-		m.table.removeAs(m.table.get(site.WorkloadNamespace, p.Name), build)
+		r.last = m.table.removeAs(m.table.get(site.WorkloadNamespace, p.Name), build)
 	} else {
 		m.table.putLazily(site.WorkloadNamespace, p.Name, build)
 	}
@@ -141,7 +151,7 @@ func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod
 	if p.Finished {
 		o.Status.Phase = corev1.PodSucceeded
 	}
-	if p.Terminating {
+	if p.Terminating || p.Removed {
 		o.DeletionTimestamp, o.DeletionGracePeriodSeconds = new(Time(p.DeletedAt+p.Grace)), new(int64(p.Grace/time.Second))
 	}
 	return o

@@ -106,7 +106,9 @@ func TestPodDeletion(t *testing.T) {
 		require.NoError(t, c.pods.Delete(t.Context(), "web-0", metav1.DeleteOptions{}))
 		require.NotNil(t, c.pod("web-0").DeletionTimestamp)
 		require.Equal(t, "b", c.pod("web-0").Annotations["a"])
-		require.NoError(t, c.pods.Delete(t.Context(), "web-1", *metav1.NewDeleteOptions(0)))
+		var last corev1.Pod
+		require.NoError(t, c.client.CoreV1().RESTClient().Delete().AbsPath("/api/v1/namespaces/default/pods/web-1").Body(metav1.NewDeleteOptions(0)).Do(t.Context()).Into(&last))
+		require.Equal(t, new(int64(0)), last.DeletionGracePeriodSeconds)
 		require.Equal(t, []string{"web-0", "web-2", "web-3"}, names(must(c.pods.List(t.Context(), metav1.ListOptions{}))))
 		require.Zero(t, c.World.Workload("web").Evicted)
 	})

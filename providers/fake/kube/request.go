@@ -61,9 +61,11 @@ func (a *API) route(r *driver.Request, path []string) (*request, error) {
 		return nil, errDryRun
 	}
 	var err error
-	q.format, err = negotiate(r.Header.Get("Accept"), q.table.Custom)
+	q.format, err = negotiate(r.Header.Get("Accept"), q.jsonOnly())
 	return q, err
 }
+
+func (q *request) jsonOnly() bool { return q.table.Custom && q.subresource != scaleSubresource }
 
 // findVerb returns "" for a method that fits no verb.
 func (q *request) findVerb() string {

@@ -52,6 +52,8 @@ func (q *request) scaleProposal() (proposal, error) {
 		if err := patch.into(scale, jsonFormat.typed(scaleVersion, scaleKind, jsonFormat.marshal(t.scaleOf(current.object())))); err != nil {
 			return nil, err
 		}
+		// Only an update makes the UID a precondition.
+		scale.UID = ""
 		return scaled(current, scale), q.checkName(scale)
 	}, err
 }

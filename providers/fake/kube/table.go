@@ -123,8 +123,8 @@ func (t *table) putLazily(namespace, name string, build func() Object) *revision
 	return r
 }
 
-func (t *table) remove(current *revision) *revision {
-	return t.removeAs(current, func() Object { return t.rules.clone(current.object()) })
+func (t *table) remove(current *revision) {
+	t.removeAs(current, func() Object { return t.rules.clone(current.object()) })
 }
 
 // removeAs ends an object, whose last state comes from build.

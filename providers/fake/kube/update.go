@@ -31,7 +31,7 @@ func (q *request) prepareEdit() (action, error) {
 	}
 	return func() (wire.Response, error) {
 		current, err := q.current()
-		if err != nil && !(t.upsert && q.verb == Update) {
+		if err != nil && (!t.upsert || q.verb != Update) {
 			return wire.Response{}, err
 		}
 		if current == nil || current != base {
@@ -41,6 +41,9 @@ func (q *request) prepareEdit() (action, error) {
 			return wire.Response{}, refusal
 		}
 		if current == nil {
+			if uid := proposed.GetUID(); uid != "" {
+				return wire.Response{}, t.preconditionFailed(proposed, "UID", string(uid), "")
+			}
 			return q.create(proposed)
 		}
 		t.rules.asked(current.object(), proposed)
@@ -95,9 +98,10 @@ func (t *table) update(current *revision, proposed Object, admit func(old, propo
 		return nil, err
 	}
 	if old.GetDeletionTimestamp() != nil && len(old.GetFinalizers()) > 0 && len(proposed.GetFinalizers()) == 0 {
-		last := t.removeAs(current, func() Object { return proposed })
-		t.rules.removed(last.object())
-		return last, nil
+		// The write is never stored, so the answer has no version of its own.
+		t.remove(current)
+		t.rules.removed(old)
+		return &revision{built: proposed}, nil
 	}
 	stored := t.put(proposed)
 	t.rules.written(old, stored.object())
