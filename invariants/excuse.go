@@ -40,13 +40,18 @@ func newHistory(sc *scenarios.Scenario) history {
 
 func (h *history) record(c *world.Change, now time.Duration) {
 	matters := c.Kind == world.TargetChanged || c.Kind == world.BoundsChanged || c.Server != nil && c.Was != c.Server.State
-	if !matters || !h.all && c.Cause.Actor != world.Scenario {
+	if !matters || !h.all && !byStep(c) {
 		return
 	}
 	for len(h.changes) > 0 && h.changes[0].at < now-h.keep {
 		h.changes = h.changes[1:]
 	}
 	h.changes = append(h.changes, pastChange{now, *c})
+}
+
+// byStep leaves out a launch that lands, which is the cloud's own progress whoever asked for it.
+func byStep(c *world.Change) bool {
+	return c.Cause.Actor == world.Scenario && c.Kind != world.ServerLaunched
 }
 
 // sight is what the autoscaler knew of a group when it sent a request.
@@ -97,7 +102,7 @@ func (j *Judge) seen(v view, s sight) view {
 		if c.at < min(s.cloud, s.cluster) {
 			break
 		}
-		if c.Group != v.group || c.Cause.Actor != world.Scenario && !s.stale {
+		if c.Group != v.group || !byStep(&c.Change) && !s.stale {
 			continue
 		}
 		switch {

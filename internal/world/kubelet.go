@@ -57,8 +57,10 @@ func (w *World) boot(s *Server) {
 	if never {
 		return
 	}
-	w.After(bootTime-min(registerLead, bootTime/4), func() { s.kubelet.up = true; w.syncKubelet(s) })
-	w.After(bootTime, func() { s.kubelet.booted = true; w.syncKubelet(s) })
+	w.As(Cause{}, func() {
+		w.After(bootTime-min(registerLead, bootTime/4), func() { s.kubelet.up = true; w.syncKubelet(s) })
+		w.After(bootTime, func() { s.kubelet.booted = true; w.syncKubelet(s) })
+	})
 }
 
 // syncKubelet acts on a change in whether a server's kubelet reaches the control plane.

@@ -1,0 +1,152 @@
+package sim
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/scenarios"
+)
+
+const cluster = `
+cloud: aws
+duration: 1h
+groups: [{name: workers, size: 4, min: 1}]
+workloads: [{name: web, replicas: 2}]
+`
+
+func load(t testing.TB, text string) *scenarios.Scenario {
+	t.Helper()
+	catalogue := Catalogue()
+	catalogue.Kinds = append(catalogue.Kinds, scenarios.KindReference, scenarios.KindClusterAutoscaler)
+	catalogue.Defects = []scenarios.Defect{{Name: "flaw", Cloud: scenarios.AWS}}
+	loaded, _, err := scenarios.Load("test.yaml", []byte(text), catalogue)
+	require.NoError(t, err)
+	return loaded[0]
+}
+
+// told runs a scenario with no autoscaler and no bubble, and returns when each text was traced.
+func told(t *testing.T, text string) (Result, map[string][]time.Duration) {
+	t.Helper()
+	times := map[string][]time.Duration{}
+	r := Run(t.Context(), nil, load(t, text), None(), Options{Trace: func(e Event) {
+		times[e.Text] = append(times[e.Text], time.Duration(e.AtSeconds*float64(time.Second)))
+	}})
+	return r, times
+}
+
+func TestEveryVerbOfTheFormatIsPlayed(t *testing.T) {
+	var names []string
+	for _, verb := range scenarios.Verbs() {
+		names = append(names, verb.Name)
+	}
+	require.Equal(t, names, slices.Sorted(maps.Keys(verbs)))
+}
+
+func TestEqualTimesRunInFileOrderEvenWhenRepeated(t *testing.T) {
+	r, _ := told(t, cluster+`
+timeline:
+  - {at: 1m, repeat: {every: 1m, until: 3m}, scaleWorkload: {name: web, replicas: 3}}
+  - {at: 3m, scaleWorkload: {name: web, replicas: 1}}
+assert: [finally: workloads.web.running == 1]`)
+	require.Equal(t, Passed, r.Status, r.Violations)
+}
+
+func TestPickingNodes(t *testing.T) {
+	r, times := told(t, cluster+`
+timeline:
+  - {at: 1m, deleteNode: {node: newest}}
+  - {at: 2m, reclaim: {node: oldest, count: 60%, over: 10m, notice: 0s}}`)
+	require.Equal(t, Passed, r.Status, r.Violations)
+	require.Equal(t, []time.Duration{time.Minute}, times["workers-3 loses its Node"])
+	for node, at := range map[string]time.Duration{"workers-0": 2 * time.Minute, "workers-1": 7 * time.Minute, "workers-2": 12 * time.Minute} {
+		require.Equal(t, []time.Duration{at}, times[node+" gets notice that it will be reclaimed"])
+	}
+	require.Equal(t, []int{1, 3}, []int{r.Steps[0].Fired, r.Steps[1].Fired})
+}
+
+func TestAStepThatChangesNothingIsAViolation(t *testing.T) {
+	for _, step := range []string{
+		"at: 1m, stockout: {}", "at: 1m, holdDeletion: {node: workers-0}", "at: 1m, deleteServer: {node: workers-9}",
+		"at: 1m, scaleWorkload: {name: web, replicas: 2}", "at: 1m, apiFault: {op: cloud.read, effect: error}",
+		"before: aws.SetDesiredCapacity, deleteServer: {node: oldest}",
+	} {
+		r, _ := told(t, cluster+"timeline: [{"+step+"}]")
+		require.Equal(t, "violates step-fired", r.Reason, step)
+		r, _ = told(t, cluster+"timeline: [{optional: true, "+step+"}]")
+		require.Equal(t, Passed, r.Status, step)
+	}
+}
+
+func TestTheHashCoversWhatHappenedAndNotTheFile(t *testing.T) {
+	hash := func(text string) string { r, _ := told(t, cluster+text); return r.TraceHash }
+	step := "timeline: [{at: 1m, deleteServer: {node: workers-0}}]\n"
+	require.Equal(t, hash(step), hash("# A comment.\nname: other\nseed: 9\ntimeline: [{at: 60s, deleteServer: {node: oldest}}]"))
+	require.NotEqual(t, hash(step), hash("timeline: [{at: 61s, deleteServer: {node: workers-0}}]"))
+}
+
+// starts is a process that only notes when it is started.
+type starts struct {
+	*engine
+	at []time.Duration
+}
+
+func (s *starts) Start() { s.at = append(s.at, s.Now()) }
+func (s *starts) Kill()  {}
+
+func attach(t *testing.T, text string) *starts {
+	e, err := newEngine(load(t, text), &Plan{}, Options{})
+	require.NoError(t, err)
+	s := &starts{engine: e}
+	e.Attach(s)
+	return s
+}
+
+func TestAnAutoscalerThatKeepsExitingIsBackedOff(t *testing.T) {
+	s := attach(t, cluster)
+	for len(s.at) < 8 {
+		s.Advance(s.Next())
+		s.Exited(driver.Exit{})
+	}
+	var waits []time.Duration
+	for i := range 7 {
+		waits = append(waits, (s.at[i+1]-s.at[i])/time.Second)
+	}
+	require.Equal(t, []time.Duration{10, 20, 40, 80, 160, 300, 300}, waits)
+}
+
+func TestOverlappingRestartsKeepItDownUntilTheLaterEnds(t *testing.T) {
+	s := attach(t, cluster+"timeline: [{at: 1m, restart: {for: 10m}}, {at: 2m, restart: {}}]")
+	s.Advance(time.Hour)
+	require.Equal(t, []time.Duration{0, 11 * time.Minute}, s.at)
+	require.True(t, s.Done())
+}
+
+func TestAnUnknownAddressEndsTheRun(t *testing.T) {
+	s := attach(t, cluster)
+	s.Submit(&driver.Request{Method: http.MethodGet, URL: &url.URL{Scheme: "https", Host: "elsewhere.invalid"}}, nil)
+	require.True(t, s.Done())
+	require.ErrorContains(t, s.err(), "GET https://elsewhere.invalid")
+}
+
+func TestAStoryKeepsWhatLedToALateViolation(t *testing.T) {
+	var s story
+	for i := range 100_000 {
+		kind := EventChange
+		if i == 50_000 {
+			kind = EventViolation
+		}
+		s.add(Event{AtSeconds: float64(i), Kind: kind})
+	}
+	events := s.events()
+	require.Less(t, len(events), storyLimit)
+	i := slices.IndexFunc(events, func(e Event) bool { return e.Kind == EventViolation })
+	require.EqualValues(t, 49_900, events[i-100].AtSeconds)
+	require.Equal(t, EventGap, events[storyOpening].Kind)
+}
