@@ -1,0 +1,75 @@
+package explore
+
+import "github.com/simrun/simrun/scenarios"
+
+var discovery = map[string]string{
+	scenarios.AWS:        "asg:tag=k8s.io/cluster-autoscaler/enabled",
+	scenarios.ClusterAPI: "clusterapi:clusterName=simrun",
+	scenarios.GCE:        "mig:namePrefix=" + groupPrefix + ",min=1,max=8",
+	scenarios.Magnum:     "magnum:role=worker",
+}
+
+func (d *draft) drawAutoscaler() {
+	a := &d.sc.Autoscaler
+	switch a.Kind = d.Kind; d.Kind {
+	case scenarios.KindReference, scenarios.KindClusterAutoscaler:
+		a.Args = d.drawFlags()
+	case scenarios.KindEscalator:
+		a.Config = d.drawEscalatorConfig()
+	}
+}
+
+func (d *draft) drawFlags() (args []string) {
+	maybe := func(n int, flag string, values ...string) {
+		if d.oneIn(flag, n) {
+			args = append(args, flag+"="+pick(d, flag, values...))
+		}
+	}
+	// A run costs in proportion to its scans, so most scan less often than by default.
+	if !d.oneIn("default scan interval", 8) {
+		maybe(1, "--scan-interval", "1m", "30s")
+	}
+	maybe(3, "--node-group-auto-discovery", discovery[d.cloud.Name])
+	if d.cloud.Name == scenarios.GCE {
+		maybe(2, "--regional", "true")
+	}
+	maybe(2, "--scale-down-unneeded-time", "2m", "1m", "5m")
+	maybe(2, "--scale-down-delay-after-add", "2m", "5m")
+	maybe(4, "--max-node-provision-time", "10m", "8m")
+	maybe(8, "--scale-down-unready-time", "5m")
+	maybe(8, "--scale-down-utilization-threshold", "0.7", "0.3")
+	maybe(8, "--node-deletion-batcher-interval", "10s")
+	maybe(8, "--balance-similar-node-groups", "true")
+	maybe(16, "--scale-down-enabled", "false")
+	return args
+}
+
+func (d *draft) drawEscalatorConfig() *scenarios.EscalatorConfig {
+	config := &scenarios.EscalatorConfig{}
+	for _, g := range d.sc.Groups {
+		if !g.Managed {
+			continue
+		}
+		e := scenarios.EscalatorGroup{Name: g.Name, ScaleOnStarve: d.oneIn("scale_on_starve", 2)}
+		if g.Min < g.Max && d.oneIn("own bounds", 4) {
+			e.MinNodes, e.MaxNodes = g.Min, g.Max
+		}
+		if d.oneIn("fleet", 4) {
+			e.AWS = scenarios.EscalatorAWS{LaunchTemplateID: "lt-0123456789abcdef0", LaunchTemplateVersion: "1"}
+		}
+		if d.oneIn("cool-down", 4) {
+			e.ScaleUpCoolDownPeriod = pick(d, "scale_up_cool_down_period", "10m", "8m")
+		}
+		if d.oneIn("removal rates", 4) {
+			e.SlowRemovalRate, e.FastRemovalRate = new(2), new(5)
+		}
+		if d.oneIn("health check", 8) {
+			e.UnhealthyNodeGracePeriod, e.HealthCheckNewestNodesPercent, e.MaxUnhealthyNodesPercent = "10m", 50, 50
+		}
+		if d.oneIn("max_node_age", 16) {
+			e.MaxNodeAge = "2h"
+		}
+		config.NodeGroups = append(config.NodeGroups, e)
+	}
+	return config
+}

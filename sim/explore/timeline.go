@@ -1,0 +1,142 @@
+package explore
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/scenarios"
+)
+
+// drawTimeline draws a few episodes. Each gives the autoscaler something to do, and has faults
+// about that time: a fault that meets no request tests nothing.
+func (d *draft) drawTimeline() {
+	sc := d.sc
+	managed := slices.DeleteFunc(slices.Clone(sc.Groups), func(g scenarios.Group) bool { return !g.Managed })
+	if len(managed) == 0 {
+		managed = sc.Groups
+	}
+	d.focus = pick(d, "focus", managed...)
+	swarm := d.drawSwarm()
+
+	var at time.Duration
+	for range pick(d, "episodes", 2, 1, 3, 4) {
+		at += pick(d, "pause", 5*time.Minute, time.Minute, 2*time.Minute, 12*time.Minute, 20*time.Minute)
+		work := (*draft).scaleWorkload
+		if !sc.Autoscaler.Loop || d.Drive == ByBoth && d.oneIn("call", 16) {
+			work = (*draft).call
+		}
+		d.add(scenarios.Step{At: at}, work)
+		for range pick(d, "faults", 1, 2, 1, 3, 0) {
+			d.add(d.drawTrigger(at), pick(d, "verb", swarm...))
+		}
+	}
+	slices.SortStableFunc(sc.Timeline, func(a, b scenarios.Step) int { return cmp.Compare(a.At, b.At) })
+	for _, step := range sc.Timeline {
+		at = max(at, lastTime(step)+lasting(step))
+	}
+	sc.Duration = roundUp(at+calm, 5*time.Minute)
+}
+
+// drawSwarm turns on a few of the verbs. With all of them on, each would be too rare to pile up.
+func (d *draft) drawSwarm() []verb {
+	var swarm []verb
+	for _, v := range faults {
+		if d.oneIn("enable", v.oneIn) {
+			swarm = append(swarm, v.draw)
+		}
+	}
+	if len(swarm) == 0 {
+		return []verb{(*draft).apiFault}
+	}
+	return swarm
+}
+
+func (d *draft) drawTrigger(episode time.Duration) scenarios.Step {
+	var s scenarios.Step
+	if d.oneIn("race", 3) {
+		s.At, s.Nth = episode-time.Second, pick(d, "nth", 1, 1, 1, 2, 3)
+		if op := d.drawOp(!d.oneIn("at a read", 4)); d.oneIn("after", 2) {
+			s.After = op
+		} else {
+			s.Before = op
+		}
+		return s
+	}
+	s.At = episode + pick(d, "offset", -30*time.Second, -time.Minute, 15*time.Second, time.Minute, 3*time.Minute, 10*time.Minute)
+	if d.oneIn("repeat", 16) {
+		every := pick(d, "every", 5*time.Minute, 2*time.Minute)
+		s.Repeat = &scenarios.Repeat{Every: every, Until: new(s.At + every*time.Duration(d.between("repeats", 1, 4)))}
+	}
+	return s
+}
+
+func (d *draft) add(s scenarios.Step, draw verb) {
+	s.Optional = true
+	if draw(d, &s); s.Verb() != "" {
+		d.sc.Timeline = append(d.sc.Timeline, s)
+	}
+}
+
+// drawOp draws a write or a read: one that the autoscaler makes, or a whole class of them.
+func (d *draft) drawOp(write bool) string {
+	var made []string
+	for _, op := range d.cloud.Ops {
+		if op.Write == write && slices.Contains(d.Ops, op.Name) {
+			made = append(made, op.Name)
+		}
+	}
+	switch {
+	case len(made) > 0 && d.oneIn("one operation", 2):
+		return pick(d, "op", made...)
+	case !d.sc.Autoscaler.Loop && write:
+		return "cloud.write"
+	case write:
+		return pick(d, "op", "cloud.write", "cloud.write", "kube.nodes.write", "kube.pods/eviction.create")
+	}
+	return pick(d, "op", "cloud.read", "cloud.read", "kube.nodes.read", "kube.pods.read")
+}
+
+// lastTime is when the step's time last comes.
+func lastTime(s scenarios.Step) time.Duration {
+	if s.Repeat != nil && s.Repeat.Until != nil {
+		return *s.Repeat.Until
+	}
+	return s.At
+}
+
+// lasting is how long the step's fault goes on, or 0 if it has no set end.
+func lasting(s scenarios.Step) time.Duration {
+	if length := lengthOf(&s); length != nil {
+		return *length
+	}
+	return 0
+}
+
+func lengthOf(s *scenarios.Step) *time.Duration {
+	switch {
+	case s.APIFault != nil:
+		return &s.APIFault.For
+	case s.HoldDeletion != nil:
+		return &s.HoldDeletion.For
+	case s.NeverJoin != nil:
+		return &s.NeverJoin.For
+	case s.Restart != nil:
+		return &s.Restart.For
+	case s.SlowJoin != nil:
+		return &s.SlowJoin.For
+	case s.StaleReads != nil:
+		return &s.StaleReads.For
+	case s.Stockout != nil:
+		return &s.Stockout.For
+	case s.StopNode != nil:
+		return &s.StopNode.For
+	case s.ZoneOutage != nil:
+		return &s.ZoneOutage.For
+	case s.ZoneSplit != nil:
+		return &s.ZoneSplit.For
+	}
+	return nil
+}
+
+func roundUp(d, unit time.Duration) time.Duration { return (d + unit - 1).Truncate(unit) }

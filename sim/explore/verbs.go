@@ -1,0 +1,178 @@
+package explore
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/scenarios"
+)
+
+// verb draws a step's verb. It leaves the step without one if the scenario has nothing to apply it to.
+type verb func(*draft, *scenarios.Step)
+
+// faults has every verb but call, each with how seldom a scenario turns it on.
+var faults = []struct {
+	oneIn int
+	draw  verb
+}{
+	{2, (*draft).apiFault},
+	{5, (*draft).scaleWorkload},
+	{5, (*draft).stockout},
+	{5, func(d *draft, s *scenarios.Step) { s.DeleteServer = new(d.drawNodes()) }},
+	{5, func(d *draft, s *scenarios.Step) {
+		s.Restart = &scenarios.Restart{For: pick(d, "for", 10*time.Second, time.Minute, 6*time.Minute)}
+	}},
+	{5, (*draft).holdDeletion},
+	{5, func(d *draft, s *scenarios.Step) { s.NeverJoin = new(d.drawJoin()) }},
+	{8, func(d *draft, s *scenarios.Step) {
+		s.SlowJoin = &scenarios.SlowJoin{NeverJoin: d.drawJoin(), Delay: pick(d, "delay", 5*time.Minute, 13*time.Minute, 20*time.Minute)}
+	}},
+	{8, func(d *draft, s *scenarios.Step) { s.DeleteNode = new(d.drawNodes()) }},
+	{8, func(d *draft, s *scenarios.Step) {
+		s.Reclaim = &scenarios.Reclaim{Nodes: d.drawNodes(), Notice: pick(d, "notice", 2*time.Minute, 30*time.Second)}
+	}},
+	{5, func(d *draft, s *scenarios.Step) {
+		s.StopNode = &scenarios.NodeFault{Nodes: d.drawNodes(), For: d.drawLength()}
+	}},
+	{8, (*draft).patch},
+	{5, (*draft).resize},
+	{8, func(d *draft, s *scenarios.Step) { s.Rollout = &scenarios.GroupRef{Group: d.drawTarget().Name} }},
+	{8, func(d *draft, s *scenarios.Step) { s.ZoneOutage = d.drawZoneFault() }},
+	{8, func(d *draft, s *scenarios.Step) { s.ZoneSplit = d.drawZoneFault() }},
+	{5, func(d *draft, s *scenarios.Step) {
+		s.StaleReads = &scenarios.StaleReads{Op: d.drawOp(false), Lag: pick(d, "lag", 30*time.Second, 3*time.Minute, 10*time.Minute), For: d.drawLength()}
+	}},
+	{8, func(d *draft, s *scenarios.Step) {
+		s.DropWatch = &scenarios.DropWatch{Resource: pick(d, "resource", "*", "nodes", "pods")}
+	}},
+	{16, (*draft).createGroup},
+	{16, func(d *draft, s *scenarios.Step) { s.DeleteGroup = &scenarios.GroupRef{Group: d.drawTarget().Name} }},
+}
+
+func (d *draft) drawTarget() scenarios.Group {
+	if d.oneIn("another group", 4) {
+		return pick(d, "group", d.sc.AllGroups()...)
+	}
+	return d.focus
+}
+
+func (d *draft) drawLength() time.Duration {
+	return pick(d, "for", 5*time.Minute, 15*time.Minute, 2*time.Minute, 30*time.Minute, 45*time.Second, time.Hour)
+}
+
+func (d *draft) drawNodes() scenarios.Nodes {
+	n := scenarios.Nodes{Group: d.drawTarget().Name, Node: pick(d, "node", scenarios.Oldest, scenarios.Newest, scenarios.Random)}
+	if d.oneIn("several", 3) {
+		n.Count = new(pick(d, "count", scenarios.Amount{Value: 2}, scenarios.Amount{Value: 50, Percent: true}, scenarios.Amount{Value: 100, Percent: true}))
+		n.Over = pick(d, "over", 0, 0, 3*time.Minute)
+	}
+	return n
+}
+
+func (d *draft) drawJoin() scenarios.NeverJoin {
+	return scenarios.NeverJoin{Group: d.drawTarget().Name, Count: d.between("count", 0, 2), For: d.drawLength()}
+}
+
+func (d *draft) drawZoneFault() *scenarios.ZoneFault {
+	return &scenarios.ZoneFault{Zone: pick(d, "zone", d.drawTarget().Zones...), For: d.drawLength()}
+}
+
+func (d *draft) scaleWorkload(s *scenarios.Step) {
+	scalable := slices.DeleteFunc(slices.Clone(d.sc.Workloads), func(w scenarios.Workload) bool { return w.DaemonSet })
+	if len(scalable) == 0 {
+		return
+	}
+	w := pick(d, "workload", scalable...)
+	// Demand moves by whole nodes' worth, or it would seldom change what the autoscaler has to do.
+	perNode := min(int(d.focus.CPU/max(w.CPU, 1)), 8)
+	replicas := w.Replicas + max(perNode, 1)*(d.between("more nodes", 1, 4)+d.focus.Size/2)
+	if d.oneIn("less", 2) {
+		replicas = w.Replicas * d.between("quarters", 0, 4) / 4
+	}
+	s.ScaleWorkload = &scenarios.ScaleWorkload{Name: w.Name, Replicas: replicas}
+}
+
+func (d *draft) call(s *scenarios.Step) {
+	g := d.drawTarget()
+	c := &scenarios.Call{
+		Group: g.Name, Times: pick(d, "times", 1, 2, 1, 3), Retries: pick(d, "retries", 0, 1, 0, 2),
+		Every: pick(d, "every", 10*time.Second, 30*time.Second, time.Second, 3*time.Minute),
+	}
+	switch pick(d, "method", "delete", "increase", "delete", "decrease") {
+	case "increase":
+		c.IncreaseSize = d.between("delta", 1, 3)
+	case "decrease":
+		c.DecreaseTargetSize = d.between("delta", 1, 2)
+	default:
+		// The nodes past the first ones are those that earlier calls may have launched.
+		first := d.between("first", 0, g.Size)
+		for i := range pick(d, "batch", 1, 2, 3) {
+			c.DeleteNodes = append(c.DeleteNodes, fmt.Sprintf("%s-%d", g.Name, first+i))
+		}
+	}
+	s.Call = c
+}
+
+func (d *draft) apiFault(s *scenarios.Step) {
+	f := &scenarios.APIFault{
+		Op: d.drawOp(!d.oneIn("read", 3)), For: d.drawLength(), Skip: pick(d, "skip", 0, 0, 1, 2), Count: pick(d, "count", 0, 1, 1, 3),
+		Effect: pick(d, "effect", scenarios.EffectError, scenarios.EffectLostReply, scenarios.EffectThrottle,
+			scenarios.EffectDelay, scenarios.EffectConflict, scenarios.EffectHang),
+	}
+	switch {
+	case d.oneIn("everything", 16):
+		f.Op = "*"
+	case d.oneIn("one group", 8):
+		f.Group = d.drawTarget().Name
+	}
+	if f.Effect == scenarios.EffectDelay {
+		f.Delay = pick(d, "delay", 8*time.Second, 25*time.Second, 2*time.Minute)
+	}
+	s.APIFault = f
+}
+
+func (d *draft) stockout(s *scenarios.Step) {
+	g := d.drawTarget()
+	s.Stockout = &scenarios.Stockout{
+		Group: g.Name, Reason: pick(d, "reason", scenarios.Capacity, scenarios.Quota), Allow: pick(d, "allow", 0, 0, 1, 2), For: d.drawLength(),
+	}
+	if d.oneIn("whole zone", 4) {
+		s.Stockout.Group, s.Stockout.Zone = "", pick(d, "zone", g.Zones...)
+	}
+}
+
+func (d *draft) holdDeletion(s *scenarios.Step) {
+	s.HoldDeletion = &scenarios.NodeFault{Nodes: scenarios.Nodes{Group: d.drawTarget().Name}, For: d.drawLength()}
+	if d.oneIn("some nodes", 4) {
+		s.HoldDeletion.Nodes = d.drawNodes()
+	}
+}
+
+func (d *draft) patch(s *scenarios.Step) {
+	optOut := `{"metadata":{"annotations":{"cluster-autoscaler.kubernetes.io/scale-down-disabled":"true"}}}`
+	if d.Kind == scenarios.KindEscalator {
+		optOut = `{"metadata":{"annotations":{"atlassian.com/no-delete":"true"}}}`
+	}
+	merge := pick(d, "merge", `{"spec":{"unschedulable":true}}`, optOut, `{"spec":{"providerID":""}}`)
+	s.Patch = &scenarios.Patch{Nodes: d.drawNodes(), Object: scenarios.ObjectNode, Merge: json.RawMessage(merge)}
+}
+
+func (d *draft) resize(s *scenarios.Step) {
+	g := d.drawTarget()
+	size := min(max(g.Size+pick(d, "by", 1, -1, 3, -2), g.Min), g.Max)
+	s.Resize = &scenarios.Resize{Group: g.Name, Size: &size}
+	if d.cloud.Bounds && d.oneIn("bounds", 3) {
+		least := max(size-d.between("below", 0, 2), 0)
+		s.Resize.Min, s.Resize.Max = &least, new(max(size+d.between("above", 0, 4), 1))
+	}
+}
+
+func (d *draft) createGroup(s *scenarios.Step) {
+	groups := d.sc.AllGroups()
+	g := d.drawGroup(fmt.Sprintf("%snew%d", groupPrefix, len(groups)))
+	if g.Zones = slices.Clone(d.focus.Zones); !slices.ContainsFunc(groups, func(other scenarios.Group) bool { return other.Name == g.Name }) {
+		s.CreateGroup, s.Repeat = &g, nil
+	}
+}
