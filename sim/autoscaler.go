@@ -72,7 +72,7 @@ type Env struct {
 	Transport http.RoundTripper
 	// DialContext reaches them by plain http, for code that builds its own transport.
 	DialContext func(ctx context.Context, network, address string) (net.Conn, error)
-	// Log takes the autoscaler's own log.
+	// Log takes the autoscaler's own log. It is io.Discard if nobody will read it.
 	Log io.Writer
 	// Calls delivers the scenario's call steps. Take them between scans, never during one.
 	Calls <-chan Call

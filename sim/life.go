@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -57,7 +58,11 @@ func (l *life) run() {
 		})
 		close(l.done)
 	}()
-	if err := l.bubble.plan.Main(l.ctx, Env{Transport: l, DialContext: l.dial, Log: l, Calls: l.calls}); err != nil {
+	env := Env{Transport: l, DialContext: l.dial, Log: io.Discard, Calls: l.calls}
+	if l.bubble.engine.trace.trace != nil {
+		env.Log = l
+	}
+	if err := l.bubble.plan.Main(l.ctx, env); err != nil {
 		exit.Message = strings.Join(strings.Fields(err.Error()), " ")
 	}
 }
@@ -67,10 +72,8 @@ func (l *life) post(deliver func()) { l.bubble.inbox.put(message{life: l, delive
 
 // Write takes the autoscaler's log.
 func (l *life) Write(p []byte) (int, error) {
-	if l.bubble.engine.trace.trace != nil {
-		for line := range strings.Lines(string(p)) {
-			l.log(line)
-		}
+	for line := range strings.Lines(string(p)) {
+		l.log(line)
 	}
 	return len(p), nil
 }

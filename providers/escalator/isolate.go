@@ -57,6 +57,9 @@ func (f *logFormat) Format(entry *logrus.Entry) ([]byte, error) {
 
 func captureLog(to io.Writer, level int) {
 	log, format := logrus.StandardLogger(), &logFormat{TextFormatter: logrus.TextFormatter{DisableTimestamp: true, DisableColors: true}}
+	if to == io.Discard {
+		level = min(level, int(logrus.FatalLevel))
+	}
 	log.SetOutput(to)
 	log.SetLevel(logrus.Level(level))
 	log.SetFormatter(format)

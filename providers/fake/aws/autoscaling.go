@@ -2,6 +2,7 @@ package aws
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,11 @@ import (
 	"github.com/simrun/simrun/internal/wire"
 	"github.com/simrun/simrun/internal/world"
 )
+
+type groupListing struct {
+	Groups    []groupDescription `xml:"AutoScalingGroups>member"`
+	NextToken string             `xml:",omitempty"`
+}
 
 type groupDescription struct {
 	AutoScalingGroupName string
@@ -154,15 +160,16 @@ func (c *cloud) describeAutoScalingGroups(q query, call *wire.Call) {
 		if refusal != nil {
 			return *refusal
 		}
-		result := struct {
-			Groups    []groupDescription `xml:"AutoScalingGroups>member"`
-			NextToken string             `xml:",omitempty"`
-		}{NextToken: next}
+		result := groupListing{NextToken: next}
 		var shown []*world.Group
 		for _, a := range found[from:to] {
 			result.Groups, shown = append(result.Groups, a.describe()), append(shown, a.Group)
 		}
-		response := reply(q, &result)
+		// Most scans get the answer that the last one got, and comparing is cheaper than encoding.
+		if c.listed.Body == nil || !reflect.DeepEqual(&result, &c.listing) {
+			c.listing, c.listed = result, reply(q, &result)
+		}
+		response := c.listed
 		response.Shows = shown
 		return response
 	}
@@ -282,7 +289,7 @@ func (c *cloud) createOrUpdateTags(q query, call *wire.Call) {
 		}
 		for _, t := range tags {
 			a := c.group(t.ResourceID)
-			a.tags = append(slices.DeleteFunc(a.tags, func(old tag) bool { return old.Key == t.Key }), t)
+			a.tags = append(slices.DeleteFunc(slices.Clone(a.tags), func(old tag) bool { return old.Key == t.Key }), t)
 		}
 		return q.done()
 	}

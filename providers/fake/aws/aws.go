@@ -51,6 +51,9 @@ type cloud struct {
 	// fleets holds the answer to each CreateFleet that had a client token.
 	fleets map[string]wire.Response
 	serial int
+	// listed is the latest listing, encoded.
+	listing groupListing
+	listed  wire.Response
 }
 
 // New returns the fake.
