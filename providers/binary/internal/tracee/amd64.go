@@ -5,6 +5,7 @@ package tracee
 import (
 	"encoding/binary"
 	"slices"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -29,6 +30,16 @@ var (
 )
 
 type registers struct{ unix.PtraceRegs }
+
+func (r *registers) load(thread int) error  { return r.transfer(unix.PTRACE_GETREGS, thread) }
+func (r *registers) store(thread int) error { return r.transfer(unix.PTRACE_SETREGS, thread) }
+
+func (r *registers) transfer(request uintptr, thread int) error {
+	if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, request, uintptr(thread), 0, uintptr(unsafe.Pointer(r)), 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
 
 func (r *registers) call() uint64        { return r.Orig_rax }
 func (r *registers) result() int64       { return int64(r.Rax) }

@@ -5,7 +5,6 @@ package tracee
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -22,6 +21,7 @@ type Process struct {
 	shared []byte
 	memory *os.File
 	epoll  int
+	waiter waiter
 	// polling is set once the program has taken its epoll instance.
 	polling bool
 
@@ -80,14 +80,14 @@ func (p *Process) runThread(t *thread) error {
 	for {
 		if t.changed {
 			t.changed = false
-			if err := unix.PtraceSetRegs(t.id, &t.regs.PtraceRegs); err != nil {
+			if err := t.regs.store(t.id); err != nil {
 				return err
 			}
 		}
-		if err := unix.PtraceCont(t.id, int(signal)); err != nil {
-			return err
+		if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_CONT, uintptr(t.id), 0, uintptr(signal), 0, 0); errno != 0 {
+			return errno
 		}
-		status, err := wait(t.id)
+		status, err := p.waiter.wait(t.id)
 		if err != nil {
 			return err
 		}
@@ -103,7 +103,7 @@ func (p *Process) runThread(t *thread) error {
 			}
 			return nil
 		case status.TrapCause() == unix.PTRACE_EVENT_SECCOMP:
-			if err := unix.PtraceGetRegs(t.id, &t.regs.PtraceRegs); err != nil {
+			if err := t.regs.load(t.id); err != nil {
 				return err
 			}
 			if err := p.serve(t); err != nil || t.wait.kind != running {
@@ -144,7 +144,7 @@ func (p *Process) screen(t *thread, signal unix.Signal) (unix.Signal, error) {
 	if signal != unix.SIGSEGV || !p.config.VirtualCycles {
 		return signal, nil
 	}
-	if err := unix.PtraceGetRegs(t.id, &t.regs.PtraceRegs); err != nil {
+	if err := t.regs.load(t.id); err != nil {
 		return 0, err
 	}
 	var code [3]byte
@@ -173,6 +173,7 @@ func (p *Process) forget() {
 
 // Close kills the program if it still runs, and waits until it has gone.
 func (p *Process) Close() {
+	p.waiter.disarm()
 	if pid := p.pid; pid > 0 {
 		p.Interrupt()
 		p.forget()
@@ -202,18 +203,6 @@ func reap(id int) {
 		_ = unix.PtraceCont(id, 0)
 		if status, err := wait(id); err != nil || !status.Stopped() {
 			return
-		}
-	}
-}
-
-// wait waits for one thread, never for any child: the caller's process may have others.
-func wait(id int) (status unix.WaitStatus, err error) {
-	if id <= 0 {
-		return 0, fmt.Errorf("%d is no thread", id)
-	}
-	for {
-		if _, err = unix.Wait4(id, &status, unix.WALL, nil); !errors.Is(err, unix.EINTR) {
-			return status, err
 		}
 	}
 }

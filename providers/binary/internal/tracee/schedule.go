@@ -58,11 +58,13 @@ func (p *Process) idle() bool {
 	return false
 }
 
-// deadline lets the runtime's monitor thread oversleep while the runtime is idle. It would wake
-// with every timer, find no work, and more than double the stops. It is needed only to take the
-// processor from a goroutine that blocks in a system call, and then no thread is polling.
-func (p *Process) deadline(t *thread, idle bool) time.Duration {
-	if t == p.monitor && idle && t.wait.kind == sleeping {
+// monitorIsSpare reports whether the runtime's monitor thread may oversleep. It would wake with
+// every timer, find no work, and more than double the stops. It is needed only to take the processor
+// from a goroutine that blocks in a system call, and then no thread is ready or polling.
+func (p *Process) monitorIsSpare() bool { return p.Ready() || p.idle() }
+
+func (p *Process) deadline(t *thread, spare bool) time.Duration {
+	if t == p.monitor && spare && t.wait.kind == sleeping {
 		return Never
 	}
 	return t.wait.deadline
@@ -70,9 +72,9 @@ func (p *Process) deadline(t *thread, idle bool) time.Duration {
 
 // Next returns the earliest deadline of any thread, which may be past.
 func (p *Process) Next() time.Duration {
-	next, idle := Never, p.idle()
+	next, spare := Never, p.monitorIsSpare()
 	for _, t := range p.waiting {
-		next = min(next, p.deadline(t, idle))
+		next = min(next, p.deadline(t, spare))
 	}
 	return next
 }
@@ -81,9 +83,9 @@ func (p *Process) Next() time.Duration {
 func (p *Process) Advance(now time.Duration) {
 	now = max(now, p.Now())
 	p.setNow(now)
-	idle := p.idle()
+	spare := p.monitorIsSpare()
 	p.release(func(t *thread) bool {
-		if p.deadline(t, idle) > now {
+		if p.deadline(t, spare) > now {
 			return false
 		}
 		if t.wait.kind == onFutex {

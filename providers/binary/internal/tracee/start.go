@@ -70,6 +70,7 @@ func Start(config Config) (*Process, error) {
 		p.Close()
 		return nil, err
 	}
+	p.waiter.arm()
 	return p, nil
 }
 
@@ -97,7 +98,7 @@ func (p *Process) start() error {
 	if p.memory, err = os.OpenFile("/proc/"+strconv.Itoa(main.id)+"/mem", os.O_RDWR, 0); err != nil {
 		return fmt.Errorf("%w (%w)", ErrForbidden, err)
 	}
-	if err := unix.PtraceGetRegs(main.id, &main.regs.PtraceRegs); err != nil {
+	if err := main.regs.load(main.id); err != nil {
 		return fmt.Errorf("read registers: %w", err)
 	}
 	if err := p.replaceClockAndSeed(main); err != nil {
@@ -215,13 +216,13 @@ func inject(t *thread, call uint64, args []uint64) error {
 	for i, arg := range all {
 		*regs.slot(i) = arg
 	}
-	if err := errors.Join(unix.PtraceSetRegs(t.id, &regs.PtraceRegs), unix.PtraceCont(t.id, 0)); err != nil {
+	if err := errors.Join(regs.store(t.id), unix.PtraceCont(t.id, 0)); err != nil {
 		return err
 	}
 	if _, err := wait(t.id); err != nil {
 		return err
 	}
-	if err := unix.PtraceGetRegs(t.id, &regs.PtraceRegs); err != nil {
+	if err := regs.load(t.id); err != nil {
 		return err
 	}
 	if regs.result() < 0 {
