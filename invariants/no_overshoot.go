@@ -70,7 +70,8 @@ func judgeRaise(check *check, c *world.Change, peaks map[*world.Workload]*peak) 
 	limit := func(v view, need int) int {
 		unusable := 0
 		v.each(func(s *world.Server, state world.State) {
-			if state.Live && s.LastNode != nil && (!state.Working || state.Cordoned || state.Chosen) {
+			stranded := s.LastNode == nil && now-s.Launched > max(check.policy(g).JoinTimeout, g.Spec.BootTime) && shielded(s)
+			if state.Live && (stranded || s.LastNode != nil && (!state.Working || state.Cordoned || state.Chosen)) {
 				unusable++
 			}
 		})

@@ -88,7 +88,7 @@ func (s *surplus) canShrink() bool {
 
 func (s *surplus) pinned(server *world.Server) bool {
 	pods, busy := undrained(server.Node), s.check.policy(s.group).NodeBusyAbove
-	return s.check.optedOut(server) || busy > 0 && share(server.Node.Used, s.group.Allocatable()) >= busy ||
+	return s.check.optedOut(server) || shielded(server) || busy > 0 && share(server.Node.Used, s.group.Allocatable()) >= busy ||
 		overBudget(pods) || !fitElsewhere(s.check.world, server.Node, pods)
 }
 

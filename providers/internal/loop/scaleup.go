@@ -163,7 +163,7 @@ func (p *growth) delta() int {
 				load += m.node.utilization()
 			}
 		}
-		target = min(target, max(p.MinSize(), 2*(p.added+int(load)))+1)
+		target = min(target, max(p.MinSize(), 2*(p.added+int(load)))+1+p.count(func(m *member) bool { return m.dud && m.Held }))
 	}
 	return target - p.target
 }
