@@ -91,6 +91,12 @@ func (e *engine) beginCall() {
 	var ends []func()
 	for _, server := range a.servers {
 		ends = append(ends, e.world.BeginCall(server))
+		// A provider goes by the id, which a recreated server inherits.
+		for _, heir := range server.Group.Servers {
+			if heir != server && heir.ProviderID == server.ProviderID {
+				ends = append(ends, e.world.BeginCall(heir))
+			}
+		}
 	}
 	e.calls.release = func() {
 		e.world.Calling = false

@@ -63,3 +63,19 @@ func TestRunRefusesBadSettings(t *testing.T) {
 	assert.ErrorContains(t, reference.Run(t.Context(), nil, nil, nil, nil), "--cloud-provider")
 	assert.ErrorContains(t, reference.Run(t.Context(), []string{"--cloud-provider=aws"}, []string{"typo"}, nil, nil), `no defect "typo"`)
 }
+
+func TestACallForARecreatedServerChoosesItsHeir(t *testing.T) {
+	requirePassed(t, run(t, load(t, `
+version: 1
+cloud: gce
+duration: 30m
+groups: [{name: w, size: 1}]
+workloads: [{name: web, replicas: 1}]
+autoscaler: {loop: false}
+timeline:
+  - {at: 1m, deleteServer: {node: w-0}}
+  - {at: 20m, call: {deleteNodes: [w-0], expect: ok}}
+assert:
+  - {always: workloads.web.running == 1, from: 15m, until: 19m}
+  - finally: groups.w.target == 0`)))
+}
