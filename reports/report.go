@@ -14,6 +14,8 @@ import (
 // Report is the outcome of one command.
 type Report struct {
 	Runs []sim.Result `json:"runs"`
+	// Explored is set by an exploration, whose Runs are its findings: it counts the scenarios tried.
+	Explored *int `json:"explored,omitempty"`
 	// Shard is set if the runs are one part of a selection.
 	Shard *Shard `json:"shard,omitempty"`
 	// Interrupted is set if some selected runs are missing.
@@ -48,6 +50,9 @@ func (r Report) Summary() string {
 		}
 	}
 	summary := plural(len(r.Runs), "run")
+	if r.Explored != nil {
+		summary = plural(len(r.Runs), "finding") + " in " + plural(*r.Explored, "run")
+	}
 	if r.Shard != nil {
 		summary += fmt.Sprintf(" in shard %d of %d", r.Shard.Index, r.Shard.Count)
 	}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -30,7 +28,7 @@ func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
 		if opts.Strict || known.Autoscaler != r.Autoscaler.Kind {
 			continue
 		}
-		applies, err := coversVersion(known, r.Autoscaler.Version)
+		applies, err := known.CoversVersion(r.Autoscaler.Version)
 		if err != nil {
 			return Error, err.Error()
 		}
@@ -51,23 +49,6 @@ func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
 		return Known, strings.Join(whys, "; ")
 	}
 	return Passed, ""
-}
-
-func coversVersion(known scenarios.Known, version string) (bool, error) {
-	if known.Versions == "" {
-		return true, nil
-	}
-	versions, err := semver.NewConstraint(known.Versions)
-	if err != nil {
-		return false, fmt.Errorf("the versions of the known entry on line %d: %w", known.Line, err)
-	}
-	v, err := semver.NewVersion(version)
-	if err != nil {
-		return false, fmt.Errorf("the known entry on line %d is for versions %s, but this autoscaler's version was not found; give it with --autoscaler-version",
-			known.Line, known.Versions)
-	}
-	// A vendor's suffix, as in 1.30.2-gke.1, is no pre-release.
-	return versions.Check(semver.New(v.Major(), v.Minor(), v.Patch(), "", "")), nil
 }
 
 func except(names, others []string) []string {

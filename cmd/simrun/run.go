@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
@@ -56,7 +57,11 @@ Exit codes: 0 as expected, 1 a run failed, 2 bad input or nothing ran, 3 simrun 
 		Args: cobra.ArbitraryArgs,
 		RunE: f.run,
 	}
-	flags := cmd.Flags()
+	f.addRunFlags(cmd.Flags())
+	return cmd
+}
+
+func (f *runFlags) addRunFlags(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.StringVar(&f.seed, "seed", "", "use seed `N` in place of each scenario's own")
 	flags.StringVar(&f.seeds, "seeds", "", "run each scenario with every seed of the range `A-B`")
@@ -67,12 +72,11 @@ Exit codes: 0 as expected, 1 a run failed, 2 bad input or nothing ran, 3 simrun 
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print each run's whole trace, with the autoscaler's log")
 	flags.BoolVar(&f.strict, "strict", false, "ignore the scenarios' known bugs, so that they fail")
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, "also exit 1 on any of this `LIST`: skipped, open")
-	f.selection.addFlags(flags)
+	f.addFlags(flags)
 	flags.StringVar(&f.format, "format", "text", "print the results in this `FORMAT`: "+strings.Join(formats, ", "))
 	flags.StringVar(&f.out, "out", "", "write result.json, junit.xml, and each run's trace and log to `DIR`")
 	flags.IntVar(&f.shard.Index, "shard-index", 0, "run only shard `I`, from 0 (default $JOB_COMPLETION_INDEX)")
 	flags.IntVar(&f.shard.Count, "shard-count", 0, "split the runs into `N` shards")
-	return cmd
 }
 
 func (f *runFlags) check(cmd *cobra.Command) error {
@@ -88,7 +92,7 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 	}
 	// An unset shell variable must not quietly test something else.
 	for _, name := range []string{"autoscaler", "binary", "image", "seed", "seeds", "out"} {
-		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+		if cmd.Flags().Changed(name) && cmd.Flag(name).Value.String() == "" {
 			return fmt.Errorf("--%s is empty", name)
 		}
 	}
@@ -124,8 +128,8 @@ func (f *runFlags) checkSeeds() error {
 }
 
 func (f *runFlags) checkShard(cmd *cobra.Command) error {
-	hasIndex := cmd.Flag("shard-index").Changed
-	if f.sharded = cmd.Flag("shard-count").Changed; !f.sharded {
+	hasIndex := cmd.Flags().Changed("shard-index")
+	if f.sharded = cmd.Flags().Changed("shard-count"); !f.sharded {
 		if f.shard.Count = 1; hasIndex {
 			return errors.New("--shard-index needs --shard-count")
 		}

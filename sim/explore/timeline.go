@@ -27,7 +27,7 @@ func (d *draft) drawTimeline() {
 			work = (*draft).call
 		}
 		d.add(scenarios.Step{At: at}, work)
-		for range pick(d, "faults", 1, 2, 1, 3, 0) {
+		for range pick(d, "faults", 2, 1, 3, 0, 4) {
 			d.add(d.drawTrigger(at), pick(d, "verb", swarm...))
 		}
 	}
@@ -63,7 +63,7 @@ func (d *draft) drawTrigger(episode time.Duration) scenarios.Step {
 		}
 		return s
 	}
-	s.At = episode + pick(d, "offset", -30*time.Second, -time.Minute, 15*time.Second, time.Minute, 3*time.Minute, 10*time.Minute)
+	s.At = episode + pick(d, "offset", -30*time.Second, -time.Minute, -10*time.Second, 15*time.Second, time.Minute, 3*time.Minute, 10*time.Minute, -time.Minute)
 	if d.oneIn("repeat", 16) {
 		every := pick(d, "every", 5*time.Minute, 2*time.Minute)
 		s.Repeat = &scenarios.Repeat{Every: every, Until: new(s.At + every*time.Duration(d.between("repeats", 1, 4)))}

@@ -17,9 +17,11 @@ var faults = []struct {
 	oneIn int
 	draw  verb
 }{
+	// It has two chances, as it stands for many faults.
+	{2, (*draft).apiFault},
 	{2, (*draft).apiFault},
 	{5, (*draft).scaleWorkload},
-	{5, (*draft).stockout},
+	{3, (*draft).stockout},
 	{5, func(d *draft, s *scenarios.Step) { s.DeleteServer = new(d.drawNodes()) }},
 	{5, func(d *draft, s *scenarios.Step) {
 		s.Restart = &scenarios.Restart{For: pick(d, "for", 10*time.Second, time.Minute, 6*time.Minute)}
@@ -59,7 +61,7 @@ func (d *draft) drawTarget() scenarios.Group {
 }
 
 func (d *draft) drawLength() time.Duration {
-	return pick(d, "for", 5*time.Minute, 15*time.Minute, 2*time.Minute, 30*time.Minute, 45*time.Second, time.Hour)
+	return pick(d, "for", 15*time.Minute, 30*time.Minute, 5*time.Minute, 45*time.Second, 2*time.Minute, time.Hour)
 }
 
 func (d *draft) drawNodes() scenarios.Nodes {
@@ -88,7 +90,7 @@ func (d *draft) scaleWorkload(s *scenarios.Step) {
 	// Demand moves by whole nodes' worth, or it would seldom change what the autoscaler has to do.
 	perNode := min(int(d.focus.CPU/max(w.CPU, 1)), 8)
 	replicas := w.Replicas + max(perNode, 1)*(d.between("more nodes", 1, 4)+d.focus.Size/2)
-	if d.oneIn("less", 2) {
+	if d.oneIn("less", 3) {
 		replicas = w.Replicas * d.between("quarters", 0, 4) / 4
 	}
 	s.ScaleWorkload = &scenarios.ScaleWorkload{Name: w.Name, Replicas: replicas}
@@ -117,7 +119,7 @@ func (d *draft) call(s *scenarios.Step) {
 
 func (d *draft) apiFault(s *scenarios.Step) {
 	f := &scenarios.APIFault{
-		Op: d.drawOp(!d.oneIn("read", 3)), For: d.drawLength(), Skip: pick(d, "skip", 0, 0, 1, 2), Count: pick(d, "count", 0, 1, 1, 3),
+		Op: d.drawOp(!d.oneIn("read", 3)), For: d.drawLength(), Skip: pick(d, "skip", 0, 0, 0, 1, 2, 0), Count: pick(d, "count", 0, 1, 1, 3),
 		Effect: pick(d, "effect", scenarios.EffectError, scenarios.EffectLostReply, scenarios.EffectThrottle,
 			scenarios.EffectDelay, scenarios.EffectConflict, scenarios.EffectHang),
 	}

@@ -1,0 +1,207 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/simrun/simrun/internal/search"
+	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
+	"github.com/simrun/simrun/sim/explore"
+)
+
+const defaultRuns = 1000
+
+type exploreFlags struct {
+	findingFlags
+	clouds         []string
+	runs, examples int
+	period         time.Duration
+}
+
+func exploreCommand() *cobra.Command {
+	f := &exploreFlags{}
+	cmd := &cobra.Command{
+		Use:   "explore [PATH] [flags] [-- AUTOSCALER FLAGS]",
+		Short: "Look for failures in generated scenarios",
+		Long: `Generates clusters and faults, runs them, and shrinks each kind of failure to a small scenario
+under OUT/findings. A PATH fixes the cluster and the autoscaler, so that only the faults vary.
+
+Exit codes: 0 nothing found, 1 a finding, 2 bad input, 3 simrun itself failed.`,
+		Example: `  simrun explore --autoscaler escalator --runs 200
+  simrun explore --cloud gce --binary ./cluster-autoscaler --for 10m
+  simrun explore my-cluster.yaml`,
+		RunE: f.explore,
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.clouds, "cloud", nil, "explore only this `CLOUD`, or several (default: all that the autoscaler can run on)")
+	flags.IntVar(&f.runs, "runs", 0, "stop after `N` runs, counted over all shards (default 1000, unless --for is given)")
+	flags.DurationVar(&f.period, "for", 0, "start no run after this much wall `TIME`")
+	flags.IntVar(&f.examples, "examples", 1, "shrink the first `N` failures of each invariant on each cloud")
+	f.addFindingFlags(flags, "seeds")
+	flags.Lookup("seed").Usage = "generate the scenarios from seed `N` (default 1)"
+	return cmd
+}
+
+func (f *exploreFlags) checkBudget(cmd *cobra.Command) error {
+	switch {
+	case cmd.Flag("runs").Changed && f.runs < 1:
+		return errors.New("--runs must be at least 1")
+	case cmd.Flag("for").Changed && f.period <= 0:
+		return errors.New("--for must be more than zero")
+	case f.examples < 1:
+		return errors.New("--examples must be at least 1")
+	case f.runs == 0 && f.period == 0:
+		f.runs = defaultRuns
+	}
+	return nil
+}
+
+func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
+	if err := cmp.Or(f.checkFindingFlags(cmd), f.checkBudget(cmd)); err != nil {
+		return err
+	}
+	s := &search.Search{
+		Seed: 1, Runs: f.runs, For: f.period, Examples: f.examples, ShrinkRuns: f.shrinkRuns, Shard: f.shard, Jobs: f.jobs,
+		Prepare: f.prepare,
+	}
+	if f.seedCount > 0 {
+		s.Seed = f.firstSeed
+	}
+	if err := f.chooseSubjects(cmd, args, s); err != nil {
+		return err
+	}
+	k, err := f.newKeeper(cmd)
+	if err != nil {
+		return err
+	}
+	defer k.workers.Close()
+
+	total := -1
+	if f.runs > f.shard.Index {
+		total = (f.runs-f.shard.Index-1)/f.shard.Count + 1
+	}
+	bar := newProgress(cmd.ErrOrStderr(), total)
+	s.Run = k.run
+	s.Trace = func(ctx context.Context, sc *scenarios.Scenario, trace func(sim.Event)) {
+		job := k.job(sc)
+		job.Trace = trace
+		k.workers.Run(ctx, job)
+	}
+	s.Progress = func(o *search.Outcome) {
+		bar.Describe("exploring, " + plural(len(k.out.report.Runs), "finding"))
+		_ = bar.Set(o.Coverage.Runs)
+	}
+	s.Found = func(e *search.Example) error {
+		bar.Describe("shrinking " + e.Scenario.Name)
+		return k.save(e.Scenario)
+	}
+	s.Shrunk = func(e *search.Example, novel bool) error {
+		_ = bar.Clear()
+		return k.report(cmd.Context(), e, novel)
+	}
+	outcome, err := s.Explore(cmd.Context())
+	_ = bar.Clear()
+	record := &exploration{Settings: settingsOf(s, f), Outcome: outcome}
+	if err := cmp.Or(err, record.finish(k.out, cmd.Context().Err() != nil)); err != nil {
+		return exit{exitHarness, "could not write the results: " + err.Error()}
+	}
+	return f.explorationVerdict(k.out.report, outcome.Coverage)
+}
+
+// chooseSubjects says what to generate: faults around the scenario that is named, or else
+// everything, on each cloud where the autoscaler can run.
+func (f *exploreFlags) chooseSubjects(cmd *cobra.Command, args []string, s *search.Search) error {
+	cat := catalogue()
+	var all []string
+	for _, c := range cat.Clouds {
+		all = append(all, c.Name)
+	}
+	for i, name := range f.clouds {
+		if f.clouds[i] = strings.ToLower(name); !slices.Contains(all, f.clouds[i]) {
+			return fmt.Errorf("unknown cloud %q; %s", name, scenarios.Suggest(name, all))
+		}
+	}
+	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+		return f.chooseAround(cmd, args, s)
+	}
+	if f.match != "" || len(f.tags) > 0 {
+		return errors.New("--match and --tag need a PATH to choose from")
+	}
+	f.extraArgs = args
+	if err := f.resolve(cmd.Context(), cat, cmd.ErrOrStderr()); err != nil {
+		return err
+	}
+	reason := ""
+	for _, cloud := range all {
+		if len(f.clouds) > 0 && !slices.Contains(f.clouds, cloud) {
+			continue
+		}
+		subject := explore.Options{Cloud: cloud, Kind: cmp.Or(f.programKind, f.kind, scenarios.KindReference)}
+		subject.Drive = f.drive(subject.Kind)
+		p, problems := f.plan(explore.Scenarios(subject).Example(0))
+		switch i := slices.IndexFunc(problems, func(p scenarios.Problem) bool { return !p.Warning }); {
+		case i >= 0:
+			return fmt.Errorf("on %s: %s", cloud, problems[i].Message)
+		case p.skip == "":
+			s.Subjects = append(s.Subjects, subject)
+		case len(f.clouds) > 0:
+			return fmt.Errorf("cannot explore %s: %s", cloud, p.skip)
+		}
+		reason = p.skip
+	}
+	if len(s.Subjects) == 0 {
+		return errors.New("cannot explore any cloud: " + reason)
+	}
+	return nil
+}
+
+func (f *exploreFlags) chooseAround(cmd *cobra.Command, args []string, s *search.Search) error {
+	base, err := f.loadOne(cmd, args)
+	if err != nil {
+		return err
+	}
+	if len(f.clouds) > 0 && !slices.Equal(f.clouds, []string{base.Cloud}) {
+		return fmt.Errorf("the scenario is on %s, so leave out --cloud", base.Cloud)
+	}
+	if s.Subjects = []explore.Options{{Around: base}}; !f.strict {
+		s.Known = base.Known
+	}
+	return nil
+}
+
+// drive adds call steps for the reference only. A binary cannot take them, and on Escalator they
+// would be calls that its own loop never makes.
+func (f *exploreFlags) drive(kind string) explore.Drive {
+	if kind == scenarios.KindReference && f.program.Path == "" {
+		return explore.ByBoth
+	}
+	return explore.ByLoop
+}
+
+// prepare gives a generated scenario the command line's defects and flags, which chooseSubjects has tried.
+func (f *exploreFlags) prepare(sc *scenarios.Scenario) *scenarios.Scenario {
+	job, _ := f.choice.job(sc)
+	return job.Scenario
+}
+
+// newProgress counts runs on a terminal, up to total unless that is -1.
+func newProgress(w io.Writer, total int) *progressbar.ProgressBar {
+	file, ok := w.(*os.File)
+	return progressbar.NewOptions(total,
+		progressbar.OptionSetWriter(w), progressbar.OptionSetVisibility(ok && term.IsTerminal(int(file.Fd()))),
+		progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("runs"),
+		progressbar.OptionSetWidth(20), progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/simrun/simrun/internal/search"
+	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
+	"github.com/simrun/simrun/sim/explore"
+)
+
+type shrinkFlags struct {
+	findingFlags
+	options explore.ShrinkOptions
+}
+
+func shrinkCommand() *cobra.Command {
+	f := &shrinkFlags{}
+	cmd := &cobra.Command{
+		Use:   "shrink PATH [flags] [-- AUTOSCALER FLAGS]",
+		Short: "Reduce a failing scenario to a small one",
+		Long: `Looks for the simplest scenario that violates the same invariant, and saves it under OUT/findings.
+The scenario's known bugs count as failures here. The file itself is left as it is.
+
+Exit codes: 1 as the result fails, 2 bad input or a scenario that does not fail, 3 simrun itself failed.`,
+		Example: `  simrun shrink incident.yaml --binary ./cluster-autoscaler
+  simrun shrink builtin:magnum-server-deleted-under-load --defect magnum-empty-id`,
+		RunE: f.shrink,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.options.Invariant, "invariant", "", "keep the invariant `NAME` violated (default: the first that is)")
+	flags.BoolVar(&f.options.KeepCluster, "keep-cluster", false, "leave the groups, the workloads and the settings as they are")
+	f.addFindingFlags(flags, "seeds", "jobs", "strict", "fail-on", "shard-index", "shard-count")
+	return cmd
+}
+
+func (f *shrinkFlags) shrink(cmd *cobra.Command, args []string) error {
+	if err := f.checkFindingFlags(cmd); err != nil {
+		return err
+	}
+	var names []string
+	for _, invariant := range catalogue().Invariants {
+		names = append(names, invariant.Name)
+	}
+	if name := f.options.Invariant; name != "" && !slices.Contains(names, name) {
+		return fmt.Errorf("unknown invariant %q; %s", name, scenarios.Suggest(name, names))
+	}
+	sc, err := f.loadOne(cmd, args)
+	if err != nil {
+		return err
+	}
+	if f.seedCount > 0 {
+		sc.Seed = f.firstSeed
+	}
+	k, err := f.newKeeper(cmd)
+	if err != nil {
+		return err
+	}
+	defer k.workers.Close()
+
+	bar := newProgress(cmd.ErrOrStderr(), -1)
+	bar.Describe("shrinking")
+	var last sim.Result
+	f.options.Runs = f.shrinkRuns
+	finding, err := explore.Shrink(sc, func(sc *scenarios.Scenario) sim.Result {
+		_ = bar.Add(1)
+		last = k.run(cmd.Context(), sc, false)
+		return last
+	}, f.options)
+	_ = bar.Clear()
+	if err != nil && last.Status == sim.Error {
+		return exit{exitHarness, err.Error()}
+	} else if err != nil {
+		return err
+	}
+	finding.Scenario.Name = search.Name(sc, finding.Invariant)
+	err = k.report(cmd.Context(), &search.Example{Scenario: finding.Scenario, Result: finding.Result, ShrinkRuns: finding.Runs}, true)
+	if err := cmp.Or(err, k.out.finish(1)); err != nil {
+		return exit{exitHarness, "could not write the results: " + err.Error()}
+	}
+	return f.verdict(k.out.report, nil)
+}
