@@ -167,7 +167,8 @@ func BenchmarkPodChurn(b *testing.B) {
 	c := start(b, scenario(1000, small), runtime.ContentTypeProtobuf)
 	r := must(http.NewRequestWithContext(b.Context(), http.MethodGet, c.config.Host+"/api/v1/pods?watch=true&timeoutSeconds=99999999&resourceVersion="+c.podsVersion(), nil))
 	r.Header.Set("Accept", runtime.ContentTypeProtobuf)
-	response := must(c.RoundTrip(r))
+	response, err := c.RoundTrip(r)
+	require.NoError(b, err)
 	defer response.Body.Close()
 	go io.Copy(io.Discard, response.Body) //nolint:errcheck // It ends when the body is closed.
 	nodes := c.World.Groups[0].Servers
