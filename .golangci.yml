@@ -50,6 +50,9 @@ linters:
             - {pkg: github.com/simrun/simrun/providers/binary, desc: the caller hands sim its autoscaler}
             - {pkg: github.com/simrun/simrun/providers/escalator, desc: the caller hands sim its autoscaler}
             - {pkg: github.com/simrun/simrun/providers/reference, desc: the caller hands sim its autoscaler}
+        reports:
+          files: ["**/providers/fake/**", "**/sim/**", "!**/simtest/**", "!$test"]
+          deny:
             - {pkg: github.com/simrun/simrun/reports, desc: reports is above sim}
         autoscalers:
           files: ["**/providers/adapter/**", "**/providers/binary/**", "**/providers/escalator/**", "**/providers/internal/**", "**/providers/reference/**", "**/reports/**", "**/cmd/**", "!$test"]

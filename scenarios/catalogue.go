@@ -4,7 +4,8 @@ package scenarios
 type Catalogue struct {
 	Clouds     []Cloud
 	Invariants []Invariant
-	Defects    []Defect
+	// Defects is nil to leave their names for the autoscaler to check.
+	Defects []Defect
 	// Kinds are the autoscalers that can run.
 	Kinds []string
 	// Checks look deeper at a scenario that is otherwise valid: its CEL, its autoscaler's flags.

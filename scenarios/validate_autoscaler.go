@@ -42,6 +42,9 @@ func (v *validator) autoscaler() {
 
 // defect says why a defect cannot be used here, or nothing if it can.
 func (v *validator) defect(name string) string {
+	if v.cat.Defects == nil {
+		return ""
+	}
 	names := namesOf(v.cat.Defects, func(d Defect) string { return d.Name })
 	i := slices.Index(names, name)
 	if i < 0 {
