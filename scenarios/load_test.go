@@ -154,6 +154,14 @@ func TestPodThatFitsNoGroupIsWarned(t *testing.T) {
 	}
 }
 
+func TestResizeOutOfBoundsIsWarned(t *testing.T) {
+	for fields, warned := range map[string]bool{"size: 10": false, "size: 11": true, "size: 11, max: 11": false} {
+		_, warnings, err := Load("f", []byte(withStep("at: 0, resize: {"+fields+"}")), testCatalogue())
+		require.NoError(t, err)
+		assert.Equal(t, warned, len(warnings) == 1, fields)
+	}
+}
+
 func TestConfigByPath(t *testing.T) {
 	dir := t.TempDir()
 	config := filepath.Join(dir, "escalator.yaml")

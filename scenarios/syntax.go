@@ -134,7 +134,8 @@ func (l *loader) syntaxError(file, text string, decoder *yaml.Decoder, err error
 	case strings.Contains(line, "\u00a0"):
 		cause = "this line has a no-break space; YAML needs plain ones"
 	case strings.Contains(text, ":\u00a0"):
-		before := strings.Split(text[:strings.Index(text, ":\u00a0")], "\n")
+		head, _, _ := strings.Cut(text, ":\u00a0")
+		before := strings.Split(head, "\n")
 		at.line, at.column = len(before), utf8.RuneCountInString(before[len(before)-1])+1
 		cause = "this colon is followed by a no-break space; YAML needs a plain one"
 	case expressionLine.MatchString(line):

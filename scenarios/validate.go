@@ -90,6 +90,7 @@ func (v *validator) scenario() {
 // deeperChecks runs what relies on a valid scenario.
 func (v *validator) deeperChecks() {
 	v.warnOfUnplaceablePods()
+	v.warnOfResizesOutOfBounds()
 	for _, check := range append([]func(*Scenario) []Problem{v.cloud.Check}, v.cat.Checks...) {
 		if check == nil {
 			continue

@@ -203,6 +203,25 @@ func (v *validator) resize(path string, r *Resize) {
 	}
 }
 
+// warnOfResizesOutOfBounds does not refuse them, since some clouds let an operator do that.
+func (v *validator) warnOfResizesOutOfBounds() {
+	rebounded := map[string]bool{}
+	for _, step := range v.sc.Timeline {
+		if r := step.Resize; r != nil && (r.Min != nil || r.Max != nil) {
+			rebounded[r.Group] = true
+		}
+	}
+	for i, step := range v.sc.Timeline {
+		r := step.Resize
+		if r == nil || rebounded[r.Group] || !v.cloud.Bounds {
+			continue
+		}
+		if g := v.groups[r.Group]; *r.Size < g.Min || *r.Size > g.Max {
+			v.warn(index("timeline", i)+".resize.size", "size %d is outside the bounds of %q, %d to %d, and the cloud may hold it to them", *r.Size, g.Name, g.Min, g.Max)
+		}
+	}
+}
+
 func (v *validator) stockout(path string, s *Stockout) {
 	if !v.has(path + ".zone") {
 		v.needGroup(path, &s.Group)

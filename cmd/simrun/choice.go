@@ -141,8 +141,8 @@ func mismatch(written scenarios.Autoscaler, kind string) string {
 	return ""
 }
 
-// flags repeats the choice, but for the extra args, as a command line.
-func (c *choice) flags() []string {
+// choiceFlags repeats the choice, but for the extra args, as a command line.
+func (c *choice) choiceFlags() []string {
 	var words []string
 	for _, f := range [][2]string{
 		{"--autoscaler", c.kind}, {"--binary", c.binary}, {"--image", c.image},

@@ -24,7 +24,7 @@ func (f *runFlags) replayCommand(t task) string {
 	if f.timeout > 0 {
 		words = append(words, "--timeout", f.timeout.String())
 	}
-	words = append(words, f.choice.flags()...)
+	words = append(words, f.choiceFlags()...)
 	if len(f.extraArgs) > 0 {
 		words = append(append(words, "--"), f.extraArgs...)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/simrun/simrun/sim"
@@ -131,12 +132,10 @@ func (w *witness) see(e sim.Event) {
 	case sim.EventLog:
 		w.lastWords = nil
 	default:
-		story := append(w.result.Story, e)
-		if len(story) > 2*storyEnds {
-			story = append(story[:storyEnds], story[storyEnds+1:]...)
+		if w.result.Story = append(w.result.Story, e); len(w.result.Story) > 2*storyEnds {
+			w.result.Story = slices.Delete(w.result.Story, storyEnds, storyEnds+1)
 			w.cut++
 		}
-		w.result.Story = story
 	}
 }
 
