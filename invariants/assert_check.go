@@ -55,7 +55,7 @@ func checkExpression(source string, names map[string][]string, ops []scenarios.O
 			} else if !slices.Contains(names["groups"], r.key[:cut]) {
 				complaints = append(complaints, fmt.Sprintf("the node %q belongs to no group; %s", r.key, scenarios.Suggest(r.key[:cut], names["groups"])))
 			}
-		default:
+		case "groups", "workloads":
 			if !slices.Contains(names[r.table], r.key) {
 				complaints = append(complaints, fmt.Sprintf("%s has no %q; %s", r.table, r.key, scenarios.Suggest(r.key, names[r.table])))
 			}
@@ -64,7 +64,7 @@ func checkExpression(source string, names map[string][]string, ops []scenarios.O
 	return slices.Compact(complaints)
 }
 
-var fields = map[string][]string{"groups": fieldsOf[Group](), "nodes": fieldsOf[Node](), "workloads": fieldsOf[Workload]()}
+var fields = map[string][]string{"groups": fieldsOf[Group](), "nodes": fieldsOf[Node](), "workloads": fieldsOf[Workload](), "podWait": fieldsOf[PodWait]()}
 
 func fieldsOf[Facts any]() (names []string) {
 	for field := range reflect.TypeFor[Facts]().Fields() {
@@ -90,15 +90,15 @@ func hint(source, message string, names map[string][]string) string {
 	switch {
 	case strings.HasPrefix(message, "undefined field"):
 		var valid []string
-		for _, table := range []string{"groups", "nodes", "workloads"} {
+		for _, table := range []string{"groups", "nodes", "workloads", "podWait"} {
 			if strings.Contains(source, table) {
 				valid = append(valid, fields[table]...)
 			}
 		}
 		return "; " + scenarios.Suggest(word, valid)
 	case strings.HasPrefix(message, "undeclared reference"):
-		return "; " + scenarios.Suggest(word, []string{"groups", "nodes", "workloads", "calls", "now"})
-	case strings.Contains(source, "now") || strings.Contains(source, "oldest"):
+		return "; " + scenarios.Suggest(word, append([]string{"groups", "nodes", "workloads", "calls", "now"}, figures...))
+	case strings.Contains(source, "now") || strings.Contains(source, "oldest") || strings.Contains(source, "podWait"):
 		return `; write a length of time as duration("10m")`
 	}
 	return ""

@@ -39,7 +39,9 @@ func demandMet(check *check) {
 	})
 	check.onChanged(func() {
 		for _, w := range waits {
-			w.set(w.workload.Pending > 0 && check.tended(w.group) && w.group.Target < check.bounds(w.group).Max)
+			wl, g := w.workload, w.group
+			w.set(wl.Pending > 0 && check.tended(g) && g.Target < check.bounds(g).Max &&
+				(wl.Spec.Spread == 0 || check.spreadAdmits(check.world.Spread(wl), g)))
 		}
 	})
 }

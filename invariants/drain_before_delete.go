@@ -40,6 +40,9 @@ func drainBeforeDelete(check *check) {
 			since, marked := markedAt[s]
 			grace := check.policy(s.Group).HardGrace
 			pods := undrained(s.Node)
+			if expendable := check.policy(s.Group).Expendable; expendable != nil {
+				pods = slices.DeleteFunc(pods, func(p *world.Pod) bool { return expendable(p.Workload.Spec) })
+			}
 			if len(pods) == 0 || c.Removal.Drains || marked && grace > 0 && check.world.Now()-since >= grace {
 				return
 			}

@@ -20,9 +20,13 @@ import (
 var environment = sync.OnceValue(func() *cel.Env {
 	mapOf := func(name string) *cel.Type { return cel.MapType(cel.StringType, cel.ObjectType("invariants."+name)) }
 	env, err := cel.NewEnv(
-		ext.NativeTypes(ext.ParseStructTags(true), reflect.TypeFor[Group](), reflect.TypeFor[Node](), reflect.TypeFor[Workload]()),
+		ext.NativeTypes(ext.ParseStructTags(true), reflect.TypeFor[Group](), reflect.TypeFor[Node](), reflect.TypeFor[Workload](), reflect.TypeFor[PodWait]()),
 		cel.CrossTypeNumericComparisons(true),
 		cel.Variable("now", cel.DurationType),
+		cel.Variable("nodeHours", cel.DoubleType),
+		cel.Variable("cost", cel.DoubleType),
+		cel.Variable("evictions", cel.IntType),
+		cel.Variable("podWait", cel.ObjectType("invariants.PodWait")),
 		cel.Variable("groups", mapOf("Group")),
 		cel.Variable("nodes", mapOf("Node")),
 		cel.Variable("workloads", mapOf("Workload")),
@@ -51,8 +55,15 @@ type expression struct {
 	usesClock, usesCalls bool
 }
 
-// reference is TABLE[KEY] or TABLE[KEY].FIELD.
+// reference is TABLE[KEY] or TABLE[KEY].FIELD, or one of the figures, which has no key.
 type reference struct{ table, key, field string }
+
+var (
+	// figures are the variables that sum up the whole run so far.
+	figures = []string{"nodeHours", "cost", "evictions", "podWait"}
+	// clocked are the variables and fields that change while nothing happens.
+	clocked = []string{"now", "oldest", "nodeHours", "cost", "podWait"}
+)
 
 // costLimit ends an expression whose loops would run for minutes.
 const costLimit = 10_000_000
@@ -73,9 +84,9 @@ func compile(source string) (*expression, error) {
 		case ast.ComprehensionKind:
 			options = []cel.ProgramOption{cel.CostLimit(costLimit)}
 		case ast.SelectKind:
-			e.usesClock = e.usesClock || part.AsSelect().FieldName() == "oldest"
+			e.usesClock = e.usesClock || slices.Contains(clocked, part.AsSelect().FieldName())
 		case ast.IdentKind:
-			e.usesClock = e.usesClock || part.AsIdent() == "now"
+			e.usesClock = e.usesClock || slices.Contains(clocked, part.AsIdent())
 			e.usesCalls = e.usesCalls || part.AsIdent() == "calls"
 			if r, ok := referenceAt(part); ok && !slices.Contains(e.references, r) {
 				e.references = append(e.references, r)
@@ -90,6 +101,12 @@ func compile(source string) (*expression, error) {
 func referenceAt(ident ast.NavigableExpr) (reference, bool) {
 	r := reference{table: ident.AsIdent()}
 	entry, ok := ident.Parent()
+	if slices.Contains(figures, r.table) {
+		if ok && entry.Kind() == ast.SelectKind {
+			r.field = entry.AsSelect().FieldName()
+		}
+		return r, true
+	}
 	if !ok || !slices.Contains([]string{"groups", "nodes", "workloads", "calls"}, r.table) {
 		return r, false
 	}
@@ -127,10 +144,17 @@ func (e *expression) eval(f *facts) (bool, error) {
 func (e *expression) values(f *facts) string {
 	var told []string
 	for _, r := range e.references {
-		v, name := f.tables[r.table].find(r.key), r.key
+		var v ref.Val
+		name := r.key
+		if slices.Contains(figures, r.table) {
+			figure, _ := f.ResolveName(r.table)
+			v, name = figure.(ref.Val), r.table
+		} else {
+			v = f.tables[r.table].find(r.key)
+		}
 		if object, ok := v.(traits.Indexer); ok && r.field != "" {
-			v, name = object.Get(types.String(r.field)), r.key+"."+r.field
-		} else if r.table != "calls" {
+			v, name = object.Get(types.String(r.field)), name+"."+r.field
+		} else if ok || v == nil {
 			continue
 		}
 		told = append(told, fmt.Sprintf("%s is %v", name, v.Value()))

@@ -35,6 +35,17 @@ type Group struct {
 	Launched int           `cel:"launched"`
 	Removed  int           `cel:"removed"`
 	Oldest   time.Duration `cel:"oldest"`
+	// NodeHours is for how long its servers have existed since time 0, and Cost that at its price.
+	NodeHours float64 `cel:"nodeHours"`
+	Cost      float64 `cel:"cost"`
+}
+
+// PodWait sums up how long pods have waited for a node, as an assertion sees it.
+type PodWait struct {
+	Pods    int           `cel:"pods"`
+	Median  time.Duration `cel:"median"`
+	P95     time.Duration `cel:"p95"`
+	Longest time.Duration `cel:"longest"`
 }
 
 // Node is a server and its Node, as an assertion sees them.
@@ -87,8 +98,17 @@ func (f *facts) observe(c *world.Change) {
 }
 
 func (f *facts) ResolveName(name string) (any, bool) {
-	if name == "now" {
+	switch name {
+	case "now":
 		return types.Duration{Duration: f.world.Now()}, true
+	case "nodeHours":
+		return types.Double(f.world.Usage().NodeHours), true
+	case "cost":
+		return types.Double(f.world.Usage().Cost), true
+	case "evictions":
+		return types.Int(f.world.Usage().Evictions), true
+	case "podWait":
+		return environment().CELTypeAdapter().NativeToValue(new(PodWait(f.world.PodWait()))), true
 	}
 	table, ok := f.tables[name]
 	return table, ok
@@ -105,7 +125,7 @@ func (f *facts) group(name string) *Group {
 	facts := &Group{
 		Target: g.Target, Min: g.Min, Max: g.Max, Servers: n.Servers, Ready: n.Ready,
 		Schedulable: n.Schedulable, Marked: n.Marked, Unregistered: n.Unregistered, Outside: n.Outside,
-		Launched: n.Launched, Removed: n.Removed,
+		Launched: n.Launched, Removed: n.Removed, NodeHours: f.world.NodeHours(g), Cost: f.world.Cost(g),
 	}
 	if i := slices.IndexFunc(g.Servers, func(s *world.Server) bool { return s.State.Member && s.State.Exists }); i >= 0 {
 		facts.Oldest = f.world.Now() - g.Servers[i].Launched

@@ -1,6 +1,10 @@
 package invariants
 
-import "github.com/simrun/simrun/internal/world"
+import (
+	"slices"
+
+	"github.com/simrun/simrun/internal/world"
+)
 
 type pairing struct {
 	workload *world.Workload
@@ -39,7 +43,19 @@ func (j *Judge) fit(wl *world.Workload, g *world.Group) fit {
 	return f
 }
 
-// share returns the larger of the CPU's and the memory's share of all.
+// spreadAdmits reports whether a new node of the group could get one of the workload's pods, in
+// whichever of its zones it starts.
+func (j *Judge) spreadAdmits(spread world.Spread, g *world.Group) bool {
+	return !slices.ContainsFunc(g.Spec.Zones, func(zone string) bool { return !spread.Admits(j.world.Template(g, zone).Zone(), 1) })
+}
+
+// share returns the largest share of all that any resource but the count of pods has.
 func share(used, all world.Resources) float64 {
-	return max(float64(used.CPU)/float64(max(all.CPU, 1)), float64(used.Memory)/float64(max(all.Memory, 1)))
+	largest := max(float64(used.CPU)/float64(max(all.CPU, 1)), float64(used.Memory)/float64(max(all.Memory, 1)))
+	for i, offered := range all.Extended {
+		if offered > 0 {
+			largest = max(largest, float64(used.Extended[i])/float64(offered))
+		}
+	}
+	return largest
 }

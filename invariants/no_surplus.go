@@ -88,6 +88,9 @@ func (s *surplus) canShrink() bool {
 
 func (s *surplus) pinned(server *world.Server) bool {
 	pods, busy := undrained(server.Node), s.check.policy(s.group).NodeBusyAbove
+	if keeps := s.check.policy(s.group).Unevictable; keeps != nil && slices.ContainsFunc(pods, func(p *world.Pod) bool { return keeps(p.Workload.Spec) }) {
+		return true
+	}
 	return s.check.optedOut(server) || shielded(server) || busy > 0 && share(server.Node.Used, s.group.Allocatable()) >= busy ||
 		overBudget(pods) || !fitElsewhere(s.check.world, server.Node, pods)
 }
@@ -104,10 +107,16 @@ func overBudget(pods []*world.Pod) bool {
 func fitElsewhere(w *world.World, from *world.Node, pods []*world.Pod) bool {
 	taken := map[*world.Node]world.Resources{}
 	place := func(p *world.Pod) bool {
+		// Only within its zone is a move sure to keep a spread that holds now.
+		spreads := p.Workload.Spec.Spread > 0
+		if spreads && !w.Spread(p.Workload).Admits(from.Zone(), 0) {
+			return false
+		}
 		for _, g := range w.Groups {
 			for _, s := range g.Servers {
 				n, request := s.Node, p.Workload.Request
-				if s.State.Working && n != from && n.Free().Plus(taken[n], -1).Holds(request) > 0 && p.Workload.Accepts(n.NodeSpec) {
+				if s.State.Working && n != from && n.Free().Plus(taken[n], -1).Holds(request) > 0 && p.Workload.Accepts(n.NodeSpec) &&
+					(!spreads || n.Zone() == from.Zone()) {
 					taken[n] = taken[n].Plus(request, 1)
 					return true
 				}

@@ -15,6 +15,9 @@ type Policy struct {
 	Bounds *Bounds
 	// Covers reports whether it would grow the group for this workload. Nil covers all.
 	Covers func(scenarios.Workload) bool
+	// Expendable reports whether it may remove a node without evicting this workload's pods, and
+	// Unevictable whether they keep it from removing one. Nil is false for all.
+	Expendable, Unevictable func(scenarios.Workload) bool
 	// DryRun is set if it is told to change nothing.
 	DryRun bool
 

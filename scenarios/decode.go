@@ -39,6 +39,12 @@ func (l *loader) decode(n *node, v reflect.Value, f field) {
 		if n.kind == scalar && !l.include(n) {
 			return
 		}
+	case *[]Object:
+		l.gatherObjects(n)
+	case *Object:
+		if !l.admitObject(n) {
+			return
+		}
 	case *Model:
 		flattenServices(n)
 	case *Group:
@@ -105,28 +111,17 @@ func (l *loader) object(n *node, v reflect.Value, parent field) {
 	}
 }
 
-// unsupported are the keys that the format reserves and this build does not read.
-var unsupported = map[reflect.Type][]string{
-	reflect.TypeFor[Scenario](): {"objects"},
-	reflect.TypeFor[Group]():    {"resources", "instanceType", "spot", "cloudTags", "price"},
-	reflect.TypeFor[Workload](): {"resources", "nodeSelector", "spread", "priority", "annotations"},
-}
-
 // synonyms are the words that people reach for, each with the keys that it may stand for.
 var synonyms = map[string][]string{
 	"time": {"at"}, "when": {"at"}, "duration": {"for"}, "steps": {"timeline"}, "events": {"timeline"},
 	"provider": {"cloud"}, "nodeGroups": {"groups"}, "assertions": {"assert"}, "flags": {"args"},
 	"replicas": {"size"}, "desired": {"size"}, "count": {"size", "replicas"}, "size": {"replicas"},
 	"minSize": {"min"}, "maxSize": {"max"}, "mem": {"memory"}, "workload": {"name"}, "name": {"group"},
-	"type": {"kind", "effect"},
+	"type": {"kind", "effect"}, "machineType": {"instanceType"}, "flavor": {"instanceType"}, "selector": {"nodeSelector"},
 }
 
 // unknownKey reports a key, and returns the one that was probably meant.
 func (l *loader) unknownKey(n *node, e entry, t reflect.Type, parent field) (meant string) {
-	if slices.Contains(unsupported[t], e.key) {
-		l.fail(e.at, "%q is not supported yet", e.key)
-		return ""
-	}
 	if l.full() {
 		l.fail(e.at, "unknown key")
 		return ""
@@ -185,7 +180,7 @@ func (l *loader) table(n *node, v reflect.Value, f field) {
 }
 
 var (
-	itemNames  = map[string]string{"groups": "a group", "workloads": "a workload", "timeline": "a step", "assert": "an assertion", "taints": "a taint", "tolerations": "a toleration"}
+	itemNames  = map[string]string{"groups": "a group", "objects": "an object", "workloads": "a workload", "timeline": "a step", "assert": "an assertion", "taints": "a taint", "tolerations": "a toleration"}
 	itemLimits = map[string]int{"groups": maxGroups, "timeline": maxSteps}
 )
 
@@ -246,30 +241,42 @@ func flattenServices(n *node) {
 
 // include replaces a path with the document that it names, whose mistakes then point into that file.
 func (l *loader) include(n *node) bool {
-	path := n.text
-	if strings.Contains(path, "\n") {
-		l.reject(n, `config takes a mapping or a path, not a block of text; remove the "|"`)
+	documents := l.documents(n, "config")
+	if len(documents) != 1 || documents[0].kind != mapping {
+		l.reject(n, "config: %s must hold one YAML document, with node_groups", includedPath(n))
 		return false
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(n.file), path)
+	*n = *documents[0]
+	return true
+}
+
+func includedPath(n *node) string {
+	if filepath.IsAbs(n.text) {
+		return n.text
 	}
-	if l.included[path] == nil {
+	return filepath.Join(filepath.Dir(n.file), n.text)
+}
+
+// documents reads the file whose path is the value of a key.
+func (l *loader) documents(n *node, key string) []*node {
+	if strings.Contains(n.text, "\n") {
+		l.reject(n, `%s takes a mapping or a path, not a block of text; remove the "|"`, key)
+		return nil
+	}
+	path := includedPath(n)
+	if _, read := l.included[path]; !read {
 		data, err := readRegularFile(path)
 		if err != nil {
-			l.reject(n, "config: %v", err)
-			return false
-		}
-		documents := l.parse(path, data)
-		if len(documents) != 1 || documents[0].kind != mapping {
-			l.reject(n, "config: %s must hold one YAML document, with node_groups", path)
-			return false
+			l.reject(n, "%s: %v", key, err)
+			return nil
 		}
 		if l.included == nil {
-			l.included = map[string]*node{}
+			l.included = map[string][]*node{}
 		}
-		l.included[path] = documents[0]
+		l.included[path] = l.parse(path, data)
 	}
-	*n = *l.included[path]
-	return true
+	if len(l.included[path]) == 0 {
+		l.reject(n, "%s: %s holds no YAML document", key, path)
+	}
+	return l.included[path]
 }

@@ -119,7 +119,7 @@ type loader struct {
 	// muted is set while decoding the value of a misspelt key, whose meaning is only a guess.
 	muted bool
 	// included holds the documents that were named by path, so that each is read once.
-	included map[string]*node
+	included map[string][]*node
 }
 
 func (l *loader) fail(at position, format string, args ...any) {

@@ -40,7 +40,7 @@ func Marshal(sc *Scenario) ([]byte, error) {
 
 // layOut gives each group, workload and verb one line, as people write them.
 func layOut(key string, n *yaml.Node) {
-	blockLevels := map[string]int{"tags": 0, "api": 0, "timeline": 2, "assert": 2, "known": 2}
+	blockLevels := map[string]int{"tags": 0, "api": 0, "timeline": 2, "assert": 2, "known": 2, "objects": 3}
 	levels, ok := blockLevels[key]
 	if !ok {
 		levels = 1

@@ -71,6 +71,8 @@ func drawScenario(t *rapid.T) *Scenario {
 			CPU: MilliCPU(count(1) * 250), Memory: Bytes(rapid.Int64Range(1<<20, 1<<40).Draw(t, "memory")),
 			Labels: map[string]string{word.Draw(t, "key"): word.Draw(t, "value")}, Taints: []Taint{{Key: "k", Effect: "NoExecute"}},
 			BootTime: span(0), DeleteTime: span(0), Age: span(0), Managed: rapid.Bool().Draw(t, "managed"),
+			Resources: map[string]int{"a.b/gpu": count(1)}, InstanceType: word.Draw(t, "type"), Spot: rapid.Bool().Draw(t, "spot"),
+			CloudTags: map[string]string{text.Draw(t, "key"): text.Draw(t, "tag")}, Price: float64(count(0)) / 7,
 		}
 	}
 	g := word.Draw(t, "group")
@@ -114,7 +116,8 @@ func drawScenario(t *rapid.T) *Scenario {
 		Version: 1, Name: text.Draw(t, "name"), Description: strings.TrimSpace(text.Draw(t, "description")),
 		Tags: []string{text.Draw(t, "tag")}, Cloud: AWS, Seed: rapid.Int64Min(0).Draw(t, "seed"), Duration: span(1000 * time.Hour),
 		Groups:     []Group{group(g)},
-		Workloads:  []Workload{{Name: "web", Replicas: count(0), CPU: MilliCPU(count(0)), Memory: 1 << 20, RunFor: span(0)}},
+		Workloads:  []Workload{{Name: "web", Replicas: count(0), CPU: MilliCPU(count(0)), Memory: 1 << 20, RunFor: span(0), Spread: Skew(count(0)), Priority: Priority(count(0) - 50)}},
+		Objects:    []Object{{"v1", "ConfigMap", ObjectMeta{Name: "a", Namespace: "b"}, map[string]string{"k": text.Draw(t, "data")}}},
 		Autoscaler: Autoscaler{Kind: KindReference, Args: []string{"--a=" + text.Draw(t, "arg")}, Loop: rapid.Bool().Draw(t, "loop")},
 		API:        API{Latency: new(span(0)), PageSize: count(0)},
 		Timeline:   timeline,

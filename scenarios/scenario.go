@@ -51,6 +51,7 @@ type Scenario struct {
 	Duration    time.Duration                `yaml:"duration" is:"required,positive"`
 	Groups      []Group                      `yaml:"groups" is:"required"`
 	Workloads   []Workload                   `yaml:"workloads"`
+	Objects     []Object                     `yaml:"objects"`
 	Autoscaler  Autoscaler                   `yaml:"autoscaler"`
 	API         API                          `yaml:"api"`
 	Model       Model                        `yaml:"model"`
@@ -91,6 +92,14 @@ type Group struct {
 	Managed bool   `yaml:"managed" default:"true"`
 	// Kind is empty on every cloud but Cluster API.
 	Kind string `yaml:"kind" oneof:"MachineDeployment MachineSet MachinePool MachinePoolWithoutMachines"`
+
+	// Resources holds a node's extended resources, and under "pods" its limit of pods.
+	Resources    map[string]int    `yaml:"resources"`
+	InstanceType string            `yaml:"instanceType"`
+	Spot         bool              `yaml:"spot"`
+	CloudTags    map[string]string `yaml:"cloudTags"`
+	// Price is that of one server for an hour.
+	Price float64 `yaml:"price"`
 }
 
 // Taint has Kubernetes' shape.
@@ -129,7 +138,20 @@ type Workload struct {
 	MinAvailable *Amount       `yaml:"minAvailable"`
 	DaemonSet    bool          `yaml:"daemonSet"`
 	RunFor       time.Duration `yaml:"runFor" is:"positive"`
+
+	// Resources holds each pod's requests of extended resources.
+	Resources    map[string]int    `yaml:"resources"`
+	NodeSelector map[string]string `yaml:"nodeSelector"`
+	Spread       Skew              `yaml:"spread"`
+	Priority     Priority          `yaml:"priority"`
+	Annotations  map[string]string `yaml:"annotations"`
 }
+
+// Skew is by how many pods one zone may lead another, or 0 for no limit. A file's true is 1.
+type Skew int
+
+// Priority is a pod's priority, which may be negative.
+type Priority int32
 
 // Amount is a count, or a percentage such as 30%.
 type Amount struct {

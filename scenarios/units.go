@@ -39,6 +39,10 @@ func parseScalar(text string, v reflect.Value, f field) (err error) {
 		*target, err = parseMemory(word)
 	case *Fraction:
 		*target, err = parseFraction(word)
+	case *Skew:
+		*target, err = parseSkew(word)
+	case *Priority:
+		*target, err = parsePriority(word)
 	case *Amount:
 		*target, err = parseAmount(word)
 		zero = target.Value == 0
@@ -112,6 +116,27 @@ func parseCount(word string) (int, error) {
 		return 0, fmt.Errorf("%s is too large", quote(word))
 	}
 	return int(number), err
+}
+
+func parseSkew(word string) (Skew, error) {
+	if on, err := parseBool(word); err == nil && !on {
+		return 0, nil
+	} else if on || word == "zone" || word == "zones" {
+		return 1, nil
+	}
+	skew, err := parseCount(word)
+	if err != nil || skew == 0 {
+		return 0, fmt.Errorf("%s is neither true, false nor by how many pods one zone may lead another", quote(word))
+	}
+	return Skew(skew), nil
+}
+
+func parsePriority(word string) (Priority, error) {
+	priority, err := strconv.ParseInt(word, 10, 32)
+	if err != nil {
+		return 0, fmt.Errorf("%s is not a whole number of 32 bits; give the value of the priority class", quote(word))
+	}
+	return Priority(priority), nil
 }
 
 func parseAmount(word string) (Amount, error) {

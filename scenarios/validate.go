@@ -23,6 +23,7 @@ type validator struct {
 	groupNames []string
 	zones      []string
 	workloads  map[string]*Workload
+	requested  []string
 	knownOps   map[string]bool
 }
 
@@ -77,6 +78,7 @@ func (v *validator) scenario() {
 	}
 	v.findCloud()
 	v.cluster()
+	v.objects()
 	v.autoscaler()
 	v.model()
 	v.timeline()

@@ -73,15 +73,8 @@ func (v *validator) group(path string, g *Group) {
 	}
 	v.zones = append(v.zones, g.Zones...)
 
-	for _, key := range sortedKeys(g.Labels) {
-		if v.full() {
-			break
-		}
-		v.labelKey(path+".labels."+key, key)
-		if value := g.Labels[key]; len(content.IsLabelValue(value)) > 0 {
-			v.refuse(path+".labels."+key, "the label value %s must be %s", quote(value), wordRule)
-		}
-	}
+	v.labels(path+".labels", g.Labels)
+	v.offers(path, g)
 	for i, taint := range g.Taints {
 		at := index(path+".taints", i)
 		if taint.Key != "" {
@@ -134,8 +127,9 @@ func (v *validator) workload(path string, w *Workload) {
 	v.workloads[w.Name] = w
 	v.groupName(path+".group", w.Group)
 	v.zoneName(path+".zone", w.Zone)
+	v.placement(path, w)
 	if w.DaemonSet {
-		for _, key := range []string{"replicas", "runFor", "minAvailable"} {
+		for _, key := range []string{"replicas", "runFor", "minAvailable", "spread"} {
 			if v.has(path + "." + key) {
 				v.refuseKey(path+"."+key, "a daemonSet runs one pod on each node, so it takes no %s", key)
 			}
@@ -161,7 +155,7 @@ func (v *validator) warnOfUnplaceablePods() {
 	groups := v.sc.AllGroups()
 	for i, w := range v.sc.Workloads {
 		if !slices.ContainsFunc(groups, w.fits) {
-			v.warn(index("workloads", i), "the pods of %q fit no group, so they never run; check cpu, memory, zone and tolerations", w.Name)
+			v.warn(index("workloads", i), "the pods of %q fit no group, so they never run; check cpu, memory, resources, zone and tolerations", w.Name)
 		}
 	}
 }
@@ -169,6 +163,11 @@ func (v *validator) warnOfUnplaceablePods() {
 func (w Workload) fits(g Group) bool {
 	if w.CPU > g.CPU || w.Memory > g.Memory || w.Group != "" && w.Group != g.Name || w.Zone != "" && !slices.Contains(g.Zones, w.Zone) {
 		return false
+	}
+	for name, amount := range w.Resources {
+		if amount > g.Resources[name] {
+			return false
+		}
 	}
 	for _, taint := range g.Taints {
 		tolerated := slices.ContainsFunc(w.Tolerations, func(t Toleration) bool { return t.Tolerates(taint) })

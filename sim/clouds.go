@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 
+	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/providers/fake"
@@ -42,7 +43,7 @@ func Catalogue() scenarios.Catalogue {
 		c.Switches = slices.Concat(c.Switches, world.Switches(), kube.Switches())
 		catalogue.Clouds, ops[c.Name] = append(catalogue.Clouds, c), c.Ops
 	}
-	catalogue.Checks = append(catalogue.Checks, func(sc *scenarios.Scenario) []scenarios.Problem {
+	catalogue.Checks = append(catalogue.Checks, site.CheckSelectors, func(sc *scenarios.Scenario) []scenarios.Problem {
 		return invariants.CheckAssertions(sc, ops[sc.Cloud])
 	})
 	return catalogue

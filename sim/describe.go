@@ -99,12 +99,16 @@ func describePod(c *world.Change) string {
 	switch {
 	case c.Kind == world.PodCreated:
 		what = "is created"
+	case c.Kind == world.PodUnschedulable && p.Nominated != nil:
+		what = "waits for pods to leave " + p.Nominated.Server.Name
 	case c.Kind == world.PodUnschedulable:
 		what = "fits no node"
 	case c.Kind == world.PodBound:
 		what = "is bound to " + p.Node.Server.Name
 	case c.Kind == world.PodTerminating && p.Evicted:
 		what = "is evicted"
+	case c.Kind == world.PodTerminating && p.Preempted:
+		what = "is preempted"
 	case c.Kind == world.PodTerminating:
 		what = "is terminating"
 	case c.Kind == world.PodRemoved && p.Finished:

@@ -111,6 +111,9 @@ func (e *engine) Submit(r *driver.Request, sink driver.Sink) (cancel func()) {
 
 // finish fills in the result. The checks that are due at the end are made only if it got there.
 func (e *engine) finish(r *Result, complete bool) {
+	if complete {
+		r.Figures = figuresOf(e.world)
+	}
 	for _, s := range e.timeline.steps {
 		r.Steps = append(r.Steps, StepResult{Line: s.Line, Verb: s.Verb(), Fired: s.fired})
 		if complete && !s.Optional {

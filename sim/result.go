@@ -39,6 +39,8 @@ type Result struct {
 	Story []Event `json:"story,omitempty"`
 	// Stacks holds the goroutines of a run that was stuck, or the stack of a failed harness.
 	Stacks string `json:"stacks,omitempty"`
+	// Figures are left out of a run that did not reach its end.
+	Figures *Figures `json:"figures,omitempty"`
 
 	TraceHash      string  `json:"traceHash"`
 	VirtualSeconds float64 `json:"virtualSeconds"`

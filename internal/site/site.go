@@ -83,6 +83,12 @@ func NodeLabels(cloud string, g scenarios.Group, zone string) map[string]string 
 		"kubernetes.io/arch": "amd64",
 		ZoneLabel:            Zone(cloud, zone),
 	}
+	if g.InstanceType != "" {
+		labels[InstanceTypeLabel] = g.InstanceType
+	}
+	if key, value := SpotLabel(cloud); g.Spot {
+		labels[key] = value
+	}
 	maps.Copy(labels, GroupLabels(g))
 	return labels
 }
@@ -90,9 +96,13 @@ func NodeLabels(cloud string, g scenarios.Group, zone string) map[string]string 
 // NodeSelector returns the selector of a workload's pods.
 func NodeSelector(sc *scenarios.Scenario, w scenarios.Workload) map[string]string {
 	selector := map[string]string{}
+	maps.Copy(selector, w.NodeSelector)
+	if zone, ok := selector[ZoneLabel]; ok {
+		selector[ZoneLabel] = Zone(sc.Cloud, zone)
+	}
 	for _, g := range sc.AllGroups() {
 		if g.Name == w.Group {
-			selector = GroupLabels(g)
+			maps.Copy(selector, GroupLabels(g))
 		}
 	}
 	if w.Zone != "" {

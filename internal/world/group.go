@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -30,6 +31,8 @@ type Group struct {
 	// growth and shrinkage hold the cause of each launch and removal that the cloud still owes.
 	growth, shrinkage []Cause
 	lastLowered       Cause
+	allocatable       Resources
+	meter             meter
 }
 
 // Count is a group's servers by state.
@@ -56,6 +59,7 @@ type Sight struct {
 // AddGroup adds a group at its first size, with no servers yet.
 func (w *World) AddGroup(spec scenarios.Group) *Group {
 	g := &Group{Name: spec.Name, Spec: spec, First: !w.started, Created: w.now, Target: spec.Size, Min: spec.Min, Max: spec.Max}
+	g.allocatable = Resources{spec.CPU, spec.Memory, site.PodLimit(spec), w.extended(spec.Resources)}
 	if earlier := w.groups[spec.Name]; earlier != nil {
 		g.NextIndex = earlier.NextIndex
 	}

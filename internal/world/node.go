@@ -60,6 +60,9 @@ type Node struct {
 	Pods    []*Pod
 	Used    Resources
 	Removed bool
+
+	// nominees are the pending pods for which others were preempted here.
+	nominees []*Pod
 }
 
 // Resources is an amount of what pods request.
@@ -67,11 +70,24 @@ type Resources struct {
 	CPU    scenarios.MilliCPU
 	Memory scenarios.Bytes
 	Pods   int
+	// Extended holds the extended resources that the scenario's workloads ask for.
+	Extended [scenarios.MaxRequestedResources]int
+}
+
+// extended picks out those of the amounts that some workload asks for.
+func (w *World) extended(amounts map[string]int) (extended [scenarios.MaxRequestedResources]int) {
+	for i, name := range w.requested {
+		extended[i] = amounts[name]
+	}
+	return extended
 }
 
 // Plus returns r with n times other added.
 func (r Resources) Plus(other Resources, n int) Resources {
-	return Resources{r.CPU + other.CPU*scenarios.MilliCPU(n), r.Memory + other.Memory*scenarios.Bytes(n), r.Pods + other.Pods*n}
+	for i, amount := range other.Extended {
+		r.Extended[i] += amount * n
+	}
+	return Resources{r.CPU + other.CPU*scenarios.MilliCPU(n), r.Memory + other.Memory*scenarios.Bytes(n), r.Pods + other.Pods*n, r.Extended}
 }
 
 // Holds returns how many times r has room for a pod's request.
@@ -83,11 +99,16 @@ func (r Resources) Holds(request Resources) int {
 	if request.Memory > 0 {
 		n = min(n, int(r.Memory/request.Memory))
 	}
+	for i, amount := range request.Extended {
+		if amount > 0 {
+			n = min(n, r.Extended[i]/amount)
+		}
+	}
 	return max(n, 0)
 }
 
 // Allocatable is what one of the group's nodes offers.
-func (g *Group) Allocatable() Resources { return Resources{g.Spec.CPU, g.Spec.Memory, site.MaxPods} }
+func (g *Group) Allocatable() Resources { return g.allocatable }
 
 // Free is what the node has left.
 func (n *Node) Free() Resources { return n.Server.Group.Allocatable().Plus(n.Used, -1) }
@@ -218,6 +239,10 @@ func (w *World) RemoveNode(n *Node) {
 	delete(w.nodes, n.Name)
 	w.zone(n.Server.Zone).count(n, -1)
 	w.touch(n.Server, Change{Kind: NodeRemoved, Node: n})
+	// Its zone may no longer count for a pod that spreads, and a nominee must look elsewhere.
+	if len(n.nominees) > 0 || slices.ContainsFunc(w.Workloads, func(wl *Workload) bool { return wl.Spec.Spread > 0 && wl.Pending > 0 }) {
+		w.wakeScheduler()
+	}
 	if len(n.Pods) > 0 {
 		w.After(orphanGrace, func() {
 			for _, p := range slices.Clone(n.Pods) {

@@ -27,6 +27,8 @@ type Pod struct {
 	BoundBy Actor
 	// Unschedulable is set once the scheduler has found no node for it.
 	Unschedulable bool
+	// Nominated is the node that a pending pod waits for, while pods that it outranks leave it.
+	Nominated *Node
 	// Started is set once its kubelet has started it, at StartedAt. Its phase is then Running.
 	Started   bool
 	StartedAt time.Duration
@@ -36,6 +38,7 @@ type Pod struct {
 	Terminating      bool
 	DeletedAt, Grace time.Duration
 	Evicted          bool
+	Preempted        bool
 	// Finished is set on a job's pod that completed. It is removed at once.
 	Finished bool
 	Removed  bool
@@ -96,6 +99,8 @@ func one(counts bool) int {
 }
 
 func (w *World) bind(p *Pod, n *Node) {
+	w.endWait(p)
+	w.withdraw(p)
 	p.Node, p.Bound, p.BoundBy, p.Unschedulable = n, w.now, w.cause.Actor, false
 	n.Pods = append(n.Pods, p)
 	n.Used = n.Used.Plus(p.Workload.Request, 1)
@@ -196,6 +201,8 @@ func (w *World) removePod(p *Pod) {
 	wl, n := p.Workload, p.Node
 	if n == nil {
 		wl.queue = without(wl.queue, p)
+		w.endWait(p)
+		w.withdraw(p)
 	} else {
 		n.Pods = without(n.Pods, p)
 		n.Used = n.Used.Plus(wl.Request, -1)

@@ -29,7 +29,8 @@ func (w *World) offer(n *Node) {
 	}
 }
 
-// schedule places the pending pods, starting with the workload that has waited longest.
+// schedule places the pending pods, starting with the highest priority, and of equals with the
+// workload that has waited longest.
 func (w *World) schedule() {
 	offered := w.scheduler.offered
 	w.scheduler.offered = nil
@@ -41,7 +42,9 @@ func (w *World) schedule() {
 			wl.stuck = false
 		}
 	}
-	slices.SortFunc(waiting, func(a, b *Workload) int { return cmp.Compare(a.queue[0].seq, b.queue[0].seq) })
+	slices.SortFunc(waiting, func(a, b *Workload) int {
+		return cmp.Or(cmp.Compare(b.Spec.Priority, a.Spec.Priority), cmp.Compare(a.queue[0].seq, b.queue[0].seq))
+	})
 	for _, wl := range waiting {
 		w.place(wl, w.candidates(wl, offered))
 	}
@@ -50,11 +53,11 @@ func (w *World) schedule() {
 func (w *World) candidates(wl *Workload, offered []*Node) candidates {
 	var found candidates
 	consider := func(n *Node) {
-		if n != nil && !n.Removed && n.Free().Holds(wl.Request) > 0 && wl.Accepts(n.NodeSpec) {
+		if n != nil && !n.Removed && n.roomFor(wl).Holds(wl.Request) > 0 && wl.Accepts(n.NodeSpec) {
 			found = append(found, rank(wl, n))
 		}
 	}
-	if wl.stuck {
+	if wl.stuck && wl.Spec.Spread == 0 {
 		for _, n := range offered {
 			if !slices.ContainsFunc(found, func(c candidate) bool { return c.node == n }) {
 				consider(n)
@@ -67,16 +70,25 @@ func (w *World) candidates(wl *Workload, offered []*Node) candidates {
 	return found
 }
 
+// placeOne binds the workload's oldest pending pod to the best node.
+func (w *World) placeOne(wl *Workload, nodes *candidates) {
+	p, n := wl.queue[0], (*nodes)[0].node
+	wl.queue = wl.queue[1:]
+	w.bind(p, n)
+	if n.roomFor(wl).Holds(wl.Request) > 0 {
+		(*nodes)[0] = rank(wl, n)
+		heap.Fix(nodes, 0)
+	} else {
+		heap.Pop(nodes)
+	}
+}
+
 func (w *World) place(wl *Workload, nodes candidates) {
-	for len(wl.queue) > 0 && len(nodes) > 0 {
-		p, n := wl.queue[0], nodes[0].node
-		wl.queue = wl.queue[1:]
-		w.bind(p, n)
-		if n.Free().Holds(wl.Request) > 0 {
-			nodes[0] = rank(wl, n)
-			heap.Fix(&nodes, 0)
-		} else {
-			heap.Pop(&nodes)
+	if wl.Spec.Spread > 0 {
+		w.placeSpread(wl, nodes)
+	} else {
+		for len(wl.queue) > 0 && len(nodes) > 0 {
+			w.placeOne(wl, &nodes)
 		}
 	}
 	wl.stuck = len(wl.queue) > 0
@@ -87,6 +99,9 @@ func (w *World) place(wl *Workload, nodes candidates) {
 	for _, p := range wl.queue[fresh:] {
 		p.Unschedulable = true
 		w.touchPod(p, PodUnschedulable)
+	}
+	if wl.stuck {
+		w.preempt(wl)
 	}
 }
 
@@ -121,8 +136,9 @@ func (c *candidates) Pop() any {
 	return last
 }
 
-func (c candidates) Less(i, j int) bool {
-	a, b := c[i], c[j]
+func (c candidates) Less(i, j int) bool { return c[i].beats(c[j]) }
+
+func (a candidate) beats(b candidate) bool {
 	if order := cmp.Or(cmp.Compare(a.shunned, b.shunned), cmp.Compare(a.allocated, b.allocated), cmp.Compare(a.node.Server.Index, b.node.Server.Index)); order != 0 {
 		return order < 0
 	}

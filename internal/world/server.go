@@ -79,6 +79,7 @@ func (w *World) touch(s *Server, c Change) {
 	c.Group, c.Server, c.Was = g, s, s.State
 	g.Count.add(s.State, -1)
 	g.Count.add(now, +1)
+	g.meter.add(one(now.Exists)-one(s.State.Exists), w.now)
 	s.State = now
 	g.trimOwed()
 	if !s.exists && !s.member && s.Node == nil {

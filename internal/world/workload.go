@@ -33,10 +33,10 @@ type Workload struct {
 	launched int
 }
 
-func newWorkload(sc *scenarios.Scenario, spec scenarios.Workload) *Workload {
+func (w *World) newWorkload(spec scenarios.Workload) *Workload {
 	wl := &Workload{
-		Spec: spec, Replicas: spec.Replicas, Selector: site.NodeSelector(sc, spec), Tolerations: slices.Clone(spec.Tolerations),
-		Request: Resources{spec.CPU, spec.Memory, 1}, active: map[*Pod]bool{},
+		Spec: spec, Replicas: spec.Replicas, Selector: site.NodeSelector(w.Scenario, spec), Tolerations: slices.Clone(spec.Tolerations),
+		Request: Resources{spec.CPU, spec.Memory, 1, w.extended(spec.Resources)}, active: map[*Pod]bool{},
 	}
 	var seconds *int64
 	if spec.DaemonSet {
@@ -59,10 +59,8 @@ func (wl *Workload) tolerates(taint scenarios.Taint) bool {
 
 // Accepts reports whether the workload's pods may be placed on such a node, room aside.
 func (wl *Workload) Accepts(node NodeSpec) bool {
-	for key, value := range wl.Selector {
-		if have, ok := node.Labels[key]; !ok || have != value {
-			return false
-		}
+	if !site.Matches(wl.Selector, node.Labels) {
+		return false
 	}
 	for _, taint := range node.Taints {
 		if taint.Effect != PreferNoSchedule && !wl.tolerates(taint) {

@@ -4,6 +4,8 @@
 package world
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/simrun/simrun/internal/site"
@@ -33,6 +35,10 @@ type World struct {
 	scheduler scheduler
 	started   bool
 	podCount  int
+	// requested names the entries of Resources.Extended.
+	requested []string
+	// waits counts the pods that have waited for so long.
+	waits map[time.Duration]int
 }
 
 // New returns an empty world at time 0. Add the first groups and their servers, then Start it.
@@ -44,9 +50,15 @@ func New(sc *scenarios.Scenario) *World {
 		servers:  map[string]*Server{},
 		nodes:    map[string]*Node{},
 		zones:    map[string]*zone{},
+		waits:    map[time.Duration]int{},
 	}
 	for _, spec := range sc.Workloads {
-		w.Workloads = append(w.Workloads, newWorkload(sc, spec))
+		w.requested = slices.AppendSeq(w.requested, maps.Keys(spec.Resources))
+	}
+	slices.Sort(w.requested)
+	w.requested = slices.Compact(w.requested)
+	for _, spec := range sc.Workloads {
+		w.Workloads = append(w.Workloads, w.newWorkload(spec))
 	}
 	return w
 }

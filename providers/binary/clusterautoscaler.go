@@ -56,6 +56,11 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 	unlessGiven("leader-elect", "false")
 	// From this level it logs its version and its decisions.
 	unlessGiven("v", "1")
+	// Our own label differs between any two groups, so none would ever look alike.
+	balances, _ := flags.Lookup("balance-similar-node-groups")
+	if _, byLabel := flags.Lookup("balancing-label"); balances != "" && !byLabel {
+		ours = append(ours, "--balancing-ignore-label="+site.GroupLabel)
+	}
 	switch sc.Cloud {
 	case scenarios.AWS:
 		unlessGiven("aws-use-static-instance-list", "true")
@@ -80,8 +85,14 @@ func parseFlags(sc *scenarios.Scenario) (*caflags.Flags, error) {
 	if err != nil || sc.Cloud != scenarios.Magnum || len(flags.GroupArgs()) == 0 {
 		return flags, err
 	}
+	roles := []string{site.MagnumRole}
+	for _, g := range sc.AllGroups() {
+		if role := g.CloudTags[site.MagnumRoleTag]; g.Managed && role != "" && !slices.Contains(roles, role) {
+			roles = append(roles, role)
+		}
+	}
 	discovering := *sc
-	discovering.Autoscaler.Args = append(slices.Clone(sc.Autoscaler.Args), "--node-group-auto-discovery=magnum:role="+site.MagnumRole)
+	discovering.Autoscaler.Args = append(slices.Clone(sc.Autoscaler.Args), "--node-group-auto-discovery=magnum:role="+strings.Join(roles, ","))
 	return caflags.Parse(&discovering)
 }
 

@@ -59,7 +59,7 @@ func (autoscaler) Plan(sc *scenarios.Scenario) (*sim.Plan, error) {
 	}
 	identity := sim.Identity{Kind: scenarios.KindReference, Args: append(flags.Args(), flags.GroupArgs()...), Defects: defects}
 	for _, flag := range flags.Given {
-		if !loop.Heeds(flag.Name) {
+		if !loop.Heeds(flag) {
 			identity.IgnoredArgs = append(identity.IgnoredArgs, flag.String())
 		}
 	}

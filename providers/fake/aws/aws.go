@@ -84,7 +84,7 @@ func (c *cloud) newID(kind string) string {
 }
 
 func (c *cloud) CreateGroup(g *world.Group) {
-	a := &autoScalingGroup{Group: g, cloud: c, tags: firstTags(c.world, g)}
+	a := &autoScalingGroup{Group: g, cloud: c, tags: firstTags(g)}
 	c.groups = append(c.groups, a)
 	if !g.First {
 		a.wake()

@@ -24,6 +24,14 @@ type instanceDescription struct {
 	PrivateDNSName   string        `xml:"privateDnsName"`
 	LaunchTime       string        `xml:"launchTime"`
 	AvailabilityZone string        `xml:"placement>availabilityZone"`
+	Lifecycle        string        `xml:"instanceLifecycle,omitempty"`
+}
+
+func (i *instance) lifecycle() string {
+	if i.group.Spec.Spot {
+		return "spot"
+	}
+	return ""
 }
 
 type reservation struct {
@@ -81,7 +89,7 @@ func (c *cloud) describeInstances(q query, call *wire.Call) {
 		}
 		for _, i := range found {
 			result.Reservations = append(result.Reservations, reservation{"r" + i.ID[1:], site.AWSAccount, []instanceDescription{{
-				i.ID, instanceType(i.group.Spec), i.ec2State(), i.NodeName, timestamp(i.Launched), c.world.CloudZone(i.Zone),
+				i.ID, instanceType(i.group.Spec), i.ec2State(), i.NodeName, timestamp(i.Launched), c.world.CloudZone(i.Zone), i.lifecycle(),
 			}}})
 		}
 		return reply(q, &result)

@@ -10,8 +10,11 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-// instanceType returns the smallest general-purpose type that holds one of the group's nodes.
+// instanceType returns the group's own, or the smallest general-purpose type that holds one of its nodes.
 func instanceType(g scenarios.Group) string {
+	if g.InstanceType != "" {
+		return g.InstanceType
+	}
 	for _, size := range []struct {
 		name  string
 		cores int64
@@ -23,24 +26,37 @@ func instanceType(g scenarios.Group) string {
 	return "m5.24xlarge"
 }
 
-// firstTags returns the tags by which cluster-autoscaler finds a group and grows it from zero.
-func firstTags(w *world.World, g *world.Group) []tag {
-	if !g.Spec.Managed {
-		return nil
-	}
-	const prefix = "k8s.io/cluster-autoscaler/"
+// templateTags returns the tags by which cluster-autoscaler grows a group from zero.
+func templateTags(g scenarios.Group) map[string]string {
+	const prefix = "k8s.io/cluster-autoscaler/node-template/"
 	values := map[string]string{
-		prefix + "enabled":                        "true",
-		prefix + site.Cluster:                     "owned",
-		prefix + "node-template/resources/cpu":    fmt.Sprintf("%dm", g.Spec.CPU),
-		prefix + "node-template/resources/memory": fmt.Sprint(int64(g.Spec.Memory)),
+		prefix + "resources/cpu":    fmt.Sprintf("%dm", g.CPU),
+		prefix + "resources/memory": fmt.Sprint(int64(g.Memory)),
 	}
-	for key, value := range site.GroupLabels(g.Spec) {
-		values[prefix+"node-template/label/"+key] = value
+	for name, amount := range g.Resources {
+		values[prefix+"resources/"+name] = fmt.Sprint(amount)
 	}
-	for _, taint := range w.Template(g, g.Spec.Zones[0]).Taints {
-		values[prefix+"node-template/taint/"+taint.Key] = taint.Value + ":" + taint.Effect
+	if key, value := site.SpotLabel(scenarios.AWS); g.Spot {
+		values[prefix+"label/"+key] = value
 	}
+	if g.InstanceType != "" {
+		values[prefix+"label/"+site.InstanceTypeLabel] = g.InstanceType
+	}
+	for key, value := range site.GroupLabels(g) {
+		values[prefix+"label/"+key] = value
+	}
+	for _, taint := range g.Taints {
+		values[prefix+"taint/"+taint.Key] = taint.Value + ":" + taint.Effect
+	}
+	return values
+}
+
+func firstTags(g *world.Group) []tag {
+	values := map[string]string{}
+	if g.Spec.Managed {
+		values = templateTags(g.Spec)
+	}
+	maps.Copy(values, site.CloudTags(scenarios.AWS, g.Spec))
 	var tags []tag
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		tags = append(tags, tag{ResourceID: g.Name, ResourceType: "auto-scaling-group", Key: key, Value: values[key]})

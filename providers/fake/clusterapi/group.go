@@ -84,16 +84,18 @@ func (g *group) isPool() bool { return g.kind == scenarios.MachinePool || !g.has
 
 func (g *group) hasMachines() bool { return g.kind != scenarios.MachinePoolWithoutMachines }
 
+func (g *group) cluster() string { return cmp.Or(g.Spec.CloudTags[clusterLabel], site.Cluster) }
+
 func (g *group) object() *scalable { return g.store.Get(namespace, g.Name) }
 
 func (g *group) newObject(created time.Duration) *scalable {
 	c := g.cloud
-	o := &scalable{ObjectMeta: c.newMeta(g.Name, created, map[string]string{clusterLabel: site.Cluster})}
+	o := &scalable{ObjectMeta: c.newMeta(g.Name, created, site.CloudTags(scenarios.ClusterAPI, g.Spec))}
 	if g.Spec.Managed {
 		o.Annotations = g.autoscalerAnnotations()
 	}
 	spec, template := &o.Spec, &o.Spec.Template
-	spec.ClusterName, spec.Replicas, template.Spec.ClusterName = site.Cluster, new(int32(g.Target)), site.Cluster
+	spec.ClusterName, spec.Replicas, template.Spec.ClusterName = g.cluster(), new(int32(g.Target)), g.cluster()
 	if g.isPool() {
 		template.Metadata.Labels = with(o.Labels, poolLabel, g.Name)
 		template.Spec.InfrastructureRef = c.providerReference(c.resources.providerPools.Kind, g.Name)
@@ -131,27 +133,40 @@ func (g *group) autoscalerAnnotations() map[string]string {
 	annotations := map[string]string{
 		minAnnotation: strconv.Itoa(g.Min), maxAnnotation: strconv.Itoa(g.Max),
 		capacityPrefix + "cpu": capacity.Cpu().String(), capacityPrefix + "memory": capacity.Memory().String(),
-		capacityPrefix + "maxPods": strconv.Itoa(site.MaxPods), capacityPrefix + "labels": strings.Join(pairs, ","),
+		capacityPrefix + "maxPods": strconv.Itoa(site.PodLimit(g.Spec)), capacityPrefix + "labels": strings.Join(pairs, ","),
 	}
 	if len(taints) > 0 {
 		annotations[capacityPrefix+"taints"] = strings.Join(taints, ",")
+	}
+	// The annotations have room for one extended resource. The machine template lists them all.
+	for _, name := range slices.Sorted(maps.Keys(g.Spec.Resources)) {
+		if name != "pods" && (annotations[capacityPrefix+"gpu-type"] == "" || strings.HasSuffix(name, "/gpu")) {
+			annotations[capacityPrefix+"gpu-type"], annotations[capacityPrefix+"gpu-count"] = name, strconv.Itoa(g.Spec.Resources[name])
+		}
 	}
 	return annotations
 }
 
 func (g *group) capacity() corev1.ResourceList {
-	return corev1.ResourceList{
+	capacity := corev1.ResourceList{
 		corev1.ResourceCPU:    *resource.NewMilliQuantity(int64(g.Spec.CPU), resource.DecimalSI),
 		corev1.ResourceMemory: *resource.NewQuantity(int64(g.Spec.Memory), resource.BinarySI),
 	}
+	for name, amount := range g.Spec.Resources {
+		capacity[corev1.ResourceName(name)] = *resource.NewQuantity(int64(amount), resource.DecimalSI)
+	}
+	return capacity
 }
 
 func (g *group) putProviderObject(created time.Duration) {
 	c := g.cloud
-	o := &providerObject{ObjectMeta: c.newMeta(g.Name, created, map[string]string{clusterLabel: site.Cluster})}
+	o := &providerObject{ObjectMeta: c.newMeta(g.Name, created, map[string]string{clusterLabel: g.cluster()})}
 	if g.isPool() {
 		if g.hasMachines() {
 			o.Status.InfrastructureMachineKind = providerMachineKind
+		}
+		if len(g.Spec.Resources) > 0 {
+			o.Status.Capacity = g.capacity()
 		}
 		c.providerPools.Put(o)
 		return

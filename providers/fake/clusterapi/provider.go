@@ -3,7 +3,6 @@ package clusterapi
 import (
 	"time"
 
-	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -62,7 +61,7 @@ func (m *member) start(launch func(*world.Group, string, world.Identity) *world.
 		ownerKind, owner = scenarios.MachineSet, m.set.name
 	}
 	annotations := map[string]string{
-		clusterLabel: site.Cluster, apiGroup + "/cluster-namespace": namespace,
+		clusterLabel: g.cluster(), apiGroup + "/cluster-namespace": namespace,
 		apiGroup + "/owner-kind": ownerKind, apiGroup + "/owner-name": owner,
 	}
 	if g.hasMachines() {

@@ -36,7 +36,7 @@ func (m *mig) born() time.Duration {
 func (c *cloud) CreateGroup(g *world.Group) {
 	serial := len(c.byGroup)
 	m := &mig{
-		Group: g, id: c.numericID("gce/mig", serial), zone: c.w.CloudZone(g.Spec.Zones[0]), machine: machineFor(g.Spec), listedTarget: g.Target,
+		Group: g, id: c.numericID("gce/mig", serial), zone: c.w.CloudZone(g.Spec.Zones[0]), machine: machineOf(c.w.Scenario, g.Spec), listedTarget: g.Target,
 		// Clients match an instance to its group by prefix, so no base name may start with another.
 		baseName: strings.TrimRight(g.Name[:min(len(g.Name), 40)], "-") + "-" + c.suffix("gce/base", serial, 7),
 	}

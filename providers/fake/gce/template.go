@@ -1,8 +1,10 @@
 package gce
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,17 +23,41 @@ const (
 )
 
 // machine is the smallest machine type, in whole cores and GiB, that offers what a group's nodes do.
-type machine struct{ cpus, memory int64 }
+type machine struct {
+	cpus, memory int64
+	// given is the name that the scenario gives it, if any.
+	given string
+}
+
+// customMachine matches the names that state their cores and MiB, which clients do not look up.
+var customMachine = regexp.MustCompile(`^(?:\w+-)?custom-(\d{1,6})-(\d{1,8})(?:-ext)?$`)
+
+// machineOf returns a group's machine type. One that several groups name is large enough for each.
+func machineOf(sc *scenarios.Scenario, g scenarios.Group) machine {
+	if size := customMachine.FindStringSubmatch(g.InstanceType); size != nil {
+		cpus, _ := strconv.ParseInt(size[1], 10, 64)
+		memory, _ := strconv.ParseInt(size[2], 10, 64)
+		return machine{cpus, memory * mib, g.InstanceType}
+	}
+	for _, other := range sc.AllGroups() {
+		if g.InstanceType != "" && other.InstanceType == g.InstanceType {
+			g.CPU, g.Memory = max(g.CPU, other.CPU), max(g.Memory, other.Memory)
+		}
+	}
+	return machineFor(g)
+}
 
 func machineFor(g scenarios.Group) machine {
-	m := machine{cpus: int64(g.CPU+999) / 1000, memory: (int64(g.Memory) + int64(g.Memory)/64) / gib * gib}
+	m := machine{cpus: int64(g.CPU+999) / 1000, memory: (int64(g.Memory) + int64(g.Memory)/64) / gib * gib, given: g.InstanceType}
 	for m.usableMemory() < int64(g.Memory) {
 		m.memory += gib
 	}
 	return m
 }
 
-func (m machine) name() string { return fmt.Sprintf("sim-%d-%d", m.cpus, m.memory/mib) }
+func (m machine) name() string {
+	return cmp.Or(m.given, fmt.Sprintf("sim-%d-%d", m.cpus, m.memory/mib))
+}
 
 // usableMemory is what is left for pods and kube_reserved. The kernel's share is the one that
 // cluster-autoscaler expects of Container-Optimized OS, so that its template matches the real node.
@@ -57,9 +83,13 @@ type machineTypeBody struct {
 type templateBody struct {
 	resource
 	Properties struct {
-		MachineType string   `json:"machineType"`
-		Disks       []disk   `json:"disks"`
-		Metadata    metadata `json:"metadata"`
+		MachineType string            `json:"machineType"`
+		Disks       []disk            `json:"disks"`
+		Metadata    metadata          `json:"metadata"`
+		Labels      map[string]string `json:"labels,omitempty"`
+		Scheduling  struct {
+			ProvisioningModel string `json:"provisioningModel"`
+		} `json:"scheduling,omitzero"`
 	} `json:"properties"`
 }
 
@@ -88,6 +118,9 @@ func (c *cloud) getTemplate(r request) (*wire.Call, error) {
 		body := templateBody{resource: resource{"compute#instanceTemplate", m.id + 1, r.name, m.templateLink(), timestamp(m.born())}}
 		body.Properties.MachineType, body.Properties.Disks = m.machine.name(), []disk{boot}
 		body.Properties.Metadata.Items = []metadataItem{{"kube-env", c.kubeEnv(m)}}
+		if body.Properties.Labels = m.Spec.CloudTags; m.Spec.Spot {
+			body.Properties.Scheduling.ProvisioningModel = "SPOT"
+		}
 		return showing(body)
 	}
 	return call, nil
@@ -106,6 +139,13 @@ func (c *cloud) kubeEnv(m *mig) string {
 	vars := []string{
 		"os=linux", "os_distribution=cos", "arch=amd64", "node_labels=" + strings.Join(labels, ","),
 		fmt.Sprintf("kube_reserved=cpu=%dm,memory=%d", m.machine.cpus*1000-int64(m.Spec.CPU), m.machine.usableMemory()-int64(m.Spec.Memory)),
+	}
+	var extended []string
+	for _, name := range slices.Sorted(maps.Keys(m.Spec.Resources)) {
+		extended = append(extended, name+"="+strconv.Itoa(m.Spec.Resources[name]))
+	}
+	if len(extended) > 0 {
+		vars = append(vars, "extended_resources="+strings.Join(extended, ","))
 	}
 	if len(taints) > 0 {
 		vars = append(vars, "node_taints="+strings.Join(taints, ","))

@@ -29,9 +29,16 @@ const (
 // addHousekeeping adds the resources that clients keep for themselves, which mean nothing to the world.
 func (a *API) addHousekeeping() {
 	writes := []string{Create, Update, Patch, Delete}
-	Register(a, Resource{
+	configMaps := Register(a, Resource{
 		Version: "v1", Name: "configmaps", Kind: "ConfigMap", Namespaced: true, Writes: writes, incidental: true, unconditional: true,
 	}, Rules[*corev1.ConfigMap]{})
+	for _, o := range a.world.Scenario.Objects {
+		meta := o.Metadata
+		configMaps.Put(&corev1.ConfigMap{Data: o.Data, ObjectMeta: metav1.ObjectMeta{
+			Name: meta.Name, Namespace: meta.Namespace, Labels: meta.Labels, Annotations: meta.Annotations,
+			UID: types.UID(a.world.UUID("configmap/" + meta.Namespace + "/" + meta.Name)), CreationTimestamp: Time(founded),
+		}})
+	}
 	Register(a, Resource{
 		Group: coordinationv1.GroupName, Version: "v1", Name: "leases", Kind: "Lease", Namespaced: true, Writes: writes, incidental: true, upsert: true,
 	}, Rules[*coordinationv1.Lease]{})

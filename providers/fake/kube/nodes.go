@@ -91,7 +91,7 @@ func (m *nodeMirror) sync(n *world.Node) {
 func newNode(n *world.Node) corev1.Node {
 	s := n.Server
 	offered := s.Group.Allocatable()
-	resources := resourceList(offered)
+	resources := resourceList(offered, s.Group.Spec.Resources)
 	resources[corev1.ResourcePods] = *resource.NewQuantity(int64(offered.Pods), resource.DecimalSI)
 	return corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: n.Name, UID: types.UID(n.UID), CreationTimestamp: Time(n.Created)},
@@ -106,8 +106,11 @@ func newNode(n *world.Node) corev1.Node {
 	}
 }
 
-func resourceList(r world.Resources) corev1.ResourceList {
+func resourceList(r world.Resources, extended map[string]int) corev1.ResourceList {
 	resources := corev1.ResourceList{}
+	for name, amount := range extended {
+		resources[corev1.ResourceName(name)] = *resource.NewQuantity(int64(amount), resource.DecimalSI)
+	}
 	if r.CPU > 0 {
 		resources[corev1.ResourceCPU] = *resource.NewMilliQuantity(int64(r.CPU), resource.DecimalSI)
 	}

@@ -103,7 +103,7 @@ func (m *podMirror) sync(p *world.Pod) {
 	now, owner := m.api.world.Now(), m.api.workloads.owners[p.Workload]
 	r := m.byName[p.Name]
 	if r == nil {
-		r = &podRecord{pod: p, labels: owner.template.Labels, scheduled: now, readied: now}
+		r = &podRecord{pod: p, labels: owner.template.Labels, annotations: owner.template.Annotations, scheduled: now, readied: now}
 		m.byName[p.Name] = r
 	}
 	if bound := p.Node != nil; bound != r.bound {
@@ -145,6 +145,9 @@ func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod
 	if p.Node != nil {
 		o.Spec.NodeName = p.Node.Name
 	}
+	if p.Nominated != nil {
+		o.Status.NominatedNodeName = p.Nominated.Name
+	}
 	if p.Started {
 		o.Status.Phase, o.Status.StartTime = corev1.PodRunning, new(Time(p.StartedAt))
 	}
@@ -167,6 +170,9 @@ func (r podRecord) conditions(p *world.Pod) (conditions []corev1.PodCondition) {
 	}
 	if p.Evicted && p.Terminating {
 		add(corev1.DisruptionTarget, true, p.DeletedAt, "EvictionByEvictionAPI")
+	}
+	if p.Preempted {
+		add(corev1.DisruptionTarget, true, p.DeletedAt, corev1.PodReasonPreemptionByScheduler)
 	}
 	if p.Started {
 		add(corev1.PodReady, p.Ready, r.readied, "")

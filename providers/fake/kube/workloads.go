@@ -60,7 +60,7 @@ func (m *workloadMirror) newOwner(w *world.World, wl *world.Workload) *owner {
 			Name: name, Namespace: site.WorkloadNamespace, UID: types.UID(w.UUID("workload/" + name)), CreationTimestamp: Time(founded), Labels: labels,
 		},
 		selector: &metav1.LabelSelector{MatchLabels: labels},
-		template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: podSpec(wl)},
+		template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels, Annotations: wl.Spec.Annotations}, Spec: podSpec(wl)},
 	}
 	o.budgetMeta = o.meta
 	o.budgetMeta.UID, o.budgetMeta.Generation = types.UID(w.UUID("budget/"+name)), 1
@@ -77,10 +77,20 @@ func (m *workloadMirror) newOwner(w *world.World, wl *world.Workload) *owner {
 func podSpec(wl *world.Workload) corev1.PodSpec {
 	spec := corev1.PodSpec{
 		Containers: []corev1.Container{{
-			Name: "main", Image: wl.Spec.Name, Resources: corev1.ResourceRequirements{Requests: resourceList(wl.Request)},
+			Name: "main", Image: wl.Spec.Name, Resources: corev1.ResourceRequirements{Requests: resourceList(wl.Request, wl.Spec.Resources)},
 		}},
 		RestartPolicy: corev1.RestartPolicyAlways, SchedulerName: corev1.DefaultSchedulerName, NodeSelector: wl.Selector,
-		TerminationGracePeriodSeconds: new(int64(world.PodGrace.Seconds())), Priority: new(int32(0)),
+		TerminationGracePeriodSeconds: new(int64(world.PodGrace.Seconds())), Priority: new(int32(wl.Spec.Priority)),
+	}
+	if len(wl.Spec.Resources) > 0 {
+		// An extended resource's request must equal its limit.
+		spec.Containers[0].Resources.Limits = resourceList(world.Resources{}, wl.Spec.Resources)
+	}
+	if wl.Spec.Spread > 0 {
+		spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+			MaxSkew: int32(wl.Spec.Spread), TopologyKey: site.ZoneLabel, WhenUnsatisfiable: corev1.DoNotSchedule,
+			LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{workloadLabel: wl.Spec.Name}},
+		}}
 	}
 	if wl.Spec.RunFor > 0 {
 		spec.RestartPolicy = corev1.RestartPolicyNever

@@ -1,6 +1,7 @@
 package magnum
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
 )
 
 const (
@@ -103,10 +105,7 @@ func (c *cloud) findNodeGroup(ref string) *nodeGroup {
 }
 
 func (c *cloud) CreateGroup(g *world.Group) {
-	role := bystanderRole
-	if g.Spec.Managed {
-		role = site.MagnumRole
-	}
+	role := cmp.Or(site.CloudTags(scenarios.Magnum, g.Spec)[site.MagnumRoleTag], bystanderRole)
 	ng := c.addNodeGroup(g, role)
 	if !g.First {
 		c.begin(ng, actionCreate)

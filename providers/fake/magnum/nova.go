@@ -1,6 +1,7 @@
 package magnum
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 
@@ -41,7 +42,7 @@ func (c *cloud) getFlavor(r request) (*wire.Call, error) {
 		if ng == nil {
 			return novaError(http.StatusNotFound, "", "Flavor "+id+" could not be found.")
 		}
-		body := flavorBody{ID: id, Name: ng.Name, VCPUs: 2, RAM: 4096, Disk: rootDiskGB}
+		body := flavorBody{ID: id, Name: cmp.Or(ng.Spec.InstanceType, ng.Name), VCPUs: 2, RAM: 4096, Disk: rootDiskGB}
 		if ng.role != masterRole {
 			body.VCPUs, body.RAM = int((ng.Spec.CPU+999)/1000), int((ng.Spec.Memory+1<<20-1)>>20)
 		}

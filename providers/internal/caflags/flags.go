@@ -32,6 +32,8 @@ type Flags struct {
 	NewPodScaleUpDelay   time.Duration
 	MaxNodeProvisionTime time.Duration
 	ScaleUpFromZero      bool
+	// ExpendableBelow is the priority under which a pod neither grows a group nor keeps a node.
+	ExpendableBelow int
 	// MaxNodesTotal is 0 for no limit.
 	MaxNodesTotal int
 	// Cores and MemoryGiB limit the whole cluster.
@@ -84,7 +86,7 @@ func Parse(sc *scenarios.Scenario) (*Flags, error) {
 		return nil, err
 	}
 	f.groups = sc.AllGroups()
-	if problems := f.checkGroups(); len(problems) > 0 {
+	if problems := append(f.checkGroups(), f.checkExpander(sc.Objects)...); len(problems) > 0 {
 		return nil, &sim.Misconfigured{Problems: problems}
 	}
 	if len(f.Nodes) == 0 && len(f.Discovery) == 0 {
@@ -101,6 +103,7 @@ func ParseArgs(cloud string, args []string) (*Flags, error) {
 		ScanInterval:              10 * time.Second,
 		MaxNodeProvisionTime:      15 * time.Minute,
 		ScaleUpFromZero:           true,
+		ExpendableBelow:           -10,
 		Cores:                     Range{Max: math.MaxInt},
 		MemoryGiB:                 Range{Max: math.MaxInt},
 		ScaleDownEnabled:          true,
@@ -170,6 +173,7 @@ func (f *Flags) setters() map[string]setter {
 		"cloud-provider":                      f.checkProvider,
 		"cluster-name":                        func(_ int, v string) error { f.ClusterName = v; return nil },
 		"cores-total":                         span(&f.Cores),
+		"expendable-pods-priority-cutoff":     whole(&f.ExpendableBelow),
 		"initial-node-group-backoff-duration": duration(new(time.Duration)),
 		"max-graceful-termination-sec":        count(&f.MaxGracefulTerminationSec),
 		"max-node-group-backoff-duration":     duration(new(time.Duration)),
@@ -238,6 +242,15 @@ func boolean(into *bool) setter {
 	return func(_ int, value string) (err error) {
 		if *into, err = strconv.ParseBool(value); err != nil {
 			return fmt.Errorf("%q is neither true nor false", value)
+		}
+		return nil
+	}
+}
+
+func whole(into *int) setter {
+	return func(_ int, value string) (err error) {
+		if *into, err = strconv.Atoi(value); err != nil {
+			return fmt.Errorf("%q is not a whole number", value)
 		}
 		return nil
 	}

@@ -213,29 +213,24 @@ func (f *Flags) checkGroups() (problems []scenarios.Problem) {
 	return problems
 }
 
-const (
-	awsEnabledTag    = "k8s.io/cluster-autoscaler/enabled"
-	awsClusterTag    = "k8s.io/cluster-autoscaler/" + site.Cluster
-	clusterNameLabel = "cluster.x-k8s.io/cluster-name"
-)
-
 var discoveryHints = map[string]string{
-	scenarios.AWS:        ", whose tags are " + awsEnabledTag + " and " + awsClusterTag,
-	scenarios.ClusterAPI: ", which have namespace=" + site.ClusterAPINamespace + " and clusterName=" + site.Cluster,
-	scenarios.Magnum:     ", whose role is " + site.MagnumRole,
+	scenarios.AWS:        ", whose tags are " + site.AWSEnabledTag + ", " + site.AWSClusterTag + " and their cloudTags",
+	scenarios.ClusterAPI: ", which have namespace=" + site.ClusterAPINamespace + " and clusterName=" + site.Cluster + ", unless their cloudTags set " + site.ClusterNameLabel,
+	scenarios.Magnum:     ", whose role is " + site.MagnumRole + " unless their cloudTags set it",
 }
 
 // discovers goes by what the flag asks for: a prefix covers every zone, whatever --regional says.
 func (f *Flags) discovers(d Discovery, g scenarios.Group) bool {
+	tags := site.CloudTags(f.Cloud, g)
 	switch f.Cloud {
 	case scenarios.GCE:
 		return d.Names.MatchString(g.Name)
 	case scenarios.Magnum:
-		return g.Managed && slices.Contains(d.Roles, site.MagnumRole)
+		return slices.Contains(d.Roles, tags[site.MagnumRoleTag])
 	case scenarios.AWS:
-		return g.Managed && d.Matches(map[string]string{awsEnabledTag: "true", awsClusterTag: "owned"})
+		return d.Matches(tags)
 	default:
-		return g.Managed && d.Selects(site.ClusterAPINamespace, site.Cluster, map[string]string{clusterNameLabel: site.Cluster})
+		return g.Managed && d.Selects(site.ClusterAPINamespace, tags[site.ClusterNameLabel], tags)
 	}
 }
 

@@ -1,7 +1,9 @@
 package caflags
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/simrun/simrun/invariants"
@@ -11,6 +13,12 @@ import (
 // OptedOut reports whether a node's annotations exempt it from scale-down.
 func OptedOut(annotations map[string]string) bool {
 	return annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"] == "true"
+}
+
+// Unevictable reports whether a pod's annotations keep its node from being drained.
+func Unevictable(annotations map[string]string) bool {
+	safe := annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"]
+	return safe == "false" || safe == "on-completion"
 }
 
 // DrainTime is how long the drain of one node may take.
@@ -32,12 +40,38 @@ func (f *Flags) Policy(g scenarios.Group) invariants.Policy {
 		ScaleDownDelay: max(f.UnneededTime, f.UnreadyTime) + f.DelayAfterAdd + f.DelayAfterDelete + f.DelayAfterFailure + f.ScanInterval,
 		MarkGrace:      f.DeleteDelayAfterTaint + f.DrainTime() + f.BatcherInterval,
 		OptedOut:       OptedOut,
+		Expendable:     func(w scenarios.Workload) bool { return int(w.Priority) < f.ExpendableBelow },
+		Unevictable:    func(w scenarios.Workload) bool { return Unevictable(w.Annotations) },
 	}
+	p.Covers = func(w scenarios.Workload) bool {
+		return !p.Expendable(w) && w.Annotations["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"] == ""
+	}
+	f.allowForOptions(&p, g)
 	if len(f.bindingCaps()) > 0 {
 		// A policy speaks of one group, so it cannot say how a cluster's limit is shared out.
 		p.Covers = func(scenarios.Workload) bool { return false }
 	}
 	return p
+}
+
+// allowForOptions relaxes a policy where a group's tags or its GPUs change when it shrinks.
+func (f *Flags) allowForOptions(p *invariants.Policy, g scenarios.Group) {
+	const option = "k8s.io/cluster-autoscaler/node-template/autoscaling-options/"
+	for _, name := range []string{"scaledownunneededtime", "scaledownunreadytime"} {
+		if d, err := time.ParseDuration(g.CloudTags[option+name]); err == nil {
+			p.ScaleDownDelay += max(d, 0)
+		}
+	}
+	thresholds := []string{g.CloudTags[option+"scaledownutilizationthreshold"], g.CloudTags[option+"scaledowngpuutilizationthreshold"]}
+	if len(g.Resources) > 0 {
+		forGPUs, _ := f.Lookup("scale-down-gpu-utilization-threshold")
+		thresholds = append(thresholds, cmp.Or(forGPUs, "0.5"))
+	}
+	for _, text := range thresholds {
+		if threshold, err := strconv.ParseFloat(text, 64); err == nil && threshold < p.NodeBusyAbove {
+			p.ScaleDownBelow, p.NodeBusyAbove, p.NoScaleDown = threshold, threshold, p.NoScaleDown || threshold <= 0
+		}
+	}
 }
 
 func (f *Flags) manages(g scenarios.Group) (configured *invariants.Bounds, managed bool) {

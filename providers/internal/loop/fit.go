@@ -1,23 +1,45 @@
 package loop
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
-// resources are millicores, bytes and a count of pods.
-type resources struct{ cpu, memory, pods int64 }
+// resources are millicores, bytes, a count of pods, and extended resources by name. The map is
+// never changed in place.
+type resources struct {
+	cpu, memory, pods int64
+	extended          map[corev1.ResourceName]int64
+}
+
+func resourcesOf(list corev1.ResourceList) resources {
+	r := resources{cpu: list.Cpu().MilliValue(), memory: list.Memory().Value(), pods: list.Pods().Value()}
+	for name, amount := range list {
+		if strings.Contains(string(name), "/") {
+			r = r.plus(resources{extended: map[corev1.ResourceName]int64{name: amount.Value()}})
+		}
+	}
+	return r
+}
 
 func (r resources) plus(other resources) resources {
-	return resources{r.cpu + other.cpu, r.memory + other.memory, r.pods + other.pods}
+	sum := resources{r.cpu + other.cpu, r.memory + other.memory, r.pods + other.pods, r.extended}
+	if len(other.extended) > 0 {
+		sum.extended = maps.Clone(other.extended)
+		for name, amount := range r.extended {
+			sum.extended[name] += amount
+		}
+	}
+	return sum
 }
 
 func request(spec *corev1.PodSpec) resources {
 	r := resources{pods: 1}
 	for i := range spec.Containers {
-		requests := spec.Containers[i].Resources.Requests
-		r = r.plus(resources{cpu: requests.Cpu().MilliValue(), memory: requests.Memory().Value()})
+		r = r.plus(resourcesOf(spec.Containers[i].Resources.Requests))
 	}
 	return r
 }
@@ -26,11 +48,12 @@ func request(spec *corev1.PodSpec) resources {
 type bin struct {
 	node       *corev1.Node
 	size, used resources
+	// untried is set on a guess at a new node, which may well have any extended resource.
+	untried bool
 }
 
 func newBin(n *corev1.Node, pods []*corev1.Pod) bin {
-	all := n.Status.Allocatable
-	b := bin{node: n, size: resources{all.Cpu().MilliValue(), all.Memory().Value(), all.Pods().Value()}}
+	b := bin{node: n, size: resourcesOf(n.Status.Allocatable)}
 	for _, pod := range pods {
 		b.add(request(&pod.Spec))
 	}
@@ -41,8 +64,13 @@ func (b *bin) add(r resources) { b.used = b.used.plus(r) }
 
 // takes applies the scheduler's rules for room, node selectors and taints.
 func (b *bin) takes(spec *corev1.PodSpec, r resources) bool {
-	if after := b.used.plus(r); after.cpu > b.size.cpu || after.memory > b.size.memory || after.pods > b.size.pods {
+	if b.used.cpu+r.cpu > b.size.cpu || b.used.memory+r.memory > b.size.memory || b.used.pods+r.pods > b.size.pods {
 		return false
+	}
+	for name, amount := range r.extended {
+		if size, known := b.size.extended[name]; b.used.extended[name]+amount > size && (known || !b.untried) {
+			return false
+		}
 	}
 	for key, want := range spec.NodeSelector {
 		if got, ok := b.node.Labels[key]; !ok || got != want {
@@ -67,12 +95,12 @@ func (b *bin) shares(r resources) (cpu, memory float64) {
 }
 
 // place puts a pod where the scheduler would, on the least allocated bin that takes it.
-func place(bins []bin, pod *corev1.Pod) (placed bool) {
-	r := request(&pod.Spec)
+func place(bins []bin, pod *corev1.Pod, zones spreads) (placed bool) {
+	r, spread := request(&pod.Spec), zones.of(pod)
 	best, least := -1, 0.0
 	for i := range bins {
 		b := &bins[i]
-		if !b.takes(&pod.Spec, r) {
+		if !b.takes(&pod.Spec, r) || !spread.admits(b.node) {
 			continue
 		}
 		if cpu, memory := b.shares(b.used.plus(r)); best < 0 || cpu+memory < least {
@@ -81,6 +109,7 @@ func place(bins []bin, pod *corev1.Pod) (placed bool) {
 	}
 	if best >= 0 {
 		bins[best].add(r)
+		spread.add(bins[best].node, 1)
 	}
 	return best >= 0
 }
@@ -89,7 +118,11 @@ func place(bins []bin, pod *corev1.Pod) (placed bool) {
 func (n *node) utilization() float64 {
 	b := newBin(n.Node, n.movablePods())
 	cpu, memory := b.shares(b.used)
-	return max(cpu, memory)
+	largest := max(cpu, memory)
+	for name, amount := range b.used.extended {
+		largest = max(largest, float64(amount)/float64(max(b.size.extended[name], 1)))
+	}
+	return largest
 }
 
 func (n *node) movablePods() []*corev1.Pod {

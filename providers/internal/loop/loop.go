@@ -182,9 +182,11 @@ func (l *loop) lookAgainIn(d time.Duration) {
 func (l *loop) logf(format string, args ...any) { fmt.Fprintf(l.Log, format+"\n", args...) }
 
 // Heeds reports whether a flag of cluster-autoscaler's has any effect here.
-func Heeds(flag string) bool {
-	switch flag {
-	case "cloud-provider", "max-graceful-termination-sec", "max-node-provision-time", "max-nodes-total",
+func Heeds(flag caflags.Flag) bool {
+	switch flag.Name {
+	case "expander":
+		return flag.Value == "priority"
+	case "cloud-provider", "expendable-pods-priority-cutoff", "max-graceful-termination-sec", "max-node-provision-time", "max-nodes-total",
 		"max-pod-eviction-time", "new-pod-scale-up-delay", "node-delete-delay-after-taint", "node-group-auto-discovery",
 		"nodes", "scale-down-delay-after-add", "scale-down-enabled", "scale-down-unneeded-time",
 		"scale-down-unready-enabled", "scale-down-unready-time", "scale-down-utilization-threshold",

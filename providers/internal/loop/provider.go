@@ -46,6 +46,9 @@ type Group interface {
 // round its resources. The loop then takes those from the group's nodes.
 const RoughTemplate = "simrun/rough-template"
 
+// PartialTemplate is the annotation of a rough template that may also lack extended resources.
+const PartialTemplate = "simrun/partial-template"
+
 // FallbackTemplate is the annotation of a template that counts only until the group has had a node.
 const FallbackTemplate = "simrun/fallback-template"
 

@@ -16,7 +16,8 @@ import (
 
 // shrinkage is a trial of removals, each on top of those before it.
 type shrinkage struct {
-	room []bin
+	room  []bin
+	zones spreads
 	// leaving counts each group's nodes that are to go.
 	leaving map[*group]int
 }
@@ -25,9 +26,9 @@ type shrinkage struct {
 // memory of a drain, so a restart loses nothing.
 func (l *loop) scaleDown(ctx context.Context, c *cluster) {
 	l.draining = false
-	trial := &shrinkage{room: c.room(), leaving: map[*group]int{}}
+	trial := &shrinkage{room: c.room(), zones: c.spreads(), leaving: map[*group]int{}}
 	for _, pod := range c.pending {
-		place(trial.room, pod)
+		place(trial.room, pod, trial.zones)
 	}
 	evicting := l.drainMarked(ctx, c, trial)
 
@@ -117,7 +118,7 @@ func (l *loop) removable(n *node) bool {
 
 // pinned reports whether a pod may not be evicted now.
 func pinned(pod *corev1.Pod, budgets []policyv1.PodDisruptionBudget) bool {
-	if metav1.GetControllerOfNoCopy(pod) == nil || pod.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] == "false" {
+	if metav1.GetControllerOfNoCopy(pod) == nil || caflags.Unevictable(pod.Annotations) {
 		return true
 	}
 	ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
@@ -141,19 +142,23 @@ func (s *shrinkage) admits(n *node) bool {
 	}
 	// The pods of an unready node are no worse off without it.
 	if n.ready() {
-		room := slices.Clone(s.room)
+		room, zones := slices.Clone(s.room), s.zones.clone()
 		if i := slices.IndexFunc(room, func(b bin) bool { return b.node == n.Node }); i >= 0 {
 			if room[i].used.pods > int64(len(n.pods)) {
 				return false // The trial has moved pods here.
 			}
 			room = slices.Delete(room, i, i+1)
 		}
-		for _, pod := range n.movablePods() {
-			if !place(room, pod) {
+		pods := n.movablePods()
+		for _, pod := range pods {
+			zones.of(pod).add(n.Node, -1)
+		}
+		for _, pod := range pods {
+			if !place(room, pod, zones) {
 				return false
 			}
 		}
-		s.room = room
+		s.room, s.zones = room, zones
 	}
 	s.leaving[g]++
 	return true

@@ -9,6 +9,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/simrun/simrun/providers/internal/caflags"
 )
 
 // growth is the plan for one group's new nodes.
@@ -19,14 +21,19 @@ type growth struct {
 	// coming counts the servers on their way that no pod has claimed, and added those to ask for.
 	coming, added int
 	headroom      int
+	// priority is the priority expander's, and blind is set if the group has an empty node although
+	// the cloud picks its zones, so that one more would not help a pod that spreads.
+	priority int
+	blind    bool
 }
 
 // scaleUp asks for the nodes that pending pods need, beyond those already on their way.
 func (l *loop) scaleUp(ctx context.Context, c *cluster) {
 	// A pod that fits a present node is about to be scheduled, or was read a moment too soon.
-	room := c.room()
+	room, zones := c.room(), c.spreads()
 	waiting := slices.DeleteFunc(slices.Clone(c.pending), func(pod *corev1.Pod) bool {
-		return !l.reached(pod.CreationTimestamp.Add(l.Flags.NewPodScaleUpDelay)) || place(room, pod)
+		expendable := pod.Spec.Priority != nil && int(*pod.Spec.Priority) < l.Flags.ExpendableBelow
+		return expendable || !l.reached(pod.CreationTimestamp.Add(l.Flags.NewPodScaleUpDelay)) || place(room, pod, zones)
 	})
 	if len(waiting) == 0 {
 		return
@@ -39,6 +46,11 @@ func (l *loop) scaleUp(ctx context.Context, c *cluster) {
 	for _, g := range l.groups {
 		plans = append(plans, l.planGrowth(ctx, g, daemons.Items))
 	}
+	l.rank(ctx, plans)
+	// Only a pod that spreads can come to fit a present node, once another has been placed.
+	if len(zones.zones) == 0 {
+		room = nil
+	}
 	// Each sick group can keep a pod waiting for the provision time, so after two of them all are asked.
 	overdue := 0
 	for overdue < len(waiting) && l.reached(waiting[overdue].CreationTimestamp.Add(2*l.Flags.MaxNodeProvisionTime)) {
@@ -46,9 +58,9 @@ func (l *loop) scaleUp(ctx context.Context, c *cluster) {
 	}
 	spare := l.spareNodes(c)
 	for i := range plans {
-		spare -= assign(plans[i:i+1], waiting[:overdue], spare)
+		spare -= assign(plans[i:i+1], waiting[:overdue], spare, slices.Clone(room), zones.clone())
 	}
-	assign(plans, waiting[overdue:], spare)
+	assign(plans, waiting[overdue:], spare, room, zones)
 	for _, p := range plans {
 		if delta := p.delta(); delta > 0 {
 			l.change(ctx, p.group, delta, func(ctx context.Context) error { return p.IncreaseSize(ctx, delta) })
@@ -63,6 +75,10 @@ func (l *loop) planGrowth(ctx context.Context, g *group, daemons []appsv1.Daemon
 		return p
 	}
 	p.empty = withDaemons(template, daemons)
+	p.empty.untried = guessed && template.Annotations[PartialTemplate] != ""
+	p.blind = zoneOf(template) == "" && g.count(func(m *member) bool {
+		return m.node != nil && m.node.ready() && !m.node.Spec.Unschedulable && len(m.node.movablePods()) == 0
+	}) > 0
 
 	patience := l.Flags.MaxNodeProvisionTime
 	p.coming = g.count(func(m *member) bool {
@@ -90,6 +106,25 @@ func (l *loop) planGrowth(ctx context.Context, g *group, daemons []appsv1.Daemon
 	return p
 }
 
+// rank gives the plans the priority expander's priorities. Without them all groups are equal.
+func (l *loop) rank(ctx context.Context, plans []*growth) {
+	if !l.Flags.ByPriority() {
+		return
+	}
+	config, err := l.kube.core.ConfigMaps(l.Flags.Namespace()).Get(ctx, caflags.PriorityConfigMap, metav1.GetOptions{})
+	if !l.check("read the priorities", err) {
+		return
+	}
+	priorities, err := caflags.ParsePriorities(config.Data[caflags.PriorityKey])
+	l.check("read the priorities", err)
+	for _, p := range plans {
+		var listed bool
+		if p.priority, listed = priorities.Of(p.Name()); !listed {
+			p.priority = math.MinInt
+		}
+	}
+}
+
 // spareNodes is how many more nodes --max-nodes-total allows.
 func (l *loop) spareNodes(c *cluster) int {
 	if l.Flags.MaxNodesTotal == 0 {
@@ -108,13 +143,12 @@ func (l *loop) spareNodes(c *cluster) int {
 }
 
 // assign packs pods onto the plans' nodes, and returns how many it has added, at most spare.
-func assign(plans []*growth, pods []*corev1.Pod, spare int) (added int) {
-	var planned []bin
+func assign(plans []*growth, pods []*corev1.Pod, spare int, planned []bin, zones spreads) (added int) {
 	for _, pod := range pods {
-		if place(planned, pod) {
+		if place(planned, pod, zones) {
 			continue
 		}
-		p := choose(plans, pod, added < spare)
+		p := choose(plans, pod, zones.of(pod), added < spare)
 		if p == nil {
 			continue
 		}
@@ -126,22 +160,23 @@ func assign(plans []*growth, pods []*corev1.Pod, spare int) (added int) {
 		}
 		b := *p.empty
 		b.add(request(&pod.Spec))
+		zones.of(pod).add(b.node, 1)
 		planned = append(planned, b)
 	}
 	return added
 }
 
 // choose finds a pod a node: one that is on its way, or else a new one in the group that failed least
-// recently, and of those the smallest.
-func choose(plans []*growth, pod *corev1.Pod, mayAdd bool) (best *growth) {
+// recently, and of those the first in priority, then the smallest.
+func choose(plans []*growth, pod *corev1.Pod, spread spread, mayAdd bool) (best *growth) {
 	r := request(&pod.Spec)
 	for _, p := range plans {
 		switch {
-		case p.empty == nil || !p.empty.takes(&pod.Spec, r):
+		case p.empty == nil || !p.empty.takes(&pod.Spec, r) || !spread.admits(p.empty.node) || p.blind && spread.pods != nil:
 		case p.coming > 0:
 			return p
 		case mayAdd && p.added < p.headroom &&
-			(best == nil || cmp.Or(p.growAfter.Compare(best.growAfter), p.target+p.added-best.target-best.added) < 0):
+			(best == nil || cmp.Or(p.growAfter.Compare(best.growAfter), cmp.Compare(best.priority, p.priority), p.target+p.added-best.target-best.added) < 0):
 			best = p
 		}
 	}

@@ -141,7 +141,7 @@ func (g *group) learnNodeNames(ctx context.Context) {
 }
 
 func (g *group) Template(context.Context) (*corev1.Node, error) {
-	t := nodegroup.Template{Labels: map[string]string{}, Zones: aws.StringValueSlice(g.last.AvailabilityZones)}
+	t := nodegroup.Template{Labels: map[string]string{}, Resources: map[string]string{}, Zones: aws.StringValueSlice(g.last.AvailabilityZones)}
 	for _, tag := range g.last.Tags {
 		path, _ := strings.CutPrefix(aws.StringValue(tag.Key), "k8s.io/cluster-autoscaler/node-template/")
 		kind, key, _ := strings.Cut(path, "/")
@@ -154,6 +154,8 @@ func (g *group) Template(context.Context) (*corev1.Node, error) {
 			t.CPU = value
 		case path == "resources/memory":
 			t.Memory = value
+		case kind == "resources":
+			t.Resources[key] = value
 		}
 	}
 	return t.Node()

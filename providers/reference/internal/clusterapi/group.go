@@ -162,7 +162,13 @@ func (g *group) Template(context.Context) (*corev1.Node, error) {
 	if len(zones) != 1 && text(g.object, "spec", "template", "spec", "failureDomain") == "" {
 		delete(nodeLabels, corev1.LabelTopologyZone)
 	}
+	resources := map[string]string{"pods": cmp.Or(annotations[capacityAnnotation+"maxPods"], "110")}
+	if name := annotations[capacityAnnotation+"gpu-type"]; name != "" {
+		resources[name] = annotations[capacityAnnotation+"gpu-count"]
+	}
 	return nodegroup.Template{
+		// The annotations have room for one extended resource, so there may be more.
+		Resources: resources, Partial: len(resources) > 1,
 		CPU: annotations[capacityAnnotation+"cpu"], Memory: annotations[capacityAnnotation+"memory"],
 		Labels: nodeLabels, Taints: nodegroup.List(annotations[capacityAnnotation+"taints"]),
 	}.Node()

@@ -1,6 +1,7 @@
 package gce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"google.golang.org/api/googleapi"
 	"gopkg.in/yaml.v3"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/caflags"
@@ -90,11 +92,24 @@ func (g *group) Template(ctx context.Context) (*corev1.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	cpu, memory := resource.NewQuantity(machine.GuestCpus, resource.DecimalSI), resource.NewQuantity(usableMemory(machine.MemoryMb<<20), resource.BinarySI)
+	reserved := nodegroup.Pairs(vars["kube_reserved"])
+	for name, total := range map[string]*resource.Quantity{"cpu": cpu, "memory": memory} {
+		amount, err := resource.ParseQuantity(cmp.Or(reserved[name], "0"))
+		if err != nil {
+			return nil, fmt.Errorf("kube_reserved: %w", err)
+		}
+		total.Sub(amount)
+	}
 	return nodegroup.Template{
-		CPU: strconv.FormatInt(machine.GuestCpus, 10), Memory: strconv.FormatInt(machine.MemoryMb, 10) + "Mi",
+		CPU: cpu.String(), Memory: memory.String(), Resources: nodegroup.Pairs(vars["extended_resources"]),
 		Labels: nodegroup.Pairs(vars["node_labels"]), Taints: nodegroup.List(vars["node_taints"]), Zones: []string{g.zone}, Rough: true,
 	}.Node()
 }
+
+// usableMemory is at least what the kernel and the kubelet's eviction threshold leave of a machine.
+// An estimate that was too low would leave a pod pending that a new node could take.
+func usableMemory(total int64) int64 { return total - total/64 - 100<<20 }
 
 // Grow makes its names from the time, so that they are the same in every run and new after a restart.
 func (g *group) Grow(ctx context.Context, _, delta int) error {

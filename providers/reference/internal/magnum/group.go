@@ -144,7 +144,7 @@ func (g *group) Template(ctx context.Context) (*corev1.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nodegroup.Template{CPU: strconv.Itoa(flavor.VCPUs), Memory: strconv.Itoa(flavor.RAM) + "Mi", Labels: g.last.Labels, Rough: true}.Node()
+	return nodegroup.Template{CPU: strconv.Itoa(flavor.VCPUs), Memory: strconv.Itoa(flavor.RAM) + "Mi", Labels: g.last.Labels, Partial: true}.Node()
 }
 
 func (g *group) Grow(ctx context.Context, target, delta int) error {

@@ -16,13 +16,16 @@ import (
 type Template struct {
 	// CPU and Memory are quantities. If either is empty, the cloud has no template.
 	CPU, Memory string
-	Labels      map[string]string
+	// Resources holds the quantities of extended resources, and of pods if that is not the default.
+	Resources, Labels map[string]string
 	// Taints are KEY[=VALUE]:EFFECT.
 	Taints []string
 	// Zones may be empty if Labels has the only zone.
 	Zones []string
 	// Rough is set if the cloud cannot tell the taints, or what the kubelet and the kernel reserve.
 	Rough bool
+	// Partial is set if it cannot tell all extended resources either.
+	Partial bool
 }
 
 // Node returns the template as a node, which has a zone only if there is just one.
@@ -33,7 +36,9 @@ func (t Template) Node() (*corev1.Node, error) {
 	node := &corev1.Node{}
 	node.Labels = map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
 	maps.Copy(node.Labels, t.Labels)
-	if t.Rough {
+	if t.Partial {
+		node.Annotations = map[string]string{loop.RoughTemplate: "true", loop.PartialTemplate: "true"}
+	} else if t.Rough {
 		node.Annotations = map[string]string{loop.RoughTemplate: "true"}
 	}
 	cpu, err := resource.ParseQuantity(t.CPU)
@@ -46,6 +51,11 @@ func (t Template) Node() (*corev1.Node, error) {
 	}
 	node.Status.Allocatable = corev1.ResourceList{
 		corev1.ResourceCPU: cpu, corev1.ResourceMemory: memory, corev1.ResourcePods: *resource.NewQuantity(site.MaxPods, resource.DecimalSI),
+	}
+	for name, amount := range t.Resources {
+		if node.Status.Allocatable[corev1.ResourceName(name)], err = resource.ParseQuantity(amount); err != nil {
+			return nil, fmt.Errorf("%s %q: %w", name, amount, err)
+		}
 	}
 	for _, taint := range t.Taints {
 		pair, effect, _ := strings.Cut(taint, ":")
