@@ -42,6 +42,8 @@ type dice struct {
 	cloud  scenarios.Cloud
 	groups []string
 	zones  []string
+	// verbs picks the few that one scenario uses, so that they meet each other often.
+	verbs []int
 }
 
 func (d *dice) pick(choices ...string) string { return choices[d.IntN(len(choices))] }
@@ -50,7 +52,7 @@ func randomScenario(cloud string, seed int) string {
 	d := &dice{Rand: rand.New(rand.NewPCG(uint64(seed), uint64(len(cloud))))}
 	all := catalogue().Clouds
 	d.cloud = all[slices.IndexFunc(all, func(c scenarios.Cloud) bool { return c.Name == cloud })]
-	lines := []string{"version: 1", "cloud: " + cloud, fmt.Sprint("seed: ", seed), "duration: 4h", "groups:"}
+	lines := []string{"version: 1", "cloud: " + cloud, fmt.Sprint("seed: ", seed), "duration: 3h30m", "groups:"}
 	for i := range 1 + d.IntN(3) {
 		lines = append(lines, "  - "+d.group(fmt.Sprintf("pool-%c", 'a'+i)))
 	}
@@ -67,10 +69,17 @@ func randomScenario(cloud string, seed int) string {
 		d.pick("--v=1", "--node-group-auto-discovery="+discovery[cloud]),
 		d.pick("--v=1", "--v=1", "--scan-interval=1m", "--scale-down-unneeded-time=1m, --scale-down-delay-after-add=0s", "--scale-down-enabled=false")))
 	lines = append(lines, "api: {"+d.pick("", "", "latency: 0s", "latency: 300ms", "pageSize: 2")+"}", "model: {"+d.model()+"}", "timeline:")
-	for i := range 3 + d.IntN(10) {
+	lines = append(lines,
+		fmt.Sprintf("  - {at: %dm, optional: true, scaleWorkload: {name: one, replicas: %d}}", d.IntN(15), 4+d.IntN(8)),
+		fmt.Sprintf("  - {at: %dm, optional: true, scaleWorkload: {name: one, replicas: %d}}", 15+d.IntN(20), d.IntN(3)))
+	for range 2 + d.IntN(6) {
+		d.verbs = append(d.verbs, d.Int())
+	}
+	races := 1 + d.IntN(3)
+	for i := range 2 + d.IntN(8) {
 		trigger := fmt.Sprintf("at: %dm%ds", d.IntN(45), d.IntN(2)*d.IntN(60))
-		if d.IntN(3) == 0 {
-			trigger += fmt.Sprintf(", %s: %s", d.pick("before", "after"), d.pick("cloud.write", "cloud.write", "cloud.read", "kube.nodes.update", "kube.pods/eviction.create"))
+		if d.IntN(4) < races {
+			trigger += fmt.Sprintf(", %s: %s", d.pick("before", "after"), d.pick("cloud.write", "cloud.write", "cloud.read", "kube.nodes.update", "kube.pods/eviction.create", d.aim()))
 		}
 		lines = append(lines, fmt.Sprintf("  - {%s, optional: true, %s}", trigger, d.verb(i)))
 	}
@@ -89,6 +98,14 @@ func (d *dice) model() string {
 		return fmt.Sprintf("%s: %t", s.Name, s.Default == "false")
 	}
 	return s.Name + ": " + d.pick("15s", "2m")
+}
+
+// aim returns an operation between the others of a deletion.
+func (d *dice) aim() string {
+	if d.cloud.Name == scenarios.ClusterAPI {
+		return d.pick("kube.machines.update", "kube.*/scale.update")
+	}
+	return "kube.pods.list"
 }
 
 func (d *dice) group(name string) string {
@@ -116,7 +133,7 @@ func (d *dice) verb(i int) string {
 		least := d.IntN(4)
 		resize = fmt.Sprintf("resize: {group: %s, min: %d, max: %d}", group, least, least+1+d.IntN(4))
 	}
-	return d.pick(scale, scale, scale, scale, resize,
+	verbs := []string{scale, scale, resize, resize,
 		"deleteServer: {"+nodes+"}", "deleteNode: {"+nodes+"}", "reclaim: {"+nodes+"}",
 		"stopNode: {"+nodes+", for: "+span+"}", "holdDeletion: {group: "+group+", for: "+span+"}",
 		"patch: {"+nodes+", merge: "+d.pick("{spec: {unschedulable: true}}", `{spec: {providerID: ""}}`,
@@ -133,5 +150,6 @@ func (d *dice) verb(i int) string {
 		`dropWatch: {resource: "*"}`, "restart: {for: "+d.pick("10s", "3m")+"}",
 		fmt.Sprintf("call: {group: %s, %s, times: %d, retries: %d}", group, d.pick("increaseSize: 2", "decreaseTargetSize: 1",
 			fmt.Sprintf("deleteNodes: [%s-%d]", group, d.IntN(3)), fmt.Sprintf("deleteNodes: [%s-0, %s-1]", group, group)), 1+d.IntN(2), d.IntN(2)),
-	)
+	}
+	return verbs[d.verbs[d.IntN(len(d.verbs))]%len(verbs)]
 }
