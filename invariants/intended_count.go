@@ -60,8 +60,17 @@ func (a *slots) forgive(n int) {
 	}
 }
 
+// Intended returns a group's target plus the decrements so far judged to have retired nothing.
+func (j *Judge) Intended(g *world.Group) int {
+	if a := j.accounts[g]; a != nil {
+		return g.Target + a.unfounded
+	}
+	return g.Target
+}
+
 func intendedCount(check *check) {
 	accounts := map[*world.Group]*slots{}
+	check.accounts = accounts
 	check.on(func(c *world.Change) {
 		g, a := c.Group, accounts[c.Group]
 		switch {

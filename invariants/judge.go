@@ -49,6 +49,7 @@ type Judge struct {
 	fits      map[pairing]fit
 	deadlines map[*world.Group][]*deadline
 	history   history
+	accounts  map[*world.Group]*slots
 	// changed is set by any change to the cluster since the last Settle.
 	changed bool
 }

@@ -74,6 +74,23 @@ func describeServer(c *world.Change) string {
 	return describeState(was, now)
 }
 
+// phase sums up a server for its lane in a report.
+func phase(s *world.Server) string {
+	switch now := s.State; {
+	case !now.Exists:
+		return "gone"
+	case now.Deleting:
+		return "deleting"
+	case now.Marked:
+		return "marked"
+	case now.Working:
+		return "ready"
+	case now.Running && (s.LastNode == nil || s.Node != nil && s.Node.Ready == world.False):
+		return "booting"
+	}
+	return "unready"
+}
+
 func describeState(was, now world.State) string {
 	for _, flag := range []struct {
 		was, now   bool

@@ -62,6 +62,7 @@ func (e *engine) build(kind cloudKind, plan *Plan, opts Options) {
 	if e.failure != nil {
 		return
 	}
+	e.trace.judge = e.judge
 	for _, spec := range e.scenario.Groups {
 		e.cloud.CreateGroup(w.AddGroup(spec))
 	}
@@ -127,7 +128,7 @@ func (e *engine) finish(r *Result, complete bool) {
 		span := e.trace.targets[g]
 		r.Groups[g.Name] = GroupResult{Target: g.Target, Servers: g.Count.Servers, Ready: g.Count.Ready, LowestTarget: span.Min, HighestTarget: span.Max}
 	}
-	r.Autoscaler.Version = e.version
+	r.Autoscaler.Version, r.Faults = e.version, e.trace.faults
 	r.Violations, r.Excused = append(r.Violations, e.trace.violations...), append(r.Excused, e.trace.excused...)
 	r.Story, r.TraceHash, r.VirtualSeconds = e.trace.story.events(), e.trace.sum(), e.Now().Seconds()
 }

@@ -13,10 +13,12 @@ import (
 
 // recorder turns the ledger into the trace, its hash and the story.
 type recorder struct {
-	world *world.World
-	trace func(Event)
-	hash  hash.Hash
-	story story
+	world  *world.World
+	trace  func(Event)
+	hash   hash.Hash
+	story  story
+	judge  *invariants.Judge
+	faults []Fault
 	// held keeps what a request changes until its own line, with the answer, has gone ahead.
 	held    []heldEvent
 	holding bool
@@ -80,7 +82,13 @@ func (r *recorder) observe(c *world.Change) {
 		return
 	}
 	if kind, text := describe(c); text != "" {
-		r.add(r.event(kind, c.Cause.Actor, c.Group, text), r.worthTelling(c))
+		e := r.event(kind, c.Cause.Actor, c.Group, text)
+		if c.Pod != nil {
+			e.Pending = r.world.Pending
+		} else if c.Server != nil {
+			e.Server, e.Phase = c.Server.Name, phase(c.Server)
+		}
+		r.add(e, r.worthTelling(c))
 	}
 }
 
@@ -100,7 +108,7 @@ func (r *recorder) worthTelling(c *world.Change) bool {
 }
 
 func (r *recorder) size(g *world.Group) Size {
-	return Size{Target: g.Target, Ready: g.Count.Ready, Pending: r.world.Pending}
+	return Size{Target: g.Target, Ready: g.Count.Ready, Pending: r.world.Pending, Intended: r.judge.Intended(g)}
 }
 
 func (r *recorder) request(request *world.Request) {
@@ -123,12 +131,15 @@ func (r *recorder) request(request *world.Request) {
 	if g != nil {
 		*e.Size = r.before
 	}
-	e.Hashed = request.Op.Write && !request.Incidental
+	e.Request, e.Hashed = request.Number, request.Op.Write && !request.Incidental
 	r.publish(e, told)
 }
 
 func (r *recorder) event(kind EventKind, actor world.Actor, g *world.Group, text string) Event {
 	e := Event{AtSeconds: r.world.Now().Seconds(), Kind: kind, Actor: actor.String(), Text: text, Hashed: kind == EventChange || kind == EventPod}
+	if cause := r.world.Cause().Request; cause != nil && (kind == EventChange || kind == EventViolation) {
+		e.Request = cause.Number
+	}
 	if g != nil {
 		e.Group = g.Name
 		if kind != EventPod {
@@ -157,6 +168,16 @@ func (r *recorder) publish(e Event, told bool) {
 	}
 	if r.trace != nil {
 		r.trace(e)
+	}
+}
+
+const mostFaults = 1000
+
+// follow records how long a step's fault lasts.
+func (r *recorder) follow(step string, f *world.Fault) {
+	if i := len(r.faults); i < mostFaults {
+		r.faults = append(r.faults, Fault{Step: step, FromSeconds: r.world.Now().Seconds(), UntilSeconds: r.world.Scenario.Duration.Seconds()})
+		f.Over = func() { r.faults[i].UntilSeconds = r.world.Now().Seconds() }
 	}
 }
 

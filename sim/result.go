@@ -34,6 +34,8 @@ type Result struct {
 	Invariants []InvariantState       `json:"invariants"`
 	Groups     map[string]GroupResult `json:"groups"`
 	Steps      []StepResult           `json:"steps"`
+	// Faults says when the faults of the steps were in force, up to the first thousand.
+	Faults []Fault `json:"faults,omitempty"`
 	// Story is what led to the violations: steps, the autoscaler's writes, the servers that came and
 	// went. It is left out of a run with none, and its middle is cut from a long one.
 	Story []Event `json:"story,omitempty"`
@@ -87,6 +89,13 @@ type StepResult struct {
 	Fired int    `json:"fired"`
 }
 
+// Fault is one stretch of time in which a step's fault was in force.
+type Fault struct {
+	Step         string  `json:"step"`
+	FromSeconds  float64 `json:"fromSeconds"`
+	UntilSeconds float64 `json:"untilSeconds"`
+}
+
 // EventKind sorts the lines of a trace.
 type EventKind string
 
@@ -119,6 +128,14 @@ type Event struct {
 	Text  string `json:"text"`
 	// Size is the event's group just after it or, for a request, just before.
 	Size *Size `json:"size,omitempty"`
+	// Pending counts the cluster's unscheduled pods just after a pod's event, which has no Size.
+	Pending int `json:"pending,omitempty"`
+	// Server is the one that changed, if any, and Phase what it is now: booting, ready, marked,
+	// unready, deleting or gone.
+	Server string `json:"server,omitempty"`
+	Phase  string `json:"phase,omitempty"`
+	// Request is the number of the autoscaler's request that the event is, or that set it off.
+	Request int `json:"request,omitempty"`
 	// Hashed is set if the trace hash covers the event.
 	Hashed bool `json:"-"`
 }
@@ -128,4 +145,7 @@ type Size struct {
 	Target  int `json:"target"`
 	Ready   int `json:"ready"`
 	Pending int `json:"pending"`
+	// Intended is the target plus the decrements that retired no server. A change of the target is
+	// judged only after its own event.
+	Intended int `json:"intended"`
 }

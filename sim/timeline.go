@@ -108,6 +108,7 @@ func (e *engine) runStep(s *step) {
 // begin starts a step's fault, which ends after length unless that is 0.
 func (e *engine) begin(s *step, f *world.Fault, length time.Duration) {
 	f.Fired = s.fire
+	e.trace.follow(s.String(), f)
 	e.world.Begin(f)
 	if length > 0 {
 		e.world.After(length, func() {

@@ -149,6 +149,7 @@ func (e *engine) resize(s *step) {
 func (e *engine) restart(s *step) {
 	s.fireIf(e.process.Process != nil)
 	down := &world.Fault{}
+	e.trace.follow(s.String(), down)
 	e.world.Begin(down)
 	e.world.After(s.Restart.For, func() { e.world.End(down) })
 	e.kill()
@@ -158,6 +159,7 @@ func (e *engine) restart(s *step) {
 func (e *engine) rollout(s *step) {
 	if f := (&world.Fault{}); e.aim(f, s.Rollout.Group) && f.Groups[0].Count.Live > 0 {
 		s.fire()
+		e.trace.follow(s.String(), f)
 		e.world.Begin(f)
 		e.cloud.Rollout(f.Groups[0], func() { e.world.End(f) })
 	}

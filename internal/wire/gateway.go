@@ -21,6 +21,7 @@ type Gateway struct {
 	faults   []*Fault
 	triggers []*Trigger
 	past     past
+	sent     int
 	err      error
 }
 
@@ -59,9 +60,10 @@ func (g *Gateway) Submit(r *driver.Request, sink driver.Sink) (cancel func()) {
 		g.unknown(r, err)
 		return func() {}
 	}
+	g.sent++
 	x := &exchange{service: g.services[i], request: r, call: call, sink: sink, record: &world.Request{
 		Op: call.Op, Summary: call.Summary, Groups: call.Groups, Sent: g.world.Now(), Ended: world.Never, InCall: g.world.Calling,
-		Precondition: call.Precondition, Incidental: call.Incidental,
+		Number: g.sent, Precondition: call.Precondition, Incidental: call.Incidental,
 	}}
 	g.open[x] = true
 	latency := g.latency(call.Op.Name)

@@ -35,6 +35,8 @@ type Fault struct {
 	Delay time.Duration
 	// Fired, if set, is called each time that it changes something.
 	Fired func()
+	// Over, if set, is called when it ends.
+	Over func()
 
 	cause Cause
 	ended bool
@@ -99,6 +101,9 @@ func (w *World) End(f *Fault) {
 		return
 	}
 	f.ended = true
+	if f.Over != nil {
+		f.Over()
+	}
 	w.faults = slices.DeleteFunc(w.faults, func(other *Fault) bool { return other == f })
 	w.eachAfflicted(f, func(s *Server) {
 		if s.kubelet.stoppedByOutage && w.ZoneFault(s.Zone, ZoneOutage) == nil {

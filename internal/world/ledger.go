@@ -28,6 +28,8 @@ type Cause struct {
 
 // Request is one of the autoscaler's requests.
 type Request struct {
+	// Number counts the requests from 1, as they are sent.
+	Number int
 	Op      scenarios.Op
 	Summary string
 	Groups  []*Group
@@ -118,6 +120,8 @@ type Change struct {
 	Request  *Request
 
 	From, To int
+	// Relative is set on a TargetAsked whose request gave a difference, and not a size.
+	Relative bool
 	// Was is the server's state before the change.
 	Was     State
 	Removal Removal
