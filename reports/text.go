@@ -23,7 +23,6 @@ type Text struct {
 func (t Text) Run(w io.Writer, r sim.Result) error {
 	p := &page{color: t.Color}
 	p.verdict(r)
-	unexpected := r.Status == sim.Failed || r.Status == sim.Error
 	if r.Reason != "" {
 		p.lines(plain, indent, "reason: ", r.Reason)
 	}
@@ -31,7 +30,7 @@ func (t Text) Run(w io.Writer, r sim.Result) error {
 	if t.Verbose && r.Status != sim.Skipped {
 		p.ending(r)
 	}
-	if unexpected || t.Verbose && len(r.Violations) > 0 {
+	if unexpected(r) || t.Verbose && len(r.Violations) > 0 {
 		t.explain(p, r)
 	}
 	_, err := io.WriteString(w, p.String())

@@ -58,8 +58,9 @@ func writeFile(path string, write func(io.Writer) error) error {
 // traceFiles take one run's events as they come, so that a long trace needs no memory. A nil one
 // takes nothing.
 type traceFiles struct {
-	// trace and log are for --out.
+	// trace, log and timeline are for --out.
 	trace, log *pendingFile
+	timeline   reports.Timeline
 	// spool has no name, and holds the trace for -v until the run's turn to be printed.
 	spool       *os.File
 	spoolBuffer *bufio.Writer
@@ -97,6 +98,7 @@ func (t *traceFiles) write(e sim.Event) {
 		_, _ = t.spoolBuffer.WriteString(line)
 	}
 	if t.trace != nil {
+		t.timeline.Add(e)
 		_, _ = t.trace.WriteString(line)
 		if e.Kind == sim.EventLog {
 			_, _ = t.log.WriteString(e.Text + "\n")

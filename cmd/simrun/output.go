@@ -21,6 +21,7 @@ type output struct {
 	format, dir    string
 	stdout, stderr io.Writer
 	text           reports.Text
+	html           reports.HTML
 	report         reports.Report
 	started        time.Time
 }
@@ -30,6 +31,7 @@ func (f *runFlags) newOutput(cmd *cobra.Command) (*output, error) {
 		format: f.format, dir: f.out, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), started: time.Now(),
 		text: reports.Text{Invariants: catalogue().Invariants, Verbose: f.verbose, Color: wantsColor(cmd.OutOrStdout())},
 	}
+	o.html.Invariants = o.text.Invariants
 	if f.sharded {
 		o.report.Shard = &f.shard
 	}
@@ -48,6 +50,9 @@ func wantsColor(w io.Writer) bool {
 
 func (o *output) add(done outcome) error {
 	result := done.result
+	if done.trace != nil {
+		o.html.Draw(len(o.report.Runs), result, &done.trace.timeline)
+	}
 	o.report.Runs = append(o.report.Runs, result)
 	if o.text.Verbose && done.trace != nil {
 		// The other formats must stay one document.
@@ -73,9 +78,11 @@ func (o *output) finish(expectedRuns int) error {
 	o.report.Interrupted = len(o.report.Runs) < expectedRuns
 	writeJSON := func(w io.Writer) error { return reports.JSON(w, o.report) }
 	writeJUnit := func(w io.Writer) error { return reports.JUnit(w, o.report, o.text.Invariants) }
+	writeHTML := func(w io.Writer) error { return o.html.Write(w, o.report) }
 	var err error
 	if o.dir != "" {
-		err = cmp.Or(writeFile(filepath.Join(o.dir, "result.json"), writeJSON), writeFile(filepath.Join(o.dir, "junit.xml"), writeJUnit))
+		err = cmp.Or(writeFile(filepath.Join(o.dir, "result.json"), writeJSON), writeFile(filepath.Join(o.dir, "junit.xml"), writeJUnit),
+			writeFile(filepath.Join(o.dir, "report.html"), writeHTML))
 	}
 	switch o.format {
 	case "json":

@@ -74,7 +74,7 @@ func (f *runFlags) addRunFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, "also exit 1 on any of this `LIST`: skipped, open")
 	f.addFlags(flags)
 	flags.StringVar(&f.format, "format", "text", "print the results in this `FORMAT`: "+strings.Join(formats, ", "))
-	flags.StringVar(&f.out, "out", "", "write result.json, junit.xml, and each run's trace and log to `DIR`")
+	flags.StringVar(&f.out, "out", "", "write report.html, result.json, junit.xml, and each run's trace and log to `DIR`")
 	flags.IntVar(&f.shard.Index, "shard-index", 0, "run only shard `I`, from 0 (default $JOB_COMPLETION_INDEX)")
 	flags.IntVar(&f.shard.Count, "shard-count", 0, "split the runs into `N` shards")
 }
