@@ -22,6 +22,16 @@ func TestWithinBounds(t *testing.T) {
 		trial{"towards bounds that it is outside", "held", func(_ *scenarios.Scenario, p *Policy) { p.Bounds = &Bounds{1, 2} }, ask(3)},
 		trial{"a write to a bystander", "violated", func(_ *scenarios.Scenario, p *Policy) { p.Unmanaged = true }, ask(5)},
 		trial{"the maximum falls after the read", "excused", nil, func(p *past) { p.read(); p.step(func() { p.SetBounds(p.g, 1, 5) }); ask(6)(p) }},
+		trial{"an operator shrinks it to the minimum after the read", "excused", nil, func(p *past) {
+			p.read()
+			p.step(func() { p.SetTarget(p.g, 1) })
+			p.request(func() { p.AskBy(p.g, -1) })
+		}},
+		trial{"a difference that was too large anyway", "violated", nil, func(p *past) {
+			p.read()
+			p.step(func() { p.SetTarget(p.g, 3) })
+			p.request(func() { p.AskBy(p.g, -4) })
+		}},
 		trial{"the maximum falls before the read", "violated", nil, func(p *past) { p.step(func() { p.SetBounds(p.g, 1, 5) }); p.read(); ask(6)(p) }},
 	)
 }

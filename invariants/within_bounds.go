@@ -19,8 +19,11 @@ func withinBounds(check *check) {
 		case c.Kind == world.TargetAsked && !check.policy(g).Unmanaged:
 			check.judged = true
 			inside := func(v view) bool {
-				b := check.boundsWith(g, v.bounds)
-				return (c.To <= v.target || c.To <= b.Max) && (c.To >= v.target || c.To >= b.Min)
+				b, to := check.boundsWith(g, v.bounds), c.To
+				if c.Relative {
+					to += v.target - c.From
+				}
+				return (to <= v.target || to <= b.Max) && (to >= v.target || to >= b.Min)
 			}
 			if inside(present(g, c.From)) {
 				return

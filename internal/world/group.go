@@ -85,6 +85,13 @@ func (w *World) Ask(g *Group, target int) {
 	}
 }
 
+// AskBy is Ask for a request that adds or removes servers, whatever the target is.
+func (w *World) AskBy(g *Group, delta int) {
+	if delta != 0 {
+		w.Emit(Change{Kind: TargetAsked, Group: g, From: g.Target, To: g.Target + delta, Relative: true})
+	}
+}
+
 // SetTarget changes a group's target. If the request names servers, Choose them first, and begin
 // their deletion afterwards.
 func (w *World) SetTarget(g *Group, target int) {

@@ -215,7 +215,7 @@ func (c *cloud) terminateInstanceInGroup(q query, call *wire.Call) {
 		a := i.group
 		lowers := decrement && (!i.State.Deleting || c.world.Scenario.Model.Bool(repeatTerminateDecrements))
 		if lowers {
-			c.world.Ask(a.Group, a.Target-1)
+			c.world.AskBy(a.Group, -1)
 			if a.Target <= a.Min {
 				return q.invalid("Currently, desiredSize equals minSize (%d). Terminating instance without replacement will violate group's min size constraint.", a.Min)
 			}
@@ -258,7 +258,7 @@ func (c *cloud) attachInstances(q query, call *wire.Call) {
 			}
 		}
 		desired := a.Target + len(ids)
-		c.world.Ask(a.Group, desired)
+		c.world.AskBy(a.Group, len(ids))
 		if desired > a.Max {
 			return q.invalid("AutoScalingGroup %s has min-size=%d, max-size=%d, and desired-size=%d. To attach %d instance(s), please update the AutoScalingGroup sizes appropriately.",
 				name, a.Min, a.Max, a.Target, len(ids))

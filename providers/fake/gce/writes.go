@@ -49,7 +49,11 @@ func (c *cloud) write(r request, verb, summary string, plan func(*mig) change) *
 			return earlier.response()
 		}
 		ch := plan(m)
-		c.w.Ask(m.Group, ch.target)
+		if verb == "resize" {
+			c.w.Ask(m.Group, ch.target)
+		} else {
+			c.w.AskBy(m.Group, ch.target-m.Target)
+		}
 		switch {
 		case ch.refusal != nil:
 			return *ch.refusal
