@@ -87,7 +87,7 @@ func TestScale(t *testing.T) {
 		_, err := c.scales.Update(t.Context(), resource.GroupResource(), read, metav1.UpdateOptions{})
 		require.True(t, apierrors.IsConflict(err), err)
 		require.True(t, apierrors.IsInvalid(c.tryScale(-1)))
-		require.Len(t, c.all(world.TargetAsked), 3, "asking in vain counts")
+		require.Len(t, c.all(world.TargetAsked), 2, "asking in vain counts, unless the client's own precondition stops it")
 		require.Equal(t, 3, c.group.Target)
 
 		require.Equal(t, workers(0, 1, 2), c.settled())

@@ -105,7 +105,7 @@ type Rules[P Object] struct {
 	Shows func(P) *world.Group
 	// Changes describes a write, apart from its metadata.
 	Changes func(old, proposed P) []string
-	// Asked hears of each client's write before anything can refuse it.
+	// Asked hears of each client's write before anything but its own precondition can refuse it.
 	Asked func(old, proposed P)
 	// Admit puts back what a write cannot change, such as the status, and checks the rest.
 	Admit func(old, proposed P) field.ErrorList

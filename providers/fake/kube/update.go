@@ -46,7 +46,10 @@ func (q *request) prepareEdit() (action, error) {
 			}
 			return q.create(proposed)
 		}
-		t.rules.asked(current.object(), proposed)
+		// A write whose precondition fails asks for nothing: the client made it depend on what it read.
+		if t.checkVersion(current.object(), proposed) == nil {
+			t.rules.asked(current.object(), proposed)
+		}
 		stored, err := t.update(current, proposed, t.rules.admit)
 		if err != nil {
 			return wire.Response{}, err
