@@ -79,3 +79,18 @@ assert:
   - {always: workloads.web.running == 1, from: 15m, until: 19m}
   - finally: groups.w.target == 0`)))
 }
+
+func TestWaitsForASlowControllerBeforeItShrinksAgain(t *testing.T) {
+	requirePassed(t, run(t, load(t, `
+version: 1
+cloud: clusterapi
+duration: 30m
+groups: [{name: w, size: 4, kind: MachineSet, victim: oldest}]
+model: {clusterapi.machineSetDelay: 1m}
+autoscaler: {loop: false}
+timeline:
+  - {at: 1m, call: {deleteNodes: [w-3], expect: ok}}
+  - {at: 1m10s, call: {deleteNodes: [w-2], retries: 9, expect: ok}}
+assert:
+  - finally: groups.w.target == 2 && nodes["w-0"].ready && nodes["w-1"].ready`)))
+}

@@ -230,7 +230,7 @@ func (g *Group) remove(ctx context.Context, victims []Member) error {
 		return nil
 	case target-len(victims) < g.MinSize():
 		return fmt.Errorf("%d fewer than %d is below the minimum of %d", len(victims), target, g.MinSize())
-	case g.state.Shrinking():
+	case g.shrinking:
 		return errShrinking
 	}
 	removed, err := g.cloud.Remove(ctx, target, victims)
