@@ -52,7 +52,9 @@ func symptomOf(cloud string, v sim.Violation) Symptom {
 	return s
 }
 
-func (s Symptom) String() string { return strings.TrimSpace(s.Cloud + " " + s.Invariant + " " + s.Wording) }
+func (s Symptom) String() string {
+	return strings.TrimSpace(s.Cloud + " " + s.Invariant + " " + s.Wording)
+}
 
 // Name names a finding after the scenario that it came from, so that no other replaces its file.
 func Name(sc *scenarios.Scenario, invariant string) string {

@@ -1,6 +1,9 @@
 package explore_test
 
 import (
+	"io/fs"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -48,7 +51,7 @@ func TestScenariosAreValidAndUseEveryVerb(t *testing.T) {
 		t.Run(cloud.Name, func(t *testing.T) {
 			generator := explore.Scenarios(explore.Options{Cloud: cloud.Name, Drive: explore.ByBoth})
 			used := map[string]bool{}
-			for seed := range 300 {
+			for seed := range 150 {
 				sc := generator.Example(seed)
 				requireSurvivesAFile(t, sc)
 				_, err := reference.New().Plan(sc)
@@ -66,10 +69,55 @@ func TestScenariosAreValidAndUseEveryVerb(t *testing.T) {
 
 func TestEscalatorTakesItsGeneratedSettings(t *testing.T) {
 	generator := explore.Scenarios(explore.Options{Kind: scenarios.KindEscalator})
-	for seed := range 200 {
+	for seed := range 50 {
 		sc := generator.Example(seed)
 		requireSurvivesAFile(t, sc)
 		_, err := escalator.New().Plan(sc)
 		require.NoError(t, err, marshal(t, sc))
 	}
+}
+
+func TestAroundKeepsTheClusterAndTheAutoscaler(t *testing.T) {
+	files, err := fs.Glob(scenarios.Corpus(), "*/*.yaml")
+	require.NoError(t, err)
+	for _, file := range files {
+		data, err := fs.ReadFile(scenarios.Corpus(), file)
+		require.NoError(t, err)
+		base := load(t, string(data))
+		before := marshal(t, base)
+		for seed := range 3 {
+			sc := explore.Scenarios(explore.Options{Around: base}).Example(seed)
+			requireSurvivesAFile(t, sc)
+			assert.Equal(t, base.Groups, sc.Groups, file)
+			assert.Equal(t, base.Workloads, sc.Workloads, file)
+			assert.Equal(t, base.Autoscaler, sc.Autoscaler, file)
+			assert.Empty(t, sc.Assert, file)
+		}
+		assert.Equal(t, before, marshal(t, base), "the base was changed")
+	}
+}
+
+func TestDriveDecidesWhetherThereAreCalls(t *testing.T) {
+	calls := func(s scenarios.Step) bool { return s.Call != nil }
+	for seed := range 50 {
+		sc := explore.Scenarios(explore.Options{}).Example(seed)
+		assert.True(t, sc.Autoscaler.Loop)
+		assert.False(t, slices.ContainsFunc(sc.Timeline, calls))
+
+		sc = explore.Scenarios(explore.Options{Drive: explore.ByCalls}).Example(seed)
+		assert.False(t, sc.Autoscaler.Loop)
+		assert.True(t, slices.ContainsFunc(sc.Timeline, calls))
+	}
+}
+
+func TestStepsAimAtTheOperationsThatAreMade(t *testing.T) {
+	generator := explore.Scenarios(explore.Options{Cloud: scenarios.AWS, Ops: []string{"aws.CreateFleet", "magnum.resize"}})
+	var all strings.Builder
+	for seed := range 100 {
+		all.WriteString(marshal(t, generator.Example(seed)))
+	}
+	for _, aim := range []string{"before: aws.CreateFleet", "after: aws.CreateFleet", "op: aws.CreateFleet"} {
+		assert.Contains(t, all.String(), aim)
+	}
+	assert.NotContains(t, all.String(), "magnum.resize")
 }

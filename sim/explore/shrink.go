@@ -186,7 +186,9 @@ func (s *shrinker) cut(margin time.Duration) {
 	})
 }
 
-func (s *shrinker) fired(step int) bool { return step >= len(s.Result.Steps) || s.Result.Steps[step].Fired > 0 }
+func (s *shrinker) fired(step int) bool {
+	return step >= len(s.Result.Steps) || s.Result.Steps[step].Fired > 0
+}
 
 func (s *shrinker) dropUnfired(*scenarios.Scenario) []edit {
 	return []edit{func(sc *scenarios.Scenario) {
