@@ -1,6 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= golangci-lint
 VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
 .PHONY: build corpus test lint install-lint bench dist
 
@@ -21,4 +22,16 @@ install-lint:
 	go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 bench:
-	go test -run '^$$' -bench . -benchtime 3x -cpu 1 -timeout 60m ./sim ./providers/escalator ./providers/binary
+	SIMRUN_BENCH=1 go test -count 1 -cpu 1 -timeout 60m -v ./internal/bench
+	go test -run '^$$' -bench . -benchtime 3x -timeout 60m ./providers/binary
+
+dist: $(PLATFORMS:%=dist/simrun-$(VERSION)-%.tar.gz)
+
+dist/simrun-$(VERSION)-%.tar.gz:
+	mkdir -p dist/$*
+	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) CGO_ENABLED=0 \
+		go build -trimpath -ldflags '-s -w' -o dist/$*/simrun ./cmd/simrun
+	cp LICENSE README.md dist/$*
+	tar -czf $@.part -C dist/$* simrun LICENSE README.md
+	mv $@.part $@
+	rm -r dist/$*

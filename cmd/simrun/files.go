@@ -10,8 +10,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )
@@ -22,11 +20,11 @@ const runsFolder = "runs"
 // pendingFile takes its name only once it is complete.
 type pendingFile struct {
 	*bufio.Writer
-	file *renameio.PendingFile
+	file *replacement
 }
 
 func createPending(path string) (*pendingFile, error) {
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
+	file, err := newReplacement(path)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -29,8 +28,7 @@ func Serve(resolve Resolver) {
 		return
 	}
 	os.Unsetenv(workerVariable)
-	syscall.CloseOnExec(requestsFD)
-	syscall.CloseOnExec(messagesFD)
+	keepPipesFromChildren()
 	matchAll := func(_, _ string) (bool, error) { return true, nil }
 	testing.Main(matchAll, []testing.InternalTest{{Name: "worker", F: func(t *testing.T) { serve(t, resolve) }}}, nil, nil)
 }

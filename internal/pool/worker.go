@@ -58,11 +58,8 @@ func start() (*worker, error) {
 	}
 	w.cmd.Env = environment()
 	w.cmd.Stdout, w.cmd.Stderr = w.output, w.output
-	w.cmd.ExtraFiles = []*os.File{theirRequests, theirMessages}
-	// In a group of its own, it does not take a terminal's Ctrl-C for a crash.
-	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	w.cmd.WaitDelay = time.Second
-	if err := w.cmd.Start(); err != nil {
+	if err := startWithPipes(w.cmd, theirRequests, theirMessages); err != nil {
 		requests.Close()
 		messages.Close()
 		return nil, err
