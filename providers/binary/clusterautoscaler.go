@@ -23,8 +23,8 @@ trust-id = ` + site.OpenStackTrustID + `
 
 // connectingFlags lead to the user's own cluster, or take the log elsewhere.
 var connectingFlags = []string{
-	"cloud-config", "cloud-provider", "clusterapi-cloud-config-authoritative", "kubeconfig", "kubernetes",
-	"log-dir", "log-file", "log_dir", "log_file", "logtostderr",
+	"aws-use-static-instance-list", "cloud-config", "cloud-provider", "clusterapi-cloud-config-authoritative",
+	"kubeconfig", "kubernetes", "log-dir", "log-file", "log_dir", "log_file", "logtostderr",
 }
 
 func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
@@ -63,7 +63,8 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 	}
 	switch sc.Cloud {
 	case scenarios.AWS:
-		unlessGiven("aws-use-static-instance-list", "true")
+		// The fake has no catalogue of instance types.
+		ours = append(ours, "--aws-use-static-instance-list=true")
 	case scenarios.Magnum:
 		replaced = slices.Concat(replaced, []string{"cluster-name"})
 		ours = append(ours, "--cluster-name="+site.Cluster, "--cloud-config="+inDir(cloudConfigFile))

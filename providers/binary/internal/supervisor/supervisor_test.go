@@ -14,9 +14,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/simrun/simrun/internal/driver"
 	"github.com/simrun/simrun/providers/binary/internal/supervisor"
@@ -204,6 +206,37 @@ func TestAProgramThatNeverWaitsIsReported(t *testing.T) {
 	s := spec("spin", filepath.Join(t.TempDir(), "pid"))
 	s.Patience = 50 * time.Millisecond
 	assert.ErrorContains(t, turn(t, &toyEngine{end: time.Hour}, s), "busy loop")
+}
+
+// forbidding runs the probe from a thread on which a system call is refused, as a container may.
+// The thread ends with its goroutine.
+func forbidding(t *testing.T, call uint32, engine *toyEngine, spec supervisor.Spec) error {
+	rules := []unix.SockFilter{
+		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS},
+		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: call, Jf: 1},
+		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)},
+		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW},
+	}
+	filter := unix.SockFprog{Len: uint16(len(rules)), Filter: &rules[0]}
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		assert.NoError(t, unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+		_, _, errno := unix.RawSyscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&filter)))
+		assert.Zero(t, errno)
+		done <- turn(t, engine, spec)
+	}()
+	return <-done
+}
+
+func TestSaysHowToAllowPtrace(t *testing.T) {
+	assert.ErrorContains(t, forbidding(t, unix.SYS_PTRACE, &toyEngine{end: time.Hour}, spec("sleep")), "--cap-add=SYS_PTRACE")
+}
+
+func TestRepeatsWhereAddressesStayRandom(t *testing.T) {
+	e := &toyEngine{end: time.Hour}
+	require.NoError(t, forbidding(t, unix.SYS_PERSONALITY, e, spec("chaos")))
+	assert.Equal(t, run(t, spec("chaos")).lines, e.lines)
 }
 
 func TestTheProgramDiesWithAKilledSupervisor(t *testing.T) {
