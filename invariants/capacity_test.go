@@ -132,11 +132,29 @@ func TestNoThrash(t *testing.T) {
 		}
 	}
 	soon := func(p *past) { p.wait(5 * time.Minute) }
+	flap := func(p *past) {
+		for range 3 {
+			p.mark(0)
+			p.unmark(0)
+		}
+	}
+	countMarks := func(sc *scenarios.Scenario, _ *Policy) {
+		sc.Invariants["no-thrash"] = scenarios.InvariantSettings{Marks: new(true), Turns: new(2)}
+	}
 	judgeAll(t, "no-thrash",
 		trial{"five turns", "violated", nil, swing(6, soon)},
 		trial{"four turns", "held", nil, swing(5, soon)},
 		trial{"slow turns", "held", nil, swing(12, func(p *past) { p.wait(16 * time.Minute) })},
 		trial{"demand changes", "held", nil, swing(12, func(p *past) { p.scale(p.g.Target) })},
+		trial{"marks come and go", "idle", nil, flap},
+		trial{"marks count as moves", "violated", countMarks, flap},
+		trial{"marked nodes go", "held", countMarks, func(p *past) {
+			for n := range 3 {
+				p.mark(n)
+				p.remove(n)
+				soon(p)
+			}
+		}},
 		trial{"old nodes rotate", "idle", func(_ *scenarios.Scenario, p *Policy) { p.MaxNodeAge = time.Minute }, func(p *past) {
 			for n := range 4 {
 				p.resize(5)
@@ -163,5 +181,26 @@ func TestMaxNodeAge(t *testing.T) {
 			}
 			twoHours(p)
 		}},
+	)
+}
+
+func TestMinimumRestored(t *testing.T) {
+	keeps := func(_ *scenarios.Scenario, p *Policy) { p.KeepsMinimum = true }
+	raiseMinimum := func(then func(*past)) func(*past) {
+		return func(p *past) {
+			p.step(func() { p.SetBounds(p.g, 6, 10) })
+			then(p)
+		}
+	}
+	judgeAll(t, "minimum-restored",
+		trial{"it is not meant to", "off", nil, raiseMinimum(twoHours)},
+		trial{"above the minimum", "idle", keeps, twoHours},
+		trial{"left below it", "violated", keeps, raiseMinimum(twoHours)},
+		trial{"raised in time", "held", keeps, raiseMinimum(func(p *past) {
+			p.wait(59 * time.Minute)
+			p.resize(6)
+			twoHours(p)
+		})},
+		trial{"under a fault", "open", keeps, raiseMinimum(func(p *past) { p.disturb(p.g, 2*time.Hour) })},
 	)
 }

@@ -31,7 +31,7 @@ func maxNodeAge(check *check) {
 			deadlines[s].notBefore = func() time.Duration { return created + age }
 		}
 		if d := deadlines[s]; d != nil {
-			aging := s.State.Registered && s.State.Exists && !s.State.Deleting
+			aging := s.State.Registered && s.State.Exists && !s.State.Deleting && !s.Detached
 			d.set(aging && check.tended(s.Group) && !check.optedOut(s))
 			if !aging {
 				delete(deadlines, s)

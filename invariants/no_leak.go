@@ -27,7 +27,7 @@ func noLeak(check *check) {
 	check.onChanged(func() {
 		strays.settle(func(s *world.Server) (watched, active bool) {
 			// The minimum keeps it from giving up a member, but never from ending a server outside.
-			return astray(s.State), !s.State.Member || s.Group.Target > check.bounds(s.Group).Min && !shielded(s)
+			return astray(s.State) && !s.Detached, !s.State.Member || s.Group.Target > check.bounds(s.Group).Min && !shielded(s)
 		})
 	})
 }

@@ -15,31 +15,40 @@ type course struct {
 
 func noThrash(check *check) {
 	allowed, window := setting(check.settings.Turns, 4), setting(check.settings.Within, time.Hour)
+	marks := setting(check.settings.Marks, false)
 	courses := map[*world.Group]*course{}
+	move := func(g *world.Group, growing bool) {
+		if g.Disturbed || rotating(check, g, growing) {
+			return
+		}
+		check.judged = true
+		way, now := courses[g], check.world.Now()
+		if way == nil {
+			courses[g] = &course{growing: growing}
+			return
+		}
+		if way.growing == growing {
+			return
+		}
+		way.growing = growing
+		way.turns = append(slices.DeleteFunc(way.turns, func(at time.Duration) bool { return now-at > window }), now)
+		if len(way.turns) > allowed {
+			check.violate(g, "", "%s turned between growing and shrinking %s in %s, with demand unchanged",
+				g.Name, plural(len(way.turns), "time"), span(now-way.turns[0]))
+			way.turns = nil
+		}
+	}
 	check.on(func(c *world.Change) {
-		g, now := c.Group, check.world.Now()
 		switch {
 		case c.Kind == world.StepFired, c.Kind == world.PodRemoved && c.Pod.Finished:
 			clear(courses)
 		case c.Kind == world.Disturbed:
-			delete(courses, g)
-		case c.Kind == world.TargetChanged && byAutoscaler(c) && !g.Disturbed && !rotating(check, g, c.To > c.From):
-			check.judged = true
-			way := courses[g]
-			if way == nil {
-				courses[g] = &course{growing: c.To > c.From}
-				return
-			}
-			if way.growing == (c.To > c.From) {
-				return
-			}
-			way.growing = !way.growing
-			way.turns = append(slices.DeleteFunc(way.turns, func(at time.Duration) bool { return now-at > window }), now)
-			if len(way.turns) > allowed {
-				check.violate(g, "", "%s turned between growing and shrinking %s in %s, with demand unchanged",
-					g.Name, plural(len(way.turns), "time"), span(now-way.turns[0]))
-				way.turns = nil
-			}
+			delete(courses, c.Group)
+		case !byAutoscaler(c):
+		case c.Kind == world.TargetChanged:
+			move(c.Group, c.To > c.From)
+		case marks && c.Server != nil && c.Server.State.Live && c.Server.State.Registered && c.Was.Marked != c.Server.State.Marked:
+			move(c.Group, c.Was.Marked)
 		}
 	})
 }

@@ -25,6 +25,8 @@ type Policy struct {
 	ScaleUpDelay time.Duration
 	// ScaleUpAbove is the utilization, from 0 to 1, past which it adds spare room. 0 is none.
 	ScaleUpAbove float64
+	// KeepsMinimum is set if it is meant to raise a target that is below the minimum, even with no demand.
+	KeepsMinimum bool
 	// JoinTimeout is how long it waits for a server to join before it gives up on it.
 	JoinTimeout time.Duration
 

@@ -23,6 +23,8 @@ type Cloud struct {
 	Bounds bool
 	// Victims is set if a group's owner can choose whom an unnamed shrink removes.
 	Victims bool
+	// Detaches is set if a server can be taken out of its group and run on.
+	Detaches bool
 	// MultiZone is set if one group can span zones.
 	MultiZone bool
 	// Check refuses what else cannot apply on this cloud. It may be nil.

@@ -19,7 +19,7 @@ func testCatalogue() Catalogue {
 	cat := Catalogue{
 		Kinds: []string{KindReference, KindEscalator, KindCommand, KindNone},
 		Clouds: []Cloud{
-			{Name: AWS, Bounds: true, Victims: true, MultiZone: true, Patchable: []string{ObjectNode},
+			{Name: AWS, Detaches: true, Bounds: true, Victims: true, MultiZone: true, Patchable: []string{ObjectNode},
 				Ops: append([]Op{{Name: "aws.SetDesiredCapacity", Write: true, Cloud: true}, {Name: "aws.DescribeInstances", Cloud: true}}, kube...),
 				Switches: []Switch{
 					{Name: "aws.repeatTerminateDecrements", Default: "false"},

@@ -92,6 +92,7 @@ func drawScenario(t *rapid.T) *Scenario {
 		{DeleteGroup: &GroupRef{"NEW"}},
 		{DeleteNode: new(nodes())},
 		{DeleteServer: new(nodes())},
+		{DetachServer: new(nodes())},
 		{DropWatch: &DropWatch{"pods"}},
 		{HoldDeletion: &NodeFault{Nodes{Group: g}, span(0)}},
 		{NeverJoin: &NeverJoin{g, count(0), span(0)}},

@@ -191,6 +191,7 @@ type InvariantSettings struct {
 	Within *time.Duration `yaml:"within" is:"positive"`
 	Age    *time.Duration `yaml:"age" is:"positive"`
 	Soft   *bool          `yaml:"soft"`
+	Marks  *bool          `yaml:"marks"`
 	// Utilization is a fraction: a file's 10% is 0.1.
 	Utilization *Fraction `yaml:"utilization"`
 	Factor      *float64  `yaml:"factor" is:"positive"`

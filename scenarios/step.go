@@ -21,6 +21,7 @@ type Step struct {
 	DeleteGroup   *GroupRef      `yaml:"deleteGroup"`
 	DeleteNode    *Nodes         `yaml:"deleteNode"`
 	DeleteServer  *Nodes         `yaml:"deleteServer"`
+	DetachServer  *Nodes         `yaml:"detachServer"`
 	DropWatch     *DropWatch     `yaml:"dropWatch"`
 	HoldDeletion  *NodeFault     `yaml:"holdDeletion"`
 	NeverJoin     *NeverJoin     `yaml:"neverJoin"`

@@ -32,6 +32,12 @@ var verbs = []verb{
 		func(v *validator, path string, s *Step) { v.nodes(path, s.DeleteNode, false) }},
 	{"deleteServer", "A server is deleted behind its group's back.",
 		func(v *validator, path string, s *Step) { v.nodes(path, s.DeleteServer, false) }},
+	{"detachServer", "An operator takes a running server out of its group. Its Node stays.",
+		func(v *validator, path string, s *Step) {
+			if v.nodes(path, s.DetachServer, false); v.cloud != nil && !v.cloud.Detaches {
+				v.refuseKey(path, "on %s a server cannot leave its group and run on; try deleteServer", v.cloud.Name)
+			}
+		}},
 	{"dropWatch", "Watches of a Kubernetes resource end, and resume with 410 Gone.",
 		func(v *validator, path string, s *Step) { v.dropWatch(path, s.DropWatch) }},
 	{"holdDeletion", "A finalizer or a lifecycle hook holds up the deletion of a server, or of a whole group's.",

@@ -6,6 +6,7 @@ import (
 
 	"github.com/simrun/simrun/internal/wire"
 	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -20,6 +21,7 @@ func init() {
 		"deleteGroup":   (*engine).deleteGroup,
 		"deleteNode":    (*engine).deleteNode,
 		"deleteServer":  (*engine).deleteServer,
+		"detachServer":  (*engine).detachServer,
 		"dropWatch":     (*engine).dropWatch,
 		"holdDeletion":  (*engine).holdDeletion,
 		"neverJoin":     (*engine).neverJoin,
@@ -75,6 +77,14 @@ func (e *engine) deleteServer(s *step) {
 	e.eachNode(s, *s.DeleteServer, exists, func(server *world.Server) {
 		s.fire()
 		e.world.Destroy(server)
+	})
+}
+
+func (e *engine) detachServer(s *step) {
+	eligible := func(server *world.Server) bool { return server.State.Live && server.State.Running }
+	e.eachNode(s, *s.DetachServer, eligible, func(server *world.Server) {
+		s.fire()
+		e.cloud.(fake.Detacher).Detach(server)
 	})
 }
 

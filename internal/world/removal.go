@@ -83,6 +83,13 @@ func (w *World) Unlist(s *Server) {
 	}
 }
 
+// Detach takes a running server out of its group for good, and sets the target that is left.
+func (w *World) Detach(s *Server, target int) {
+	s.Detached = true
+	w.Unlist(s)
+	w.SetTarget(s.Group, target)
+}
+
 // NoticeReclaim announces that the cloud will take a server back.
 func (w *World) NoticeReclaim(s *Server) {
 	s.Reclaimed = true

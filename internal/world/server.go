@@ -34,6 +34,8 @@ type Server struct {
 	Node, LastNode *Node
 	// Reclaimed is set from the notice that the cloud takes it back.
 	Reclaimed bool
+	// Detached is set once an operator has taken it out of its group.
+	Detached bool
 	// Called is set once a call step has named it.
 	Called bool
 

@@ -27,3 +27,9 @@ type Cloud interface {
 	// nil. It is called only for what the cloud lists as patchable.
 	Patch(g *world.Group, s *world.Server, merge json.RawMessage) (changed bool, err error)
 }
+
+// Detacher is a Cloud whose servers can leave their group and run on.
+type Detacher interface {
+	// Detach is an operator's removal of a running member. It calls World.Detach.
+	Detach(*world.Server)
+}

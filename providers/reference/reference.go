@@ -88,7 +88,7 @@ func run(ctx context.Context, config loop.Config, defects defect.Set) (err error
 	client := &http.Client{Transport: config.Transport, Timeout: loop.RequestTimeout}
 	switch flags := config.Flags; flags.Cloud {
 	case scenarios.AWS:
-		config.Provider = aws.New(flags, client)
+		config.Provider = aws.New(flags, client, defects)
 	case scenarios.ClusterAPI:
 		config.Provider, err = clusterapi.New(flags, loop.RESTConfig(config.Transport), defects)
 	case scenarios.GCE:
@@ -101,5 +101,6 @@ func run(ctx context.Context, config loop.Config, defects defect.Set) (err error
 	if err != nil {
 		return err
 	}
+	config.Hasty, config.Stubborn = defects.Has(defect.NoSecondLook), defects.Has(defect.KeepsMarks)
 	return loop.Run(ctx, config)
 }

@@ -61,6 +61,7 @@ var steps = map[string]string{
 	"deleteGroup":             "at: 5m, deleteGroup: {group: pool-c}",
 	"deleteNode":              "at: 5m, deleteNode: {node: pool-a-0}",
 	"deleteServer":            "at: 5m, deleteServer: {node: pool-a-0}",
+	"detachServer":            "at: 5m, detachServer: {node: pool-b-0}",
 	"dropWatch":               "at: 9m59s, dropWatch: {resource: pods}",
 	"holdDeletion":            "at: 5m, holdDeletion: {group: pool-a, for: 90m}",
 	"neverJoin":               "at: 5m, neverJoin: {group: pool-a, count: 1}",
@@ -95,6 +96,9 @@ func TestEveryVerbHasAStep(t *testing.T) {
 func TestEveryVerbOnEveryCloud(t *testing.T) {
 	for _, cloud := range clouds {
 		for _, name := range slices.Sorted(maps.Keys(steps)) {
+			if name == "detachServer" && cloud != scenarios.AWS && cloud != scenarios.GCE {
+				continue
+			}
 			t.Run(cloud+"/"+name, func(t *testing.T) {
 				sc := load(t, fmt.Sprintf(threeZones, cloud, discovery[cloud], steps[name]))
 				result := run(t, sc)

@@ -61,7 +61,7 @@ func TestScenariosAreValidAndUseEveryVerb(t *testing.T) {
 				}
 			}
 			for _, verb := range scenarios.Verbs() {
-				assert.True(t, used[verb.Name], "%s is never generated", verb.Name)
+				assert.Equal(t, verb.Name != "detachServer" || cloud.Detaches, used[verb.Name], "whether %s is generated", verb.Name)
 			}
 		})
 	}

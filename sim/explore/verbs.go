@@ -12,7 +12,7 @@ import (
 // verb draws a step's verb. It leaves the step without one if the scenario has nothing to apply it to.
 type verb func(*draft, *scenarios.Step)
 
-// faults has every verb but call, each with how seldom a scenario turns it on.
+// faults has every verb but call and detachServer, each with how seldom a scenario turns it on.
 var faults = []struct {
 	oneIn int
 	draw  verb

@@ -36,7 +36,7 @@ func Describe() scenarios.Cloud {
 		Name:      scenarios.AWS,
 		Switches:  []scenarios.Switch{activityDelay, fleetVisibleAfter, healthCheckDelay, launchRetry, pendingTime, rebalance, repeatTerminateDecrements},
 		Patchable: []string{scenarios.ObjectNode},
-		Bounds:    true, Victims: true, MultiZone: true,
+		Bounds:    true, Victims: true, Detaches: true, MultiZone: true,
 	}
 	for _, a := range actions {
 		c.Ops = append(c.Ops, a.op())
@@ -99,6 +99,13 @@ func (c *cloud) CreateGroup(g *world.Group) {
 func (c *cloud) Resize(g *world.Group, size, minimum, maximum int) {
 	c.world.SetBounds(g, minimum, maximum)
 	c.of(g).setDesired(min(max(size, minimum), maximum))
+}
+
+// Detach lowers the desired capacity too, unless the minimum forbids that.
+func (c *cloud) Detach(s *world.Server) {
+	g := s.Group
+	c.world.Detach(s, max(g.Target-1, g.Min))
+	c.of(g).wake()
 }
 
 // DeleteGroup is a forced delete.

@@ -111,6 +111,8 @@ func (m *member) showStatus(o *machine) {
 	switch {
 	case o.DeletionTimestamp != nil:
 		status.Phase = "Deleting"
+	case status.Phase == "Provisioning" && status.NodeRef.Name == "" && status.FailureReason == "":
+		// Only a patch sets this phase, as some providers do while they report a passing error.
 	case status.failure != failure{}:
 		status.Phase = "Failed"
 	case status.NodeRef.Name != "":

@@ -30,7 +30,7 @@ var (
 func Describe() scenarios.Cloud {
 	return scenarios.Cloud{
 		Name: scenarios.GCE, Ops: operations(), Switches: switches(),
-		Patchable: []string{scenarios.ObjectNode}, Check: check,
+		Patchable: []string{scenarios.ObjectNode}, Detaches: true, Check: check,
 	}
 }
 
@@ -68,8 +68,10 @@ type cloud struct {
 	byGroup   map[*world.Group]*mig
 	templates map[string]*mig
 	// instances holds the latest instance to have had each name, deleted or not.
-	instances  map[zonalName]*instance
-	byServer   map[*world.Server]*instance
+	instances map[zonalName]*instance
+	byServer  map[*world.Server]*instance
+	// abandoned holds the instances that have left their groups.
+	abandoned  []*instance
 	operations map[zonalName]*operation
 	// requests holds operations by the requestId that started them.
 	requests map[string]*operation

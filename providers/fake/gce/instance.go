@@ -49,6 +49,8 @@ type instance struct {
 
 func (in *instance) exists() bool { return in.server != nil && in.server.State.Exists }
 
+func (in *instance) detached() bool { return in.server != nil && in.server.Detached }
+
 // status is empty while there is no VM.
 func (in *instance) status() string {
 	switch {

@@ -55,6 +55,21 @@ func (c *cloud) CreateGroup(g *world.Group) {
 
 func (c *cloud) Resize(g *world.Group, size, _, _ int) { c.resizeTo(c.byGroup[g], size) }
 
+// Detach is abandonInstances. The VM keeps its name and its metadata.
+func (c *cloud) Detach(s *world.Server) {
+	in := c.byServer[s]
+	m := in.mig
+	in.step.Stop()
+	in.repair.Stop()
+	in.action, in.stage = actionNone, ""
+	delete(c.byServer, s)
+	m.instances = slices.DeleteFunc(m.instances, func(other *instance) bool { return other == in })
+	c.abandoned = append(c.abandoned, in)
+	c.w.Detach(s, m.Target-1)
+	c.setTarget(m, m.Target)
+	c.notify(in, 0)
+}
+
 func (c *cloud) DeleteGroup(g *world.Group) {
 	m := c.byGroup[g]
 	c.w.DeleteGroup(g)

@@ -226,7 +226,7 @@ func (in *instance) asVM() instanceBody {
 
 func (c *cloud) listInstances(r request) (*wire.Call, error) {
 	return c.listInZone(r, func(s selection) wire.Response {
-		var all []*instance
+		all := slices.DeleteFunc(slices.Clone(c.abandoned), func(in *instance) bool { return in.mig.zone != r.zone })
 		for _, m := range c.migsIn(r.zone) {
 			all = append(all, m.instances...)
 		}

@@ -173,10 +173,10 @@ func (c *cloud) planDeletion(m *mig, body deleteRequest) change {
 		switch in := c.findInstance(m.zone, name); {
 		case !ok:
 			ch.refuse(invalid(field, link, "The URL is malformed, or is not of an instance in "+zonePath(m.zone)+"."))
-		case in != nil && in.mig == m && in.action != actionDeleting:
+		case in != nil && in.mig == m && !in.detached() && in.action != actionDeleting:
 			named[in] = true
 		case body.Skip:
-		case in != nil && in.mig == m:
+		case in != nil && in.mig == m && !in.detached():
 			ch.refuse(invalid(field, link, "The instance is already being deleted."))
 		default:
 			ch.refuse(invalid(field, link, "The instance is not a member of "+m.Name+"."))

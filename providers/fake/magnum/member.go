@@ -33,6 +33,9 @@ type member struct {
 	// mapped is set once refs_map has the server's id.
 	mapped bool
 
+	// lingering is set while it is listed as failed although it has been removed.
+	lingering bool
+
 	action           string
 	phase            phase
 	reason           string
@@ -55,6 +58,8 @@ func (m *member) ref() string {
 
 func (m *member) status() status {
 	switch {
+	case m.lingering:
+		return status{actionCreate, failed}
 	case m.phase == broken || m.phase == undeletable:
 		return status{m.action, failed}
 	case m.busy() || m.action == actionUpdate && m.group.touching.Active():
@@ -155,6 +160,10 @@ func (c *cloud) remove(m *member, how world.Removal) {
 	}
 	firstTry := m.phase != undeletable && !m.group.Deleted
 	m.timer.Stop()
+	if m.refused() && c.model.Bool(failedMemberLingers) {
+		c.linger(m)
+		return
+	}
 	m.action, m.phase, m.reason, m.updated = actionDelete, deleting, "", c.w.Now()
 	switch s := m.server; {
 	case s == nil:
@@ -172,6 +181,18 @@ func (c *cloud) remove(m *member, how world.Removal) {
 	default:
 		c.w.Terminate(s, how, func() { c.forget(m) })
 	}
+}
+
+// linger removes a refused member once the servers that are booting beside it have had their time.
+func (c *cloud) linger(m *member) {
+	m.phase, m.lingering = deleting, true
+	until := c.w.Now()
+	for _, other := range m.group.members {
+		if other.phase == building && other.server != nil {
+			until = max(until, other.server.Launched+m.group.Spec.BootTime)
+		}
+	}
+	c.w.After(until-c.w.Now(), func() { c.forget(m) })
 }
 
 func (c *cloud) forget(m *member) {

@@ -3,6 +3,10 @@ package magnum
 import "github.com/simrun/simrun/scenarios"
 
 var (
+	failedMemberLingers = scenarios.Switch{
+		Name: "magnum.failedMemberLingers", Default: "false",
+		Doc: "Whether a refused member that a resize removes is still listed as CREATE_FAILED until the other new members are built.",
+	}
 	failureLag = scenarios.Switch{
 		Name: "magnum.failureLag", Default: "20s",
 		Doc: "How long a member whose server Nova refuses is in progress before it has failed.",
@@ -55,7 +59,7 @@ var (
 
 func switches() []scenarios.Switch {
 	return []scenarios.Switch{
-		failureLag, goneMemberDeletes, mapsDeletingMembers, memberUpdateTime, nullRefsMap, overlappingResize,
+		failedMemberLingers, failureLag, goneMemberDeletes, mapsDeletingMembers, memberUpdateTime, nullRefsMap, overlappingResize,
 		quotaWording, refsMapLag, resizeLag, stackTimeout, systemUUID, tokenLife,
 	}
 }

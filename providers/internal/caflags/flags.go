@@ -32,6 +32,7 @@ type Flags struct {
 	NewPodScaleUpDelay   time.Duration
 	MaxNodeProvisionTime time.Duration
 	ScaleUpFromZero      bool
+	EnforceMinSize       bool
 	// ExpendableBelow is the priority under which a pod neither grows a group nor keeps a node.
 	ExpendableBelow int
 	// MaxNodesTotal is 0 for no limit.
@@ -173,6 +174,7 @@ func (f *Flags) setters() map[string]setter {
 		"cloud-provider":                      f.checkProvider,
 		"cluster-name":                        func(_ int, v string) error { f.ClusterName = v; return nil },
 		"cores-total":                         span(&f.Cores),
+		"enforce-node-group-min-size":         boolean(&f.EnforceMinSize),
 		"expendable-pods-priority-cutoff":     whole(&f.ExpendableBelow),
 		"initial-node-group-backoff-duration": duration(new(time.Duration)),
 		"max-graceful-termination-sec":        count(&f.MaxGracefulTerminationSec),

@@ -33,6 +33,7 @@ func (f *Flags) Policy(g scenarios.Group) invariants.Policy {
 		Unmanaged:      !managed,
 		Bounds:         bounds,
 		ScaleUpDelay:   f.NewPodScaleUpDelay + f.ScanInterval,
+		KeepsMinimum:   f.EnforceMinSize && len(f.bindingCaps()) == 0,
 		JoinTimeout:    f.MaxNodeProvisionTime,
 		NoScaleDown:    !f.ScaleDownEnabled || f.UtilizationThreshold == 0 || f.Cores.Min > 0 || f.MemoryGiB.Min > 0,
 		ScaleDownBelow: f.UtilizationThreshold,

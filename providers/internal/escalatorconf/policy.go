@@ -23,6 +23,7 @@ func (c *Config) Policy(g scenarios.Group) invariants.Policy {
 		DryRun:         c.Flags.DryMode || o.DryMode,
 		ScaleUpDelay:   scan + o.ScaleUpCoolDownPeriodDuration(),
 		ScaleUpAbove:   float64(o.ScaleUpThresholdPercent) / 100,
+		KeepsMinimum:   true,
 		NoScaleDown:    o.FastNodeRemovalRate <= 0,
 		ScaleDownBelow: float64(o.TaintUpperCapacityThresholdPercent) / 100,
 		ScaleDownDelay: o.ScaleUpCoolDownPeriodDuration() + o.HardDeleteGracePeriodDuration() + 2*scan,

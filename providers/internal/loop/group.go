@@ -153,6 +153,15 @@ func (l *loop) removeDuds(ctx context.Context, c *cluster, g *group) {
 	}
 }
 
+// restoreMinimum raises a target that is below the minimum. Where the minimum keeps a dud, it asks
+// for one more server, which lets the dud go.
+func (l *loop) restoreMinimum(ctx context.Context, g *group) {
+	wanted := min(g.MinSize()+min(g.count(func(m *member) bool { return m.dud && !m.Held }), 1), g.MaxSize())
+	if delta := wanted - g.target; l.Flags.EnforceMinSize && delta > 0 && l.reached(g.growAfter) && l.reached(g.shrankAt.Add(settleTime)) {
+		l.change(ctx, g, delta, func(ctx context.Context) error { return g.IncreaseSize(ctx, delta) })
+	}
+}
+
 // mayHide reports whether a Node that lacks a provider id could be the member's.
 func (c *cluster) mayHide(m *member) bool {
 	return m.NodeName == "" && m.State == Running &&

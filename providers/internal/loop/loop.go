@@ -38,6 +38,9 @@ type Config struct {
 	Calls     <-chan sim.Call
 	// CallsOnly is set if it is to decide nothing.
 	CallsOnly bool
+	// Hasty and Stubborn are set only by defects. The first deletes an empty node as soon as it is
+	// marked, and the second keeps a mark although a pending pod needs the node.
+	Hasty, Stubborn bool
 }
 
 type loop struct {
@@ -109,6 +112,7 @@ func (l *loop) scan(ctx context.Context) {
 	l.survey(ctx, c)
 	for _, g := range l.groups {
 		l.removeDuds(ctx, c, g)
+		l.restoreMinimum(ctx, g)
 	}
 	l.scaleUp(ctx, c)
 	l.scaleDown(ctx, c)
@@ -186,7 +190,7 @@ func Heeds(flag caflags.Flag) bool {
 	switch flag.Name {
 	case "expander":
 		return flag.Value == "priority"
-	case "cloud-provider", "expendable-pods-priority-cutoff", "max-graceful-termination-sec", "max-node-provision-time", "max-nodes-total",
+	case "cloud-provider", "enforce-node-group-min-size", "expendable-pods-priority-cutoff", "max-graceful-termination-sec", "max-node-provision-time", "max-nodes-total",
 		"max-pod-eviction-time", "new-pod-scale-up-delay", "node-delete-delay-after-taint", "node-group-auto-discovery",
 		"nodes", "scale-down-delay-after-add", "scale-down-enabled", "scale-down-unneeded-time",
 		"scale-down-unready-enabled", "scale-down-unready-time", "scale-down-utilization-threshold",

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go/aws"
@@ -19,6 +20,7 @@ import (
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
+	"github.com/simrun/simrun/providers/reference/internal/defect"
 	"github.com/simrun/simrun/providers/reference/internal/nodegroup"
 )
 
@@ -40,13 +42,14 @@ func (s session) ClientConfig(service string, _ ...*aws.Config) client.Config {
 
 type provider struct {
 	nodegroup.Provider
+	defects defect.Set
 	scaling *autoscaling.AutoScaling
 	ec2     *ec2.EC2
 }
 
 // New returns the provider. It makes no request.
-func New(flags *caflags.Flags, httpClient *http.Client) loop.Provider {
-	p := &provider{scaling: autoscaling.New(session{httpClient}), ec2: ec2.New(session{httpClient})}
+func New(flags *caflags.Flags, httpClient *http.Client, defects defect.Set) loop.Provider {
+	p := &provider{defects: defects, scaling: autoscaling.New(session{httpClient}), ec2: ec2.New(session{httpClient})}
 	for _, spec := range flags.Nodes {
 		p.Add(nodegroup.Spec{ID: spec.Name, Name: spec.Name, Bounds: &spec.Range}, &group{provider: p, name: spec.Name})
 	}
@@ -110,6 +113,10 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 		}
 		state.Members = append(state.Members, m)
 	}
+	for g.defects.Has(defect.ShrinksToCount) && len(state.Members) < state.Target {
+		standIn := loop.Instance{ID: g.name + "/" + strconv.Itoa(len(state.Members)), State: loop.Creating}
+		state.Members = append(state.Members, nodegroup.Member{Instance: standIn})
+	}
 	return state, nil
 }
 
@@ -169,6 +176,9 @@ func (g *group) Grow(ctx context.Context, target, delta int) error {
 }
 
 func (g *group) Remove(ctx context.Context, _ int, victims []nodegroup.Member) ([]nodegroup.Member, error) {
+	if g.defects.Has(defect.ShrinksToCount) && victims[0].Key == "" {
+		return nil, g.Grow(ctx, len(g.last.Instances), 0)
+	}
 	for i, victim := range victims {
 		_, err := g.scaling.TerminateInstanceInAutoScalingGroupWithContext(ctx, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
 			InstanceId: &victim.Key, ShouldDecrementDesiredCapacity: new(true),

@@ -52,10 +52,17 @@ func (p *provider) bounds(object *unstructured.Unstructured) (bounds caflags.Ran
 func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 	g.machines = nil
 	object, err := g.resource(g.kind).Namespace(g.namespace).Get(ctx, g.name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
+	switch gone := apierrors.IsNotFound(err); {
+	case gone && g.defects.Has(defect.NilGroup):
+	case gone:
 		return nodegroup.State{}, nil
-	} else if err != nil {
+	case err != nil:
 		return nodegroup.State{}, err
+	}
+	if g.defects.Has(defect.PollsScale) {
+		if _, err := g.scales.Scales(g.namespace).Get(ctx, g.version.WithResource(g.kind).GroupResource(), g.name, metav1.GetOptions{}); err != nil {
+			return nodegroup.State{}, err
+		}
 	}
 	bounds, managed := g.bounds(object)
 	if !managed {
@@ -123,6 +130,9 @@ func (g *group) machineMembers() []nodegroup.Member {
 		case machine.GetDeletionTimestamp() != nil:
 			m.State = loop.Deleting
 		case m.NodeName != "":
+		case text(machine, "status", "phase") == "Provisioning":
+			// Its failure, if it shows one, may pass.
+			m.State = loop.Creating
 		case text(machine, "status", "failureMessage") != "", text(machine, "status", "deprecated", "v1beta1", "failureMessage") != "":
 			m.State = loop.Failed
 		default:
@@ -188,6 +198,9 @@ func (g *group) scaleTo(ctx context.Context, replicas int, version string) error
 }
 
 func (g *group) Remove(ctx context.Context, target int, victims []nodegroup.Member) ([]nodegroup.Member, error) {
+	if g.defects.Has(defect.StuckAboveMax) && target-1 > g.state.Bounds.Max {
+		return nil, errors.New("one fewer would be above the maximum")
+	}
 	remove := g.removeMachines
 	if g.withoutMachines {
 		remove = g.removeOldest

@@ -42,6 +42,13 @@ func (g *group) removeMachines(ctx context.Context, target int, victims []nodegr
 			return errors.Join(err, g.unmark(ctx, 0))
 		}
 	}
+	if g.defects.Has(defect.CachedReplicas) {
+		var errs []error
+		for range victims {
+			errs = append(errs, g.scaleTo(ctx, target-1, ""))
+		}
+		return errors.Join(errs...)
+	}
 	err := g.scaleTo(ctx, target-len(victims), g.object.GetResourceVersion())
 	if apierrors.IsConflict(err) {
 		return errors.Join(err, g.unmark(ctx, 0))

@@ -10,15 +10,27 @@ import (
 
 // The defects, which All describes.
 const (
+	ShrinksToCount       = "aws-shrinks-to-count"
 	BatchKeepsMarks      = "clusterapi-batch-keeps-marks"
 	BatchRedundantResize = "clusterapi-batch-redundant-resize"
+	CachedReplicas       = "clusterapi-cached-replicas"
 	DeleteTwice          = "clusterapi-delete-twice"
+	NilGroup             = "clusterapi-nil-group"
+	PollsScale           = "clusterapi-polls-scale"
+	StuckAboveMax        = "clusterapi-stuck-above-max"
 	SingleZone           = "gce-single-zone"
+	KeepsMarks           = "keeps-marks-under-demand"
 	EmptyID              = "magnum-empty-id"
+	NoSecondLook         = "no-second-look"
 )
 
 // All is sorted by name.
 var All = []scenarios.Defect{
+	{
+		Name: ShrinksToCount, Cloud: scenarios.AWS,
+		Summary: "Gives up on missing instances by setting the desired capacity to those that exist, whatever the minimum.",
+		Source:  "https://github.com/kubernetes/autoscaler/issues/9043",
+	},
 	{
 		Name: BatchKeepsMarks, Cloud: scenarios.ClusterAPI,
 		Summary: "A failure midway through a batch leaves the earlier Machines marked for deletion.",
@@ -30,9 +42,29 @@ var All = []scenarios.Defect{
 		Source:  "https://github.com/kubernetes/autoscaler/pull/10197",
 	},
 	{
+		Name: CachedReplicas, Cloud: scenarios.ClusterAPI,
+		Summary: "Each removal of a batch lowers the same remembered count, so only one Machine goes.",
+		Source:  "https://github.com/kubernetes/autoscaler/issues/3104",
+	},
+	{
 		Name: DeleteTwice, Cloud: scenarios.ClusterAPI,
 		Summary: "Lowers the count for a Machine that is already being deleted.",
 		Source:  "https://bugzilla.redhat.com/show_bug.cgi?id=1804738",
+	},
+	{
+		Name: NilGroup, Cloud: scenarios.ClusterAPI,
+		Summary: "Dereferences a group that has been deleted.",
+		Source:  "https://github.com/kubernetes/autoscaler/issues/9277",
+	},
+	{
+		Name: PollsScale, Cloud: scenarios.ClusterAPI,
+		Summary: "Reads the scale subresource in every scan.",
+		Source:  "https://github.com/kubernetes/autoscaler/issues/5025",
+	},
+	{
+		Name: StuckAboveMax, Cloud: scenarios.ClusterAPI,
+		Summary: "Refuses a step down that would still leave the group above its maximum.",
+		Source:  "https://github.com/kubernetes/autoscaler/issues/9395",
 	},
 	{
 		Name: SingleZone, Cloud: scenarios.GCE,
@@ -40,9 +72,19 @@ var All = []scenarios.Defect{
 		Source:  "https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.27.5/cluster-autoscaler/cloudprovider/gce/gce_manager.go",
 	},
 	{
+		Name:    KeepsMarks,
+		Summary: "Keeps its marks on nodes that pending pods need.",
+		Source:  "https://github.com/atlassian/escalator/issues/107",
+	},
+	{
 		Name: EmptyID, Cloud: scenarios.Magnum,
 		Summary: "Sends an empty id for a server that has gone, and lowers the count again while it is still listed.",
 		Source:  "https://github.com/kubernetes/autoscaler/issues/7776",
+	},
+	{
+		Name:    NoSecondLook,
+		Summary: "Deletes a node that was empty before it was marked, without looking again.",
+		Source:  "https://github.com/kubernetes/autoscaler/issues/5790",
 	},
 }
 
