@@ -66,3 +66,9 @@ func keysOf(t reflect.Type) []string {
 	}
 	return keys
 }
+
+// DefaultGroup returns a group with the defaults that do not depend on its size or its cloud.
+func DefaultGroup() (g Group) {
+	setDefaults(reflect.ValueOf(&g).Elem())
+	return g
+}

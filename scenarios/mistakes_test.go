@@ -90,6 +90,8 @@ var oneMistake = []struct{ text, want string }{
 	{base + "workloads: [{name: w, replicas: 1, priority: »high}]", "value of the priority class"},
 	{base + "workloads: [{name: w, replicas: 1, spread: »hosts}]", "one zone may lead another"},
 	{base + "workloads: [{name: w, daemonSet: true, »spread: true}]", "takes no spread"},
+	{base + "workloads: [{name: w, replicas: 1, startOn: {»nowhere: 1}}]", "unknown group"},
+	{withGroup("name: a, size: 1") + "workloads: [{name: w, replicas: 1, »startOn: {a: 2}}]", "replicas is 1"},
 	{base + "workloads: [{name: w, replicas: 1, resources: {a.b/a: 1, a.b/b: 1, a.b/c: 1, a.b/d: 1, »a.b/e: 1}}]", "limit of 4"},
 	{base + "workloads: [{name: w, replicas: »300001}]", "limit of 300000"},
 	{base + "workloads: [{name: w, replicas: 1, minAvailable: »101%}]", "more than 100%"},

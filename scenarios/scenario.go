@@ -145,6 +145,8 @@ type Workload struct {
 	Spread       Skew              `yaml:"spread"`
 	Priority     Priority          `yaml:"priority"`
 	Annotations  map[string]string `yaml:"annotations"`
+	// StartOn says how many of the first pods are on each group. Nothing ties them there.
+	StartOn map[string]int `yaml:"startOn"`
 }
 
 // Skew is by how many pods one zone may lead another, or 0 for no limit. A file's true is 1.

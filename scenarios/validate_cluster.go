@@ -129,7 +129,7 @@ func (v *validator) workload(path string, w *Workload) {
 	v.zoneName(path+".zone", w.Zone)
 	v.placement(path, w)
 	if w.DaemonSet {
-		for _, key := range []string{"replicas", "runFor", "minAvailable", "spread"} {
+		for _, key := range []string{"replicas", "runFor", "minAvailable", "spread", "startOn"} {
 			if v.has(path + "." + key) {
 				v.refuseKey(path+"."+key, "a daemonSet runs one pod on each node, so it takes no %s", key)
 			}

@@ -64,6 +64,15 @@ func (v *validator) offers(path string, g *Group) {
 // placement checks what a workload asks of its nodes.
 func (v *validator) placement(path string, w *Workload) {
 	v.labels(path+".nodeSelector", w.NodeSelector)
+	started := 0
+	for _, name := range sortedKeys(w.StartOn) {
+		if started += w.StartOn[name]; v.groups[name] == nil && len(v.sc.Groups) > 0 {
+			v.refuseKey(path+".startOn."+name, "unknown group %s; %s", quote(name), v.suggest(name, v.groupNames))
+		}
+	}
+	if started > w.Replicas && !w.DaemonSet {
+		v.refuseKey(path+".startOn", "startOn places %d pods, but replicas is %d", started, w.Replicas)
+	}
 	for _, key := range sortedKeys(w.Annotations) {
 		v.labelKey(path+".annotations."+key, strings.ToLower(key))
 	}

@@ -70,6 +70,7 @@ func rootCommand() *cobra.Command {
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), version()) },
 	})
+	root.AddCommand(compareCommand(), initCommand())
 	return root
 }
 

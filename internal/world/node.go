@@ -107,6 +107,17 @@ func (r Resources) Holds(request Resources) int {
 	return max(n, 0)
 }
 
+// Share returns the largest part of all that r takes of any resource but the count of pods.
+func (r Resources) Share(all Resources) float64 {
+	largest := max(float64(r.CPU)/float64(max(all.CPU, 1)), float64(r.Memory)/float64(max(all.Memory, 1)))
+	for i, offered := range all.Extended {
+		if offered > 0 {
+			largest = max(largest, float64(r.Extended[i])/float64(offered))
+		}
+	}
+	return largest
+}
+
 // Allocatable is what one of the group's nodes offers.
 func (g *Group) Allocatable() Resources { return g.allocatable }
 

@@ -50,6 +50,29 @@ func (w *World) schedule() {
 	}
 }
 
+// placeAsWritten puts the first pods on the groups that their workloads start on. The largest go
+// first, so that a group which held them all in a real cluster is likely to here.
+func (w *World) placeAsWritten() {
+	for _, g := range w.Groups {
+		here := slices.DeleteFunc(slices.Clone(w.Workloads), func(wl *Workload) bool { return wl.Spec.StartOn[g.Name] == 0 })
+		slices.SortStableFunc(here, func(a, b *Workload) int {
+			return cmp.Compare(b.Request.Share(g.allocatable), a.Request.Share(g.allocatable))
+		})
+		for _, wl := range here {
+			var nodes candidates
+			for _, s := range g.Servers {
+				if n := s.Node; n != nil && n.Free().Holds(wl.Request) > 0 && wl.Accepts(n.NodeSpec) {
+					nodes = append(nodes, rank(wl, n))
+				}
+			}
+			heap.Init(&nodes)
+			for left := wl.Spec.StartOn[g.Name]; left > 0 && len(wl.queue) > 0 && len(nodes) > 0; left-- {
+				w.placeOne(wl, &nodes)
+			}
+		}
+	}
+}
+
 func (w *World) candidates(wl *Workload, offered []*Node) candidates {
 	var found candidates
 	consider := func(n *Node) {

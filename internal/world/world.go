@@ -74,6 +74,7 @@ func (w *World) Start() {
 		w.Emit(Change{Kind: WorkloadScaled, Workload: wl, To: wl.Replicas})
 		w.replenish(wl)
 	}
+	w.placeAsWritten()
 	w.schedule()
 	w.started = true
 }

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/simrun/simrun/internal/compare"
+	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/scenarios"
+)
+
+var comparisonFormats = map[string]func(*compare.Comparison, io.Writer) error{
+	"text": (*compare.Comparison).Text, "json": (*compare.Comparison).JSON, "markdown": (*compare.Comparison).Markdown,
+}
+
+func compareCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "compare BEFORE AFTER [flags]",
+		Short: "Set the results of two commands side by side",
+		Long: `BEFORE and AFTER are each the --out of a run, or its JSON result. Runs are paired by scenario and seed.
+
+Exit codes: 0 no new violation, 1 a new violation, 2 bad input or nothing to compare, 3 a run ended in error.`,
+		Example: `  simrun cluster.yaml --seeds 1-5 --binary ./old --out before
+  simrun cluster.yaml --seeds 1-5 --binary ./new --out after
+  simrun compare before after`,
+		RunE: func(cmd *cobra.Command, args []string) error { return compareResults(cmd.OutOrStdout(), args, format) },
+	}
+	cmd.Flags().StringVar(&format, "format", "text", "print the comparison in this `FORMAT`: text, json, markdown")
+	return cmd
+}
+
+func compareResults(w io.Writer, paths []string, format string) error {
+	write := comparisonFormats[format]
+	if write == nil {
+		return fmt.Errorf("unknown format %q; %s", format, scenarios.Suggest(format, slices.Sorted(maps.Keys(comparisonFormats))))
+	}
+	if len(paths) != 2 {
+		return errors.New("name two --out folders, the one before the change first; see --help")
+	}
+	before, err := readSide(paths[0])
+	if err != nil {
+		return err
+	}
+	after, err := readSide(paths[1])
+	if err != nil {
+		return err
+	}
+	comparison, err := compare.New(before, after)
+	if err != nil {
+		return err
+	}
+	if err := write(comparison, w); err != nil {
+		return exit{exitHarness, "could not write the comparison: " + err.Error()}
+	}
+	switch violations, errored := comparison.Totals(); {
+	case errored > 0:
+		return exit{code: exitHarness}
+	case violations > 0:
+		return exit{code: exitFailed}
+	}
+	return nil
+}
+
+func readSide(path string) (compare.Side, error) {
+	file := path
+	if info, err := os.Stat(path); err != nil {
+		return compare.Side{}, notFound(path, nil)
+	} else if info.IsDir() {
+		file = filepath.Join(path, resultFile)
+	}
+	var result struct {
+		Version int `json:"version"`
+		reports.Report
+	}
+	err := readJSON(file, &result)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		err = fmt.Errorf("%s has no %s: it is not the --out of a run, or that run did not finish", path, resultFile)
+	case err != nil:
+	case result.Version != 1 || result.Runs == nil:
+		err = fmt.Errorf("%s is not a result of version 1", file)
+	case result.Interrupted:
+		err = fmt.Errorf("%s was interrupted; run it again", path)
+	case result.Explored != nil:
+		err = fmt.Errorf("%s is an exploration, which keeps only its findings; run those, and compare the runs", path)
+	}
+	return compare.Side{Name: path, Runs: result.Runs}, err
+}

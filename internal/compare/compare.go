@@ -1,0 +1,228 @@
+// Package compare sets the results of two commands side by side: first the verdicts that changed,
+// then each figure with its spread over the seeds.
+package compare
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/simrun/simrun/sim"
+)
+
+// Comparison is what differs between the runs before and after a change.
+type Comparison struct {
+	Version int  `json:"version"`
+	Before  Side `json:"before"`
+	After   Side `json:"after"`
+	// Scenarios holds those that ran on both sides with the same seeds.
+	Scenarios []Scenario `json:"scenarios"`
+	// Unmatched names the runs that one side lacks, which are left out.
+	Unmatched []string `json:"unmatched"`
+}
+
+// Side is the result of one command.
+type Side struct {
+	Name string       `json:"name"`
+	Runs []sim.Result `json:"-"`
+}
+
+// Scenario compares the runs of one scenario.
+type Scenario struct {
+	Name string `json:"name"`
+	// Seeds counts those that reached a verdict on both sides, and Errors those that ended in error on either.
+	Seeds  int `json:"seeds"`
+	Errors int `json:"errors"`
+	// Before and After name the autoscaler, with the flags that only that side has.
+	Before   string    `json:"before"`
+	After    string    `json:"after"`
+	Verdicts []Verdict `json:"verdicts"`
+	// NewViolations lists the invariants that more seeds violate than before.
+	NewViolations []Violation `json:"newViolations"`
+	Figures       []Figure    `json:"figures"`
+}
+
+// Verdict is one change of verdict, and the seeds that it happened on.
+type Verdict struct {
+	Before string  `json:"before"`
+	After  string  `json:"after"`
+	Seeds  []int64 `json:"seeds"`
+}
+
+// Violation counts the seeds that violate an invariant, and has an example of a new one.
+type Violation struct {
+	Invariant string `json:"invariant"`
+	Before    int    `json:"before"`
+	After     int    `json:"after"`
+	Message   string `json:"message"`
+	Reproduce string `json:"reproduce"`
+}
+
+type pair struct{ before, after sim.Result }
+
+// New pairs runs by scenario and seed. If each side has one scenario, its name need not match.
+func New(before, after Side) (*Comparison, error) {
+	c := &Comparison{Version: 1, Before: before, After: after, Unmatched: []string{}}
+	sharesName := ambiguous(before.Runs, after.Runs)
+	names, old := byScenario(before.Runs, sharesName)
+	newNames, now := byScenario(after.Runs, sharesName)
+	if len(names) == 1 && len(newNames) == 1 && names[0] != newNames[0] {
+		name := names[0] + " / " + newNames[0]
+		old[name], now[name] = old[names[0]], now[newNames[0]]
+		names, newNames = []string{name}, nil
+	}
+	for _, name := range newNames {
+		if old[name] == nil {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		var pairs []pair
+		for _, seed := range slices.Sorted(maps.Keys(old[name])) {
+			if run, ok := now[name][seed]; ok {
+				pairs = append(pairs, pair{old[name][seed], run})
+			}
+		}
+		c.noteUnmatched(name, len(old[name])-len(pairs), before)
+		c.noteUnmatched(name, len(now[name])-len(pairs), after)
+		if len(pairs) > 0 {
+			c.Scenarios = append(c.Scenarios, compareScenario(name, pairs))
+		}
+	}
+	if !slices.ContainsFunc(c.Scenarios, func(s Scenario) bool { return s.Seeds+s.Errors > 0 }) {
+		return nil, errors.New("there is nothing to compare: no scenario ran on both sides with the same seed")
+	}
+	return c, nil
+}
+
+func (c *Comparison) noteUnmatched(name string, runs int, side Side) {
+	if runs > 0 {
+		c.Unmatched = append(c.Unmatched, fmt.Sprintf("%s: %s only in %s", name, plural(runs, "seed"), side.Name))
+	}
+}
+
+// ambiguous returns the names that scenarios of several files share.
+func ambiguous(sides ...[]sim.Result) map[string]bool {
+	shared := map[string]bool{}
+	for _, runs := range sides {
+		files := map[string]string{}
+		for _, r := range runs {
+			files[r.Name] = cmp.Or(files[r.Name], r.File)
+			shared[r.Name] = shared[r.Name] || files[r.Name] != r.File
+		}
+	}
+	return shared
+}
+
+func byScenario(runs []sim.Result, sharesName map[string]bool) (names []string, seeds map[string]map[int64]sim.Result) {
+	seeds = map[string]map[int64]sim.Result{}
+	for _, r := range runs {
+		name := r.Name
+		if sharesName[name] {
+			name += " in " + r.File
+		}
+		if len(r.Autoscaler.Defects) > 0 {
+			name += " with " + strings.Join(r.Autoscaler.Defects, " and ")
+		}
+		if seeds[name] == nil {
+			names, seeds[name] = append(names, name), map[int64]sim.Result{}
+		}
+		seeds[name][r.Seed] = r
+	}
+	return names, seeds
+}
+
+func compareScenario(name string, pairs []pair) Scenario {
+	first := pairs[0]
+	s := Scenario{
+		Name: name, Verdicts: []Verdict{},
+		Before: autoscaler(first.before.Autoscaler, first.after.Autoscaler), After: autoscaler(first.after.Autoscaler, first.before.Autoscaler),
+	}
+	var judged []pair
+	for _, p := range pairs {
+		if before, after := verdict(p.before), verdict(p.after); before != after {
+			i := slices.IndexFunc(s.Verdicts, func(v Verdict) bool { return v.Before == before && v.After == after })
+			if i < 0 {
+				i, s.Verdicts = len(s.Verdicts), append(s.Verdicts, Verdict{Before: before, After: after})
+			}
+			s.Verdicts[i].Seeds = append(s.Verdicts[i].Seeds, p.before.Seed)
+		}
+		switch statuses := []sim.Status{p.before.Status, p.after.Status}; {
+		case slices.Contains(statuses, sim.Error):
+			s.Errors++
+		case !slices.Contains(statuses, sim.Skipped):
+			judged = append(judged, p)
+		}
+	}
+	s.Seeds, s.NewViolations, s.Figures = len(judged), newViolations(judged), figures(judged)
+	return s
+}
+
+// autoscaler names one side's. Two kinds differ in too many flags for a list of them to help.
+func autoscaler(a, other sim.Identity) string {
+	words := []string{strings.TrimSpace(a.Kind + " " + a.Version)}
+	for _, arg := range a.Args {
+		if a.Kind != other.Kind || slices.Contains(other.Args, arg) {
+			continue
+		}
+		if slices.Contains(a.IgnoredArgs, arg) {
+			arg += " (ignored)"
+		}
+		words = append(words, arg)
+	}
+	return strings.Join(words, " ")
+}
+
+func violated(r sim.Result) (names []string) {
+	for _, v := range r.Violations {
+		names = append(names, v.Invariant)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func verdict(r sim.Result) string {
+	if names := violated(r); len(names) > 0 {
+		return fmt.Sprintf("%s (%s)", r.Status, strings.Join(names, ", "))
+	}
+	return string(r.Status)
+}
+
+// newViolations goes by counts, since a race that moves from one seed to another is not new.
+func newViolations(pairs []pair) []Violation {
+	found := map[string]Violation{}
+	for _, p := range pairs {
+		had := violated(p.before)
+		for _, name := range had {
+			v := found[name]
+			v.Before++
+			found[name] = v
+		}
+		for _, name := range violated(p.after) {
+			v := found[name]
+			if v.After++; v.Invariant == "" && !slices.Contains(had, name) {
+				first := slices.IndexFunc(p.after.Violations, func(v sim.Violation) bool { return v.Invariant == name })
+				v.Invariant, v.Message, v.Reproduce = name, p.after.Violations[first].Message, p.after.Reproduce
+			}
+			found[name] = v
+		}
+	}
+	worse := []Violation{}
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		if v := found[name]; v.After > v.Before {
+			worse = append(worse, v)
+		}
+	}
+	return worse
+}
+
+// Totals counts the new violations, and the seeds that ended in error.
+func (c *Comparison) Totals() (violations, errored int) {
+	for _, s := range c.Scenarios {
+		violations, errored = violations+len(s.NewViolations), errored+s.Errors
+	}
+	return violations, errored
+}

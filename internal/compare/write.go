@@ -1,0 +1,198 @@
+package compare
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// JSON writes the comparison as one document.
+func (c *Comparison) JSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(c)
+}
+
+// Text writes it for a terminal. No line starts with a user's words.
+func (c *Comparison) Text(w io.Writer) error { return c.write(w, &textPage{}) }
+
+// Markdown writes it for a pull request or a job summary.
+func (c *Comparison) Markdown(w io.Writer) error { return c.write(w, &markdownPage{}) }
+
+type page interface {
+	heading(text string)
+	list(items []string)
+	table(rows [][]string)
+	paragraph(text string)
+	fmt.Stringer
+}
+
+func (c *Comparison) write(w io.Writer, p page) error {
+	var verdicts, violations []string
+	changed, few := 0, false
+	for _, s := range c.Scenarios {
+		for _, v := range s.Verdicts {
+			changed += len(v.Seeds)
+			verdicts = append(verdicts, fmt.Sprintf("%s, %s: %s, now %s", s.Name, seedList(v.Seeds), v.Before, v.After))
+		}
+		for _, v := range s.NewViolations {
+			violations = append(violations, fmt.Sprintf("%s violates %s on %d of %s, up from %d: %s", s.Name, v.Invariant, v.After, plural(s.Seeds, "seed"), v.Before, v.Message))
+			if v.Reproduce != "" {
+				violations = append(violations, "replay it: "+v.Reproduce)
+			}
+		}
+	}
+	for _, section := range []struct {
+		heading string
+		items   []string
+	}{{"New violations", violations}, {"Verdicts that changed", verdicts}, {"Not compared", c.Unmatched}} {
+		if len(section.items) > 0 {
+			p.heading(section.heading)
+			p.list(section.items)
+		}
+	}
+	for _, s := range c.Scenarios {
+		if len(s.Figures) == 0 {
+			continue
+		}
+		p.heading(fmt.Sprintf("Figures of %s, over %s", s.Name, plural(s.Seeds, "seed")))
+		p.list([]string{fmt.Sprintf("before (%s): %s", c.Before.Name, s.Before), fmt.Sprintf("after (%s): %s", c.After.Name, s.After)})
+		rows := [][]string{{"", "before", "after", "change"}}
+		for _, f := range s.Figures {
+			rows = append(rows, []string{f.label, f.show(f.Before), f.show(f.After), f.conclusion()})
+		}
+		p.table(rows)
+		few = few || slices.ContainsFunc(s.Figures, func(f Figure) bool { return f.Change == undecided })
+	}
+	found, errored := c.Totals()
+	summary := fmt.Sprintf("%s: %s changed, %s.", plural(len(c.Scenarios), "scenario"), plural(changed, "verdict"), plural(found, "new violation"))
+	if errored > 0 {
+		summary += fmt.Sprintf(" %s ended in error, which says nothing of the autoscaler.", plural(errored, "seed"))
+	}
+	if few {
+		summary += fmt.Sprintf(" To tell a change from noise, run both sides with --seeds 1-%d.", enoughSeeds)
+	}
+	p.paragraph(summary)
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func seedList(seeds []int64) string {
+	const shown = 10
+	var words []string
+	for _, seed := range seeds[:min(shown, len(seeds))] {
+		words = append(words, strconv.FormatInt(seed, 10))
+	}
+	switch list := strings.Join(words, ", "); {
+	case len(seeds) == 1:
+		return "seed " + list
+	case len(seeds) > shown:
+		return fmt.Sprintf("seeds %s and %d more", list, len(seeds)-shown)
+	default:
+		return "seeds " + list
+	}
+}
+
+func (f Figure) number(v float64) string {
+	if f.seconds {
+		return scenarios.FormatDuration(time.Duration(math.Round(v)) * time.Second)
+	}
+	return strconv.FormatFloat(math.Round(v*100)/100, 'f', -1, 64)
+}
+
+func (f Figure) show(s Spread) string {
+	if f.number(s.Min) == f.number(s.Max) {
+		return f.number(s.Mean)
+	}
+	return fmt.Sprintf("%s (%s to %s)", f.number(s.Mean), f.number(s.Min), f.number(s.Max))
+}
+
+func (f Figure) conclusion() string {
+	if f.Change == same {
+		return same
+	} else if f.Change == noise {
+		return "within noise"
+	}
+	amount := "+" + f.number(f.After.Mean)
+	if f.Before.Mean != 0 {
+		amount = fmt.Sprintf("%+.1f%%", 100*(f.After.Mean/f.Before.Mean-1))
+	}
+	if f.Change == undecided {
+		return amount + ", or noise"
+	}
+	return amount
+}
+
+type textPage struct{ strings.Builder }
+
+func (p *textPage) heading(text string) {
+	if p.Len() > 0 {
+		p.WriteByte('\n')
+	}
+	p.WriteString(reports.Printable(text) + "\n")
+}
+
+func (p *textPage) paragraph(text string) { p.heading(text) }
+
+func (p *textPage) list(items []string) {
+	for _, item := range items {
+		p.WriteString("  - " + reports.Printable(item) + "\n")
+	}
+}
+
+func (p *textPage) table(rows [][]string) {
+	columns := tabwriter.NewWriter(p, 0, 0, 3, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(columns, "  "+strings.Join(each(row, reports.Printable), "\t"))
+	}
+	_ = columns.Flush() // A Builder takes every write.
+}
+
+type markdownPage struct{ strings.Builder }
+
+// markup is whatever could start formatting, a link, a mention, a table cell or a tag.
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#@$!:]")
+
+func escape(text string) string { return markup.ReplaceAllString(reports.Printable(text), `\$0`) }
+
+func (p *markdownPage) heading(text string)   { p.WriteString("### " + escape(text) + "\n\n") }
+func (p *markdownPage) paragraph(text string) { p.WriteString(escape(text) + "\n") }
+
+func (p *markdownPage) list(items []string) {
+	p.WriteString("- " + strings.Join(each(items, escape), "\n- ") + "\n\n")
+}
+
+func (p *markdownPage) table(rows [][]string) {
+	for i, row := range rows {
+		p.WriteString("| " + strings.Join(each(row, escape), " | ") + " |\n")
+		if i == 0 {
+			p.WriteString(strings.Repeat("|---", len(row)) + "|\n")
+		}
+	}
+	p.WriteByte('\n')
+}
+
+func each(cells []string, change func(string) string) (changed []string) {
+	for _, cell := range cells {
+		changed = append(changed, change(cell))
+	}
+	return changed
+}
