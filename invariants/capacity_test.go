@@ -64,8 +64,16 @@ func TestDemandMet(t *testing.T) {
 }
 
 func TestNoSurplus(t *testing.T) {
+	loseProviderID := func(p *past) {
+		p.step(func() { p.edit(0, func(s *world.NodeSpec) { s.ProviderID = "lost" }) })
+		twoHours(p)
+	}
 	judgeAll(t, "no-surplus",
 		trial{"an idle group stays", "violated", nil, twoHours},
+		trial{"nothing ties a pool's oldest server to its Node", "held", func(sc *scenarios.Scenario, _ *Policy) {
+			sc.Groups[0].Kind = scenarios.MachinePoolWithoutMachines
+		}, loseProviderID},
+		trial{"elsewhere a Node can be found without its provider id", "violated", nil, loseProviderID},
 		trial{"an idle group shrinks", "held", nil, func(p *past) {
 			for n := range 3 {
 				p.wait(50 * time.Minute)
@@ -153,6 +161,25 @@ func TestNoThrash(t *testing.T) {
 				p.mark(n)
 				p.remove(n)
 				soon(p)
+			}
+		}},
+		trial{"servers that steps destroyed are replaced one by one", "held", nil, func(p *past) {
+			for n := range 4 {
+				p.step(func() { p.Destroy(p.server(n)) })
+			}
+			for n := range 4 {
+				p.remove(n)
+				p.resize(4)
+			}
+		}},
+		trial{"a destroyed server accounts for one shrink only", "violated", nil, func(p *past) {
+			p.step(func() { p.Destroy(p.server(0)) })
+			swing(8, soon)(p)
+		}},
+		trial{"it keeps giving up on sound servers while they boot", "violated", nil, func(p *past) {
+			for range 4 {
+				p.resize(5)
+				p.remove(p.launch().Index)
 			}
 		}},
 		trial{"old nodes rotate", "idle", func(_ *scenarios.Scenario, p *Policy) { p.MaxNodeAge = time.Minute }, func(p *past) {

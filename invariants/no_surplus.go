@@ -91,7 +91,7 @@ func (s *surplus) pinned(server *world.Server) bool {
 	if keeps := s.check.policy(s.group).Unevictable; keeps != nil && slices.ContainsFunc(pods, func(p *world.Pod) bool { return keeps(p.Workload.Spec) }) {
 		return true
 	}
-	return s.check.optedOut(server) || shielded(server) || busy > 0 && share(server.Node.Used, s.group.Allocatable()) >= busy ||
+	return s.check.optedOut(server) || shielded(server) || anonymous(server) || busy > 0 && share(server.Node.Used, s.group.Allocatable()) >= busy ||
 		overBudget(pods) || !fitElsewhere(s.check.world, server.Node, pods)
 }
 

@@ -38,13 +38,15 @@ func noThrash(check *check) {
 			way.turns = nil
 		}
 	}
+	lost := casualties{}
 	check.on(func(c *world.Change) {
+		lost.note(c)
 		switch {
 		case c.Kind == world.StepFired, c.Kind == world.PodRemoved && c.Pod.Finished:
 			clear(courses)
 		case c.Kind == world.Disturbed:
 			delete(courses, c.Group)
-		case !byAutoscaler(c):
+		case !byAutoscaler(c), c.Kind == world.TargetChanged && c.To < c.From && lost.clear(c.Group, c.From-c.To):
 		case c.Kind == world.TargetChanged:
 			move(c.Group, c.To > c.From)
 		case marks && c.Server != nil && c.Server.State.Live && c.Server.State.Registered && c.Was.Marked != c.Server.State.Marked:
@@ -59,4 +61,29 @@ func rotating(check *check, g *world.Group, raise bool) bool {
 	return age > 0 && slices.ContainsFunc(g.Servers, func(s *world.Server) bool {
 		return s.State.Live && s.Node != nil && check.world.Now()-s.Node.Created >= age-time.Second && (raise || s.State.Chosen)
 	})
+}
+
+// casualties are the servers that a step broke, or that were launched into a fault, and do not work.
+// Clearing one away comes long after the step, and is no change of mind.
+type casualties map[*world.Server]bool
+
+func (all casualties) note(c *world.Change) {
+	switch s := c.Server; {
+	case s == nil:
+	case s.State.Working || !s.State.Exists && !s.State.Member:
+		delete(all, s)
+	case c.Cause.Actor == world.Scenario && c.Was != s.State, c.Kind == world.ServerLaunched && s.Group.Disturbed:
+		all[s] = true
+	}
+}
+
+// clear reports whether the group has a casualty for each unit of a decrement. Each counts once.
+func (all casualties) clear(g *world.Group, units int) bool {
+	for _, s := range g.Servers {
+		if units > 0 && all[s] && s.State.Live {
+			delete(all, s)
+			units--
+		}
+	}
+	return units == 0
 }
