@@ -92,7 +92,9 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 		runs[i] = pageRun{Result: r, Number: i + 1, Drawing: h.drawings[i]}
 	}
 	order := []sim.Status{sim.Failed, sim.Error, sim.Known, sim.Caught, sim.Passed, sim.Skipped}
-	slices.SortStableFunc(runs, func(a, b pageRun) int { return cmp.Compare(slices.Index(order, a.Status), slices.Index(order, b.Status)) })
+	slices.SortStableFunc(runs, func(a, b pageRun) int {
+		return cmp.Compare(slices.Index(order, a.Status), slices.Index(order, b.Status))
+	})
 	if len(runs) > 0 {
 		runs[0].Open = len(runs) == 1 || unexpected(runs[0].Result)
 	}

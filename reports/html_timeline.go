@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/simrun/simrun/sim"
 )
@@ -95,9 +94,8 @@ func (t *Timeline) Add(e sim.Event) {
 }
 
 func (t *Timeline) marksOf(request sim.Event) *marks {
-	const arrow = " -> "
-	switch i := strings.LastIndex(request.Text, arrow); {
-	case i >= 0 && !strings.HasPrefix(request.Text[i:], arrow+"2"):
+	switch {
+	case request.Failed:
 		return &t.failures
 	case request.Kind == sim.EventWrite:
 		return &t.writes

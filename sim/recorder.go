@@ -131,7 +131,7 @@ func (r *recorder) request(request *world.Request) {
 	if g != nil {
 		*e.Size = r.before
 	}
-	e.Request, e.Hashed = request.Number, request.Op.Write && !request.Incidental
+	e.Request, e.Failed, e.Hashed = request.Number, request.Failed, request.Op.Write && !request.Incidental
 	r.publish(e, told)
 }
 

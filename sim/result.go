@@ -136,6 +136,8 @@ type Event struct {
 	Phase  string `json:"phase,omitempty"`
 	// Request is the number of the autoscaler's request that the event is, or that set it off.
 	Request int `json:"request,omitempty"`
+	// Failed is set on a request that got an error, or no answer.
+	Failed bool `json:"failed,omitempty"`
 	// Hashed is set if the trace hash covers the event.
 	Hashed bool `json:"-"`
 }

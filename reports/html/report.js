@@ -22,6 +22,7 @@ const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 const shorten = (text, length) => text.length > length ? text.slice(0, Math.max(length - 1, 0)) + "…" : text;
 const valueAt = (curve, time) => curve.findLast(([at]) => at <= time)?.[1] ?? 0;
 const peak = curve => curve.reduce((most, [, value]) => Math.max(most, value), 1);
+const nearest = (events, time) => events.reduce((best, event) => Math.abs(event.at - time) <= Math.abs(best.at - time) ? event : best, events[0]);
 const isRequest = event => event.kind === "write" || event.kind === "read";
 
 function sum(curves) {
@@ -32,16 +33,29 @@ function sum(curves) {
   return [...total];
 }
 
+// openingSpan leaves out a long calm at the end of a run, which would squeeze all else into a corner.
+function openingSpan({ seconds, groups, pending, lanes, faults, events }) {
+  const last = [
+    ...[pending, ...groups.flatMap(group => [group.target, group.ready])].map(curve => curve.at(-1)?.[0] ?? 0),
+    ...lanes.map(lane => lane.times.at(-1)),
+    ...faults.map(fault => fault.untilSeconds),
+    ...events.filter(({ kind, at }) => kind === "step" || kind === "violation" && at < seconds).map(event => event.at),
+  ].reduce((a, b) => Math.max(a, b), 0);
+  return last > 0 && last < seconds / 2 ? last * 1.2 : Math.max(seconds, 1);
+}
+
 const margin = { left: 118, right: 14 };
 const tickSteps = [0.01, 0.1, 1, 5, 15, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 432000, 2592000, 8640000];
 
 // Chart draws one run. Each sort of shape is one path, so a thousand lanes cost little.
 class Chart {
   constructor(host, run, view) {
-    Object.assign(this, { run, view, from: 0, to: Math.max(run.seconds, 1), time: null, lane: -1 });
+    Object.assign(this, { run, view, from: 0, to: openingSpan(run), time: null, lane: -1 });
     host.append(document.getElementById("chart").content.cloneNode(true));
     this.svg = host.querySelector("svg");
     this.readout = host.querySelector(".readout");
+    this.extent = host.querySelector(".extent");
+    this.readout.textContent = "Drag to zoom, click to find an event. Keys: ← → events, ↑ ↓ servers, + − 0 zoom.";
 
     const groups = host.querySelector("select");
     for (const { name } of run.groups) add(groups, "option", { value: name }, name);
@@ -79,6 +93,7 @@ class Chart {
 
   draw() {
     if (!(this.width = this.svg.clientWidth)) return;
+    this.extent.textContent = `${clock(Math.floor(this.from))} to ${clock(Math.ceil(this.to))} of ${clock(this.run.seconds)}`;
     this.svg.replaceChildren();
     this.y = 26;
     this.drawCounts();
@@ -193,7 +208,8 @@ class Chart {
     const shades = this.run.faults.map(fault => `M${this.x(fault.fromSeconds)} ${top}H${this.x(fault.untilSeconds)}V${bottom}H${this.x(fault.fromSeconds)}Z`);
     add(this.svg, "path", { class: "shade", d: shades.join("") });
     for (const { at, text } of this.run.events.filter(event => event.kind === "violation" && this.shows(event.at))) {
-      add(add(this.svg, "path", { class: "breach", d: `M${this.x(at)} ${top}l-4 -8h8l-4 8V${bottom}` }), "title", {}, text);
+      add(add(this.svg, "path", { class: "breach", d: `M${this.x(at)} ${top}l-4 -8h8Z` }), "title", {}, text);
+      add(this.svg, "path", { class: "plumb", d: `M${this.x(at)} ${top}V${bottom}` });
     }
   }
 
@@ -302,12 +318,12 @@ class View {
     const before = this.events.filter(event => event.order < violation.order);
     const cause = violation.request && this.events.find(event => isRequest(event) && event.request === violation.request);
     const write = cause || before.findLast(event => event.kind === "write");
-    const log = before.findLast(event => event.kind === "log" && event.order < (cause || violation).order);
+    const log = nearest(this.events.filter(event => event.kind === "log"), (cause || violation).at);
     const links = add(item, "span", { class: "cause" });
     const offer = (label, event) => add(links, "button", {}, label).onclick = () => this.jumpTo(event);
     offer("Show", violation);
     if (write) offer(`${cause ? "Set off by" : "Last write before it"}, at ${clock(Math.floor(write.at))}: ${shorten(write.text, 110)}`, write);
-    if (log) offer("Its log before that", log);
+    if (log) offer("Its log then", log);
   }
 
   filter() {
@@ -348,9 +364,7 @@ class View {
 
   step(direction) { this.pick(this.shown[this.shown.indexOf(this.picked) + direction]); }
 
-  pickNear(time) {
-    this.pick(this.shown.reduce((best, event) => Math.abs(event.at - time) < Math.abs(best.at - time) ? event : best, this.shown[0]));
-  }
+  pickNear(time) { this.pick(nearest(this.shown, time)); }
 
   jumpTo(event) {
     this.search.value = "";
