@@ -66,7 +66,7 @@ func rootCommand() *cobra.Command {
 	root.Version = version()
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(runCommand(), exploreCommand(), shrinkCommand(), mergeCommand(), validateCommand(), listCommand(), &cobra.Command{
+	root.AddCommand(runCommand(), exploreCommand(), shrinkCommand(), mergeCommand(), validateCommand(), listCommand(), schemaCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), version()) },
 	})
