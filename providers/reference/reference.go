@@ -101,6 +101,9 @@ func run(ctx context.Context, config loop.Config, defects defect.Set) (err error
 	if err != nil {
 		return err
 	}
-	config.Hasty, config.Stubborn = defects.Has(defect.NoSecondLook), defects.Has(defect.KeepsMarks)
+	config.Mistakes = loop.Mistakes{
+		KeepsMarks: defects.Has(defect.KeepsMarks), NoSecondLook: defects.Has(defect.NoSecondLook),
+		StopsAtError: defects.Has(defect.StopsAtError), StopsAtStranger: defects.Has(defect.StopsAtStranger),
+	}
 	return loop.Run(ctx, config)
 }

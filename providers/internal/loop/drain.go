@@ -34,7 +34,7 @@ func (l *loop) drainMarked(ctx context.Context, c *cluster, trial *shrinkage) (e
 			l.release(ctx, n, "its removal took too long")
 		case m == nil || !m.group.readable:
 			// Its deletion may have begun.
-		case !l.removable(n) || m.Held || n.wanted(c.pending) && !l.Stubborn || !trial.admits(n):
+		case !l.removable(n) || m.Held || n.wanted(c.pending) && !l.Mistakes.KeepsMarks || !trial.admits(n):
 			l.release(ctx, n, "it has to stay after all")
 		case !l.reached(start):
 			evicting = evicting || !n.drained()

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/simrun/simrun/providers/internal/caflags"
@@ -38,9 +39,12 @@ type Config struct {
 	Calls     <-chan sim.Call
 	// CallsOnly is set if it is to decide nothing.
 	CallsOnly bool
-	// Hasty and Stubborn are set only by defects. The first deletes an empty node as soon as it is
-	// marked, and the second keeps a mark although a pending pod needs the node.
-	Hasty, Stubborn bool
+	Mistakes  Mistakes
+}
+
+// Mistakes are the reference's defects that lie in the loop, and so apply on every cloud.
+type Mistakes struct {
+	KeepsMarks, NoSecondLook, StopsAtError, StopsAtStranger bool
 }
 
 type loop struct {
@@ -90,7 +94,9 @@ func (l *loop) scan(ctx context.Context) {
 	if l.CallsOnly && !tidies {
 		return
 	}
-	l.check("read the cloud", l.Provider.Refresh(ctx))
+	if !l.check("read the cloud", l.Provider.Refresh(ctx)) && l.Mistakes.StopsAtError {
+		return
+	}
 	if tidies {
 		l.check("remove abandoned marks", tidier.Tidy(ctx))
 	}
@@ -110,6 +116,9 @@ func (l *loop) scan(ctx context.Context) {
 		l.quiet = c
 	}
 	l.survey(ctx, c)
+	if l.Mistakes.StopsAtStranger && slices.ContainsFunc(c.nodes, func(n *node) bool { return n.member == nil }) {
+		return
+	}
 	for _, g := range l.groups {
 		l.removeDuds(ctx, c, g)
 		l.restoreMinimum(ctx, g)

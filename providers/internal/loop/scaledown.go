@@ -56,7 +56,7 @@ func (l *loop) scaleDown(ctx context.Context, c *cluster) {
 		evicting = evicting || len(pods) > 0
 		if l.check("mark "+n.Name, l.kube.setMark(ctx, n)) {
 			l.logf("marked %s for removal", n.Name)
-			if g := n.member.group; l.Hasty && len(pods) == 0 {
+			if g := n.member.group; l.Mistakes.NoSecondLook && len(pods) == 0 {
 				l.change(ctx, g, -1, func(ctx context.Context) error { return g.DeleteNodes(ctx, []*corev1.Node{n.Node}) })
 			}
 			l.keepDraining()

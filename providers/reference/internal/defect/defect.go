@@ -18,10 +18,13 @@ const (
 	NilGroup             = "clusterapi-nil-group"
 	PollsScale           = "clusterapi-polls-scale"
 	StuckAboveMax        = "clusterapi-stuck-above-max"
+	FirstPage            = "gce-first-page"
 	SingleZone           = "gce-single-zone"
 	KeepsMarks           = "keeps-marks-under-demand"
 	EmptyID              = "magnum-empty-id"
 	NoSecondLook         = "no-second-look"
+	StopsAtError         = "stops-at-error"
+	StopsAtStranger      = "stops-at-stranger"
 )
 
 // All is sorted by name.
@@ -67,6 +70,11 @@ var All = []scenarios.Defect{
 		Source:  "https://github.com/kubernetes/autoscaler/issues/9395",
 	},
 	{
+		Name: FirstPage, Cloud: scenarios.GCE,
+		Summary: "Reads only the first page of a group's instances.",
+		Source:  "https://github.com/kubernetes/autoscaler/pull/6376",
+	},
+	{
 		Name: SingleZone, Cloud: scenarios.GCE,
 		Summary: "Looks for instance groups in its own zone only.",
 		Source:  "https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.27.5/cluster-autoscaler/cloudprovider/gce/gce_manager.go",
@@ -85,6 +93,16 @@ var All = []scenarios.Defect{
 		Name:    NoSecondLook,
 		Summary: "Deletes a node that was empty before it was marked, without looking again.",
 		Source:  "https://github.com/kubernetes/autoscaler/issues/5790",
+	},
+	{
+		Name:    StopsAtError,
+		Summary: "Scales no group while one of them cannot be read.",
+		Source:  "https://github.com/kubernetes/autoscaler/pull/5853",
+	},
+	{
+		Name:    StopsAtStranger,
+		Summary: "Scales no group while some node is in none of them.",
+		Source:  "https://github.com/kubernetes/autoscaler/issues/2281",
 	},
 }
 

@@ -45,7 +45,7 @@ func New(ctx context.Context, flags *caflags.Flags, client *http.Client, defects
 }
 
 func (p *provider) add(project, zone, name string, bounds caflags.Range) {
-	p.Add(nodegroup.Spec{ID: zone + "/" + name, Name: name, Bounds: &bounds}, &group{api: p.compute, project: project, zone: zone, name: name})
+	p.Add(nodegroup.Spec{ID: zone + "/" + name, Name: name, Bounds: &bounds}, &group{api: p.compute, defects: p.defects, project: project, zone: zone, name: name})
 }
 
 // discover goes on past a zone that fails, so that the others still scale.

@@ -21,6 +21,7 @@ import (
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
+	"github.com/simrun/simrun/providers/reference/internal/defect"
 	"github.com/simrun/simrun/providers/reference/internal/nodegroup"
 )
 
@@ -29,6 +30,7 @@ const maxInstances = 1000
 
 type group struct {
 	api                 *compute.Service
+	defects             defect.Set
 	project, zone, name string
 	last                *compute.InstanceGroupManager
 }
@@ -46,6 +48,9 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 		func(page *compute.InstanceGroupManagersListManagedInstancesResponse) error {
 			for _, instance := range page.ManagedInstances {
 				state.Members = append(state.Members, g.member(instance))
+			}
+			if g.defects.Has(defect.FirstPage) {
+				page.NextPageToken = ""
 			}
 			return nil
 		})

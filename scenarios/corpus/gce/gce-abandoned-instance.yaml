@@ -1,0 +1,21 @@
+version: 1
+description: An instance is taken out of its group, and its Node stays. The group must still grow.
+source: https://github.com/kubernetes/autoscaler/issues/2281
+tags: [incident]
+cloud: gce
+duration: 20m
+groups:
+  - {name: workers, size: 3, min: 1, max: 5}
+workloads:
+  - {name: web, replicas: 3, cpu: 3}
+timeline:
+  - at: 1m
+    detachServer: {node: workers-0}
+  - at: 5m
+    scaleWorkload: {name: web, replicas: 4}
+invariants:
+  demand-met: {within: 10m}
+assert:
+  - finally: groups.workers.target == 3 && workloads.web.running == 4
+catches:
+  stops-at-stranger: [demand-met]

@@ -1,0 +1,24 @@
+version: 1
+description: >
+  Two servers are added, and the first never joins. Giving up on it with an empty id makes Heat remove
+  the second, which is healthy.
+tags: [found]
+cloud: magnum
+duration: 25m
+groups:
+  - {name: workers, size: 2, min: 1, max: 6}
+workloads:
+  - {name: web, replicas: 2, cpu: 3}
+timeline:
+  - at: 1m
+    neverJoin: {count: 1}
+  - at: 1m
+    scaleWorkload: {name: web, replicas: 4}
+catches:
+  magnum-empty-id: [only-chosen-victims]
+known:
+  - autoscaler: cluster-autoscaler
+    versions: "1.29.5 || >=1.36.1"
+    violates: [only-chosen-victims]
+    mayViolate: [intended-count]
+    why: deleteNodes sends the empty system UUID of a stand-in for the missing Node
