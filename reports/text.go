@@ -186,6 +186,10 @@ func (p *page) ending(r sim.Result) {
 			p.line(dim, indent+state+": "+strings.Join(names, ", "))
 		}
 	}
+	if f := r.Figures; f != nil {
+		p.line(dim, fmt.Sprintf("%s%.2f node-hours, cost %.2f, %s; pod wait: median %s, p95 %s, longest %s", indent, f.NodeHours, f.Cost,
+			plural(f.Evictions, "eviction"), clock(f.PodWait.MedianSeconds), clock(f.PodWait.P95Seconds), clock(f.PodWait.LongestSeconds)))
+	}
 	if r.TraceHash != "" {
 		p.line(dim, indent+"trace hash: "+r.TraceHash)
 	}

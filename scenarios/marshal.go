@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +47,9 @@ func layOut(key string, n *yaml.Node) {
 		levels = 1
 	}
 	flowBelow(n, levels)
+	if key == "objects" {
+		blockText(n)
+	}
 	for i := 0; key == "autoscaler" && i < len(n.Content); i += 2 {
 		switch value := n.Content[i+1]; n.Content[i].Value {
 		case "args":
@@ -54,6 +58,19 @@ func layOut(key string, n *yaml.Node) {
 			value.Style = 0
 			flowBelow(value, 2)
 		}
+	}
+}
+
+// severalLines matches the texts that a block keeps exactly.
+var severalLines = regexp.MustCompile(`^[[:graph:]][[:print:]]*(\n[[:print:]]*[[:graph:]])+\n?$`)
+
+// blockText lets the document in a ConfigMap read as one.
+func blockText(n *yaml.Node) {
+	if n.Kind == yaml.ScalarNode && severalLines.MatchString(n.Value) {
+		n.Style = yaml.LiteralStyle
+	}
+	for _, child := range n.Content {
+		blockText(child)
 	}
 }
 

@@ -50,6 +50,9 @@ func (d *Dump) Import(opts Options) (*Imported, error) {
 	}
 	p := cmp.Or(d.deployed, d.running, &program{})
 	if d.escalator != nil && p.kind != scenarios.KindEscalator {
+		if p.kind != "" {
+			d.notes.add("a scenario has one autoscaler, and Escalator's config was given, so cluster-autoscaler is left out")
+		}
 		p = &program{kind: scenarios.KindEscalator}
 	}
 	if im.Cloud = cmp.Or(im.Cloud, d.cloud(p)); im.Cloud == "" {

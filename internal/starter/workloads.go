@@ -143,6 +143,12 @@ func tolerates(w *scenarios.Workload, g *group) bool {
 // by where it runs, since each of its pods names one node.
 func (im *importer) zonesFor(w *scenarios.Workload, like *likePods, g *group) map[string]bool {
 	zones, nodes := map[string]bool{}, g.nodes
+	// Of a DaemonSet that is not everywhere its selector allows, nothing tells whether it would come here.
+	if len(nodes) == 0 && w.DaemonSet && slices.ContainsFunc(im.groups, func(other *group) bool {
+		return other.Size > 0 && w.StartOn[other.Name] == 0 && tolerates(w, other) && site.Matches(like.NodeSelector, other.nodes[0].Labels)
+	}) {
+		return zones
+	}
 	if len(nodes) == 0 {
 		nodes = []*corev1.Node{{ObjectMeta: metav1.ObjectMeta{Labels: site.NodeLabels(im.Cloud, g.Group, g.Zones[0])}}}
 	} else if w.DaemonSet {

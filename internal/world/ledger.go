@@ -29,7 +29,7 @@ type Cause struct {
 // Request is one of the autoscaler's requests.
 type Request struct {
 	// Number counts the requests from 1, as they are sent.
-	Number int
+	Number  int
 	Op      scenarios.Op
 	Summary string
 	Groups  []*Group
