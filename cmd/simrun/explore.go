@@ -28,6 +28,7 @@ type exploreFlags struct {
 	clouds         []string
 	runs, examples int
 	period         time.Duration
+	first          bool
 }
 
 func exploreCommand() *cobra.Command {
@@ -49,6 +50,7 @@ Exit codes: 0 nothing found, 1 a finding, 2 bad input, 3 simrun itself failed.`,
 	flags.IntVar(&f.runs, "runs", 0, "stop after `N` runs, counted over all shards (default 1000, unless --for is given)")
 	flags.DurationVar(&f.period, "for", 0, "start no run after this much wall `TIME`")
 	flags.IntVar(&f.examples, "examples", 1, "shrink the first `N` failures of each invariant on each cloud")
+	flags.BoolVar(&f.first, "first", false, "stop at the first finding")
 	f.addFindingFlags(flags, "seeds")
 	flags.Lookup("seed").Usage = "generate the scenarios from seed `N` (default 1)"
 	return cmd
@@ -62,6 +64,8 @@ func (f *exploreFlags) checkBudget(cmd *cobra.Command) error {
 		return errors.New("--for must be more than zero")
 	case f.examples < 1:
 		return errors.New("--examples must be at least 1")
+	case f.first && f.sharded:
+		return errors.New("--first cannot go with --shard-count: no shard knows when another has stopped")
 	case f.runs == 0 && f.period == 0:
 		f.runs = defaultRuns
 	}
@@ -73,7 +77,7 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	s := &search.Search{
-		Seed: 1, Runs: f.runs, For: f.period, Examples: f.examples, ShrinkRuns: f.shrinkRuns, Shard: f.shard, Jobs: f.jobs,
+		Seed: 1, Runs: f.runs, For: f.period, First: f.first, Examples: f.examples, ShrinkRuns: f.shrinkRuns, Shard: f.shard, Jobs: f.jobs,
 		Prepare: f.prepare,
 	}
 	if f.seedCount > 0 {

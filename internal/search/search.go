@@ -26,6 +26,8 @@ type Search struct {
 	// starts. Zero is no limit.
 	Runs int
 	For  time.Duration
+	// First ends it at its first finding.
+	First bool
 	// Examples is how many failures with one symptom are shrunk, and ShrinkRuns the budget of each.
 	Examples, ShrinkRuns int
 	Shard                reports.Shard
@@ -83,7 +85,7 @@ func (s *Search) Explore(ctx context.Context) (*Outcome, error) {
 		if ctx.Err() != nil {
 			continue
 		}
-		if err = s.weigh(ctx, outcome, t); err != nil {
+		if err = s.weigh(ctx, outcome, t); err != nil || s.First && len(outcome.Examples) > 0 {
 			cancel()
 		}
 		s.Progress(outcome)
@@ -93,7 +95,11 @@ func (s *Search) Explore(ctx context.Context) (*Outcome, error) {
 
 // start runs this shard's trials side by side, and delivers them in order.
 func (s *Search) start(ctx context.Context) <-chan chan trial {
-	inOrder := make(chan chan trial, s.Jobs+lookahead)
+	ahead := s.Jobs
+	if !s.First {
+		ahead += lookahead
+	}
+	inOrder := make(chan chan trial, ahead)
 	go func() {
 		defer close(inOrder)
 		var generators []*rapid.Generator[*scenarios.Scenario]

@@ -74,6 +74,14 @@ func TestJobsAndShardsChangeNothing(t *testing.T) {
 	assert.Equal(t, whole, Merge(shards, 2))
 }
 
+func TestFirstStopsAtTheFirstFinding(t *testing.T) {
+	s := newSearch()
+	s.First, s.Jobs = true, 3
+	outcome := outcomeOf(t, s)
+	assert.Equal(t, outcomeOf(t, newSearch()).Examples[:1], outcome.Examples)
+	assert.Equal(t, outcome.Examples[0].Run+1, outcome.Coverage.Runs)
+}
+
 func TestKnownBugsAreNotReportedAgain(t *testing.T) {
 	s := newSearch()
 	s.Known = []scenarios.Known{

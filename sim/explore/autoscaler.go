@@ -40,6 +40,7 @@ func (d *draft) drawFlags() (args []string) {
 	maybe(8, "--scale-down-utilization-threshold", "0.7", "0.3")
 	maybe(8, "--node-deletion-batcher-interval", "10s")
 	maybe(8, "--balance-similar-node-groups", "true")
+	maybe(8, "--enforce-node-group-min-size", "true")
 	maybe(16, "--scale-down-enabled", "false")
 	return args
 }

@@ -42,6 +42,10 @@ func (d *draft) drawCluster() {
 	}
 	if d.oneIn("small pages", 8) {
 		d.sc.API.PageSize = d.between("pageSize", 2, 5)
+		// Unlike the other switches, this one is no guess: a group's owner chooses it.
+		if d.cloud.Name == scenarios.GCE {
+			d.sc.Model = scenarios.Model{"gce.paginated": "true"}
+		}
 	}
 	if d.oneIn("slow services", 8) {
 		d.sc.API.Latency = new(pick(d, "latency", 100*time.Millisecond, 500*time.Millisecond))
@@ -90,6 +94,9 @@ func (d *draft) drawWorkload(name string) scenarios.Workload {
 		w.Group = g.Name
 	case placement == "zone":
 		w.Zone = pick(d, "zone", g.Zones...)
+	}
+	if w.Zone == "" && d.oneIn("spread", 16) {
+		w.Spread = 1
 	}
 	if slices.Contains(g.Taints, dedicated) {
 		w.Tolerations = []scenarios.Toleration{{Key: dedicated.Key, Operator: "Exists"}}

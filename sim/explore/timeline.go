@@ -46,9 +46,6 @@ func (d *draft) drawSwarm() []verb {
 			swarm = append(swarm, v.draw)
 		}
 	}
-	if d.cloud.Detaches && d.oneIn("enable", 8) {
-		swarm = append(swarm, func(d *draft, s *scenarios.Step) { s.DetachServer = new(d.drawNodes()) })
-	}
 	if len(swarm) == 0 {
 		return []verb{(*draft).apiFault}
 	}

@@ -12,7 +12,7 @@ import (
 // verb draws a step's verb. It leaves the step without one if the scenario has nothing to apply it to.
 type verb func(*draft, *scenarios.Step)
 
-// faults has every verb but call and detachServer, each with how seldom a scenario turns it on.
+// faults has every verb but call, each with how seldom a scenario turns it on.
 var faults = []struct {
 	oneIn int
 	draw  verb
@@ -38,6 +38,7 @@ var faults = []struct {
 	{5, func(d *draft, s *scenarios.Step) {
 		s.StopNode = &scenarios.NodeFault{Nodes: d.drawNodes(), For: d.drawLength()}
 	}},
+	{8, (*draft).detachServer},
 	{8, (*draft).patch},
 	{5, (*draft).resize},
 	{8, func(d *draft, s *scenarios.Step) { s.Rollout = &scenarios.GroupRef{Group: d.drawTarget().Name} }},
@@ -126,8 +127,11 @@ func (d *draft) apiFault(s *scenarios.Step) {
 	switch {
 	case d.oneIn("everything", 16):
 		f.Op = "*"
-	case d.oneIn("one group", 8):
-		f.Group = d.drawTarget().Name
+	case len(d.sc.Groups) > 1 && d.oneIn("one group", 3):
+		// The other groups' deadlines run on, so a long fault shows whether one sick group stalls them.
+		if f.Group = pick(d, "group", d.sc.Groups...).Name; d.oneIn("long", 2) {
+			f.Op, f.Skip, f.Count, f.For = pick(d, "op", "cloud.read", "cloud.*"), 0, 0, 2*time.Hour
+		}
 	}
 	if f.Effect == scenarios.EffectDelay {
 		f.Delay = pick(d, "delay", 8*time.Second, 25*time.Second, 2*time.Minute)
@@ -152,6 +156,12 @@ func (d *draft) holdDeletion(s *scenarios.Step) {
 	}
 }
 
+func (d *draft) detachServer(s *scenarios.Step) {
+	if d.cloud.Detaches {
+		s.DetachServer = new(d.drawNodes())
+	}
+}
+
 func (d *draft) patch(s *scenarios.Step) {
 	optOut := `{"metadata":{"annotations":{"cluster-autoscaler.kubernetes.io/scale-down-disabled":"true"}}}`
 	if d.Kind == scenarios.KindEscalator {
@@ -165,9 +175,14 @@ func (d *draft) resize(s *scenarios.Step) {
 	g := d.drawTarget()
 	size := min(max(g.Size+pick(d, "by", 1, -1, 3, -2), g.Min), g.Max)
 	s.Resize = &scenarios.Resize{Group: g.Name, Size: &size}
-	if d.cloud.Bounds && d.oneIn("bounds", 3) {
-		least := max(size-d.between("below", 0, 2), 0)
-		s.Resize.Min, s.Resize.Max = &least, new(max(size+d.between("above", 0, 4), 1))
+	if !d.cloud.Bounds || d.oneIn("size only", 2) {
+		return
+	}
+	least := max(size-d.between("below", 0, 3), 0)
+	s.Resize.Min, s.Resize.Max = &least, new(max(size+d.between("above", 0, 4), 1))
+	// New bounds alone may leave the group outside them.
+	if d.oneIn("bounds only", 2) {
+		s.Resize.Size, s.Resize.Max = nil, new(least+d.between("width", 1, 3))
 	}
 }
 
