@@ -1,0 +1,17 @@
+version: 1
+description: >
+  No fault at all: a MachinePool whose provider makes no Machines has nothing to do, and should
+  shrink to its minimum.
+cloud: clusterapi
+duration: 2h
+groups:
+  - {name: workers, size: 3, min: 1, max: 6, kind: MachinePoolWithoutMachines}
+autoscaler:
+  args: [--scan-interval=1m]
+assert:
+  - finally: groups.workers.target == 1
+known:
+  - autoscaler: cluster-autoscaler
+    versions: "<1.37"
+    violates: [no-surplus, assert]
+    why: it removes a node by marking its Machine, and fails when there is none
