@@ -184,7 +184,6 @@ timeline:
 		assert.Contains(t, p.text("svg"), "1000 servers")
 		assert.Equal(t, "1000", p.eval(one(".phase.marked")+`.getAttribute("d").split("M").length - 1`))
 		assert.Equal(t, "true", p.eval(`document.querySelectorAll("*").length < 1500`))
-		t.Log("milliseconds to load:", p.eval(`performance.getEntriesByType("navigation")[0].domComplete.toFixed()`))
 		p.press(".events [type=search]", "g-777 is")
 		assert.Contains(t, p.text("tbody tr"), "g-777 is booting")
 	})
@@ -198,8 +197,7 @@ timeline:
 		assert.Equal(t, "1", p.count(".run[hidden]"))
 		p.press("#run-2 > summary", kb.Enter)
 		require.Equal(t, "1", p.count(".run[open]"))
-		p.do(chromedp.WaitReady("svg .line"))
-		assert.Equal(t, "3", p.count("svg .line"))
+		require.Eventually(t, func() bool { return p.count("svg .line") == "3" }, time.Minute, 20*time.Millisecond, "its story has no sizes to draw")
 
 		const paper = "getComputedStyle(document.body).backgroundColor"
 		assert.Equal(t, "rgb(255, 255, 255)", p.eval(paper))

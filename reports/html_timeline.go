@@ -189,7 +189,7 @@ type drawing struct {
 func (t *Timeline) drawing(r sim.Result) *drawing {
 	slices.SortFunc(t.listed, func(a, b listedEvent) int { return cmp.Compare(a.Order, b.Order) })
 	d := &drawing{
-		Seconds: r.VirtualSeconds, Groups: orEmpty(t.groups), Pending: t.pending, Lanes: orEmpty(t.lanes), Faults: orEmpty(r.Faults),
+		Seconds: r.VirtualSeconds, Groups: orEmpty(t.groups), Pending: orEmpty(t.pending), Lanes: orEmpty(t.lanes), Faults: orEmpty(r.Faults),
 		Reads: orEmpty(t.reads.times), Writes: orEmpty(t.writes.times), Failures: orEmpty(t.failures.times),
 		Events: orEmpty(t.listed), Notes: []string{},
 	}
