@@ -48,14 +48,3 @@ func (j *Judge) fit(wl *world.Workload, g *world.Group) fit {
 func (j *Judge) spreadAdmits(spread world.Spread, g *world.Group) bool {
 	return !slices.ContainsFunc(g.Spec.Zones, func(zone string) bool { return !spread.Admits(j.world.Template(g, zone).Zone(), 1) })
 }
-
-// share returns the largest share of all that any resource but the count of pods has.
-func share(used, all world.Resources) float64 {
-	largest := max(float64(used.CPU)/float64(max(all.CPU, 1)), float64(used.Memory)/float64(max(all.Memory, 1)))
-	for i, offered := range all.Extended {
-		if offered > 0 {
-			largest = max(largest, float64(used.Extended[i])/float64(offered))
-		}
-	}
-	return largest
-}

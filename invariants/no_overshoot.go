@@ -97,7 +97,7 @@ func nodesNeeded(check *check, g *world.Group, peaks map[*world.Workload]*peak, 
 		return !f.somewhere || !f.holds
 	})
 	slices.SortStableFunc(workloads, func(a, b *world.Workload) int {
-		return cmp.Compare(share(b.Request, g.Allocatable()), share(a.Request, g.Allocatable()))
+		return cmp.Compare(b.Request.Share(g.Allocatable()), a.Request.Share(g.Allocatable()))
 	})
 	var nodes []world.Resources
 	for _, wl := range workloads {

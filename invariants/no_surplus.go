@@ -67,7 +67,7 @@ func (s *surplus) utilization() float64 {
 			used = used.Plus(wl.Request, wl.Pending)
 		}
 	}
-	return share(used, world.Resources{}.Plus(g.Allocatable(), g.Count.Ready))
+	return used.Share(world.Resources{}.Plus(g.Allocatable(), g.Count.Ready))
 }
 
 // canShrink reports whether some node is not pinned. The minimum is one of usable nodes, so an
@@ -91,7 +91,7 @@ func (s *surplus) pinned(server *world.Server) bool {
 	if keeps := s.check.policy(s.group).Unevictable; keeps != nil && slices.ContainsFunc(pods, func(p *world.Pod) bool { return keeps(p.Workload.Spec) }) {
 		return true
 	}
-	return s.check.optedOut(server) || shielded(server) || anonymous(server) || busy > 0 && share(server.Node.Used, s.group.Allocatable()) >= busy ||
+	return s.check.optedOut(server) || shielded(server) || anonymous(server) || busy > 0 && server.Node.Used.Share(s.group.Allocatable()) >= busy ||
 		overBudget(pods) || !fitElsewhere(s.check.world, server.Node, pods)
 }
 

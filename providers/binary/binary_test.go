@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -123,5 +124,14 @@ func TestSkipsWhatIsNotForIt(t *testing.T) {
 		var skip *sim.Skip
 		require.ErrorAs(t, err, &skip, want)
 		assert.Contains(t, skip.Reason, want)
+	}
+}
+
+func TestOurGroupLabelDoesNotDefeatBalancing(t *testing.T) {
+	const ignore = "--balancing-ignore-label=simrun/group"
+	for args, want := range map[string]bool{"--balance-similar-node-groups": true, "--balance-similar-node-groups, --balancing-label=team": false} {
+		plan, err := open(t, lookalike(t, nil)).Plan(small(t, "magnum", "autoscaler: {args: ["+args+"]}"))
+		require.NoError(t, err)
+		assert.Equal(t, want, slices.Contains(plan.Identity.Args, ignore), args)
 	}
 }

@@ -117,3 +117,18 @@ func TestOnlyACapThatCanBindIsWarnedOf(t *testing.T) {
 		assert.Equal(t, binds, len(f.Warnings) == 1, arg)
 	}
 }
+
+func TestThePolicyFollowsPodsAndTags(t *testing.T) {
+	sc := scenario("aws", "--expendable-pods-priority-cutoff=0", "--node-group-auto-discovery=asg:tag=team=shop")
+	const option = "k8s.io/cluster-autoscaler/node-template/autoscaling-options/"
+	sc.Groups[0].CloudTags = map[string]string{"team": "shop", option + "scaledownunneededtime": "5h", option + "scaledownutilizationthreshold": "0.05"}
+	f, err := caflags.Parse(sc)
+	require.NoError(t, err)
+	assert.True(t, f.Policy(*sc.Timeline[0].CreateGroup).Unmanaged)
+	p := f.Policy(sc.Groups[0])
+	assert.False(t, p.Unmanaged)
+	assert.Greater(t, p.ScaleDownDelay, 5*time.Hour)
+	assert.Equal(t, 0.05, p.ScaleDownBelow)
+	assert.Equal(t, []bool{true, false}, []bool{p.Covers(scenarios.Workload{}), p.Covers(scenarios.Workload{Priority: -1})})
+	assert.True(t, p.Expendable(scenarios.Workload{Priority: -1}))
+}
