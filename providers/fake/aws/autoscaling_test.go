@@ -2,6 +2,7 @@ package aws_test
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/providers/fake/faketest"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -135,6 +137,18 @@ func TestTheGroupReplacesWhatDiesOrIsTerminatedWithoutADecrement(t *testing.T) {
 	require.NoError(t, a.terminate("workers-2", false))
 	a.Wait(5 * time.Minute)
 	require.Equal(t, []string{"workers-3", "workers-4", "workers-5"}, slices.Sorted(maps.Keys(a.states())))
+}
+
+func TestADetachedInstanceIsReplacedOnlyAtTheMinimum(t *testing.T) {
+	a := newAccount(t, func(sc *scenarios.Scenario) { sc.Groups[0].Min = 2 })
+	for _, step := range [][]string{{"workers-0", "workers-1", "workers-2"}, {"workers-1", "workers-2", "workers-3"}} {
+		s := a.World.Server(step[0])
+		a.Do(func() { a.cloud.(fake.Detacher).Detach(s) })
+		a.Wait(5 * time.Minute)
+		require.Equal(t, step[1:], slices.Sorted(maps.Keys(a.states())))
+		requireCode(t, a.terminate(s.Name, true), http.StatusBadRequest, "ValidationError")
+		require.True(t, s.State.Working)
+	}
 }
 
 func TestTheTerminationPolicy(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -234,6 +235,23 @@ func TestRolloutRecreatesOneAtATime(t *testing.T) {
 	assert.Equal(t, []int{1, 2, 3}, []int{done, fewest, b.workers.Count.Ready})
 	assert.Equal(t, []string{"workers-0", "workers-1", "workers-2"}, b.removed())
 	assert.Equal(t, world.Cloud, b.seen(world.DeletionBegan)[0].Cause.Actor)
+}
+
+func TestAnAbandonedInstanceRunsOnOutsideItsGroup(t *testing.T) {
+	b := start(t, scenario(nil))
+	name := b.name("workers-0")
+	b.Do(func() { b.cloud.(fake.Detacher).Detach(b.World.Server("workers-0")) })
+	b.Wait(time.Hour)
+	assert.Equal(t, int64(2), b.manager().TargetSize)
+	assert.Len(t, b.members(), 2)
+	vms, err := b.api.Instances.List(project, zoneA).Do()
+	require.NoError(t, err)
+	require.Len(t, vms.Items, 3)
+	assert.Equal(t, []string{name, "RUNNING"}, []string{vms.Items[0].Name, vms.Items[0].Status})
+	assert.ErrorContains(t, b.tryDelete(false, link(zoneA, name)), "not a member")
+	b.destroy("workers-0")
+	b.Wait(time.Hour)
+	assert.Zero(t, b.workers.Count.Launched, "the group no longer repairs it")
 }
 
 func TestGroupsComeAndGo(t *testing.T) {

@@ -132,6 +132,19 @@ func TestResizeWithNoGroupMeansTheFirst(t *testing.T) {
 	assert.Equal(t, 6, b.workers.Target)
 }
 
+func TestARemovedFailureCanLingerUntilTheOthersAreBuilt(t *testing.T) {
+	b := start(t, scenario(scenarios.Model{"magnum.failedMemberLingers": "true"}))
+	b.begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Quota, Allow: 1})
+	b.resize(7)
+	b.Wait(30 * time.Second)
+	b.resize(6, "6")
+	b.Wait(time.Minute)
+	assert.Equal(t, "CREATE_FAILED", b.members()["6"].Status)
+	b.Wait(time.Minute)
+	assert.Equal(t, "0 1 2 3 4 5", b.indices())
+	assert.Equal(t, "UPDATE_COMPLETE", b.group("workers").Status)
+}
+
 func TestStagesOfANewMember(t *testing.T) {
 	b := start(t, scenario(nil))
 	b.resize(6)
