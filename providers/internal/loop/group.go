@@ -142,6 +142,9 @@ func (l *loop) follow(c *cluster, m *member) {
 
 // removeDuds removes the servers that never joined, or whose Node has gone, as far as the minimum allows.
 func (l *loop) removeDuds(ctx context.Context, c *cluster, g *group) {
+	if counter, ok := g.Group.(Counter); ok && counter.ReadyNodes() > g.count(func(m *member) bool { return m.node != nil }) {
+		return
+	}
 	var duds []*member
 	for _, m := range g.members {
 		if m.dud && m.State != Deleting && !m.Held && len(duds) < g.target-g.MinSize() && !c.mayHide(m) {

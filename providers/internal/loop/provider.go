@@ -73,3 +73,6 @@ const (
 	Failed
 	Deleting
 )
+
+// Counter is a Group whose cloud counts its Ready Nodes. A list of Nodes that has fewer is stale.
+type Counter interface{ ReadyNodes() int }

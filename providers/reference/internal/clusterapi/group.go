@@ -76,6 +76,7 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 	g.object, g.state = object, nodegroup.State{Target: number(object, "spec", "replicas"), Bounds: bounds}
 	if g.withoutMachines {
 		g.state.Members, g.state.RemovesTwice = g.poolMembers(), g.defects.Has(defect.BatchRedundantResize)
+		g.state.Ready = number(object, "status", "readyReplicas")
 	} else {
 		if err := g.listMachines(ctx); err != nil {
 			return nodegroup.State{}, err

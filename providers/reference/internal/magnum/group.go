@@ -112,7 +112,7 @@ func (g *group) members(ctx context.Context) ([]nodegroup.Member, error) {
 		case strings.HasSuffix(status, "FAILED"):
 			m.State = loop.Failed
 		case status == "INIT_COMPLETE" || status == "CREATE_IN_PROGRESS":
-			m.State = loop.Creating
+			m.State, m.Booting = loop.Creating, strings.HasPrefix(m.ID, serverPrefix)
 		}
 		members = append(members, m)
 	}

@@ -32,6 +32,8 @@ type State struct {
 	Bounds caflags.Range
 	// Members are oldest first, where the cloud tells.
 	Members []Member
+	// Ready is how many Ready Nodes the cloud counts, where it cannot be told which server to remove.
+	Ready int
 	// RemovesTwice, which only a defect sets, drops the care for members that are already leaving.
 	RemovesTwice bool
 }
@@ -40,6 +42,8 @@ type State struct {
 type Member struct {
 	loop.Instance
 	Key string
+	// Booting is set on one that is still being created, but whose server runs and may join at any moment.
+	Booting bool
 	// Nodeless is set on a victim that was named by a stand-in for its Node.
 	Nodeless bool
 }
@@ -93,6 +97,9 @@ func (g *Group) MaxSize() int { return g.state.Bounds.Max }
 
 // TargetSize implements loop.Group.
 func (g *Group) TargetSize(context.Context) (int, error) { return g.state.Target, g.unread }
+
+// ReadyNodes implements loop.Counter.
+func (g *Group) ReadyNodes() int { return g.state.Ready }
 
 // Instances implements loop.Group.
 func (g *Group) Instances(context.Context) ([]loop.Instance, error) {
@@ -215,7 +222,7 @@ func (g *Group) DecreaseTargetSize(ctx context.Context, n int) error {
 		return err
 	}
 	unstarted := slices.DeleteFunc(slices.Clone(g.state.Members), func(m Member) bool {
-		return m.State != loop.Creating && m.State != loop.Failed
+		return m.Booting || m.State != loop.Creating && m.State != loop.Failed
 	})
 	if len(unstarted) < n {
 		return fmt.Errorf("it can name only %d members that have not started, not %d", len(unstarted), n)

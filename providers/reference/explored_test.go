@@ -1,0 +1,47 @@
+package reference_test
+
+import "testing"
+
+// Exploration found each of these, and each once raised an alarm on the reference.
+var explored = map[string]string{
+	"a stale list of Nodes hides a pool's server that has joined": `
+cloud: clusterapi
+duration: 40m
+groups: [{name: g, size: 0, kind: MachinePoolWithoutMachines}]
+workloads: [{name: web, replicas: 1}]
+timeline:
+  - {at: 0s, slowJoin: {count: 1, delay: 10m}}
+  - {at: 10m, staleReads: {op: kube.nodes.read, lag: 10m, for: 15m}}`,
+
+	"a Magnum member joins while the target is lowered": `
+cloud: magnum
+duration: 10m
+groups: [{name: g, size: 0}]
+workloads: [{name: web, replicas: 1}]
+autoscaler: {loop: false}
+timeline:
+  - {at: 1m, call: {increaseSize: 1}}
+  - {at: 2m, optional: true, apiFault: {op: magnum.resize, effect: delay, delay: 20s}}
+  - {at: 2m45s, call: {decreaseTargetSize: 1, expect: error}}`,
+
+	"destroyed servers are cleared away one by one": `
+cloud: magnum
+duration: 25m
+groups: [{name: g, size: 3}]
+workloads: [{name: web, replicas: 9}]
+timeline:
+  - {at: 1m, repeat: {every: 1m, until: 3m}, deleteServer: {node: oldest}}`,
+
+	"a pool's Node loses its provider id": `
+cloud: clusterapi
+duration: 95m
+groups: [{name: g, size: 1, kind: MachinePoolWithoutMachines}]
+timeline:
+  - {at: 1m, patch: {node: oldest, merge: {spec: {providerID: ""}}}}`,
+}
+
+func TestHoldsWhereExplorationRaisedAnAlarm(t *testing.T) {
+	for name, text := range explored {
+		t.Run(name, func(t *testing.T) { requirePassed(t, run(t, load(t, text))) })
+	}
+}
