@@ -1,0 +1,18 @@
+version: 1
+description: >
+  min_nodes is below the Auto Scaling group's minimum. Escalator taints every idle node, then cannot
+  delete them all without passing that minimum, and so deletes none.
+tags: [found]
+cloud: aws
+duration: 45m
+groups:
+  - {name: builds, size: 4, min: 1}
+autoscaler:
+  kind: escalator
+  config:
+    node_groups:
+      - {name: builds, min_nodes: 0, max_nodes: 10}
+known:
+  - autoscaler: escalator
+    violates: [no-stale-marks]
+    why: scaleDownTaint in pkg/controller/scale_down.go checks the cloud's minimum without the nodes that are already tainted
