@@ -17,7 +17,7 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-// The autoscaler that New returns goes to simtest.Run or simtest.Explore.
+// The autoscaler that New returns goes to simtest.Run or simtest.Check.
 func ExampleNew() {
 	autoscaler := adapter.New(scenarios.ClusterAPI, func(ctx context.Context, env adapter.Env) (*cloudProvider, error) {
 		return newCloudProvider(ctx, env)

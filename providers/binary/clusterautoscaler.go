@@ -6,20 +6,13 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/providers/internal/access"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
 
 const cloudConfigFile = "cloud.conf"
-
-const magnumConfig = `[Global]
-auth-url = ` + keystoneURL + `
-region = ` + site.OpenStackRegion + `
-user-id = ` + site.OpenStackUserID + `
-password = ` + site.OpenStackPassword + `
-trust-id = ` + site.OpenStackTrustID + `
-`
 
 // connectingFlags lead to the user's own cluster, or take the log elsewhere.
 var connectingFlags = []string{
@@ -68,7 +61,7 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 	case scenarios.Magnum:
 		replaced = slices.Concat(replaced, []string{"cluster-name"})
 		ours = append(ours, "--cluster-name="+site.Cluster, "--cloud-config="+inDir(cloudConfigFile))
-		l.spec.Files[cloudConfigFile] = []byte(magnumConfig)
+		l.spec.Files[cloudConfigFile] = []byte(access.MagnumConfig)
 	}
 	for _, flag := range flags.Given {
 		if !slices.Contains(replaced, flag.Name) {
