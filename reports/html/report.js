@@ -44,7 +44,7 @@ function openingSpan({ seconds, groups, pending, lanes, faults, events }) {
   return last > 0 && last < seconds / 2 ? last * 1.2 : Math.max(seconds, 1);
 }
 
-const margin = { left: 118, right: 14 };
+const margin = { left: 134, right: 14 };
 const tickSteps = [0.01, 0.1, 1, 5, 15, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 432000, 2592000, 8640000];
 
 // Chart draws one run. Each sort of shape is one path, so a thousand lanes cost little.
@@ -123,7 +123,8 @@ class Chart {
   scale(heading, height, most, lines) {
     const top = this.panel(heading, height);
     const y = count => +(top + height - 3 - count / most * (height - 11)).toFixed(1);
-    const step = Math.ceil(most / lines);
+    const power = 10 ** Math.floor(Math.log10(Math.max(most / lines, 1)));
+    const step = lines === 1 ? most : [1, 2, 5, 10].map(n => n * power).find(size => most / size < lines + 1);
     for (let count = 0; count <= most; count += step) {
       add(this.svg, "path", { class: "grid", d: `M${margin.left} ${y(count)}H${this.x(this.to)}` });
       this.label(y(count), count);
