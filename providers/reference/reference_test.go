@@ -59,6 +59,17 @@ func TestNamesTheFlagsThatItIgnores(t *testing.T) {
 	}, plan.Identity)
 }
 
+func TestReplacesDeadMembersAtTheMinimumWithoutThrashing(t *testing.T) {
+	requirePassed(t, run(t, load(t, `
+version: 1
+cloud: clusterapi
+duration: 3h
+groups: [{name: w, size: 3, min: 3}]
+autoscaler: {args: [--enforce-node-group-min-size]}
+timeline: [{at: 1m, deleteNode: {node: newest, count: 100%, over: 3m}}]
+assert: [{finally: groups.w.ready == 3 && groups.w.target == 3}]`)))
+}
+
 func TestRunRefusesBadSettings(t *testing.T) {
 	assert.ErrorContains(t, reference.Run(t.Context(), nil, nil, nil, nil), "--cloud-provider")
 	assert.ErrorContains(t, reference.Run(t.Context(), []string{"--cloud-provider=aws"}, []string{"typo"}, nil, nil), `no defect "typo"`)

@@ -159,8 +159,11 @@ func (l *loop) removeDuds(ctx context.Context, c *cluster, g *group) {
 // restoreMinimum raises a target that is below the minimum. Where the minimum keeps a dud, it asks
 // for one more server, which lets the dud go.
 func (l *loop) restoreMinimum(ctx context.Context, g *group) {
-	wanted := min(g.MinSize()+min(g.count(func(m *member) bool { return m.dud && !m.Held }), 1), g.MaxSize())
-	if delta := wanted - g.target; l.Flags.EnforceMinSize && delta > 0 && l.reached(g.growAfter) && l.reached(g.shrankAt.Add(settleTime)) {
+	wanted := g.MinSize()
+	if g.count(func(m *member) bool { return m.dud && !m.Held }) > 0 && !g.turnsOften() {
+		wanted++
+	}
+	if delta := min(wanted, g.MaxSize()) - g.target; l.Flags.EnforceMinSize && delta > 0 && l.reached(g.growAfter) && l.reached(g.shrankAt.Add(settleTime)) {
 		l.change(ctx, g, delta, func(ctx context.Context) error { return g.IncreaseSize(ctx, delta) })
 	}
 }
@@ -231,7 +234,9 @@ func (l *loop) change(ctx context.Context, g *group, delta int, request func(con
 }
 
 // restless reports whether shrinking now, and growing again after it, would be thrashing.
-func (g *group) restless() bool {
+func (g *group) restless() bool { return g.turnsOften() && g.direction > 0 }
+
+func (g *group) turnsOften() bool {
 	g.turns = slices.DeleteFunc(g.turns, func(t time.Time) bool { return time.Since(t) > time.Hour })
-	return g.direction > 0 && len(g.turns) > 2
+	return len(g.turns) > 2
 }
