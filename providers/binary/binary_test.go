@@ -87,11 +87,11 @@ func TestWhereTheVersionComesFrom(t *testing.T) {
 
 	unstamped := open(t, lookalike(t, nil))
 	assert.Empty(t, unstamped.Version())
-	assert.Equal(t, "1.30.2", run(t, unstamped, small(t, "magnum", ""), sim.Options{}).Autoscaler.Version)
+	assert.Equal(t, "1.30.2", run(t, unstamped, small(t, "magnum", "")).Autoscaler.Version)
 }
 
 func TestRefusedFlagsAreNoFinding(t *testing.T) {
-	result := run(t, open(t, lookalike(t, nil)), small(t, "magnum", "autoscaler: {args: [--newer]}"), sim.Options{})
+	result := run(t, open(t, lookalike(t, nil)), small(t, "magnum", "autoscaler: {args: [--newer]}"))
 	assert.Equal(t, sim.Error, result.Status)
 	assert.Contains(t, result.Reason, "exit status 2: unknown flag: --newer")
 	assert.Empty(t, result.Violations)

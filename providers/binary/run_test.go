@@ -49,11 +49,11 @@ func corpus(t testing.TB, pattern string) (all []*scenarios.Scenario) {
 	return all
 }
 
-func run(t testing.TB, autoscaler sim.Autoscaler, sc *scenarios.Scenario, opts sim.Options) sim.Result {
+func run(t testing.TB, autoscaler sim.Autoscaler, sc *scenarios.Scenario) sim.Result {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	bubble, _ := t.(*testing.T)
-	return sim.Run(ctx, bubble, sc, autoscaler, opts)
+	return sim.Run(ctx, bubble, sc, autoscaler, sim.Options{})
 }
 
 func build(t testing.TB, pkg string) string {
@@ -83,12 +83,12 @@ func passesAndRepeats(t *testing.T, program sim.Autoscaler) {
 		t.Run(cloud, func(t *testing.T) {
 			t.Parallel()
 			sc := corpus(t, cloud+"/"+cloud+"-grow-drain-shrink")[0]
-			first := run(t, program, sc, sim.Options{})
+			first := run(t, program, sc)
 			if first.Status == sim.Skipped && strings.Contains(first.Reason, "built without") {
 				t.Skip(first.Reason)
 			}
 			requireStatus(t, sim.Passed, first)
-			assert.Equal(t, first.TraceHash, run(t, program, sc, sim.Options{}).TraceHash)
+			assert.Equal(t, first.TraceHash, run(t, program, sc).TraceHash)
 		})
 	}
 }
@@ -102,9 +102,9 @@ func TestTheReferenceAsACommand(t *testing.T) {
 
 	t.Run("a defect is caught", func(t *testing.T) {
 		sc := corpus(t, "magnum/magnum-server-deleted")[0]
-		requireStatus(t, sim.Passed, run(t, program, sc, sim.Options{}))
+		requireStatus(t, sim.Passed, run(t, program, sc))
 		sc.Autoscaler.Args = append(sc.Autoscaler.Args, "--defect=magnum-empty-id")
-		assert.Subset(t, violated(run(t, program, sc, sim.Options{})), sc.Catches["magnum-empty-id"])
+		assert.Subset(t, violated(run(t, program, sc)), sc.Catches["magnum-empty-id"])
 	})
 	t.Run("a restart between a write and its reply", func(t *testing.T) {
 		requireStatus(t, sim.Passed, run(t, program, small(t, "aws", `
@@ -113,7 +113,7 @@ timeline:
   - {at: 1m, scaleWorkload: {name: web, replicas: 3}}
   - {after: cloud.write, restart: {}}
   - {at: 5m, scaleWorkload: {name: web, replicas: 4}}
-assert: [{finally: groups.workers.target == 4}]`), sim.Options{}))
+assert: [{finally: groups.workers.target == 4}]`)))
 	})
 }
 
@@ -128,7 +128,7 @@ func TestEscalatorAsABinaryAgreesWithInProcess(t *testing.T) {
 		}
 		compared++
 		t.Run(sc.Name, func(t *testing.T) {
-			want, got := run(t, escalator.New(), sc, sim.Options{}), run(t, program, sc, sim.Options{})
+			want, got := run(t, escalator.New(), sc), run(t, program, sc)
 			require.NotEqual(t, sim.Error, want.Status, want.Reason)
 			requireStatus(t, want.Status, got)
 			assert.Equal(t, violated(want), violated(got))
@@ -158,7 +158,7 @@ func TestClusterAutoscaler(t *testing.T) {
 				}
 				t.Run(sc.Name, func(t *testing.T) {
 					t.Parallel()
-					result := run(t, program, sc, sim.Options{})
+					result := run(t, program, sc)
 					if result.Status == sim.Skipped {
 						t.Skip(result.Reason)
 					} else if result.Status != sim.Known {
@@ -187,7 +187,7 @@ func benchmark(b *testing.B, file string) {
 			sc := corpus(b, cloud+"/"+cloud+"-grow-drain-shrink")[0]
 			ours, its := -cpuSeconds(b, syscall.RUSAGE_SELF), -cpuSeconds(b, syscall.RUSAGE_CHILDREN)
 			for b.Loop() {
-				requireStatus(b, sim.Passed, run(b, program, sc, sim.Options{}))
+				requireStatus(b, sim.Passed, run(b, program, sc))
 			}
 			ours, its = ours+cpuSeconds(b, syscall.RUSAGE_SELF), its+cpuSeconds(b, syscall.RUSAGE_CHILDREN)
 			virtual := sc.Duration.Seconds() * float64(b.N)
