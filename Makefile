@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build corpus test lint install-lint bench dist
+.PHONY: build corpus test differential lint install-lint bench dist
 
 build:
 	go build -o bin/simrun ./cmd/simrun
@@ -13,6 +13,10 @@ corpus: build
 
 test:
 	go test -timeout 40m ./...
+
+differential:
+	@test -n "$(SIMRUN_KUBE_BIN)" || { echo 'Set SIMRUN_KUBE_BIN to a folder that holds kube-apiserver and etcd. See docs/fidelity.md.' >&2; exit 2; }
+	SIMRUN_KUBE_BIN="$(abspath $(SIMRUN_KUBE_BIN))" go test -count 1 -timeout 60m -v ./providers/fake/kube/differential
 
 lint:
 	go vet ./...

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/simrun/simrun/internal/wire"
 )
@@ -167,8 +168,12 @@ func (q *request) decode(kind string, into runtimeObject) error {
 	default:
 		return unsupportedMediaType(runtime.ContentTypeJSON)
 	}
-	// A custom object must say its kind.
-	if err == nil && sent != kind && (sent != "" || q.table.Custom && kind == q.table.Kind) {
+	// A custom object must say its kind, and a wrong one is left to validation.
+	switch custom := q.table.Custom && kind == q.table.Kind; {
+	case err != nil || sent == kind:
+	case custom && sent != "":
+		q.flaws = field.ErrorList{field.Invalid(field.NewPath("kind"), sent, "must be "+kind)}
+	case custom || sent != "":
 		err = fmt.Errorf("the body's kind is %q", sent)
 	}
 	if err != nil {

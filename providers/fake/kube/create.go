@@ -23,12 +23,7 @@ func (q *request) prepareCreate() (action, error) {
 	if err := q.checkName(o); err != nil {
 		return nil, err
 	}
-	return func() (wire.Response, error) {
-		if o.GetResourceVersion() != "" {
-			return wire.Response{}, statusError(http.StatusInternalServerError, "", "resourceVersion should not be set on objects to be created")
-		}
-		return q.create(o)
-	}, nil
+	return func() (wire.Response, error) { return q.create(o) }, nil
 }
 
 // checkName makes sure that an object is the one in the path, and fills in its namespace.
@@ -61,6 +56,9 @@ func (q *request) create(o Object) (wire.Response, error) {
 	}
 	if problems := validation.ValidateObjectMetaAccessor(o, t.Namespaced, validName, metadataPath); len(problems) > 0 {
 		return wire.Response{}, apierrors.NewInvalid(t.groupKind(), o.GetName(), problems)
+	}
+	if q.verb == Create && o.GetResourceVersion() != "" {
+		return wire.Response{}, statusError(http.StatusInternalServerError, "", "resourceVersion should not be set on objects to be created")
 	}
 	if t.get(o.GetNamespace(), o.GetName()) != nil {
 		return wire.Response{}, apierrors.NewAlreadyExists(t.groupResource(), o.GetName())

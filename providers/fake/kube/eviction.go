@@ -29,10 +29,12 @@ func (q *request) prepareEviction() (action, error) {
 		if _, err := q.deletable(options); err != nil {
 			return wire.Response{}, err
 		}
-		a := q.table.api
-		if p := a.pods.byName[q.name].pod; !a.world.Evict(p, grace(options)) {
-			return wire.Response{}, budgetSpent(p.Workload)
+		pods := q.table.api.pods
+		r := pods.byName[q.name]
+		if r.pod.Protected() {
+			return wire.Response{}, budgetSpent(r.pod.Workload)
 		}
+		pods.evict(r, options)
 		return q.format.status(http.StatusCreated, &metav1.Status{Status: metav1.StatusSuccess, Code: http.StatusCreated}), nil
 	}, q.noteDeleteOptions(options)
 }

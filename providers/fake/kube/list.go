@@ -41,7 +41,9 @@ func (q *request) listOptions() (*listOptions, error) {
 	if problems := validation.ValidateListOptions(&o.ListOptions, q.table.api.world.Scenario.Model.Bool(watchList)); len(problems) > 0 {
 		return nil, apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "ListOptions"}, "", problems)
 	}
-	o.version, err = q.number("resourceVersion")
+	if o.version, err = q.number("resourceVersion"); err != nil && o.Watch {
+		err = statusError(http.StatusInternalServerError, "", err.Error())
+	}
 	return o, err
 }
 
@@ -128,15 +130,18 @@ func (q *request) list(o *listOptions, from page, limit int) (wire.Response, err
 	meta := metav1.ListMeta{ResourceVersion: formatVersion(from.version)}
 	var items []*revision
 	for i, r := range rest {
-		if !o.selector.matches(r) {
+		if !o.selector.scans(r) {
 			continue
 		}
+		// A full page ends before the next object is read, so the last page may be empty.
 		if limit > 0 && len(items) == limit {
 			meta.Continue = page{from.version, items[limit-1].key}.token()
 			meta.RemainingItemCount = o.selector.count(rest[i:])
 			break
 		}
-		items = append(items, r)
+		if o.selector.matches(r) {
+			items = append(items, r)
+		}
 	}
 	response := q.format.reply(http.StatusOK, t.apiVersion, t.Kind+"List", q.format.list(t, &meta, items))
 	response.Shows = t.shows(items...)

@@ -27,7 +27,7 @@ func (q *request) patcher() (patcher, error) {
 			return badRequest(strategicpatch.StrategicMergePatch(document, q.Body, q.table.rules.empty()))
 		}, nil
 	case patchType == types.JSONPatchType:
-		return jsonPatcher(q.Body)
+		return jsonPatcher(q.Body), nil
 	case patchType == types.ApplyYAMLPatchType || patchType == types.ApplyCBORPatchType:
 		return nil, unknown{errors.New("server-side apply is not modelled")}
 	}
@@ -38,18 +38,18 @@ func mergePatcher(patch []byte) patcher {
 	return func(document []byte) ([]byte, error) { return badRequest(jsonpatch.MergePatch(document, patch)) }
 }
 
-func jsonPatcher(patch []byte) (patcher, error) {
-	operations, err := jsonpatch.DecodePatch(patch)
-	if err != nil {
-		return nil, apierrors.NewBadRequest(err.Error())
-	}
+func jsonPatcher(patch []byte) patcher {
 	return func(document []byte) ([]byte, error) {
+		operations, err := jsonpatch.DecodePatch(patch)
+		if err != nil {
+			return badRequest(nil, err)
+		}
 		patched, err := operations.Apply(document)
 		if err != nil {
 			return nil, statusError(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, "the server rejected our request due to an error in our request")
 		}
 		return patched, nil
-	}, nil
+	}
 }
 
 func badRequest(patched []byte, err error) ([]byte, error) {

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"time"
@@ -29,6 +30,11 @@ type podRecord struct {
 	// scheduled and readied are when those conditions last changed.
 	scheduled, readied time.Duration
 	bound, ready       bool
+	// disrupted is when an eviction was granted, and shortened the grace that a second deletion left.
+	disrupted *time.Duration
+	shortened time.Duration
+	// forced is set by a deletion with no grace, which leaves the kubelet no time to report.
+	forced bool
 	// last is set once the pod is removed.
 	last *revision
 }
@@ -81,11 +87,32 @@ func unmodelledPodWrite(old, proposed *corev1.Pod) error {
 
 func (m *podMirror) delete(current *revision, options *metav1.DeleteOptions) *revision {
 	r := m.byName[current.name.Name]
+	m.noteGrace(r, options)
 	m.api.world.DeletePod(r.pod, grace(options))
 	if r.last != nil {
 		return r.last
 	}
 	return m.table.get(current.name.Namespace, current.name.Name)
+}
+
+// evict marks the pod in a write of its own, even if it is already terminating.
+func (m *podMirror) evict(r *podRecord, options *metav1.DeleteOptions) {
+	if r.disrupted == nil {
+		r.disrupted = new(m.api.world.Now())
+		m.sync(r.pod)
+	}
+	m.noteGrace(r, options)
+	m.api.world.Evict(r.pod, grace(options))
+}
+
+// noteGrace changes only the object: a pod that is on its way out takes no less time for a shorter grace.
+func (m *podMirror) noteGrace(r *podRecord, options *metav1.DeleteOptions) {
+	asked := grace(options)
+	r.forced = asked == 0
+	if r.pod.Terminating && options.GracePeriodSeconds != nil && asked > 0 && asked < cmp.Or(r.shortened, r.pod.Grace) {
+		r.shortened = asked
+		m.sync(r.pod)
+	}
 }
 
 func grace(options *metav1.DeleteOptions) time.Duration {
@@ -109,10 +136,14 @@ func (m *podMirror) sync(p *world.Pod) {
 	if bound := p.Node != nil; bound != r.bound {
 		r.bound, r.scheduled = bound, now
 	}
-	if p.Ready != r.ready {
+	if p.Ready != r.ready && !r.forced {
 		r.ready, r.readied = p.Ready, now
 	}
+	if p.Evicted && r.disrupted == nil {
+		r.disrupted = &now
+	}
 	record, pod := *r, *p
+	pod.Grace, pod.Ready = cmp.Or(r.shortened, p.Grace), r.ready
 	if p.Removed {
 		// The last step of any deletion is one with no grace.
 		pod.Grace = 0
@@ -134,7 +165,7 @@ func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod
 	o := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: p.Name, Namespace: site.WorkloadNamespace, UID: types.UID(w.UUID("pod/" + p.Name)), CreationTimestamp: Time(p.Created),
-			Labels: r.labels, Annotations: r.annotations, OwnerReferences: owner.references,
+			Labels: r.labels, Annotations: r.annotations, OwnerReferences: owner.references, Generation: 1,
 		},
 		Spec:   owner.template.Spec,
 		Status: corev1.PodStatus{Phase: corev1.PodPending, QOSClass: corev1.PodQOSBurstable, Conditions: r.conditions(p)},
@@ -155,6 +186,7 @@ func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod
 		o.Status.Phase = corev1.PodSucceeded
 	}
 	if p.Terminating || p.Removed {
+		o.Generation++
 		o.DeletionTimestamp, o.DeletionGracePeriodSeconds = new(Time(p.DeletedAt+p.Grace)), new(int64(p.Grace/time.Second))
 	}
 	return o
@@ -168,9 +200,6 @@ func (r podRecord) conditions(p *world.Pod) (conditions []corev1.PodCondition) {
 		}
 		conditions = append(conditions, c)
 	}
-	if p.Evicted && p.Terminating {
-		add(corev1.DisruptionTarget, true, p.DeletedAt, "EvictionByEvictionAPI")
-	}
 	if p.Preempted {
 		add(corev1.DisruptionTarget, true, p.DeletedAt, corev1.PodReasonPreemptionByScheduler)
 	}
@@ -181,6 +210,10 @@ func (r podRecord) conditions(p *world.Pod) (conditions []corev1.PodCondition) {
 		add(corev1.PodScheduled, true, r.scheduled, "")
 	} else if p.Unschedulable {
 		add(corev1.PodScheduled, false, r.scheduled, corev1.PodReasonUnschedulable)
+	}
+	if r.disrupted != nil && !p.Preempted {
+		add(corev1.DisruptionTarget, true, *r.disrupted, "EvictionByEvictionAPI")
+		conditions[len(conditions)-1].Message = "Eviction API: evicting"
 	}
 	return conditions
 }

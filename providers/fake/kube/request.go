@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/simrun/simrun/internal/driver"
 	"github.com/simrun/simrun/internal/wire"
@@ -25,6 +26,8 @@ type request struct {
 	format format
 	// details is what the summary says after the object's name.
 	details []string
+	// flaws are found in the body, but refused only with what validation finds.
+	flaws field.ErrorList
 }
 
 var errDryRun = errors.New("dry runs are not modelled")

@@ -10,8 +10,10 @@ import (
 // selector is the part of a table that a list or a watch is about.
 type selector struct {
 	namespace string
-	labels    labels.Selector
-	fields    []fieldTerm
+	// name is set if the request is for one object alone.
+	name   string
+	labels labels.Selector
+	fields []fieldTerm
 }
 
 type fieldTerm struct {
@@ -38,9 +40,12 @@ func (q *request) selector() (*selector, error) {
 			return nil, apierrors.NewBadRequest(err.Error())
 		}
 		q.details = append(q.details, parsed.String())
+		if q.namespace != "" || !q.table.Namespaced {
+			s.name, _ = parsed.RequiresExactMatch("metadata.name")
+		}
 		for _, term := range parsed.Requirements() {
 			read := q.table.rules.field(term.Field)
-			if read == nil {
+			if read == nil || term.Field == "metadata.namespace" && q.table.Name == "nodes" {
 				return nil, apierrors.NewBadRequest("field label not supported: " + term.Field)
 			}
 			s.fields = append(s.fields, fieldTerm{read, term.Value, term.Operator != selection.NotEquals})
@@ -49,8 +54,13 @@ func (q *request) selector() (*selector, error) {
 	return s, nil
 }
 
+// scans reports whether a real server would read an object to see if it matches.
+func (s *selector) scans(r *revision) bool {
+	return (s.namespace == "" || s.namespace == r.name.Namespace) && (s.name == "" || s.name == r.name.Name)
+}
+
 func (s *selector) matches(r *revision) bool {
-	if r == nil || s.namespace != "" && s.namespace != r.name.Namespace {
+	if r == nil || !s.scans(r) {
 		return false
 	}
 	for _, term := range s.fields {

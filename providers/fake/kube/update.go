@@ -50,7 +50,9 @@ func (q *request) prepareEdit() (action, error) {
 		if t.checkVersion(current.object(), proposed) == nil {
 			t.rules.asked(current.object(), proposed)
 		}
-		stored, err := t.update(current, proposed, t.rules.admit)
+		stored, err := t.update(current, proposed, func(old, proposed Object) field.ErrorList {
+			return append(t.rules.admit(old, proposed), q.flaws...)
+		})
 		if err != nil {
 			return wire.Response{}, err
 		}
