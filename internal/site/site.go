@@ -29,7 +29,7 @@ const (
 const (
 	AWSRegion    = "us-east-1"
 	AWSAccount   = "000000000000"
-	AWSAccessKey = "SIMRUNACCESSKEY"
+	AWSAccessKey = "SIMRUNACCESSKEYID"
 	AWSSecretKey = "simrun"
 )
 

@@ -160,7 +160,7 @@ func (c *cloud) describeLaunchTemplateVersions(q query, call *wire.Call) {
 	id, name := q.Get("LaunchTemplateId"), q.Get("LaunchTemplateName")
 	call.Summary = name + id
 	call.Apply = func() wire.Response {
-		n := slices.IndexFunc(c.groups, func(a *autoScalingGroup) bool { return a.Name == name || a.launchTemplate().ID == id })
+		n := slices.IndexFunc(c.groups, func(a *autoScalingGroup) bool { return a.launchTemplate().Name == name || a.launchTemplate().ID == id })
 		if n < 0 {
 			return q.fail(http.StatusBadRequest, "InvalidLaunchTemplateName.NotFoundException", "The specified launch template, with template name "+name+", does not exist.")
 		}
@@ -174,7 +174,7 @@ func (c *cloud) describeLaunchTemplateVersions(q query, call *wire.Call) {
 		a := c.groups[n]
 		return reply(q, &struct {
 			Versions []version `xml:"launchTemplateVersionSet>item"`
-		}{[]version{{a.launchTemplate().ID, a.Name, 1, true, instanceType(a.Spec)}}})
+		}{[]version{{a.launchTemplate().ID, a.launchTemplate().Name, 1, true, instanceType(a.Spec)}}})
 	}
 }
 

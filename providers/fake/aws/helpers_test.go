@@ -1,7 +1,10 @@
 package aws_test
 
 import (
+	"bytes"
+	"io"
 	"net/http"
+	"net/url"
 	"testing"
 
 	sdk "github.com/aws/aws-sdk-go/aws"
@@ -18,6 +21,7 @@ import (
 	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/providers/fake/aws"
 	"github.com/simrun/simrun/providers/fake/faketest"
+	"github.com/simrun/simrun/providers/fake/internal/published"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -44,11 +48,30 @@ func newAccount(t *testing.T, change func(*scenarios.Scenario)) *account {
 	a.Bench = faketest.New(w, a.cloud.CreateGroup, a.cloud.Services()...)
 	s, err := session.NewSessionWithOptions(session.Options{SharedConfigFiles: []string{}, Config: sdk.Config{
 		Region: new(site.AWSRegion), Credentials: credentials.NewStaticCredentials(site.AWSAccessKey, site.AWSSecretKey, ""),
-		HTTPClient: &http.Client{Transport: a.Bench}, SleepDelay: a.Wait,
+		HTTPClient: &http.Client{Transport: a}, SleepDelay: a.Wait,
 	}})
 	require.NoError(t, err)
 	a.workers, a.session, a.asg, a.ec2 = w.Groups[0], s, autoscaling.New(s), ec2.New(s)
 	return a
+}
+
+// RoundTrip holds every good reply of every test to the SDK's model of the API.
+func (a *account) RoundTrip(r *http.Request) (*http.Response, error) {
+	form, err := io.ReadAll(r.Body)
+	require.NoError(a.t, err)
+	values, err := url.ParseQuery(string(form))
+	require.NoError(a.t, err)
+	r = r.Clone(r.Context())
+	r.Body = io.NopCloser(bytes.NewReader(form))
+	response, err := a.Bench.RoundTrip(r)
+	if err != nil || response.StatusCode != http.StatusOK {
+		return response, err
+	}
+	body, err := io.ReadAll(response.Body)
+	require.NoError(a.t, err)
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	require.NoError(a.t, published.AWS(r.URL.Hostname(), values.Get("Action"), body))
+	return response, nil
 }
 
 func (a *account) describe() *autoscaling.Group {

@@ -65,7 +65,7 @@ func firstTags(g *world.Group) []tag {
 }
 
 func (a *autoScalingGroup) launchTemplate() launchTemplate {
-	return launchTemplate{ID: fmt.Sprintf("lt-0%016x", a.cloud.world.Hash("aws/template/"+a.Name, 0)), Name: a.Name, Version: "1"}
+	return launchTemplate{ID: fmt.Sprintf("lt-0%016x", a.cloud.world.Hash("aws/template/"+a.Name, 0)), Name: a.Name + "-template", Version: "1"}
 }
 
 // subnet returns the group's subnet in a zone. Each group has its own, which is how a fleet's

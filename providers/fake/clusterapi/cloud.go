@@ -122,6 +122,9 @@ func (c *cloud) Patch(wg *world.Group, s *world.Server, merge json.RawMessage) (
 		status := proposed.Status
 		problems := admitMachine(old, proposed)
 		proposed.Status = status
+		if c.v1beta2() && status.failure != (failure{}) {
+			problems = append(problems, field.Forbidden(field.NewPath("status"), "in v1beta2 a failure goes under status.deprecated.v1beta1"))
+		}
 		return problems
 	})
 }

@@ -96,6 +96,7 @@ func (g *group) newObject(created time.Duration) *scalable {
 	}
 	spec, template := &o.Spec, &o.Spec.Template
 	spec.ClusterName, spec.Replicas, template.Spec.ClusterName = g.cluster(), new(int32(g.Target)), g.cluster()
+	template.Spec.Bootstrap.DataSecretName = g.Name + "-bootstrap"
 	if g.isPool() {
 		template.Metadata.Labels = with(o.Labels, poolLabel, g.Name)
 		template.Spec.InfrastructureRef = c.providerReference(c.resources.providerPools.Kind, g.Name)

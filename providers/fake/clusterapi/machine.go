@@ -101,12 +101,15 @@ func (m *member) showStatus(o *machine) {
 			status.NodeRef = reference{Name: m.server.NodeName}
 		}
 	}
-	healthy := metav1.ConditionFalse
+	healthy, reason := metav1.ConditionFalse, "NodeNotHealthy"
 	if m.server != nil && m.server.State.Ready {
-		healthy = metav1.ConditionTrue
+		healthy, reason = metav1.ConditionTrue, "NodeHealthy"
 	}
 	if len(status.Conditions) == 0 || status.Conditions[0].Status != healthy {
 		status.Conditions = []condition{{Type: "NodeHealthy", Status: healthy, LastTransitionTime: kube.Time(c.world.Now())}}
+		if c.v1beta2() {
+			status.Conditions[0].Reason, status.Conditions[0].Message = reason, new("")
+		}
 	}
 	switch {
 	case o.DeletionTimestamp != nil:

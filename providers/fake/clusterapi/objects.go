@@ -121,6 +121,7 @@ type machine struct {
 
 type machineSpec struct {
 	ClusterName       string    `json:"clusterName"`
+	Bootstrap         bootstrap `json:"bootstrap"`
 	InfrastructureRef reference `json:"infrastructureRef"`
 	ProviderID        string    `json:"providerID,omitempty"`
 	FailureDomain     string    `json:"failureDomain,omitempty"`
@@ -129,6 +130,10 @@ type machineSpec struct {
 	Deletion         struct {
 		NodeDrainTimeoutSeconds int32 `json:"nodeDrainTimeoutSeconds,omitempty"`
 	} `json:"deletion,omitzero"`
+}
+
+type bootstrap struct {
+	DataSecretName string `json:"dataSecretName,omitempty"`
 }
 
 type reference struct {
@@ -157,6 +162,9 @@ type condition struct {
 	Type               string                 `json:"type"`
 	Status             metav1.ConditionStatus `json:"status"`
 	LastTransitionTime metav1.Time            `json:"lastTransitionTime"`
+	// v1beta2 requires these.
+	Reason  string  `json:"reason,omitempty"`
+	Message *string `json:"message,omitempty"`
 }
 
 func (s *machineStatus) failed() bool {

@@ -21,6 +21,7 @@ import (
 	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/providers/fake/faketest"
 	"github.com/simrun/simrun/providers/fake/gce"
+	"github.com/simrun/simrun/providers/fake/internal/published"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -95,7 +96,9 @@ func (b *bench) RoundTrip(r *http.Request) (*http.Response, error) {
 	require.NoError(b.t, err)
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	answered := b.seen(world.Answered)
-	require.NoError(b.t, description(b.t).checkReply(answered[len(answered)-1].Request.Op.Name, body))
+	name, err := published.GCE(r.Method, r.URL.Path, body)
+	require.NoError(b.t, err)
+	require.Equal(b.t, "gce."+name, answered[len(answered)-1].Request.Op.Name)
 	return response, nil
 }
 

@@ -1,29 +1,25 @@
-package gce_test
+package published
 
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"testing"
-
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
-	"github.com/simrun/simrun/providers/fake/gce"
 )
 
 // discovery is Google's description of the API, which ships beside its client.
 type discovery struct {
 	Schemas   map[string]*schema
-	Resources map[string]struct {
-		Methods map[string]struct{ Response *schema }
-	}
+	Resources map[string]struct{ Methods map[string]*method }
+}
+
+type method struct {
+	ID, HTTPMethod, FlatPath string
+	Response                 *schema
+	path                     *regexp.Regexp
 }
 
 type schema struct {
@@ -35,35 +31,44 @@ type schema struct {
 }
 
 var loadDiscovery = sync.OnceValues(func() (*discovery, error) {
-	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "google.golang.org/api").Output()
-	if err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "compute", "v1", "compute-api.json"))
-	if err != nil {
-		return nil, err
-	}
 	d := &discovery{}
-	return d, json.Unmarshal(data, d)
+	if err := load("google.golang.org/api", "compute/v1/compute-api.json", d); err != nil {
+		return nil, err
+	}
+	parameter := regexp.MustCompile(`{\w+}`)
+	for _, resource := range d.Resources {
+		for _, m := range resource.Methods {
+			m.path = regexp.MustCompile("^/compute/v1/" + parameter.ReplaceAllString(m.FlatPath, "[^/]+") + "$")
+		}
+	}
+	return d, nil
 })
 
-func description(t *testing.T) *discovery {
+// GCE checks Compute Engine's successful reply to a request. It returns Google's name for the
+// request, such as instances.get.
+func GCE(httpMethod, path string, body []byte) (name string, err error) {
 	d, err := loadDiscovery()
-	require.NoError(t, err)
-	return d
-}
-
-func (d *discovery) reply(op string) *schema {
-	resource, method, _ := strings.Cut(strings.TrimPrefix(op, "gce."), ".")
-	return d.Resources[resource].Methods[method].Response
-}
-
-func (d *discovery) checkReply(op string, body []byte) error {
+	if err != nil {
+		return "", err
+	}
 	var value any
 	if err := json.Unmarshal(body, &value); err != nil {
-		return err
+		return "", err
 	}
-	return d.check(op, d.reply(op), value)
+	var found *method
+	for _, resource := range d.Resources {
+		for _, m := range resource.Methods {
+			// A word in a path outranks a parameter.
+			if m.HTTPMethod == httpMethod && m.path.MatchString(path) && (found == nil || strings.Count(m.FlatPath, "{") < strings.Count(found.FlatPath, "{")) {
+				found = m
+			}
+		}
+	}
+	if found == nil {
+		return "", fmt.Errorf("%s %s is not in the API", httpMethod, path)
+	}
+	name = strings.TrimPrefix(found.ID, "compute.")
+	return name, d.check(name, found.Response, value)
 }
 
 func (d *discovery) check(path string, s *schema, value any) error {
@@ -101,16 +106,4 @@ func (d *discovery) check(path string, s *schema, value any) error {
 		return fmt.Errorf("%s: %v is no %s %s %v", path, value, s.Type, s.Format, s.Enum)
 	}
 	return nil
-}
-
-func TestOperationsHaveTheNamesOfGooglesMethods(t *testing.T) {
-	for _, op := range gce.Describe().Ops {
-		assert.Equal(t, op.Cloud, description(t).reply(op.Name) != nil, op.Name)
-	}
-}
-
-func TestTheDescriptionCatchesWrongReplies(t *testing.T) {
-	for _, body := range []string{`{"id":1}`, `{"id":"x"}`, `{"status":"FINISHED"}`, `{"colour":"red"}`, `{"progress":"1"}`, `{"name":null}`} {
-		assert.Error(t, description(t).checkReply("gce.zoneOperations.get", []byte(body)), body)
-	}
 }
