@@ -2,6 +2,7 @@ version: 1
 description: >
   No fault at all: a MachinePool whose provider makes no Machines has nothing to do, and should
   shrink to its minimum.
+tags: [found]
 cloud: clusterapi
 duration: 2h
 groups:

@@ -2,6 +2,7 @@ version: 1
 description: >
   The write that shrinks the group is applied, but its answer is lost. Taking the mark off the
   Machine then leaves the MachineSet to pick a victim of its own.
+tags: [found]
 cloud: clusterapi
 duration: 50m
 groups:

@@ -2,6 +2,7 @@ version: 1
 description: >
   An idle node is removed, a finalizer holds it, and the autoscaler's view of Machines lags, so it
   shows no sign of deletion. The group must shrink once.
+tags: [found]
 cloud: clusterapi
 duration: 50m
 groups:

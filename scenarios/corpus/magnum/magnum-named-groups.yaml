@@ -2,6 +2,7 @@ version: 1
 description: >
   No fault at all: the node group is named with --nodes instead of being discovered. Such a group
   has no node template, and cluster-autoscaler asks for one in its first loop.
+tags: [found]
 cloud: magnum
 duration: 20m
 groups:

@@ -1,7 +1,7 @@
 version: 1
 description: >
-  Two servers are added, and the first never joins. Giving up on it with an empty id makes Heat remove
-  the second, which is healthy.
+  Two servers are added, and the first never joins. Giving up on it without naming it makes Heat
+  remove the second, which is healthy.
 tags: [found]
 cloud: magnum
 duration: 25m
@@ -18,7 +18,12 @@ catches:
   magnum-empty-id: [only-chosen-victims]
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: "1.29.5"
     violates: [only-chosen-victims]
     mayViolate: [intended-count]
-    why: deleteNodes sends the empty system UUID of a stand-in for the missing Node
+    why: parseFakeProviderID makes an empty index of a real provider id, and deleteNodes sends it
+  - autoscaler: cluster-autoscaler
+    versions: ">=1.36.1"
+    violates: [only-chosen-victims]
+    mayViolate: [intended-count]
+    why: updateScaleRequests takes back the whole of a scale-up that timed out, and names nobody

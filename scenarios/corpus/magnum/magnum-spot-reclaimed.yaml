@@ -21,4 +21,4 @@ known:
     versions: "1.29.5 || >=1.36.1"
     violates: [only-chosen-victims]
     mayViolate: [intended-count]
-    why: deleteNodes sends the empty system UUID of a stand-in for the missing Node
+    why: parseFakeProviderID makes an empty index of a real provider id, and deleteNodes sends it

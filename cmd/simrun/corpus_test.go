@@ -1,0 +1,111 @@
+package main
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
+)
+
+func wholeCorpus(t *testing.T) (all []*scenarios.Scenario) {
+	files, err := fs.Glob(scenarios.Corpus(), "*/*.yaml")
+	require.NoError(t, err)
+	for _, file := range files {
+		data, err := fs.ReadFile(scenarios.Corpus(), file)
+		require.NoError(t, err)
+		loaded, _, err := scenarios.Load(file, data, catalogue())
+		require.NoError(t, err)
+		all = append(all, loaded...)
+	}
+	return all
+}
+
+// witness is a run of the corpus that needs no binary, and must violate some invariant.
+type witness struct {
+	scenario scenarios.Scenario
+	defect   string
+}
+
+func (w witness) run(t *testing.T) sim.Result {
+	return sim.Run(t.Context(), t, &w.scenario, inProcess[w.scenario.Autoscaler.Kind], sim.Options{Catch: w.defect})
+}
+
+// without returns the witness with one invariant unable to fire. Two have no switch, so they lose
+// what they would judge.
+func (w witness) without(invariant string) witness {
+	switch sc := &w.scenario; invariant {
+	case invariants.Assert:
+		sc.Assert = nil
+	case invariants.StepFired:
+		sc.Timeline = slices.Clone(sc.Timeline)
+		for i := range sc.Timeline {
+			sc.Timeline[i].Optional = true
+		}
+	default:
+		settings := map[string]scenarios.InvariantSettings{}
+		maps.Copy(settings, sc.Invariants)
+		settings[invariant] = scenarios.InvariantSettings{Off: true}
+		sc.Invariants = settings
+	}
+	return w
+}
+
+// shortestWitnesses returns, for each invariant, the shortest run that must violate it.
+func shortestWitnesses(corpus []*scenarios.Scenario) map[string]witness {
+	shortest := map[string]witness{}
+	offer := func(w witness, violates []string) {
+		for _, name := range violates {
+			if best, found := shortest[name]; !found || w.scenario.Duration < best.scenario.Duration {
+				shortest[name] = w
+			}
+		}
+	}
+	for _, sc := range corpus {
+		for _, defect := range slices.Sorted(maps.Keys(sc.Catches)) {
+			w := witness{*sc, defect}
+			w.scenario.Autoscaler.Defects = []string{defect}
+			offer(w, sc.Catches[defect])
+		}
+		for _, known := range sc.Known {
+			if known.Autoscaler == scenarios.KindEscalator && sc.Autoscaler.Kind == scenarios.KindEscalator {
+				offer(witness{scenario: *sc}, known.Violates)
+			}
+		}
+	}
+	return shortest
+}
+
+func TestTheCorpusFailsWithoutAnyOneInvariant(t *testing.T) {
+	witnesses := shortestWitnesses(wholeCorpus(t))
+	for _, invariant := range invariants.Catalogue() {
+		t.Run(invariant.Name, func(t *testing.T) {
+			w, found := witnesses[invariant.Name]
+			require.True(t, found, "no defect and no Escalator bug in the corpus violates it")
+			with := w.run(t)
+			require.Contains(t, []sim.Status{sim.Caught, sim.Known}, with.Status, "%s: %s", w.scenario.Name, with.Reason)
+			without := w.without(invariant.Name).run(t)
+			assert.Equal(t, sim.Failed, without.Status, w.scenario.Name)
+			assert.Contains(t, without.Reason, invariant.Name)
+		})
+	}
+}
+
+func TestEveryIncidentHasASourceAndIsInTheTrackRecord(t *testing.T) {
+	record, err := os.ReadFile("../../docs/track-record.md")
+	require.NoError(t, err)
+	for _, sc := range wholeCorpus(t) {
+		if slices.Contains(sc.Tags, "incident") {
+			assert.NotEmpty(t, sc.Source, sc.Name)
+			assert.True(t, slices.Contains(strings.Split(string(record), "`"), sc.Name), "docs/track-record.md lacks %s", sc.Name)
+		}
+	}
+}
