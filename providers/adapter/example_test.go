@@ -19,9 +19,7 @@ import (
 
 // The autoscaler that New returns goes to simtest.Run or simtest.Check.
 func ExampleNew() {
-	autoscaler := adapter.New(scenarios.ClusterAPI, func(ctx context.Context, env adapter.Env) (*cloudProvider, error) {
-		return newCloudProvider(ctx, env)
-	})
+	autoscaler := adapter.New(scenarios.ClusterAPI, newCloudProvider)
 
 	_, err := autoscaler.Plan(&scenarios.Scenario{Cloud: scenarios.GCE})
 	fmt.Println(err)
