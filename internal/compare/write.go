@@ -126,9 +126,10 @@ func (f Figure) show(s Spread) string {
 }
 
 func (f Figure) conclusion() string {
-	if f.Change == same {
+	switch f.Change {
+	case same:
 		return same
-	} else if f.Change == noise {
+	case noise:
 		return "within noise"
 	}
 	amount := "+" + f.number(f.After.Mean)

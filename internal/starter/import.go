@@ -64,9 +64,10 @@ func (d *Dump) Import(opts Options) (*Imported, error) {
 	im.surveyPods()
 	im.findGroups()
 	im.readScalables()
-	if p.kind == scenarios.KindEscalator {
+	switch p.kind {
+	case scenarios.KindEscalator:
 		im.configureEscalator(sc)
-	} else if p.kind == "" {
+	case "":
 		d.notes.add("no autoscaler was found, so its flags are the defaults")
 	}
 	im.finishBounds(im.configure(p, sc))
