@@ -44,12 +44,15 @@ type dice struct {
 	zones  []string
 	// verbs picks the few that one scenario uses, so that they meet each other often.
 	verbs []int
+	// placed counts the workloads that ask more of a node than room.
+	placed int
 }
 
 func (d *dice) pick(choices ...string) string { return choices[d.IntN(len(choices))] }
 
 func randomScenario(cloud string, seed int) string {
 	d := &dice{Rand: rand.New(rand.NewPCG(uint64(seed), uint64(len(cloud))))}
+	d.placed = seed % 2 * 2
 	all := catalogue().Clouds
 	d.cloud = all[slices.IndexFunc(all, func(c scenarios.Cloud) bool { return c.Name == cloud })]
 	lines := []string{"version: 1", "cloud: " + cloud, fmt.Sprint("seed: ", seed), "duration: 3h30m", "groups:"}
@@ -61,6 +64,12 @@ func randomScenario(cloud string, seed int) string {
 		lines = append(lines, fmt.Sprintf("  - {name: %s, replicas: %d, cpu: %s%s%s}", name, d.IntN(6), d.pick("500m", "1", "2", "3"),
 			d.pick("", ", group: "+d.pick(d.groups...), ", zone: "+d.pick(d.zones...)),
 			d.pick("", "", ", minAvailable: 1", ", minAvailable: 100%", ", runFor: 15m", ", tolerations: [{key: team, operator: Exists}]")))
+	}
+	for _, name := range []string{"three", "four"}[:d.placed] {
+		lines = append(lines, fmt.Sprintf("  - {name: %s, replicas: %d, cpu: %s%s%s%s}", name, d.IntN(12), d.pick("200m", "1", "3"),
+			d.pick("", ", spread: true", ", spread: true", ", spread: 2"), d.pick("", ", priority: 100", ", priority: -1", ", priority: -20"),
+			d.pick("", "", ", resources: {nvidia.com/gpu: 1}", ", resources: {example.com/fpga: 2}", ", nodeSelector: {tier: x}",
+				`, annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}`)))
 	}
 	if d.IntN(3) == 0 {
 		lines = append(lines, "  - {name: logs, daemonSet: true, cpu: 200m}")
@@ -117,6 +126,10 @@ func (d *dice) group(name string) string {
 	}
 	d.groups, d.zones = append(d.groups, name), append(d.zones, zones...)
 	extra := d.pick("", "", "", ", cpu: 8", ", bootTime: 7m", ", deleteTime: 4m", ", taints: [{key: team, value: x, effect: NoSchedule}]")
+	if d.placed > 0 {
+		extra += d.pick("", ", resources: {nvidia.com/gpu: 2}", ", resources: {nvidia.com/gpu: 1, example.com/fpga: 4}", ", resources: {pods: 4}") +
+			d.pick("", ", labels: {tier: x}")
+	}
 	if d.cloud.Name == scenarios.ClusterAPI {
 		extra += ", kind: " + d.pick(scenarios.MachineDeployment, scenarios.MachineSet, scenarios.MachinePool, scenarios.MachinePoolWithoutMachines)
 	}
@@ -127,7 +140,7 @@ func (d *dice) verb(i int) string {
 	group, zone, span := d.pick(d.groups...), d.pick(d.zones...), d.pick("30s", "3m", "12m", "30m", "1d")
 	nodes := fmt.Sprintf("group: %s, node: %s%s", group, d.pick("oldest", "newest", "random"), d.pick("", "", ", count: 2", ", count: 100%"))
 	op := d.pick("cloud.write", "cloud.write", "cloud.read", "kube.nodes.write", "kube.nodes.read", "kube.pods.read", "kube.pods/eviction.create", `"*"`)
-	scale := fmt.Sprintf("scaleWorkload: {name: %s, replicas: %d}", d.pick("one", "two"), d.IntN(3)*d.IntN(8))
+	scale := fmt.Sprintf("scaleWorkload: {name: %s, replicas: %d}", d.pick([]string{"one", "two", "three", "four"}[:2+d.placed]...), d.IntN(3)*d.IntN(8))
 	resize := fmt.Sprintf("resize: {group: %s, size: %d}", group, d.IntN(7))
 	if d.cloud.Bounds && d.IntN(2) == 0 {
 		least := d.IntN(4)
