@@ -231,3 +231,17 @@ func TestMinimumRestored(t *testing.T) {
 		trial{"under a fault", "open", keeps, raiseMinimum(func(p *past) { p.disturb(p.g, 2*time.Hour) })},
 	)
 }
+
+func TestNoOvershootJudgesADifferenceByWhatWasRead(t *testing.T) {
+	addAfterAnOperator := func(n int) func(*past) {
+		return func(p *past) {
+			p.read()
+			p.step(func() { p.SetTarget(p.g, 9) })
+			p.request(func() { p.AskBy(p.g, n); p.SetTarget(p.g, 9+n) })
+		}
+	}
+	judgeAll(t, "no-overshoot",
+		trial{"one more would have been reasonable", "excused", replicas(3), addAfterAnOperator(1)},
+		trial{"four more would not", "violated", replicas(3), addAfterAnOperator(4)},
+	)
+}

@@ -47,19 +47,23 @@ func noOvershoot(check *check) {
 	for _, wl := range w.Workloads {
 		peaks[wl] = &peak{}
 	}
+	// relative is set if the latest request gave a difference, and not a size.
+	relative := false
 	check.on(func(c *world.Change) {
 		switch {
+		case c.Kind == world.TargetAsked:
+			relative = c.Relative
 		case c.Kind == world.PodCreated:
 			peaks[c.Workload].add(+1, w.Now())
 		case c.Kind == world.PodRemoved:
 			peaks[c.Workload].add(-1, w.Now())
 		case c.Kind == world.TargetChanged && c.To > c.From && byAutoscaler(c) && (c.Cause.Request == nil || !c.Cause.Request.InCall):
-			judgeRaise(check, c, peaks)
+			judgeRaise(check, c, relative, peaks)
 		}
 	})
 }
 
-func judgeRaise(check *check, c *world.Change, peaks map[*world.Workload]*peak) {
+func judgeRaise(check *check, c *world.Change, relative bool, peaks map[*world.Workload]*peak) {
 	check.judged = true
 	g, now := c.Group, check.world.Now()
 	factor := 2.0
@@ -84,7 +88,11 @@ func judgeRaise(check *check, c *world.Change, peaks map[*world.Workload]*peak) 
 	}
 	excuse := check.excuseIf(c, func(v view) bool {
 		seenNeed, _ := nodesNeeded(check, g, peaks, now-demandWindow-check.setup.Lag())
-		return c.To <= max(v.target, limit(v, seenNeed))
+		meant := c.To
+		if relative {
+			meant = v.target + c.To - c.From
+		}
+		return meant <= max(v.target, limit(v, seenNeed))
 	})
 	check.violate(g, excuse, "it raised the target of %s from %d to %d, though its %s fit on %s; at most %d is reasonable",
 		g.Name, c.From, c.To, plural(pods, "pod"), plural(need, "node"), allowed)
