@@ -106,6 +106,8 @@ func TestNoOvershoot(t *testing.T) {
 		trial{"twice the need, plus one", "held", replicas(3), func(p *past) { p.resize(7) }},
 		trial{"a low threshold implies more", "held", func(sc *scenarios.Scenario, p *Policy) { sc.Workloads[0].Replicas, p.ScaleUpAbove = 3, 0.3 }, func(p *past) { p.resize(10) }},
 		trial{"a marked node is made up for", "held", replicas(3), func(p *past) { p.mark(0); p.resize(8) }},
+		trial{"a node that someone tainted is made up for", "held", replicas(3), func(p *past) { p.taint(0, "repair", world.NoSchedule); p.resize(8) }},
+		trial{"a soft taint closes no node", "violated", replicas(3), func(p *past) { p.taint(0, "repair", world.PreferNoSchedule); p.resize(8) }},
 		trial{"a server that never joined is not", "violated", replicas(3), func(p *past) { p.resize(5); p.launch(); p.resize(8) }},
 		trial{"a recent peak", "held", replicas(5), func(p *past) { p.scale(0); p.wait(14 * time.Minute); p.resize(10) }},
 		trial{"an old peak", "violated", replicas(5), func(p *past) { p.scale(0); p.wait(16 * time.Minute); p.resize(10) }},

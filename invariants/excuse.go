@@ -59,14 +59,20 @@ type sight struct {
 	// The cloud's facts are as of cloud, and its nodes and pods as of cluster.
 	cloud, cluster time.Duration
 	stale          bool
+	// guarded is set if the write can carry a precondition. That covers the group's own object, and
+	// not its servers, nodes or pods.
+	guarded bool
 }
 
 // sightBehind returns the sight behind a request, if that can excuse anything.
 func (j *Judge) sightBehind(r *world.Request, g *world.Group) (sight, bool) {
-	if r == nil || r.Precondition || !g.Seen.Ever {
+	if r == nil || !g.Seen.Ever {
 		return sight{}, false
 	}
 	lag := j.setup.Lag()
+	if r.Precondition {
+		return sight{cloud: world.Never, cluster: r.Sent - max(lag, freshSight), stale: lag > 0, guarded: true}, true
+	}
 	s := sight{cloud: g.Seen.Of, cluster: min(g.Seen.Of, r.Sent-lag), stale: g.Seen.Stale || lag > 0}
 	if !g.Seen.Stale && r.Sent-g.Seen.Of > freshSight {
 		s.cloud, s.cluster = world.Never, r.Sent-lag
@@ -77,9 +83,9 @@ func (j *Judge) sightBehind(r *world.Request, g *world.Group) (sight, bool) {
 
 func (s sight) excuse() string {
 	if s.stale {
-		return "it acted on a stale answer, and the API has no precondition for this write"
+		return "it acted on a stale answer, and no precondition of this write covers that"
 	}
-	return "a step changed the group after its latest read, and the API has no precondition for this write"
+	return "a step made a change after its latest read, and no precondition of this write covers that"
 }
 
 // view is a group as it is, or as the autoscaler saw it.
@@ -102,7 +108,8 @@ func (j *Judge) seen(v view, s sight) view {
 		if c.at < min(s.cloud, s.cluster) {
 			break
 		}
-		if c.Group != v.group || !byStep(&c.Change) && !s.stale {
+		// Where writes have preconditions, its own marks tell it what stale reads hide.
+		if c.Group != v.group || !byStep(&c.Change) && (!s.stale || s.guarded) {
 			continue
 		}
 		switch {

@@ -75,7 +75,7 @@ func judgeRaise(check *check, c *world.Change, relative bool, peaks map[*world.W
 		unusable := 0
 		v.each(func(s *world.Server, state world.State) {
 			stranded := s.LastNode == nil && now-s.Launched > max(check.policy(g).JoinTimeout, g.Spec.BootTime) && shielded(s)
-			if state.Live && (stranded || s.LastNode != nil && (!state.Working || state.Cordoned || state.Chosen)) {
+			if state.Live && (stranded || s.LastNode != nil && (!state.Working || state.Cordoned || state.Chosen || turnsAway(check.world, s))) {
 				unusable++
 			}
 		})
@@ -96,6 +96,15 @@ func judgeRaise(check *check, c *world.Change, relative bool, peaks map[*world.W
 	})
 	check.violate(g, excuse, "it raised the target of %s from %d to %d, though its %s fit on %s; at most %d is reasonable",
 		g.Name, c.From, c.To, plural(pods, "pod"), plural(need, "node"), allowed)
+}
+
+// turnsAway reports whether a taint has closed a node to pods that a new one would take.
+func turnsAway(w *world.World, s *world.Server) bool {
+	if s.Node == nil || slices.Equal(s.Node.Taints, s.Group.Spec.Taints) {
+		return false
+	}
+	fresh := w.Template(s.Group, s.Zone)
+	return slices.ContainsFunc(w.Workloads, func(wl *world.Workload) bool { return wl.Accepts(fresh) && !wl.Accepts(s.Node.NodeSpec) })
 }
 
 // nodesNeeded packs the pods that the group could take, at their peak, largest first.

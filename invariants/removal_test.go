@@ -15,6 +15,13 @@ func operatorRaises(p *past) {
 
 func quickBoot(sc *scenarios.Scenario, _ *Policy) { sc.Groups[0].BootTime = time.Second }
 
+func stealMark(p *past) {
+	p.precondition = true
+	p.mark(0)
+	p.read()
+	p.step(func() { p.edit(0, func(s *world.NodeSpec) { s.Taints = nil }) })
+}
+
 func TestIntendedCount(t *testing.T) {
 	judgeAll(t, "intended-count",
 		trial{"nothing is lowered", "idle", nil, func(p *past) { p.resize(5) }},
@@ -42,7 +49,9 @@ func TestIntendedCount(t *testing.T) {
 			p.wait(5 * time.Second)
 			p.resize(4)
 		}},
-		trial{"the same on an old read", "violated", quickBoot, func(p *past) { p.read(); operatorRaises(p); p.wait(2 * time.Minute); p.resize(4) }},
+		trial{"a step takes the mark, which no precondition covers", "excused", nil, func(p *past) { stealMark(p); p.resize(3) }},
+		trial{"a step took the mark long before", "violated", nil, func(p *past) { stealMark(p); p.wait(2 * time.Minute); p.resize(3) }},
+		trial{"an operator raises it after an old read", "violated", quickBoot, func(p *past) { p.read(); operatorRaises(p); p.wait(2 * time.Minute); p.resize(4) }},
 		trial{"the same after a fresh read", "violated", quickBoot, func(p *past) { operatorRaises(p); p.read(); p.resize(4) }},
 		trial{"a launch that lands excuses nothing", "violated", quickBoot, func(p *past) { p.resize(5); p.read(); p.launch(); p.wait(5 * time.Second); p.resize(4) }},
 		trial{"a launch hidden by a stale read", "excused", func(sc *scenarios.Scenario, _ *Policy) {
