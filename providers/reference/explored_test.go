@@ -32,6 +32,15 @@ workloads: [{name: web, replicas: 9}]
 timeline:
   - {at: 1m, repeat: {every: 1m, until: 3m}, deleteServer: {node: oldest}}`,
 
+	"a Machine that a budget keeps from leaving holds the place of a new one": `
+cloud: clusterapi
+duration: 70m
+groups: [{name: g, size: 1}]
+workloads: [{name: web, replicas: 1, cpu: 3, minAvailable: 100%}]
+timeline:
+  - {at: 1m, resize: {size: 0}}
+  - {at: 2m, scaleWorkload: {name: web, replicas: 2}}`,
+
 	"a pool's Node loses its provider id": `
 cloud: clusterapi
 duration: 95m

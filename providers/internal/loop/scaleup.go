@@ -25,6 +25,8 @@ type growth struct {
 	// the cloud picks its zones, so that one more would not help a pod that spreads.
 	priority int
 	blind    bool
+	// jammed is set if servers that cannot finish leaving may be what keeps the target unfilled.
+	jammed bool
 }
 
 // scaleUp asks for the nodes that pending pods need, beyond those already on their way.
@@ -92,10 +94,12 @@ func (l *loop) planGrowth(ctx context.Context, g *group, daemons []appsv1.Daemon
 	if !stuck {
 		p.coming += g.unfilled
 	}
+	// But a MachineSet does not replace a Machine until it has gone, and a budget can hold that up for good.
+	p.jammed = stuck && g.unfilled <= g.undrainable()
 	if p.coming > 0 {
 		l.lookAgainIn(busyPeriod)
 	}
-	if g.readable && !stuck && l.reached(g.growAfter) && l.reached(g.pausedUntil) &&
+	if g.readable && (!stuck || p.jammed) && l.reached(g.growAfter) && l.reached(g.pausedUntil) &&
 		l.reached(g.shrankAt.Add(settleTime)) && (g.target > 0 || l.Flags.ScaleUpFromZero) {
 		p.headroom = g.MaxSize() - g.target
 		if guessed {
@@ -123,6 +127,16 @@ func (l *loop) rank(ctx context.Context, plans []*growth) {
 			p.priority = math.MinInt
 		}
 	}
+}
+
+// undrainable counts the members that are being deleted and still have pods to evict.
+func (g *group) undrainable() (n int) {
+	for _, m := range g.members {
+		if m.State == Deleting && m.node != nil && len(m.node.movablePods()) > 0 {
+			n++
+		}
+	}
+	return n
 }
 
 // spareNodes is how many more nodes --max-nodes-total allows.
@@ -189,7 +203,7 @@ func (p *growth) delta() int {
 		return 0
 	}
 	target := max(p.target+p.added, p.MinSize())
-	if p.count(func(m *member) bool { return m.dud }) > 0 {
+	if p.jammed || p.count(func(m *member) bool { return m.dud }) > 0 {
 		// Dead members that the minimum keeps would carry the target far past the need. Once the
 		// group is above its minimum they can go, and it grows again.
 		load := 0.0
