@@ -1,0 +1,15 @@
+version: 1
+description: >
+  A group spans three zones and its pods need one of them. cluster-autoscaler takes one node for the
+  likeness of all, so it adds nodes that land elsewhere, removes them as idle, and adds them again.
+tags: [found]
+cloud: aws
+duration: 35m
+groups:
+  - {name: pool-a, size: 2, max: 6, zones: [a, b, c]}
+workloads:
+  - {name: web, replicas: 5, cpu: 2, zone: b}
+known:
+  - autoscaler: cluster-autoscaler
+    violates: [no-thrash]
+    why: Process in processors/nodeinfosprovider/mixed_nodeinfos_processor.go keeps one template, and so one zone, for each group
