@@ -49,6 +49,13 @@ func TestAllThatClusterAutoscalerWatchesIsAdvertisedAndServed(t *testing.T) {
 	requireStatus(t, err, http.StatusNotFound, metav1.StatusReasonNotFound)
 }
 
+func TestADroppedVersionOfBudgetsIsNotFound(t *testing.T) {
+	c := start(t, scenario(1, web(1)), "")
+	status, _, _, err := c.raw(http.MethodGet, "/apis/policy/v1beta1/poddisruptionbudgets?limit=500", "", "")
+	require.NoError(t, err)
+	require.Equal(t, http.StatusNotFound, status)
+}
+
 func TestWhatIsNotModelledEndsTheRun(t *testing.T) {
 	for _, r := range []struct{ method, path, contentType, body string }{
 		{http.MethodGet, "/healthz", "", ""},

@@ -37,6 +37,9 @@ func (a *API) parseDiscovery(r *driver.Request, path []string) *wire.Call {
 		}
 	case path[0] == "api" && len(path) <= 2, path[0] == "apis" && len(path) <= 3:
 		call.Apply = func() wire.Response { return a.discover(path) }
+	case strings.HasPrefix(r.URL.Path, "/apis/policy/v1beta1/"):
+		// Kubernetes dropped this version in 1.25. An older cluster-autoscaler asks all the same, and runs on.
+		call.Apply = func() wire.Response { return a.discover(path[:3]) }
 	default:
 		return nil
 	}

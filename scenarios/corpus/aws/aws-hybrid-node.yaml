@@ -18,6 +18,6 @@ invariants:
   demand-met: {within: 10m}
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5"
+    versions: "1.24.2 || 1.29.5"
     violates: [demand-met]
     why: NodeGroupForNode fails on the provider id, which ends every loop

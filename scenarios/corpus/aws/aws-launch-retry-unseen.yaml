@@ -21,3 +21,9 @@ timeline:
 assert:
   - always: groups.workers.ready >= 4
   - finally: groups.workers.ready == 8
+known:
+  - autoscaler: cluster-autoscaler
+    versions: "1.24.2"
+    violates: [only-chosen-victims]
+    mayViolate: [assert]
+    why: DeleteInstances lowers the desired capacity for each stand-in in its cache

@@ -14,5 +14,12 @@ autoscaler:
 timeline:
   - before: kube.nodes.update
     scaleWorkload: {name: web, replicas: 2}
+assert:
+  - always: groups.workers.removed == 0 || workloads.web.evicted == 1
 catches:
   no-second-look: [drain-before-delete]
+known:
+  - autoscaler: cluster-autoscaler
+    versions: "1.24.2"
+    violates: [assert]
+    why: it deletes an empty node right after tainting it

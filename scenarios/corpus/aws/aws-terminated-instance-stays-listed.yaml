@@ -18,3 +18,10 @@ timeline:
 assert:
   - always: groups.workers.target >= 5 && groups.workers.ready >= 5
   - finally: workloads.web.running == 6
+  - always: calls["aws.TerminateInstanceInAutoScalingGroup"] <= 1
+    until: 25m
+known:
+  - autoscaler: cluster-autoscaler
+    versions: "1.24.2"
+    violates: [assert]
+    why: it terminates the instance again in every loop

@@ -18,6 +18,6 @@ invariants:
   demand-met: {within: 10m}
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: "1.24.2 || 1.29.5 || >=1.36.1"
     violates: [demand-met]
     why: an error from one TargetSize ends the loop for all groups

@@ -1,5 +1,5 @@
 version: 1
-description: Every call about the instance groups of one zone fails. The pods must get a node in another zone.
+description: One zone is down, and every call about its instance groups fails. The pods must get a node in another zone.
 source: https://github.com/kubernetes/autoscaler/pull/5853
 tags: [incident]
 cloud: gce
@@ -10,15 +10,17 @@ groups:
   - {name: pool-c, zone: c, size: 1, min: 1, max: 5}
 workloads:
   - {name: web, replicas: 3, cpu: 3}
-autoscaler:
-  args: [--regional, "--node-group-auto-discovery=mig:namePrefix=pool-,min=1,max=5"]
 timeline:
   - at: 2m
-    apiFault: {op: gce.instanceGroupManagers.*, group: pool-b, status: 503, for: 25m}
+    zoneOutage: {zone: b, for: 25m}
   - at: 5m
     scaleWorkload: {name: web, replicas: 4}
 invariants:
   demand-met: {within: 15m}
 catches:
-  gce-single-zone: [groups-discovered, step-fired]
   stops-at-error: [demand-met]
+known:
+  - autoscaler: cluster-autoscaler
+    versions: "1.24.2 || 1.29.5 || >=1.36.1"
+    violates: [demand-met]
+    why: an error from one TargetSize ends the loop for all groups

@@ -22,3 +22,9 @@ assert:
   - finally: groups.workers.target == 6
 catches:
   gce-first-page: [demand-met]
+known:
+  - autoscaler: cluster-autoscaler
+    versions: "1.24.2"
+    violates: [demand-met, intended-count, only-chosen-victims]
+    mayViolate: [assert]
+    why: it reads one page, and then gives up on the instances that it cannot see

@@ -20,3 +20,8 @@ invariants:
   demand-met: {within: 10m}
 catches:
   stops-at-stranger: [demand-met]
+known:
+  - autoscaler: cluster-autoscaler
+    versions: "1.24.2"
+    violates: [demand-met]
+    why: NodeGroupForNode passes over the label master only, and fails on the rest
