@@ -15,11 +15,14 @@ import (
 	"pgregory.net/rapid"
 )
 
-const sequences = 500
+const (
+	sequences = 500
+	seed      = "1"
+)
 
 // TestMain sets defaults, which the command line overrides.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"seed": "1", "checks": fmt.Sprint(sequences), "nofailfile": "true"} {
+	for name, value := range map[string]string{"seed": seed, "checks": fmt.Sprint(sequences), "nofailfile": "true"} {
 		utilruntime.Must(flag.Set("rapid."+name, value))
 	}
 	m.Run()
@@ -50,7 +53,8 @@ func testSequences(t *testing.T, server endpoint) {
 		ran++
 	})
 	t.Logf("%d sequences agreed on: %v", ran, seen)
-	if flag.Lookup("rapid.checks").Value.String() != fmt.Sprint(sequences) {
+	// Other sequences may miss a rare outcome.
+	if flag.Lookup("rapid.checks").Value.String() != fmt.Sprint(sequences) || flag.Lookup("rapid.seed").Value.String() != seed {
 		return
 	}
 	assert.Equal(t, sequences, ran, "rapid stops early as -timeout nears")
