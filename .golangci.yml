@@ -53,7 +53,7 @@ linters:
         reports:
           files: ["**/providers/fake/**", "**/sim/**", "!**/simtest/**", "!$test"]
           deny:
-            - {pkg: github.com/simrun/simrun/reports, desc: reports is above sim}
+            - {pkg: github.com/simrun/simrun/internal/reports, desc: reports is above sim}
         autoscalers:
           files: ["**/providers/adapter/**", "**/providers/binary/**", "**/providers/escalator/**", "**/providers/internal/**", "**/providers/reference/**", "**/reports/**", "**/cmd/**", "!$test"]
           deny:

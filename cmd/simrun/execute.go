@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/simrun/simrun/internal/pool"
-	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/sim"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/internal/starter"
-	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 )
 

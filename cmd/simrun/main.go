@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/simrun/simrun/internal/pool"
-	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/scenarios"
 )
 

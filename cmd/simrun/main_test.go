@@ -21,7 +21,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/scenarios"
 )
 

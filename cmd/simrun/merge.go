@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/simrun/simrun/internal/pool"
+	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/internal/search"
-	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/simrun/simrun/internal/pool"
-	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/internal/reports"
 )
 
 func validateCommand() *cobra.Command {

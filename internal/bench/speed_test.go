@@ -41,7 +41,7 @@ timeline:
 }
 
 func TestScale(t *testing.T) {
-	compare := func(small, large string) {
+	compare := func(t *testing.T, small, large string) {
 		var costs []cost
 		for i, text := range []string{small, large} {
 			sc := load(t, text)
@@ -52,6 +52,6 @@ func TestScale(t *testing.T) {
 		t.Logf("ten times the work: %.1f times the harness's time, %.1f times the memory",
 			float64(costs[1].harness)/float64(costs[0].harness), costs[1].peakMiB/costs[0].peakMiB)
 	}
-	compare(churning("1-day", 10, "1d"), churning("10-days", 10, "10d"))
-	compare(churning("100-nodes", 100, "1h"), churning("1000-nodes", 1000, "1h"))
+	t.Run("days", func(t *testing.T) { compare(t, churning("1-day", 10, "1d"), churning("10-days", 10, "10d")) })
+	t.Run("nodes", func(t *testing.T) { compare(t, churning("100-nodes", 100, "1h"), churning("1000-nodes", 1000, "1h")) })
 }

@@ -12,7 +12,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/scenarios"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/invariants"
-	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -113,8 +113,9 @@ func (c *Coverage) merge(other Coverage) {
 // String tells what was covered, and what was not.
 func (c Coverage) String() string {
 	var unfired, idle []string
+	detaches := slices.ContainsFunc(sim.Catalogue().Clouds, func(cloud scenarios.Cloud) bool { return cloud.Detaches && c.Clouds[cloud.Name] > 0 })
 	for _, verb := range scenarios.Verbs() {
-		if c.Verbs[verb.Name] == 0 {
+		if c.Verbs[verb.Name] == 0 && (verb.Name != "detachServer" || detaches) {
 			unfired = append(unfired, verb.Name)
 		}
 	}

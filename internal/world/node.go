@@ -153,13 +153,13 @@ func (w *World) register(s *Server, at time.Duration) {
 	if s.kubelet.booted {
 		n.Ready = True
 	}
-	maps.Copy(n.Labels, s.Identity.Labels)
+	maps.Copy(n.Labels, s.Labels)
 	maps.Copy(n.Labels, s.Group.Spec.Labels)
 	n.Labels["kubernetes.io/hostname"] = n.Name
 	// A kubelet always sets this, and cluster-autoscaler counts on a Node having some annotation.
 	n.Annotations = map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"}
-	maps.Copy(n.Annotations, s.Identity.Annotations)
-	n.ProviderID = s.Identity.ProviderID
+	maps.Copy(n.Annotations, s.Annotations)
+	n.ProviderID = s.ProviderID
 	n.Taints = n.conditionTaints()
 	s.Node, s.LastNode, w.nodes[n.Name] = n, n, n
 	w.zone(s.Zone).count(n, +1)

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/invariants"
-	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
