@@ -81,6 +81,7 @@ var oneMistake = []struct{ text, want string }{
 	{"{cloud: gce, duration: 1h, groups: [{name: a, size: 1, zones: »[a, b]}]}", "has one zone"},
 	{"{cloud: gce, duration: 1h, groups: [{name: a, size: 1, »victim: oldest}]}", "choose the victim"},
 	{"{cloud: gce, duration: 1h, groups: [{name: a, size: 1}], timeline: [{at: 0, resize: {»max: 3}}]}", "bounds"},
+	{"{cloud: magnum, duration: 1h, groups: [{name: a, size: 1}], timeline: [{at: 0, »detachServer: {node: a-0}}]}", "cannot leave its group"},
 	{base + "  - {name: »workers, size: 1}", "already a group"},
 
 	{base + "workloads: [»{name: w}]", `needs "replicas"`},

@@ -11,5 +11,6 @@ workloads:
   - {name: web, replicas: 5, cpu: 2, zone: b}
 known:
   - autoscaler: cluster-autoscaler
+    versions: ">=1.36.1"
     violates: [no-thrash]
     why: Process in processors/nodeinfosprovider/mixed_nodeinfos_processor.go keeps one template, and so one zone, for each group
