@@ -143,9 +143,9 @@ func TestNoThrash(t *testing.T) {
 	}
 	soon := func(p *past) { p.wait(5 * time.Minute) }
 	flap := func(p *past) {
-		for range 3 {
-			p.mark(0)
-			p.unmark(0)
+		for n := range 3 {
+			p.mark(n)
+			p.unmark(n)
 		}
 	}
 	countMarks := func(sc *scenarios.Scenario, _ *Policy) {
