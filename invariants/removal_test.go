@@ -72,7 +72,7 @@ func TestOnlyChosenVictims(t *testing.T) {
 		trial{"the cloud picks another", "violated", nil, func(p *past) { p.mark(0); p.resize(3); p.cloudRemoves(3) }},
 		trial{"the cloud picks the marked one", "held", nil, func(p *past) { p.mark(0); p.resize(3); p.cloudRemoves(0) }},
 		trial{"the mark goes after the decrement", "held", nil, func(p *past) { p.mark(0); p.resize(3); p.unmark(0); p.cloudRemoves(0) }},
-		trial{"the mark goes before the decrement", "violated", nil, func(p *past) { p.mark(0); p.unmark(0); p.resize(3); p.cloudRemoves(0) }},
+		trial{"the mark goes before the decrement", "violated", nil, func(p *past) { p.mark(1); p.unmark(1); p.resize(3); p.cloudRemoves(1) }},
 		trial{"a named server", "held", nil, func(p *past) { p.remove(2) }},
 		trial{"a server that is not working", "held", nil, func(p *past) { p.PowerOff(p.server(3)); p.resize(3); p.cloudRemoves(3) }},
 		trial{"a server in a call that has ended", "held", nil, func(p *past) { end := p.BeginCall(p.server(0)); p.resize(3); end(); p.cloudRemoves(0) }},

@@ -196,7 +196,7 @@ func (f *exploreFlags) drive(kind string) explore.Drive {
 
 // prepare gives a generated scenario the command line's defects and flags, which chooseSubjects has tried.
 func (f *exploreFlags) prepare(sc *scenarios.Scenario) *scenarios.Scenario {
-	job, _ := f.choice.job(sc)
+	job, _ := f.job(sc)
 	return job.Scenario
 }
 
