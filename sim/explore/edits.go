@@ -46,6 +46,28 @@ func dropSteps(sc *scenarios.Scenario) []edit {
 	return all
 }
 
+// dropEntangled removes steps that cannot go alone. A race counts requests, so another may have to
+// go with it, or to fire at an earlier one.
+func dropEntangled(sc *scenarios.Scenario) (all []edit) {
+	if len(sc.Timeline) < 3 {
+		return nil
+	}
+	for i := range sc.Timeline {
+		for j, other := range sc.Timeline {
+			if j != i && other.Nth > 1 {
+				all = append(all, func(sc *scenarios.Scenario) {
+					sc.Timeline[j].Nth--
+					sc.Timeline = slices.Delete(sc.Timeline, i, i+1)
+				})
+			}
+			if j > i {
+				all = append(all, func(sc *scenarios.Scenario) { sc.Timeline = slices.Delete(slices.Delete(sc.Timeline, j, j+1), i, i+1) })
+			}
+		}
+	}
+	return all
+}
+
 // dropParts removes a group or a workload, with all that names it.
 func dropParts(sc *scenarios.Scenario) (all []edit) {
 	for _, g := range slices.Backward(sc.Groups) {

@@ -131,9 +131,9 @@ func (s *shrinker) violation(r sim.Result) *sim.Violation {
 
 func (s *shrinker) passes() []pass {
 	if s.keepCluster {
-		return []pass{s.dropUnfired, dropSteps, simplifySteps, simplifyTimes}
+		return []pass{s.dropUnfired, dropSteps, simplifySteps, simplifyTimes, dropEntangled}
 	}
-	return []pass{s.dropUnfired, dropSteps, dropParts, dropSettings, simplifySteps, simplifyCluster, simplifyTimes}
+	return []pass{s.dropUnfired, dropSteps, dropParts, dropSettings, simplifySteps, simplifyCluster, simplifyTimes, dropEntangled}
 }
 
 // exhaust tries each edit of a pass, and reports whether any held.

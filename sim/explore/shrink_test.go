@@ -109,6 +109,21 @@ func TestShrinkCanKeepTheCluster(t *testing.T) {
 	assert.Equal(t, sc.Autoscaler, finding.Scenario.Autoscaler)
 }
 
+func TestShrinkRemovesStepsThatCanOnlyGoTogether(t *testing.T) {
+	finding, err := explore.Shrink(load(t, cluttered), func(sc *scenarios.Scenario) sim.Result {
+		verbs := map[string]bool{}
+		for _, step := range sc.Timeline {
+			verbs[step.Verb()] = true
+		}
+		if !verbs["restart"] || verbs["scaleWorkload"] != verbs["stockout"] {
+			return sim.Result{Status: sim.Passed}
+		}
+		return sim.Result{Status: sim.Failed, Violations: []sim.Violation{{Invariant: "no-leak", AtSeconds: 9 * 3600}}}
+	}, explore.ShrinkOptions{KeepCluster: true})
+	require.NoError(t, err)
+	assert.Len(t, finding.Scenario.Timeline, 1)
+}
+
 func TestShrinkKeepsToItsBudget(t *testing.T) {
 	for _, budget := range []int{1, 2, 10} {
 		runs := 0
