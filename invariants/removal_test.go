@@ -105,6 +105,9 @@ func TestDrainBeforeDelete(t *testing.T) {
 	withGrace := func(sc *scenarios.Scenario, policy *Policy) {
 		sc.Workloads[0].Replicas, policy.HardGrace = 1, 10*time.Minute
 	}
+	tolerant := func(sc *scenarios.Scenario, _ *Policy) {
+		sc.Workloads[0].Tolerations = []scenarios.Toleration{{Operator: "Exists"}}
+	}
 	judgeAll(t, "drain-before-delete",
 		trial{"a node with a pod", "violated", replicas(1), func(p *past) { p.remove(0) }},
 		trial{"an empty node", "held", replicas(1), func(p *past) { p.remove(1) }},
@@ -118,8 +121,11 @@ func TestDrainBeforeDelete(t *testing.T) {
 			p.BeginDelete(p.server(0), world.Removal{Shrink: true, Drains: true})
 		}},
 		trial{"a node in a call", "idle", replicas(1), func(p *past) { defer p.BeginCall(p.server(0))(); p.remove(0) }},
-		trial{"a step's pod lands after the read", "excused", nil, func(p *past) { p.read(); p.scale(1); p.remove(0) }},
-		trial{"a step's pod lands before the read", "violated", nil, func(p *past) { p.scale(1); p.read(); p.remove(0) }},
+		trial{"a step's pod lands on a node that it never marked", "violated", nil, func(p *past) { p.read(); p.scale(1); p.remove(0) }},
+		trial{"a step's pod lands just before the mark", "violated", nil, func(p *past) { p.read(); p.scale(1); p.wait(time.Millisecond); p.mark(0); p.remove(0) }},
+		trial{"a step's pod ignores the mark, after the read", "excused", tolerant, func(p *past) { p.mark(0); p.read(); p.scale(1); p.remove(0) }},
+		trial{"a step's pod ignores the mark, before the read", "violated", tolerant, func(p *past) { p.mark(0); p.scale(1); p.read(); p.remove(0) }},
+		trial{"stale reads hide a pod", "excused", nil, func(p *past) { p.scale(1); p.mark(0); p.read(); p.lag = time.Minute; p.remove(0) }},
 	)
 }
 

@@ -21,5 +21,5 @@ catches:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.24.2"
-    violates: [assert]
+    violates: [drain-before-delete, assert]
     why: it deletes an empty node right after tainting it

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/simrun/simrun/invariants"
+)
+
+func manual(t *testing.T) map[string]string {
+	pages := map[string]string{}
+	for _, pattern := range []string{"../../README.md", "../../docs/*.md", "../../docs/*/*.md"} {
+		paths, err := filepath.Glob(pattern)
+		require.NoError(t, err)
+		require.NotEmpty(t, paths, pattern)
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			require.NoError(t, err)
+			pages[path] = string(text)
+		}
+	}
+	return pages
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+	for path, text := range manual(t) {
+		for _, match := range link.FindAllStringSubmatch(text, -1) {
+			_, err := os.Stat(filepath.Join(filepath.Dir(path), match[1]))
+			assert.NoError(t, err, path)
+		}
+	}
+}
+
+func TestTheManualHasEveryInvariantAndSwitch(t *testing.T) {
+	pages := manual(t)
+	for _, invariant := range invariants.Catalogue() {
+		assert.Contains(t, pages["../../docs/invariants.md"], "| `"+invariant.Name+"` |")
+	}
+	for _, cloud := range catalogue().Clouds {
+		text := pages["../../docs/clouds/"+cloud.Name+".md"] + pages["../../docs/clouds/kubernetes.md"]
+		for _, s := range cloud.Switches {
+			assert.True(t, strings.Contains(text, s.Name), "the page of %s lacks %s", cloud.Name, s.Name)
+		}
+	}
+}
