@@ -41,6 +41,15 @@ timeline:
   - {at: 1m, resize: {size: 0}}
   - {at: 2m, scaleWorkload: {name: web, replicas: 2}}`,
 
+	"a Magnum group's maximum falls below its count": `
+cloud: magnum
+duration: 5m
+groups: [{name: g, size: 8}]
+timeline:
+  - {at: 1m, resize: {max: 2}}
+assert:
+  - finally: groups.g.target == 2`,
+
 	"a pool's Node loses its provider id": `
 cloud: clusterapi
 duration: 95m

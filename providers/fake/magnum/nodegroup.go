@@ -120,9 +120,10 @@ func (c *cloud) CreateGroup(g *world.Group) {
 	}
 }
 
+// Resize keeps the count within the bounds, since Magnum refuses any edit that would leave it outside.
 func (c *cloud) Resize(g *world.Group, size, minimum, maximum int) {
 	c.w.SetBounds(g, minimum, maximum)
-	if size != g.Target {
+	if size = min(max(size, minimum), maximum); size != g.Target {
 		c.update(c.byGroup[g], size, nil)
 	}
 }
