@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
+	"time"
 
 	"github.com/atlassian/escalator/pkg/cloudprovider"
 	"github.com/atlassian/escalator/pkg/cloudprovider/aws"
@@ -12,6 +13,10 @@ import (
 	"github.com/simrun/simrun/providers/internal/escalatorconf"
 	"github.com/simrun/simrun/sim"
 )
+
+// beforeTheTick parts a fleet's timeout from the tick of its one-second poll. On a virtual clock they
+// would fall together, and select would choose between them at random.
+const beforeTheTick = time.Microsecond
 
 // cloud builds Escalator's AWS provider on one life's transport.
 type cloud struct {
@@ -28,7 +33,7 @@ func newCloud(ctx context.Context, transport http.RoundTripper, config *escalato
 			Name: g.Name, GroupID: g.CloudProviderGroupName,
 			AWSConfig: cloudprovider.AWSNodeGroupConfig{
 				LaunchTemplateID: g.AWS.LaunchTemplateID, LaunchTemplateVersion: g.AWS.LaunchTemplateVersion,
-				FleetInstanceReadyTimeout: g.AWS.FleetInstanceReadyTimeoutDuration(), Lifecycle: g.AWS.Lifecycle,
+				FleetInstanceReadyTimeout: g.AWS.FleetInstanceReadyTimeoutDuration() - beforeTheTick, Lifecycle: g.AWS.Lifecycle,
 				InstanceTypeOverrides: g.AWS.InstanceTypeOverrides, ResourceTagging: g.AWS.ResourceTagging,
 			},
 		})
