@@ -27,7 +27,7 @@ install-lint:
 
 bench:
 	SIMRUN_BENCH=1 go test -count 1 -cpu 1 -timeout 60m -v ./internal/bench
-	go test -run '^$$' -bench . -benchtime 3x -timeout 60m ./providers/binary
+	go test -run '^$$' -bench . -benchtime 3x -cpu 1 -timeout 60m ./providers/binary
 
 dist: $(PLATFORMS:%=dist/simrun-$(VERSION)-%.tar.gz)
 

@@ -50,7 +50,7 @@ var looksLikeFile = regexp.MustCompile(`^\.{0,2}/|\.(tar|tar\.gz|tgz)$`)
 func pullRemote(ctx context.Context, text string, progress io.Writer) (Image, error) {
 	ref, err := name.ParseReference(text)
 	if err != nil {
-		return Image{}, errors.New("it is neither a file nor a reference such as registry.k8s.io/autoscaling/cluster-autoscaler:v1.36.1")
+		return Image{}, errors.New("it is neither a file nor a reference such as registry.example.com/autoscaling/cluster-autoscaler:v1.36.1")
 	}
 	downloads := &meter{RoundTripper: remote.DefaultTransport}
 	get := func() (*remote.Descriptor, error) {

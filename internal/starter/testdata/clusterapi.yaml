@@ -275,5 +275,5 @@ spec:
       containers:
       - args: [--cloud-provider=clusterapi, --kubeconfig=/mnt/value, '--node-group-auto-discovery=clusterapi:namespace=prod', --scan-interval=30s]
         command: [/cluster-autoscaler]
-        image: registry.k8s.io/autoscaling/cluster-autoscaler:v1.36.1
+        image: registry.example.com/autoscaling/cluster-autoscaler:v1.36.1
         name: main

@@ -9,7 +9,7 @@ spec:
           --grpc-expander-cert=never-copy-flag, '--node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/prod']
         env:
         - {name: AWS_SECRET_ACCESS_KEY, value: never-copy-key}
-        image: registry.k8s.io/autoscaling/cluster-autoscaler:v1.29.5
+        image: registry.example.com/autoscaling/cluster-autoscaler:v1.29.5
         name: main
 ---
 apiVersion: v1
