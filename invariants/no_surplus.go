@@ -74,7 +74,7 @@ func (s *surplus) utilization() float64 {
 // operator's cordon does not make the rest surplus.
 func (s *surplus) canShrink() bool {
 	usable := func(server *world.Server) bool {
-		return server.State.Working && !server.Detached && (!server.State.Cordoned || server.State.Marked)
+		return server.State.Working && !server.Detached && !anonymous(server) && (!server.State.Cordoned || server.State.Marked)
 	}
 	count := 0
 	for _, server := range s.group.Servers {
@@ -91,7 +91,7 @@ func (s *surplus) pinned(server *world.Server) bool {
 	if keeps := s.check.policy(s.group).Unevictable; keeps != nil && slices.ContainsFunc(pods, func(p *world.Pod) bool { return keeps(p.Workload.Spec) }) {
 		return true
 	}
-	return s.check.optedOut(server) || shielded(server) || anonymous(server) || busy > 0 && server.Node.Used.Share(s.group.Allocatable()) >= busy ||
+	return s.check.optedOut(server) || shielded(server) || busy > 0 && server.Node.Used.Share(s.group.Allocatable()) >= busy ||
 		overBudget(pods) || !fitElsewhere(s.check.world, server.Node, pods)
 }
 

@@ -13,6 +13,22 @@ timeline:
   - {at: 0s, slowJoin: {count: 1, delay: 10m}}
   - {at: 10m, staleReads: {op: kube.nodes.read, lag: 10m, for: 15m}}`,
 
+	"a Machine that cannot be drained takes the decrement meant for a dead one": `
+cloud: clusterapi
+duration: 90m
+groups: [{name: g, size: 5, min: 1}]
+workloads: [{name: web, replicas: 2}, {name: jobs, replicas: 3, minAvailable: 100%}]
+timeline:
+  - {at: 1m, call: {deleteNodes: [g-4]}}
+  - {at: 2m, deleteServer: {node: oldest, count: 100%}}
+assert: [finally: workloads.web.running == 2]`,
+
+	"the only other node of a pool has lost its provider id": `
+cloud: clusterapi
+duration: 100m
+groups: [{name: g, size: 2, min: 1, kind: MachinePoolWithoutMachines}]
+timeline: [{at: 0s, patch: {node: newest, merge: {spec: {providerID: ""}}}}]`,
+
 	"a Magnum member joins while the target is lowered": `
 cloud: magnum
 duration: 10m

@@ -121,7 +121,7 @@ func (g *group) listMachines(ctx context.Context) error {
 
 func (g *group) machineMembers() []nodegroup.Member {
 	var members []nodegroup.Member
-	held := g.rollingOut()
+	held := g.rollingOut() || g.deletionHoldsASlot()
 	for i := range g.machines {
 		machine := &g.machines[i]
 		m := nodegroup.Member{Key: machine.GetName()}
@@ -142,6 +142,18 @@ func (g *group) machineMembers() []nodegroup.Member {
 		members = append(members, m)
 	}
 	return members
+}
+
+// deletionHoldsASlot reports whether a decrement would fall on a Machine that is leaving anyway. A
+// MachineSet counts such a Machine among its replicas, and gives it up first.
+func (g *group) deletionHoldsASlot() bool {
+	staying := 0
+	for i := range g.machines {
+		if g.machines[i].GetDeletionTimestamp() == nil {
+			staying++
+		}
+	}
+	return g.kind != machinePools && staying < len(g.machines) && staying < g.state.Target
 }
 
 // rollingOut reports whether a decrement could fall on another MachineSet than the marked Machine's.
