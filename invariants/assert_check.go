@@ -20,6 +20,9 @@ func CheckAssertions(sc *scenarios.Scenario, ops []scenarios.Op) (problems []sce
 		names["workloads"] = append(names["workloads"], wl.Name)
 	}
 	for i, a := range sc.Assert {
+		if source(a) == "" {
+			continue // The loader has refused it.
+		}
 		key := "always"
 		if a.Eventually != "" {
 			key = "eventually"

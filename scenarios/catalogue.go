@@ -8,8 +8,11 @@ type Catalogue struct {
 	Defects []Defect
 	// Kinds are the autoscalers that can run.
 	Kinds []string
-	// Checks look deeper at a scenario that is otherwise valid: its CEL, its autoscaler's flags.
+	// Checks look deeper at a scenario that is otherwise valid, such as at its autoscaler's flags.
 	Checks []func(*Scenario) []Problem
+	// CheckAssertions compiles its CEL. It needs only a cloud and groups, so that its mistakes are told
+	// along with the others. It may be nil.
+	CheckAssertions func(*Scenario) []Problem
 }
 
 // Cloud describes a fake cloud together with the Kubernetes API beside it.

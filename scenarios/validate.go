@@ -85,6 +85,9 @@ func (v *validator) scenario() {
 	v.limits()
 	v.invariants()
 	v.assertions()
+	if v.cloud != nil && len(sc.Groups) > 0 && !v.full() {
+		v.apply(v.cat.CheckAssertions)
+	}
 	v.catches()
 	v.known()
 }
@@ -94,15 +97,19 @@ func (v *validator) deeperChecks() {
 	v.warnOfUnplaceablePods()
 	v.warnOfResizesOutOfBounds()
 	for _, check := range append([]func(*Scenario) []Problem{v.cloud.Check}, v.cat.Checks...) {
-		if check == nil {
-			continue
-		}
-		for _, p := range check(v.sc) {
-			if p.Warning {
-				v.warn(p.Path, "%s", p.Message)
-			} else {
-				v.fail(v.root.locate(p.Path).value.position, "%s", p.Message)
-			}
+		v.apply(check)
+	}
+}
+
+func (v *validator) apply(check func(*Scenario) []Problem) {
+	if check == nil {
+		return
+	}
+	for _, p := range check(v.sc) {
+		if p.Warning {
+			v.warn(p.Path, "%s", p.Message)
+		} else {
+			v.fail(v.root.locate(p.Path).value.position, "%s", p.Message)
 		}
 	}
 }

@@ -43,8 +43,9 @@ func Catalogue() scenarios.Catalogue {
 		c.Switches = slices.Concat(c.Switches, world.Switches(), kube.Switches())
 		catalogue.Clouds, ops[c.Name] = append(catalogue.Clouds, c), c.Ops
 	}
-	catalogue.Checks = append(catalogue.Checks, site.CheckSelectors, func(sc *scenarios.Scenario) []scenarios.Problem {
+	catalogue.Checks = append(catalogue.Checks, site.CheckSelectors)
+	catalogue.CheckAssertions = func(sc *scenarios.Scenario) []scenarios.Problem {
 		return invariants.CheckAssertions(sc, ops[sc.Cloud])
-	})
+	}
 	return catalogue
 }

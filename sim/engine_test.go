@@ -49,6 +49,13 @@ func TestEveryVerbOfTheFormatIsPlayed(t *testing.T) {
 	require.Equal(t, names, slices.Sorted(maps.Keys(verbs)))
 }
 
+func TestAnAssertionsMistakeIsToldWithTheOthers(t *testing.T) {
+	_, _, err := scenarios.Load("test.yaml", []byte(cluster+"sed: 2\nassert: [always: groups.workers.redy > 0, {}]"), Catalogue())
+	require.ErrorContains(t, err, `did you mean "seed"?`)
+	require.ErrorContains(t, err, `did you mean "ready"?`)
+	require.NotContains(t, err.Error(), "Syntax error")
+}
+
 func TestEqualTimesRunInFileOrderEvenWhenRepeated(t *testing.T) {
 	r, _ := told(t, cluster+`
 timeline:
