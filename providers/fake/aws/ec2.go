@@ -76,7 +76,8 @@ func (c *cloud) lookUp(q query, ids []string) ([]*instance, *wire.Response) {
 	return found, nil
 }
 
-func (c *cloud) describeInstances(q query, call *wire.Call) {
+// byInstanceID makes a call that serves the instances which it names, if EC2 knows them all.
+func (c *cloud) byInstanceID(q query, call *wire.Call, serve func([]*instance) wire.Response) {
 	ids := q.list("InstanceId")
 	call.Summary = c.aboutInstances(call, ids...)
 	call.Apply = func() wire.Response {
@@ -84,6 +85,12 @@ func (c *cloud) describeInstances(q query, call *wire.Call) {
 		if refusal != nil {
 			return *refusal
 		}
+		return serve(found)
+	}
+}
+
+func (c *cloud) describeInstances(q query, call *wire.Call) {
+	c.byInstanceID(q, call, func(found []*instance) wire.Response {
 		var result struct {
 			Reservations []reservation `xml:"reservationSet>item"`
 		}
@@ -93,22 +100,13 @@ func (c *cloud) describeInstances(q query, call *wire.Call) {
 			}}})
 		}
 		return reply(q, &result)
-	}
+	})
 }
 
 const statusLimit = 100
 
 func (c *cloud) describeInstanceStatus(q query, call *wire.Call) {
-	ids := q.list("InstanceId")
-	call.Summary = c.aboutInstances(call, ids...)
-	call.Apply = func() wire.Response {
-		if len(ids) > statusLimit {
-			return q.fail(http.StatusBadRequest, "InvalidRequest", fmt.Sprintf("%d exceeds the maximum number of instance IDs that can be specified (%d).", len(ids), statusLimit))
-		}
-		found, refusal := c.lookUp(q, ids)
-		if refusal != nil {
-			return *refusal
-		}
+	c.byInstanceID(q, call, func(found []*instance) wire.Response {
 		var result struct {
 			Statuses []instanceStatus `xml:"instanceStatusSet>item"`
 		}
@@ -118,17 +116,16 @@ func (c *cloud) describeInstanceStatus(q query, call *wire.Call) {
 			}
 		}
 		return reply(q, &result)
+	})
+	if ids := q.list("InstanceId"); len(ids) > statusLimit {
+		call.Apply = func() wire.Response {
+			return q.fail(http.StatusBadRequest, "InvalidRequest", fmt.Sprintf("%d exceeds the maximum number of instance IDs that can be specified (%d).", len(ids), statusLimit))
+		}
 	}
 }
 
 func (c *cloud) terminateInstances(q query, call *wire.Call) {
-	ids := q.list("InstanceId")
-	call.Summary = c.aboutInstances(call, ids...)
-	call.Apply = func() wire.Response {
-		found, refusal := c.lookUp(q, ids)
-		if refusal != nil {
-			return *refusal
-		}
+	c.byInstanceID(q, call, func(found []*instance) wire.Response {
 		var result struct {
 			Changes []stateChange `xml:"instancesSet>item"`
 		}
@@ -140,7 +137,7 @@ func (c *cloud) terminateInstances(q query, call *wire.Call) {
 			result.Changes = append(result.Changes, stateChange{i.ID, i.ec2State(), previous})
 		}
 		return reply(q, &result)
-	}
+	})
 }
 
 // terminateBehindGroup ends an instance through EC2, which runs no lifecycle hook.
