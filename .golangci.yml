@@ -20,45 +20,45 @@ linters:
         - name: receiver-naming
         - name: superfluous-else
         - name: unreachable-code
-    # Imports point one way: scenarios <- internal <- (fakes, invariants) <- sim <- (autoscalers, reports) <- cmd.
+    # Imports point one way: scenarios <- the core <- (fakes, judge) <- sim <- (autoscalers, reports) <- cmd.
     depguard:
       rules:
-        scenarios:
-          files: ["**/scenarios/**", "!$test"]
+        types:
+          files: ["**/scenarios/**", "**/invariants/**", "!$test"]
           deny:
-            - {pkg: github.com/simrun/simrun/internal, desc: scenarios is the bottom layer}
-            - {pkg: github.com/simrun/simrun/invariants, desc: scenarios is the bottom layer}
-            - {pkg: github.com/simrun/simrun/providers, desc: scenarios is the bottom layer}
-            - {pkg: github.com/simrun/simrun/sim, desc: scenarios is the bottom layer}
+            - {pkg: github.com/simrun/simrun/, desc: these are the bottom layer}
         core:
-          files: ["**/internal/world/**", "**/internal/wire/**", "**/internal/driver/**", "**/internal/site/**", "**/invariants/**", "!$test"]
+          files: ["**/internal/catalogue/**", "**/internal/contract/**", "**/internal/driver/**", "**/internal/judge/**", "**/internal/prose/**", "**/internal/scenariofile/**", "**/internal/site/**", "**/internal/wire/**", "**/internal/world/**", "!$test"]
           deny:
-            - {pkg: github.com/simrun/simrun/providers, desc: the core knows no cloud and no autoscaler}
+            - {pkg: github.com/simrun/simrun/internal/fake, desc: the core knows no cloud}
+            - {pkg: github.com/simrun/simrun/providers, desc: the core knows no autoscaler}
             - {pkg: github.com/simrun/simrun/sim, desc: sim is above the core}
-            - {pkg: k8s.io, desc: the core knows no protocol}
+        truth:
+          files: ["**/internal/judge/**", "**/internal/wire/**", "**/internal/world/**", "!$test"]
+          deny:
+            - {pkg: k8s.io, desc: the ground truth knows no protocol}
         fakes:
-          files: ["**/providers/fake/**", "!**/faketest/**", "!$test"]
+          files: ["**/internal/fake/**", "!$test"]
           deny:
             - {pkg: github.com/simrun/simrun/sim, desc: sim is above the fakes}
-            - {pkg: github.com/simrun/simrun/invariants, desc: a fake must not know how it is judged}
+            - {pkg: github.com/simrun/simrun/internal/judge, desc: a fake must not know how it is judged}
+            - {pkg: github.com/simrun/simrun/internal/contract, desc: a fake must not know the autoscaler}
         engine:
-          files: ["**/providers/fake/**", "**/sim/**", "!$test"]
+          files: ["**/internal/fake/**", "**/internal/registry/**", "**/internal/reports/**", "**/internal/shrink/**", "**/internal/sources/**", "**/sim/**", "!$test"]
           deny:
             - {pkg: github.com/aws, desc: users of sim must compile no cloud SDK}
             - {pkg: github.com/gophercloud, desc: users of sim must compile no cloud SDK}
             - {pkg: google.golang.org/api, desc: users of sim must compile no cloud SDK}
-            - {pkg: github.com/simrun/simrun/providers/binary, desc: the caller hands sim its autoscaler}
-            - {pkg: github.com/simrun/simrun/providers/escalator, desc: the caller hands sim its autoscaler}
-            - {pkg: github.com/simrun/simrun/providers/reference, desc: the caller hands sim its autoscaler}
+            - {pkg: github.com/simrun/simrun/providers, desc: the caller hands sim its autoscaler}
         reports:
-          files: ["**/providers/fake/**", "**/sim/**", "!**/simtest/**", "!$test"]
+          files: ["**/sim/**", "!**/simtest/**", "!$test"]
           deny:
             - {pkg: github.com/simrun/simrun/internal/reports, desc: reports is above sim}
         autoscalers:
-          files: ["**/providers/adapter/**", "**/providers/binary/**", "**/providers/escalator/**", "**/providers/internal/**", "**/providers/reference/**", "**/reports/**", "**/cmd/**", "!$test"]
+          files: ["**/providers/**", "**/internal/reports/**", "**/cmd/**", "!$test"]
           deny:
             - {pkg: github.com/simrun/simrun/internal/world, desc: only the engine sees the ground truth}
             - {pkg: github.com/simrun/simrun/internal/wire, desc: autoscalers reach the gateway by HTTP}
-            - {pkg: github.com/simrun/simrun/providers/fake, desc: autoscalers reach the fakes by HTTP}
+            - {pkg: github.com/simrun/simrun/internal/fake, desc: autoscalers reach the fakes by HTTP}
 formatters:
   enable: [gofmt]

@@ -1,5 +1,5 @@
-// Package scenarios is the scenario file format: its types, a strict loader, a writer and the
-// built-in corpus. A loaded Scenario has every default filled in.
+// Package scenarios holds the types of the scenario file format, and the built-in corpus. A
+// Scenario that simtest.Parse or explore.Scenarios returns has every default filled in.
 package scenarios
 
 import "time"
@@ -54,7 +54,7 @@ type Scenario struct {
 	Objects     []Object                     `yaml:"objects"`
 	Autoscaler  Autoscaler                   `yaml:"autoscaler"`
 	API         API                          `yaml:"api"`
-	Model       Model                        `yaml:"model"`
+	Model       map[string]string            `yaml:"model"`
 	Timeline    []Step                       `yaml:"timeline"`
 	Invariants  map[string]InvariantSettings `yaml:"invariants"`
 	Assert      []Assertion                  `yaml:"assert"`
@@ -239,4 +239,12 @@ func (s *Scenario) AllGroups() []Group {
 		}
 	}
 	return groups
+}
+
+// Defect is a known mistake that the reference autoscaler can be made to repeat.
+type Defect struct {
+	Name    string
+	Cloud   string
+	Summary string
+	Source  string
 }

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"encoding/json"
+	"reflect"
 	"time"
 )
 
@@ -39,6 +40,17 @@ type Step struct {
 	ZoneSplit     *ZoneFault     `yaml:"zoneSplit"`
 
 	Line int `yaml:"-"`
+}
+
+// Verb returns the key of the step's verb, such as deleteServer, or "" if it has none.
+func (s Step) Verb() string {
+	v := reflect.ValueOf(&s).Elem()
+	for i := range v.NumField() {
+		if field := v.Field(i); field.Kind() == reflect.Pointer && !field.IsNil() && field.Type() != reflect.TypeFor[*Repeat]() {
+			return v.Type().Field(i).Tag.Get("yaml")
+		}
+	}
+	return ""
 }
 
 // Repeat fires a step again.

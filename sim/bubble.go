@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/site"
 )
 
@@ -21,7 +22,7 @@ var inProcess sync.Mutex
 // bubble turns an engine inside a synctest bubble, where time moves only when all else is blocked.
 type bubble struct {
 	engine *engine
-	plan   *Plan
+	plan   *contract.Plan
 	inbox  inbox
 	// life is the autoscaler's present one, and lives all that may not have returned yet.
 	life  atomic.Pointer[life]
@@ -34,7 +35,7 @@ type bubble struct {
 }
 
 // runInBubble runs the autoscaler in-process. The engine is not reachable if it is itself stuck.
-func runInBubble(ctx context.Context, t *testing.T, e *engine, plan *Plan, patience time.Duration) (reachable bool, err error) {
+func runInBubble(ctx context.Context, t *testing.T, e *engine, plan *contract.Plan, patience time.Duration) (reachable bool, err error) {
 	inProcess.Lock()
 	defer inProcess.Unlock()
 	b := &bubble{engine: e, plan: plan}
@@ -164,7 +165,7 @@ func (b *bubble) Kill() {
 	}
 }
 
-func (b *bubble) offer(call Call) { b.life.Load().offer(call) }
+func (b *bubble) offer(call contract.Call) { b.life.Load().offer(call) }
 
 func (b *bubble) log(line string) {
 	if l := b.life.Load(); l != nil {

@@ -11,18 +11,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // scripted is an in-process autoscaler made of one function, after which it idles.
-type scripted func(context.Context, Env)
-
-func (script scripted) Plan(*scenarios.Scenario) (*Plan, error) {
-	return &Plan{Main: func(ctx context.Context, env Env) error {
+func scripted(script func(context.Context, contract.Env)) Autoscaler {
+	main := func(ctx context.Context, env contract.Env) error {
 		script(ctx, env)
 		<-ctx.Done()
 		return nil
-	}}, nil
+	}
+	return contract.Planner(func(*scenarios.Scenario) (*contract.Plan, error) { return &contract.Plan{Main: main}, nil })
 }
 
 const lenient = cluster + "autoscaler: {loop: false}\n"
@@ -38,7 +39,7 @@ func grow(client *http.Client) error {
 
 func TestAKilledAutoscalerCannotFinishItsScan(t *testing.T) {
 	var outcomes []error
-	r := Run(t.Context(), t, load(t, lenient+"timeline: [{at: 1m, restart: {for: 2h}}]"), scripted(func(_ context.Context, env Env) {
+	r := Run(t.Context(), t, fixture.Scenario(t, lenient+"timeline: [{at: 1m, restart: {for: 2h}}]"), scripted(func(_ context.Context, env contract.Env) {
 		time.Sleep(2 * time.Minute)
 		outcomes = append(outcomes, grow(&http.Client{Transport: env.Transport}))
 	}), Options{})
@@ -50,8 +51,8 @@ func TestAKilledAutoscalerCannotFinishItsScan(t *testing.T) {
 func TestCodeWithItsOwnTransportCanDialAndTimeOut(t *testing.T) {
 	var hung, retried error
 	var waited time.Duration
-	sc := load(t, lenient+"timeline: [{at: 0s, apiFault: {op: cloud.write, effect: hang, count: 1}}]")
-	r := Run(t.Context(), t, sc, scripted(func(_ context.Context, env Env) {
+	sc := fixture.Scenario(t, lenient+"timeline: [{at: 0s, apiFault: {op: cloud.write, effect: hang, count: 1}}]")
+	r := Run(t.Context(), t, sc, scripted(func(_ context.Context, env contract.Env) {
 		client, began := &http.Client{Transport: &http.Transport{DialContext: env.DialContext}, Timeout: time.Minute}, time.Now()
 		hung, waited = grow(client), time.Since(began)
 		retried = grow(client)
@@ -65,8 +66,8 @@ func TestCodeWithItsOwnTransportCanDialAndTimeOut(t *testing.T) {
 
 func TestCallsRetryRepeatAndExpect(t *testing.T) {
 	var at []time.Duration
-	sc := load(t, lenient+"timeline: [{at: 1m, call: {deleteNodes: [workers-1], times: 2, retries: 1, every: 30s, expect: ok}}]")
-	r := Run(t.Context(), t, sc, scripted(func(_ context.Context, env Env) {
+	sc := fixture.Scenario(t, lenient+"timeline: [{at: 1m, call: {deleteNodes: [workers-1], times: 2, retries: 1, every: 30s, expect: ok}}]")
+	r := Run(t.Context(), t, sc, scripted(func(_ context.Context, env contract.Env) {
 		began := time.Now()
 		for _, outcome := range []error{errors.New("first"), nil, errors.New("second"), errors.New("third")} {
 			call := <-env.Calls
@@ -79,7 +80,7 @@ func TestCallsRetryRepeatAndExpect(t *testing.T) {
 }
 
 func TestGoroutinesThatNeverStopAreSurvived(t *testing.T) {
-	r := Run(t.Context(), t, load(t, lenient), scripted(func(context.Context, Env) {
+	r := Run(t.Context(), t, fixture.Scenario(t, lenient), scripted(func(context.Context, contract.Env) {
 		go func() {
 			for {
 				time.Sleep(time.Minute)
@@ -90,7 +91,7 @@ func TestGoroutinesThatNeverStopAreSurvived(t *testing.T) {
 }
 
 func TestAMainFunctionThatIsBlockedForGoodIsAnError(t *testing.T) {
-	r := Run(t.Context(), t, load(t, lenient), scripted(func(context.Context, Env) { <-make(chan int) }), Options{})
+	r := Run(t.Context(), t, fixture.Scenario(t, lenient), scripted(func(context.Context, contract.Env) { <-make(chan int) }), Options{})
 	require.Equal(t, Error, r.Status)
 	require.Contains(t, r.Reason, "deadlocked")
 	require.Contains(t, r.Stacks, t.Name())
@@ -99,7 +100,7 @@ func TestAMainFunctionThatIsBlockedForGoodIsAnError(t *testing.T) {
 func TestCredentialsAreHiddenForTheRunOnly(t *testing.T) {
 	t.Setenv("AWS_PROFILE", "production")
 	seen := "unset"
-	Run(t.Context(), t, load(t, lenient), scripted(func(context.Context, Env) { seen = os.Getenv("AWS_PROFILE") }), Options{})
+	Run(t.Context(), t, fixture.Scenario(t, lenient), scripted(func(context.Context, contract.Env) { seen = os.Getenv("AWS_PROFILE") }), Options{})
 	require.Empty(t, seen)
 	require.Equal(t, "production", os.Getenv("AWS_PROFILE"))
 }

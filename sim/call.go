@@ -9,13 +9,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/world"
-	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // caller is a process that takes call steps. It tells the engine through beginCall and endCall.
-type caller interface{ offer(Call) }
+type caller interface{ offer(contract.Call) }
 
 // callQueue hands the autoscaler one call at a time.
 type callQueue struct {
@@ -56,7 +57,7 @@ func (e *engine) offerCall() {
 	}
 	q.offered = true
 	a := q.waiting[0]
-	call := Call{Group: a.Call.Group, IncreaseSize: a.Call.IncreaseSize, DecreaseTargetSize: a.Call.DecreaseTargetSize}
+	call := contract.Call{Group: a.Call.Group, IncreaseSize: a.Call.IncreaseSize, DecreaseTargetSize: a.Call.DecreaseTargetSize}
 	for _, server := range a.servers {
 		call.DeleteNodes = append(call.DeleteNodes, lastSeen(server))
 	}
@@ -134,11 +135,11 @@ func (e *engine) expect(a *attempt, err error) {
 	case a.Call.Expect == "":
 		return
 	case a.Call.Expect == scenarios.ExpectOK && err != nil:
-		complaint = fmt.Sprintf("`%s` failed: %v", a.Step, err)
+		complaint = fmt.Sprintf("`%s` failed: %v", a.text, err)
 	case a.Call.Expect == scenarios.ExpectError && err == nil:
-		complaint = fmt.Sprintf("`%s` succeeded", a.Step)
+		complaint = fmt.Sprintf("`%s` succeeded", a.text)
 	}
-	e.judge.Judged(invariants.Assert, a.Line, complaint)
+	e.judge.Judged(judge.Assert, a.Line, complaint)
 }
 
 // abortCall fails the call in progress. One that had not begun waits for the autoscaler's next life.

@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/fake"
+	"github.com/simrun/simrun/internal/fake/kube"
+	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/wire"
 	"github.com/simrun/simrun/internal/world"
-	"github.com/simrun/simrun/invariants"
-	"github.com/simrun/simrun/providers/fake"
-	"github.com/simrun/simrun/providers/fake/kube"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -23,7 +24,7 @@ type engine struct {
 	kube     *kube.API
 	cloud    fake.Cloud
 	gateway  *wire.Gateway
-	judge    *invariants.Judge
+	judge    *judge.Judge
 	trace    *recorder
 	timeline timeline
 	process  supervised
@@ -36,28 +37,28 @@ type engine struct {
 
 var _ driver.Engine = (*engine)(nil)
 
-func newEngine(sc *scenarios.Scenario, plan *Plan, opts Options) (*engine, error) {
-	i := slices.IndexFunc(clouds, func(c cloudKind) bool { return c.describe().Name == sc.Cloud })
-	if i < 0 {
+func newEngine(sc *scenarios.Scenario, plan *contract.Plan, opts Options) (*engine, error) {
+	cloud, ok := registry.Find(sc.Cloud)
+	if !ok {
 		return nil, fmt.Errorf("there is no cloud called %q", sc.Cloud)
 	}
 	e := &engine{scenario: sc, version: plan.Identity.Version}
-	e.build(clouds[i], plan, opts)
+	e.build(cloud, plan, opts)
 	return e, e.failure
 }
 
-func (e *engine) build(kind cloudKind, plan *Plan, opts Options) {
+func (e *engine) build(kind registry.Cloud, plan *contract.Plan, opts Options) {
 	defer e.contain()
 	w := world.New(e.scenario)
 	e.world, e.trace, e.kube = w, newRecorder(w, opts.Trace), kube.New(w)
-	e.cloud = kind.build(w, e.kube)
+	e.cloud = kind.New(w, e.kube)
 	e.gateway = wire.NewGateway(w, append(e.cloud.Services(), e.kube)...)
 	policy := plan.Policy
 	if policy == nil {
-		policy = func(g scenarios.Group) invariants.Policy { return invariants.Policy{Unmanaged: !g.Managed} }
+		policy = func(g scenarios.Group) contract.Policy { return contract.Policy{Unmanaged: !g.Managed} }
 	}
-	e.judge, e.failure = invariants.NewJudge(w, invariants.Setup{
-		Policy: policy, CloudBounds: kind.describe().Bounds, Lag: e.gateway.Lag, Report: e.trace.violation, Custom: opts.Invariants,
+	e.judge, e.failure = judge.New(w, judge.Setup{
+		Policy: policy, CloudBounds: kind.Bounds, Lag: e.gateway.Lag, Report: e.trace.violation, Custom: opts.Invariants,
 	})
 	if e.failure != nil {
 		return
@@ -118,7 +119,7 @@ func (e *engine) finish(r *Result, complete bool) {
 	for _, s := range e.timeline.steps {
 		r.Steps = append(r.Steps, StepResult{Line: s.Line, Verb: s.Verb(), Fired: s.fired})
 		if complete && !s.Optional {
-			e.judge.Judged(invariants.StepFired, s.Line, s.unfired())
+			e.judge.Judged(judge.StepFired, s.Line, s.unfired())
 		}
 	}
 	for _, s := range e.judge.Finish(complete) {

@@ -10,8 +10,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/driver"
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/scenariofile"
 )
 
 const cluster = `
@@ -21,21 +24,11 @@ groups: [{name: workers, size: 4, min: 1}]
 workloads: [{name: web, replicas: 2}]
 `
 
-func load(t testing.TB, text string) *scenarios.Scenario {
-	t.Helper()
-	catalogue := Catalogue()
-	catalogue.Kinds = append(catalogue.Kinds, scenarios.KindReference, scenarios.KindClusterAutoscaler)
-	catalogue.Defects = []scenarios.Defect{{Name: "flaw", Cloud: scenarios.AWS}}
-	loaded, _, err := scenarios.Load("test.yaml", []byte(text), catalogue)
-	require.NoError(t, err)
-	return loaded[0]
-}
-
 // told runs a scenario with no autoscaler and no bubble, and returns when each text was traced.
 func told(t *testing.T, text string) (Result, map[string][]time.Duration) {
 	t.Helper()
 	times := map[string][]time.Duration{}
-	r := Run(t.Context(), nil, load(t, text), None(), Options{Trace: func(e Event) {
+	r := Run(t.Context(), nil, fixture.Scenario(t, text), None(), Options{Trace: func(e Event) {
 		times[e.Text] = append(times[e.Text], time.Duration(e.AtSeconds*float64(time.Second)))
 	}})
 	return r, times
@@ -43,14 +36,14 @@ func told(t *testing.T, text string) (Result, map[string][]time.Duration) {
 
 func TestEveryVerbOfTheFormatIsPlayed(t *testing.T) {
 	var names []string
-	for _, verb := range scenarios.Verbs() {
+	for _, verb := range scenariofile.Verbs() {
 		names = append(names, verb.Name)
 	}
 	require.Equal(t, names, slices.Sorted(maps.Keys(verbs)))
 }
 
 func TestAnAssertionsMistakeIsToldWithTheOthers(t *testing.T) {
-	_, _, err := scenarios.Load("test.yaml", []byte(cluster+"sed: 2\nassert: [always: groups.workers.redy > 0, {}]"), Catalogue())
+	_, _, err := scenariofile.Load("test.yaml", []byte(cluster+"sed: 2\nassert: [always: groups.workers.redy > 0, {}]"), registry.Catalogue())
 	require.ErrorContains(t, err, `did you mean "seed"?`)
 	require.ErrorContains(t, err, `did you mean "ready"?`)
 	require.NotContains(t, err.Error(), "Syntax error")
@@ -108,7 +101,7 @@ func (s *starts) Start() { s.at = append(s.at, s.Now()) }
 func (s *starts) Kill()  {}
 
 func attach(t *testing.T, text string) *starts {
-	e, err := newEngine(load(t, text), &Plan{}, Options{})
+	e, err := newEngine(fixture.Scenario(t, text), &contract.Plan{}, Options{})
 	require.NoError(t, err)
 	s := &starts{engine: e}
 	e.Attach(s)

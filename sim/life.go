@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/driver"
 )
 
@@ -19,14 +20,14 @@ type life struct {
 	bubble *bubble
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	calls  chan Call
+	calls  chan contract.Call
 	done   chan struct{}
 }
 
 var errLifeOver = errors.New("connection refused: this autoscaler has been stopped")
 
 func newLife(b *bubble) *life {
-	l := &life{bubble: b, calls: make(chan Call, 1), done: make(chan struct{})}
+	l := &life{bubble: b, calls: make(chan contract.Call, 1), done: make(chan struct{})}
 	l.ctx, l.cancel = context.WithCancelCause(context.Background())
 	return l
 }
@@ -58,7 +59,7 @@ func (l *life) run() {
 		})
 		close(l.done)
 	}()
-	env := Env{Transport: l, DialContext: l.dial, Log: io.Discard, Calls: l.calls}
+	env := contract.Env{Transport: l, DialContext: l.dial, Log: io.Discard, Calls: l.calls}
 	if l.bubble.engine.trace.trace != nil {
 		env.Log = l
 	}
@@ -84,7 +85,7 @@ func (l *life) log(line string) {
 	}
 }
 
-func (l *life) offer(call Call) {
+func (l *life) offer(call contract.Call) {
 	e := l.bubble.engine
 	call.Do = func(do func() error) {
 		l.post(e.beginCall)

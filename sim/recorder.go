@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"hash"
 
+	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/world"
-	"github.com/simrun/simrun/invariants"
 )
 
 // recorder turns the ledger into the trace, its hash and the story.
@@ -17,7 +18,7 @@ type recorder struct {
 	trace  func(Event)
 	hash   hash.Hash
 	story  story
-	judge  *invariants.Judge
+	judge  *judge.Judge
 	faults []Fault
 	// held keeps what a request changes until its own line, with the answer, has gone ahead.
 	held    []heldEvent
@@ -28,7 +29,7 @@ type recorder struct {
 	refused map[*world.Group]string
 	scratch []byte
 
-	targets             map[*world.Group]invariants.Bounds
+	targets             map[*world.Group]contract.Bounds
 	violations, excused []Violation
 }
 
@@ -38,7 +39,7 @@ type heldEvent struct {
 }
 
 func newRecorder(w *world.World, trace func(Event)) *recorder {
-	r := &recorder{world: w, trace: trace, hash: sha256.New(), targets: map[*world.Group]invariants.Bounds{}, refused: map[*world.Group]string{}}
+	r := &recorder{world: w, trace: trace, hash: sha256.New(), targets: map[*world.Group]contract.Bounds{}, refused: map[*world.Group]string{}}
 	w.Observe(r.observe)
 	return r
 }
@@ -60,9 +61,9 @@ func (r *recorder) opening() {
 func (r *recorder) observe(c *world.Change) {
 	switch g := c.Group; c.Kind {
 	case world.GroupCreated:
-		r.targets[g] = invariants.Bounds{Min: g.Target, Max: g.Target}
+		r.targets[g] = contract.Bounds{Min: g.Target, Max: g.Target}
 	case world.TargetChanged:
-		r.targets[g] = invariants.Bounds{Min: min(r.targets[g].Min, c.To), Max: max(r.targets[g].Max, c.To)}
+		r.targets[g] = contract.Bounds{Min: min(r.targets[g].Min, c.To), Max: max(r.targets[g].Max, c.To)}
 	case world.Requested:
 		r.holding = true
 		if groups := c.Request.Groups; len(groups) == 1 {
@@ -191,7 +192,7 @@ func (r *recorder) log(line string) {
 	}
 }
 
-func (r *recorder) violation(v invariants.Violation) {
+func (r *recorder) violation(v judge.Violation) {
 	e := r.event(EventViolation, world.Autoscaler, v.Group, v.Invariant+": "+v.Message)
 	result := Violation{Invariant: v.Invariant, AtSeconds: e.AtSeconds, Group: e.Group, Message: v.Message, Excuse: v.Excuse, Line: v.Line, Stack: v.Stack}
 	if v.Excuse == "" {

@@ -1,5 +1,7 @@
 package sim
 
+import "slices"
+
 // Status is the verdict on a run.
 type Status string
 
@@ -48,6 +50,25 @@ type Result struct {
 	VirtualSeconds float64 `json:"virtualSeconds"`
 	WallSeconds    float64 `json:"wallSeconds"`
 	Reproduce      string  `json:"reproduce"`
+}
+
+// Violated names the invariants that the run violated, in the order of their first violations.
+func (r Result) Violated() (names []string) {
+	for _, v := range r.Violations {
+		if !slices.Contains(names, v.Invariant) {
+			names = append(names, v.Invariant)
+		}
+	}
+	return names
+}
+
+// Identity says which autoscaler ran.
+type Identity struct {
+	Kind        string   `json:"kind"`
+	Version     string   `json:"version"`
+	Args        []string `json:"args"`
+	IgnoredArgs []string `json:"ignoredArgs"`
+	Defects     []string `json:"defects"`
 }
 
 // Violation is one broken promise.

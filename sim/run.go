@@ -9,9 +9,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 )
+
+// Autoscaler is the code under test. It comes from providers/adapter, providers/binary,
+// providers/escalator or providers/reference, or from None.
+type Autoscaler interface{ contract.Autoscaler }
 
 // Options adjust one run.
 type Options struct {
@@ -45,12 +50,12 @@ func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, autoscaler A
 		r.WallSeconds = time.Since(began).Seconds()
 	}()
 
-	plan, err := autoscaler.Plan(sc)
+	plan, err := contract.PlanFor(autoscaler, sc)
 	if err == nil {
-		r.Autoscaler = plan.Identity
+		r.Autoscaler = Identity(plan.Identity)
 		err = play(ctx, t, sc, plan, opts, &r)
 	}
-	var skip *Skip
+	var skip *contract.Skip
 	var failure *harnessFailure
 	switch {
 	case errors.As(err, &skip):
@@ -68,9 +73,9 @@ func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, autoscaler A
 	return r
 }
 
-func play(ctx context.Context, t *testing.T, sc *scenarios.Scenario, plan *Plan, opts Options, r *Result) error {
+func play(ctx context.Context, t *testing.T, sc *scenarios.Scenario, plan *contract.Plan, opts Options, r *Result) error {
 	if plan.Main == nil && slices.ContainsFunc(sc.Timeline, func(s scenarios.Step) bool { return s.Call != nil }) {
-		return &Skip{Reason: "a call step needs an autoscaler that runs in-process"}
+		return &contract.Skip{Reason: "a call step needs an autoscaler that runs in-process"}
 	}
 	e, err := newEngine(sc, plan, opts)
 	if err != nil {
@@ -100,14 +105,12 @@ type harnessFailure struct{ message, stacks string }
 func (f *harnessFailure) Error() string { return f.message }
 
 // None returns the absence of an autoscaler, for scenarios about the cloud alone.
-func None() Autoscaler { return none{} }
+func None() Autoscaler { return contract.Planner(planNone) }
 
-type none struct{}
-
-func (none) Plan(*scenarios.Scenario) (*Plan, error) {
-	return &Plan{
-		Identity: Identity{Kind: scenarios.KindNone},
-		Policy:   func(scenarios.Group) invariants.Policy { return invariants.Policy{Unmanaged: true} },
+func planNone(*scenarios.Scenario) (*contract.Plan, error) {
+	return &contract.Plan{
+		Identity: contract.Identity{Kind: scenarios.KindNone},
+		Policy:   func(scenarios.Group) contract.Policy { return contract.Policy{Unmanaged: true} },
 	}, nil
 }
 

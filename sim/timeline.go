@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/wire"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
@@ -21,6 +22,7 @@ type timeline struct {
 type step struct {
 	*scenarios.Step
 	index int
+	text  string
 	// fired counts the answers and things that it changed, and ran the times that its trigger came.
 	fired, ran int
 	armed      bool
@@ -44,13 +46,13 @@ func (s *step) unfired() string {
 	if s.ran == 0 {
 		why = "the autoscaler never made the " + cmp.Or(s.Before, s.After) + " request that it waits for"
 	}
-	return fmt.Sprintf("the step `%s` tested nothing: %s. Mend it, or say `optional: true`", s.Step, why)
+	return fmt.Sprintf("the step `%s` tested nothing: %s. Mend it, or say `optional: true`", s.text, why)
 }
 
 func (e *engine) scheduleSteps() {
 	e.timeline.due = map[time.Duration][]*step{}
 	for i := range e.scenario.Timeline {
-		s := &step{Step: &e.scenario.Timeline[i], index: i}
+		s := &step{Step: &e.scenario.Timeline[i], index: i, text: scenariofile.Describe(e.scenario.Timeline[i])}
 		e.timeline.steps = append(e.timeline.steps, s)
 		e.schedule(s, s.At)
 	}
@@ -93,7 +95,7 @@ func (e *engine) reach(s *step) {
 
 func (e *engine) runStep(s *step) {
 	s.ran++
-	text := s.String()
+	text := s.text
 	if s.Before != "" {
 		text += ", just before " + s.Before
 	} else if s.After != "" {
@@ -108,12 +110,12 @@ func (e *engine) runStep(s *step) {
 // begin starts a step's fault, which ends after length unless that is 0.
 func (e *engine) begin(s *step, f *world.Fault, length time.Duration) {
 	f.Fired = s.fire
-	e.trace.follow(s.String(), f)
+	e.trace.follow(s.text, f)
 	e.world.Begin(f)
 	if length > 0 {
 		e.world.After(length, func() {
 			if !f.Ended() {
-				e.world.Emit(world.Change{Kind: world.StepFired, Text: "end of " + s.String()})
+				e.world.Emit(world.Change{Kind: world.StepFired, Text: "end of " + s.text})
 				e.world.End(f)
 			}
 		})
@@ -165,7 +167,7 @@ func (e *engine) pick(s *step, pick scenarios.Nodes, eligible func(*world.Server
 		slices.Reverse(servers)
 	case scenarios.Random:
 		// The stream goes by the step's words, so that adding or removing another changes no pick.
-		e.world.Rand("pick/"+s.String()).Shuffle(len(servers), func(i, j int) { servers[i], servers[j] = servers[j], servers[i] })
+		e.world.Rand("pick/"+s.text).Shuffle(len(servers), func(i, j int) { servers[i], servers[j] = servers[j], servers[i] })
 	}
 	count := 1
 	if pick.Count != nil {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/wire"
 	"github.com/simrun/simrun/internal/world"
-	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -159,7 +159,7 @@ func (e *engine) resize(s *step) {
 func (e *engine) restart(s *step) {
 	s.fireIf(e.process.Process != nil)
 	down := &world.Fault{}
-	e.trace.follow(s.String(), down)
+	e.trace.follow(s.text, down)
 	e.world.Begin(down)
 	e.world.After(s.Restart.For, func() { e.world.End(down) })
 	e.kill()
@@ -169,7 +169,7 @@ func (e *engine) restart(s *step) {
 func (e *engine) rollout(s *step) {
 	if f := (&world.Fault{}); e.aim(f, s.Rollout.Group) && f.Groups[0].Count.Live > 0 {
 		s.fire()
-		e.trace.follow(s.String(), f)
+		e.trace.follow(s.text, f)
 		e.world.Begin(f)
 		e.cloud.Rollout(f.Groups[0], func() { e.world.End(f) })
 	}

@@ -4,10 +4,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/simrun/simrun/internal/fixture"
 )
 
 func TestVerdicts(t *testing.T) {
-	sc := load(t, cluster+`
+	sc := fixture.Scenario(t, cluster+`
 catches: {flaw: [no-leak, no-thrash]}
 known:
   - {autoscaler: cluster-autoscaler, versions: ">=1.27 <1.33", violates: [no-leak], mayViolate: [assert], why: a bug}`)

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/pool"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/providers/binary"
 	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/providers/reference"
@@ -20,9 +23,8 @@ var inProcess = map[string]sim.Autoscaler{
 	scenarios.KindReference: reference.New(),
 }
 
-func catalogue() scenarios.Catalogue {
-	cat := sim.Catalogue()
-	cat.Kinds = kinds
+func vocabulary() catalogue.Catalogue {
+	cat := registry.Catalogue()
 	cat.Defects = reference.Defects()
 	return cat
 }
@@ -49,5 +51,5 @@ func autoscalerFor(job pool.Job) (sim.Autoscaler, error) {
 	if autoscaler, ok := inProcess[kind]; ok {
 		return autoscaler, nil
 	}
-	return nil, &sim.Skip{Reason: "the autoscaler " + kind + " needs --binary or --image"}
+	return nil, &contract.Skip{Reason: "the autoscaler " + kind + " needs --binary or --image"}
 }

@@ -11,10 +11,13 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/images"
 	"github.com/simrun/simrun/internal/pool"
-	"github.com/simrun/simrun/providers/binary"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
 )
 
 // choice is what the command line says of the autoscaler, over the head of each scenario.
@@ -43,11 +46,11 @@ func (c *choice) replacesAutoscaler() bool {
 }
 
 // resolve checks the flags, and fetches and inspects the program that they name.
-func (c *choice) resolve(ctx context.Context, cat scenarios.Catalogue, progress io.Writer) error {
+func (c *choice) resolve(ctx context.Context, cat catalogue.Catalogue, progress io.Writer) error {
 	external := c.binary != "" || c.image != ""
 	switch {
 	case c.kind != "" && !slices.Contains(kinds, c.kind):
-		return fmt.Errorf("unknown autoscaler %q; %s", c.kind, scenarios.Suggest(c.kind, kinds))
+		return fmt.Errorf("unknown autoscaler %q; %s", c.kind, prose.Suggest(c.kind, kinds))
 	case c.binary != "" && c.image != "":
 		return errors.New("give --binary or --image, not both")
 	case c.kind != "" && inProcess[c.kind] == nil && !external:
@@ -64,7 +67,7 @@ func (c *choice) resolve(ctx context.Context, cat scenarios.Catalogue, progress 
 	}
 	for _, name := range c.defects {
 		if !slices.Contains(names, name) {
-			return fmt.Errorf("unknown defect %q; %s", name, scenarios.Suggest(name, names))
+			return fmt.Errorf("unknown defect %q; %s", name, prose.Suggest(name, names))
 		}
 	}
 	if !external {
@@ -73,7 +76,7 @@ func (c *choice) resolve(ctx context.Context, cat scenarios.Catalogue, progress 
 
 	c.program = pool.Binary{Path: c.binary, Version: c.version}
 	if c.image != "" {
-		image, err := binary.Pull(ctx, c.image, progress)
+		image, err := images.Pull(ctx, c.image, progress)
 		if err != nil {
 			return err
 		}
@@ -89,7 +92,7 @@ func (c *choice) resolve(ctx context.Context, cat scenarios.Catalogue, progress 
 	return nil
 }
 
-// job returns the scenario as the command line changes it. It returns a *sim.Skip, with the job, if
+// job returns the scenario as the command line changes it. It returns a *contract.Skip, with the job, if
 // the two do not go together.
 func (c *choice) job(original *scenarios.Scenario) (pool.Job, error) {
 	sc := *original
@@ -101,7 +104,7 @@ func (c *choice) job(original *scenarios.Scenario) (pool.Job, error) {
 	}
 
 	// What counts as a flag depends on the program that gets it.
-	merged, err := scenarios.Autoscaler{Kind: cmp.Or(c.programKind, a.Kind), Args: a.Args}.WithArgs(c.extraArgs)
+	merged, err := scenariofile.WithArgs(scenarios.Autoscaler{Kind: cmp.Or(c.programKind, a.Kind), Args: a.Args}, c.extraArgs)
 	if err != nil {
 		return job, fmt.Errorf(`after "--": %w`, err)
 	}
@@ -109,19 +112,19 @@ func (c *choice) job(original *scenarios.Scenario) (pool.Job, error) {
 	if a.Kind == scenarios.KindNone && c.kind != "" {
 		a.Args, a.Config, a.Defects = c.extraArgs, nil, nil
 	} else if reason := mismatch(original.Autoscaler, a.Kind); reason != "" {
-		return job, &sim.Skip{Reason: reason}
+		return job, &contract.Skip{Reason: reason}
 	}
 
 	for _, name := range c.defects {
 		if a.Kind != scenarios.KindReference {
-			return job, &sim.Skip{Reason: "--defect is for the reference, and its autoscaler is " + a.Kind}
+			return job, &contract.Skip{Reason: "--defect is for the reference, and its autoscaler is " + a.Kind}
 		}
 		if cloud := c.defectCloud[name]; (cloud == "" || cloud == sc.Cloud) && !slices.Contains(a.Defects, name) {
 			a.Defects = append(slices.Clone(a.Defects), name)
 		}
 	}
 	if len(c.defects) > 0 && !slices.ContainsFunc(c.defects, func(name string) bool { return slices.Contains(a.Defects, name) }) {
-		return job, &sim.Skip{Reason: strings.Join(c.defects, " and ") + " cannot apply on " + sc.Cloud}
+		return job, &contract.Skip{Reason: strings.Join(c.defects, " and ") + " cannot apply on " + sc.Cloud}
 	}
 	return job, nil
 }

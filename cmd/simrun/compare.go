@@ -12,8 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/simrun/simrun/internal/compare"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/reports"
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/sources"
 )
 
 var comparisonFormats = map[string]func(*compare.Comparison, io.Writer) error{
@@ -40,7 +41,7 @@ Exit codes: 0 no new violation, 1 a new violation, 2 bad input or nothing to com
 func compareResults(w io.Writer, paths []string, format string) error {
 	write := comparisonFormats[format]
 	if write == nil {
-		return fmt.Errorf("unknown format %q; %s", format, scenarios.Suggest(format, slices.Sorted(maps.Keys(comparisonFormats))))
+		return fmt.Errorf("unknown format %q; %s", format, prose.Suggest(format, slices.Sorted(maps.Keys(comparisonFormats))))
 	}
 	if len(paths) != 2 {
 		return errors.New("name two --out folders, the one before the change first; see --help")
@@ -72,7 +73,7 @@ func compareResults(w io.Writer, paths []string, format string) error {
 func readSide(path string) (compare.Side, error) {
 	file := path
 	if info, err := os.Stat(path); err != nil {
-		return compare.Side{}, notFound(path, nil)
+		return compare.Side{}, sources.NotFound(path)
 	} else if info.IsDir() {
 		file = filepath.Join(path, resultFile)
 	}

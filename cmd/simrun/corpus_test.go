@@ -1,7 +1,6 @@
 package main
 
 import (
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -11,23 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
-
-func wholeCorpus(t *testing.T) (all []*scenarios.Scenario) {
-	files, err := fs.Glob(scenarios.Corpus(), "*/*.yaml")
-	require.NoError(t, err)
-	for _, file := range files {
-		data, err := fs.ReadFile(scenarios.Corpus(), file)
-		require.NoError(t, err)
-		loaded, _, err := scenarios.Load(file, data, catalogue())
-		require.NoError(t, err)
-		all = append(all, loaded...)
-	}
-	return all
-}
 
 // witness is a run of the corpus that needs no binary, and must violate some invariant.
 type witness struct {
@@ -43,9 +30,9 @@ func (w witness) run(t *testing.T) sim.Result {
 // what they would judge.
 func (w witness) without(invariant string) witness {
 	switch sc := &w.scenario; invariant {
-	case invariants.Assert:
+	case judge.Assert:
 		sc.Assert = nil
-	case invariants.StepFired:
+	case judge.StepFired:
 		sc.Timeline = slices.Clone(sc.Timeline)
 		for i := range sc.Timeline {
 			sc.Timeline[i].Optional = true
@@ -85,8 +72,8 @@ func shortestWitnesses(corpus []*scenarios.Scenario) map[string]witness {
 }
 
 func TestTheCorpusFailsWithoutAnyOneInvariant(t *testing.T) {
-	witnesses := shortestWitnesses(wholeCorpus(t))
-	for _, invariant := range invariants.Catalogue() {
+	witnesses := shortestWitnesses(fixture.Corpus(t, ""))
+	for _, invariant := range judge.Catalogue() {
 		t.Run(invariant.Name, func(t *testing.T) {
 			w, found := witnesses[invariant.Name]
 			require.True(t, found, "no defect and no Escalator bug in the corpus violates it")
@@ -102,7 +89,7 @@ func TestTheCorpusFailsWithoutAnyOneInvariant(t *testing.T) {
 func TestEveryIncidentHasASourceAndIsInTheTrackRecord(t *testing.T) {
 	record, err := os.ReadFile("../../docs/track-record.md")
 	require.NoError(t, err)
-	for _, sc := range wholeCorpus(t) {
+	for _, sc := range fixture.Corpus(t, "") {
 		if slices.Contains(sc.Tags, "incident") {
 			assert.NotEmpty(t, sc.Source, sc.Name)
 			assert.True(t, slices.Contains(strings.Split(string(record), "`"), sc.Name), "docs/track-record.md lacks %s", sc.Name)

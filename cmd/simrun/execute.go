@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/simrun/simrun/internal/pool"
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -117,7 +117,7 @@ func (f *runFlags) runRepeatedly(ctx context.Context, workers *pool.Pool, job po
 
 // exactLine keeps all of the event's time, as two traces may differ by less than a trace line shows.
 func exactLine(e sim.Event) string {
-	return fmt.Sprintf("%.9fs %s %s", e.AtSeconds, e.Kind, reports.Printable(e.Text))
+	return fmt.Sprintf("%.9fs %s %s", e.AtSeconds, e.Kind, prose.Printable(e.Text))
 }
 
 func firstDifference(expected, actual []string, run int) string {

@@ -10,9 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/search"
-	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -42,7 +44,7 @@ func settingsOf(s *search.Search, f *exploreFlags) explorationSettings {
 	fmt.Fprintln(subject, f.defects, f.extraArgs, f.program.Version, len(s.Known))
 	for _, o := range s.Subjects {
 		if fmt.Fprintln(subject, o.Cloud, o.Kind); o.Around != nil {
-			text, _ := scenarios.Marshal(o.Around) // It was loaded, so it can be written.
+			text, _ := scenariofile.Marshal(o.Around) // It was loaded, so it can be written.
 			subject.Write(text)
 		}
 	}
@@ -53,7 +55,7 @@ func settingsOf(s *search.Search, f *exploreFlags) explorationSettings {
 func (x *exploration) finish(out *output, interrupted bool) error {
 	var err error
 	if out.dir != "" {
-		err = writeFile(filepath.Join(out.dir, explorationFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(x) })
+		err = atomicfile.Write(filepath.Join(out.dir, explorationFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(x) })
 	}
 	w := out.stderr
 	if out.format == "text" {
@@ -79,9 +81,9 @@ func (f *runFlags) explorationVerdict(report reports.Report, c search.Coverage) 
 	case len(report.Runs) > 0:
 		return exit{code: exitFailed}
 	case c.Skipped > 0 && slices.Contains(f.failOn, "skipped"):
-		return exit{exitFailed, "--fail-on skipped: " + plural(c.Skipped, "run") + " skipped"}
+		return exit{exitFailed, "--fail-on skipped: " + prose.Plural(c.Skipped, "run") + " skipped"}
 	case c.Open > 0 && slices.Contains(f.failOn, "open"):
-		return exit{exitFailed, "--fail-on open: " + plural(c.Open, "run") + " ended with an invariant still open"}
+		return exit{exitFailed, "--fail-on open: " + prose.Plural(c.Open, "run") + " ended with an invariant still open"}
 	}
 	return nil
 }

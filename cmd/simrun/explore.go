@@ -15,6 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/search"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -104,7 +106,7 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 		k.workers.Run(ctx, job)
 	}
 	s.Progress = func(o *search.Outcome) {
-		bar.Describe("exploring, " + plural(len(k.out.report.Runs), "finding"))
+		bar.Describe("exploring, " + prose.Plural(len(k.out.report.Runs), "finding"))
 		_ = bar.Set(o.Coverage.Runs)
 	}
 	s.Found = func(e *search.Example) error {
@@ -127,14 +129,14 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 // chooseSubjects says what to generate: faults around the scenario that is named, or else
 // everything, on each cloud where the autoscaler can run.
 func (f *exploreFlags) chooseSubjects(cmd *cobra.Command, args []string, s *search.Search) error {
-	cat := catalogue()
+	cat := vocabulary()
 	var all []string
 	for _, c := range cat.Clouds {
 		all = append(all, c.Name)
 	}
 	for i, name := range f.clouds {
 		if f.clouds[i] = strings.ToLower(name); !slices.Contains(all, f.clouds[i]) {
-			return fmt.Errorf("unknown cloud %q; %s", name, scenarios.Suggest(name, all))
+			return fmt.Errorf("unknown cloud %q; %s", name, prose.Suggest(name, all))
 		}
 	}
 	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
@@ -155,7 +157,7 @@ func (f *exploreFlags) chooseSubjects(cmd *cobra.Command, args []string, s *sear
 		subject := explore.Options{Cloud: cloud, Kind: cmp.Or(f.programKind, f.kind, scenarios.KindReference)}
 		subject.Drive = f.drive(subject.Kind)
 		p, problems := f.plan(explore.Scenarios(subject).Example(0))
-		switch i := slices.IndexFunc(problems, func(p scenarios.Problem) bool { return !p.Warning }); {
+		switch i := slices.IndexFunc(problems, func(p catalogue.Problem) bool { return !p.Warning }); {
 		case i >= 0:
 			return fmt.Errorf("on %s: %s", cloud, problems[i].Message)
 		case p.skip == "":

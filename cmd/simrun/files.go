@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/simrun/simrun/internal/atomicfile"
 	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/sim"
 )
@@ -17,47 +18,11 @@ import (
 // runsFolder, under --out, holds the traces and logs.
 const runsFolder = "runs"
 
-// pendingFile takes its name only once it is complete.
-type pendingFile struct {
-	*bufio.Writer
-	file *replacement
-}
-
-func createPending(path string) (*pendingFile, error) {
-	file, err := newReplacement(path)
-	if err != nil {
-		return nil, err
-	}
-	return &pendingFile{bufio.NewWriter(file), file}, nil
-}
-
-func (p *pendingFile) keep() error {
-	if err := p.Flush(); err != nil {
-		return err
-	}
-	return p.file.CloseAtomicallyReplace()
-}
-
-// discard does nothing after keep.
-func (p *pendingFile) discard() { _ = p.file.Cleanup() }
-
-func writeFile(path string, write func(io.Writer) error) error {
-	p, err := createPending(path)
-	if err != nil {
-		return err
-	}
-	defer p.discard()
-	if err := write(p); err != nil {
-		return err
-	}
-	return p.keep()
-}
-
 // traceFiles take one run's events as they come, so that a long trace needs no memory. A nil one
 // takes nothing.
 type traceFiles struct {
 	// trace, log and timeline are for --out.
-	trace, log *pendingFile
+	trace, log *atomicfile.File
 	timeline   reports.Timeline
 	// spool has no name, and holds the trace for -v until the run's turn to be printed.
 	spool       *os.File
@@ -74,8 +39,8 @@ func (f *runFlags) newTraceFiles(t task) (_ *traceFiles, err error) {
 	if f.out != "" {
 		name := strings.Trim(unsafeInName.ReplaceAllString(t.job.Scenario.Name+" "+t.job.Catch, "-"), "-")
 		base := filepath.Join(f.out, runsFolder, fmt.Sprintf("%04d-%.100s-seed%d", t.number, name, t.seed))
-		if files.trace, err = createPending(base + ".trace"); err == nil {
-			files.log, err = createPending(base + ".log")
+		if files.trace, err = atomicfile.Create(base + ".trace"); err == nil {
+			files.log, err = atomicfile.Create(base + ".log")
 		}
 	}
 	if f.verbose && err == nil {
@@ -108,7 +73,7 @@ func (t *traceFiles) keep() error {
 	if t == nil || t.trace == nil {
 		return nil
 	}
-	return cmp.Or(t.trace.keep(), t.log.keep())
+	return cmp.Or(t.trace.Keep(), t.log.Keep())
 }
 
 func (t *traceFiles) copyTo(w io.Writer) error {
@@ -126,9 +91,9 @@ func (t *traceFiles) discard() {
 	if t == nil {
 		return
 	}
-	for _, p := range []*pendingFile{t.trace, t.log} {
+	for _, p := range []*atomicfile.File{t.trace, t.log} {
 		if p != nil {
-			p.discard()
+			p.Discard()
 		}
 	}
 	if t.spool != nil {

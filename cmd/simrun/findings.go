@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,8 +13,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/simrun/simrun/internal/atomicfile"
 	"github.com/simrun/simrun/internal/pool"
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/search"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -117,11 +118,11 @@ func findingPath(out string, sc *scenarios.Scenario) string {
 }
 
 func saveFinding(out string, sc *scenarios.Scenario) error {
-	text, err := scenarios.Marshal(sc)
+	text, err := scenariofile.Marshal(sc)
 	if err != nil {
 		return err
 	}
-	return writeFile(findingPath(out, sc), func(w io.Writer) error { _, err := w.Write(text); return err })
+	return atomicfile.WriteBytes(findingPath(out, sc), text)
 }
 
 func (k *keeper) save(sc *scenarios.Scenario) error { return saveFinding(k.out.dir, sc) }
@@ -155,17 +156,17 @@ func showFinding(out *output, e *search.Example) error {
 	if out.format != "text" {
 		return nil
 	}
-	text, err := scenarios.Marshal(e.Scenario)
+	text, err := scenariofile.Marshal(e.Scenario)
 	if err != nil {
 		return err
 	}
 	how := "Saved"
 	if e.ShrinkRuns > 0 {
-		how = fmt.Sprintf("Shrunk to %s in %s, and saved", plural(len(e.Scenario.Timeline), "step"), plural(e.ShrinkRuns, "run"))
+		how = fmt.Sprintf("Shrunk to %s in %s, and saved", prose.Plural(len(e.Scenario.Timeline), "step"), prose.Plural(e.ShrinkRuns, "run"))
 	}
-	page := fmt.Sprintf("  %s as %s\n", how, reports.Printable(e.Scenario.File))
+	page := fmt.Sprintf("  %s as %s\n", how, prose.Printable(e.Scenario.File))
 	for line := range strings.Lines(string(text)) {
-		page += "    | " + reports.Printable(strings.TrimSuffix(line, "\n")) + "\n"
+		page += "    | " + prose.Printable(strings.TrimSuffix(line, "\n")) + "\n"
 	}
 	_, err = fmt.Fprintln(out.stdout, page)
 	return err

@@ -10,7 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/sources"
 	"github.com/simrun/simrun/internal/starter"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -46,12 +50,12 @@ No Secret and no environment value is copied.`,
 
 func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 	var clouds []string
-	for _, c := range catalogue().Clouds {
+	for _, c := range vocabulary().Clouds {
 		clouds = append(clouds, c.Name)
 	}
 	switch {
 	case f.Cloud != "" && !slices.Contains(clouds, f.Cloud):
-		return fmt.Errorf("unknown cloud %q; %s", f.Cloud, scenarios.Suggest(f.Cloud, clouds))
+		return fmt.Errorf("unknown cloud %q; %s", f.Cloud, prose.Suggest(f.Cloud, clouds))
 	case len(f.from) == 0 && len(args) > 0:
 		return fmt.Errorf("say what %q is: --cloud, --from or --out", args[0])
 	case len(f.from) == 0 && len(f.GroupLabels) > 0:
@@ -76,8 +80,8 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	} else if f.out == "-" {
 		err = write(cmd.OutOrStdout())
-	} else if err = writeFile(f.out, write); err == nil {
-		fmt.Fprintln(cmd.OutOrStdout(), reports.Printable("wrote "+f.out+"; run it with: simrun "+shellQuote(f.out)))
+	} else if err = atomicfile.Write(f.out, write); err == nil {
+		fmt.Fprintln(cmd.OutOrStdout(), prose.Printable("wrote "+f.out+"; run it with: simrun "+shellQuote(f.out)))
 	}
 	if err != nil {
 		return exit{exitHarness, "could not write the scenario: " + err.Error()}
@@ -109,9 +113,9 @@ func (f *initFlags) importCluster(cmd *cobra.Command, paths []string) ([]byte, e
 	}
 	w := cmd.ErrOrStderr()
 	fmt.Fprintf(w, "imported %s in %s on %s, and %s. What differs from the cluster:\n",
-		plural(nodes, "node"), plural(len(sc.Groups), "group"), sc.Cloud, plural(len(sc.Workloads), "workload"))
+		prose.Plural(nodes, "node"), prose.Plural(len(sc.Groups), "group"), sc.Cloud, prose.Plural(len(sc.Workloads), "workload"))
 	for _, note := range imported.Notes {
-		fmt.Fprintln(w, "  -", reports.Printable(note))
+		fmt.Fprintln(w, "  -", prose.Printable(note))
 	}
 	return imported.YAML()
 }
@@ -121,7 +125,7 @@ func readDump(cmd *cobra.Command, dump *starter.Dump, path string) error {
 	if path != "-" {
 		file, err := os.Open(path)
 		if errors.Is(err, os.ErrNotExist) {
-			return notFound(path, nil)
+			return sources.NotFound(path)
 		} else if err != nil {
 			return err
 		}
@@ -144,16 +148,16 @@ func readDump(cmd *cobra.Command, dump *starter.Dump, path string) error {
 
 // validate points at what a cluster has and a scenario may not, in the file where it can be mended.
 func (f *initFlags) validate(w io.Writer, text []byte) error {
-	cat := catalogue()
-	cat.Checks = append(cat.Checks, func(sc *scenarios.Scenario) []scenarios.Problem {
+	cat := vocabulary()
+	cat.Checks = append(cat.Checks, func(sc *scenarios.Scenario) []catalogue.Problem {
 		_, problems := new(selection).plan(sc)
 		return problems
 	})
-	_, warnings, err := scenarios.Load(f.out, text, cat)
-	var mistakes scenarios.Mistakes
+	_, warnings, err := scenariofile.Load(f.out, text, cat)
+	var mistakes scenariofile.Mistakes
 	errors.As(err, &mistakes)
 	for _, d := range slices.Concat(mistakes, warnings) {
-		fmt.Fprintln(w, reports.Printable(d.String()))
+		fmt.Fprintln(w, prose.Printable(d.String()))
 	}
 	if err != nil {
 		return errors.New("the scenario will not run until that is mended")

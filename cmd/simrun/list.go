@@ -10,13 +10,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/sources"
 )
 
 // table is a heading and then its rows.
 type table [][]string
 
-var listings = map[string]func(scenarios.Catalogue) (table, error){
+var listings = map[string]func(catalogue.Catalogue) (table, error){
 	"defects":    listDefects,
 	"invariants": listInvariants,
 	"ops":        listOps,
@@ -37,9 +40,9 @@ func listCommand() *cobra.Command {
 			}
 			list, ok := listings[args[0]]
 			if !ok {
-				return fmt.Errorf("cannot list %q; %s", args[0], scenarios.Suggest(args[0], topics))
+				return fmt.Errorf("cannot list %q; %s", args[0], prose.Suggest(args[0], topics))
 			}
-			rows, err := list(catalogue())
+			rows, err := list(vocabulary())
 			if err != nil {
 				return exit{exitHarness, err.Error()}
 			}
@@ -55,7 +58,7 @@ func listCommand() *cobra.Command {
 	}
 }
 
-func listDefects(cat scenarios.Catalogue) (table, error) {
+func listDefects(cat catalogue.Catalogue) (table, error) {
 	rows := table{{"NAME", "CLOUD", "SOURCE", "WHAT THE REFERENCE THEN DOES"}}
 	for _, d := range cat.Defects {
 		rows = append(rows, []string{d.Name, d.Cloud, d.Source, d.Summary})
@@ -63,7 +66,7 @@ func listDefects(cat scenarios.Catalogue) (table, error) {
 	return rows, nil
 }
 
-func listInvariants(cat scenarios.Catalogue) (table, error) {
+func listInvariants(cat catalogue.Catalogue) (table, error) {
 	rows := table{{"NAME", "SETTINGS", "PROMISE"}}
 	for _, i := range cat.Invariants {
 		rows = append(rows, []string{i.Name, strings.Join(i.Settings, ", "), i.Promise})
@@ -71,8 +74,8 @@ func listInvariants(cat scenarios.Catalogue) (table, error) {
 	return rows, nil
 }
 
-func listOps(cat scenarios.Catalogue) (table, error) {
-	clouds := map[scenarios.Op][]string{}
+func listOps(cat catalogue.Catalogue) (table, error) {
+	clouds := map[catalogue.Op][]string{}
 	for _, cloud := range cat.Clouds {
 		for _, op := range cloud.Ops {
 			clouds[op] = append(clouds[op], cloud.Name)
@@ -93,25 +96,16 @@ func listOps(cat scenarios.Catalogue) (table, error) {
 	return append(table{{"OP", "CLASS", "CLOUDS"}}, rows...), nil
 }
 
-func listScenarios(cat scenarios.Catalogue) (table, error) {
-	sources, err := readBuiltin("")
-	if err != nil {
-		return nil, err
-	}
+func listScenarios(catalogue.Catalogue) (table, error) {
+	corpus, _, err := sources.Load(sources.Builtin)
 	rows := table{{"NAME", "CLOUD", "AUTOSCALER", "TAGS", "DESCRIPTION"}}
-	for _, src := range sources {
-		loaded, _, err := scenarios.Load(src.name, src.data, cat)
-		if err != nil {
-			return nil, err
-		}
-		for _, sc := range loaded {
-			rows = append(rows, []string{sc.Name, sc.Cloud, sc.Autoscaler.Kind, strings.Join(sc.Tags, ", "), sc.Description})
-		}
+	for _, sc := range corpus {
+		rows = append(rows, []string{sc.Name, sc.Cloud, sc.Autoscaler.Kind, strings.Join(sc.Tags, ", "), sc.Description})
 	}
-	return rows, nil
+	return rows, err
 }
 
-func listSwitches(cat scenarios.Catalogue) (table, error) {
+func listSwitches(cat catalogue.Catalogue) (table, error) {
 	rows := table{{"NAME", "DEFAULT", "CHOICES", "MEANING"}}
 	seen := map[string]bool{}
 	for _, cloud := range cat.Clouds {
@@ -124,9 +118,9 @@ func listSwitches(cat scenarios.Catalogue) (table, error) {
 	return rows, nil
 }
 
-func listVerbs(scenarios.Catalogue) (table, error) {
+func listVerbs(catalogue.Catalogue) (table, error) {
 	rows := table{{"VERB", "WHAT HAPPENS, AND FIELDS"}}
-	for _, v := range scenarios.Verbs() {
+	for _, v := range scenariofile.Verbs() {
 		rows = append(rows, []string{v.Name, v.Doc + " {" + strings.Join(v.Fields, ", ") + "}"})
 	}
 	return rows, nil

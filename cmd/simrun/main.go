@@ -16,8 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/simrun/simrun/internal/pool"
-	"github.com/simrun/simrun/internal/reports"
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/prose"
 )
 
 // The exit codes.
@@ -53,7 +52,7 @@ func main() {
 		end = exit{exitInterrupted, "interrupted"}
 	}
 	if end.message != "" {
-		fmt.Fprintln(os.Stderr, "simrun:", reports.Printable(end.message))
+		fmt.Fprintln(os.Stderr, "simrun:", prose.Printable(end.message))
 	}
 	os.Exit(end.code)
 }
@@ -81,7 +80,7 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	}
 	var names []string
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-	if hint := scenarios.Suggest("--"+unknown.GetSpecifiedName(), names); strings.HasSuffix(hint, "?") {
+	if hint := prose.Suggest("--"+unknown.GetSpecifiedName(), names); strings.HasSuffix(hint, "?") {
 		return fmt.Errorf("%w; %s", err, hint)
 	}
 	return fmt.Errorf(`%w; see --help, and put the autoscaler's own flags after "--"`, err)

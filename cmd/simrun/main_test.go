@@ -21,13 +21,14 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/scenarios"
 )
 
 func TestMain(m *testing.M) {
 	// Workers are this binary too, so they get it as well.
-	inProcess[scenarios.KindCommand] = misbehaving{}
+	inProcess[scenarios.KindCommand] = contract.Planner(misbehaving)
 	testscript.Main(m, map[string]func(){"simrun": main})
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/internal/judge"
 )
 
 func manual(t *testing.T) map[string]string {
@@ -40,10 +40,10 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 
 func TestTheManualHasEveryInvariantAndSwitch(t *testing.T) {
 	pages := manual(t)
-	for _, invariant := range invariants.Catalogue() {
+	for _, invariant := range judge.Catalogue() {
 		assert.Contains(t, pages["../../docs/invariants.md"], "| `"+invariant.Name+"` |")
 	}
-	for _, cloud := range catalogue().Clouds {
+	for _, cloud := range vocabulary().Clouds {
 		text := pages["../../docs/clouds/"+cloud.Name+".md"] + pages["../../docs/clouds/kubernetes.md"]
 		for _, s := range cloud.Switches {
 			assert.True(t, strings.Contains(text, s.Name), "the page of %s lacks %s", cloud.Name, s.Name)

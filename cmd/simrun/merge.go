@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/simrun/simrun/internal/atomicfile"
 	"github.com/simrun/simrun/internal/pool"
 	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/internal/search"
@@ -141,7 +142,7 @@ func copyTraces(from, to, prefix string) error {
 	}
 	for _, entry := range entries {
 		if err == nil && entry.Type().IsRegular() && strings.HasPrefix(entry.Name(), prefix) {
-			err = writeFile(filepath.Join(to, runsFolder, entry.Name()), func(w io.Writer) error {
+			err = atomicfile.Write(filepath.Join(to, runsFolder, entry.Name()), func(w io.Writer) error {
 				file, err := os.Open(filepath.Join(from, runsFolder, entry.Name()))
 				if err != nil {
 					return err

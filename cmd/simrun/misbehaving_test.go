@@ -15,24 +15,21 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
 )
 
 // misbehaving stands in for kind: command. Five minutes in, it does what its first arg says.
-type misbehaving struct{}
-
-func (misbehaving) Plan(sc *scenarios.Scenario) (*sim.Plan, error) {
+func misbehaving(sc *scenarios.Scenario) (*contract.Plan, error) {
 	args := sc.Autoscaler.Args
 	if args[0] == "audited-escalator" {
 		return auditedEscalator(*sc)
 	}
-	return &sim.Plan{
-		Identity: sim.Identity{Kind: scenarios.KindCommand, Version: "v0.test"},
-		Policy:   func(scenarios.Group) invariants.Policy { return invariants.Policy{} },
-		Main: func(ctx context.Context, env sim.Env) error {
+	return &contract.Plan{
+		Identity: contract.Identity{Kind: scenarios.KindCommand, Version: "v0.test"},
+		Policy:   func(scenarios.Group) contract.Policy { return contract.Policy{} },
+		Main: func(ctx context.Context, env contract.Env) error {
 			select {
 			case <-ctx.Done():
 				return nil
@@ -46,7 +43,7 @@ func (misbehaving) Plan(sc *scenarios.Scenario) (*sim.Plan, error) {
 	}, nil
 }
 
-func misbehave(ctx context.Context, env sim.Env, args []string) {
+func misbehave(ctx context.Context, env contract.Env, args []string) {
 	switch args[0] {
 	case "panic":
 		panic("out of cheese")
@@ -84,7 +81,7 @@ func spin(files []string) {
 	}
 }
 
-func askAWS(ctx context.Context, env sim.Env, form string) {
+func askAWS(ctx context.Context, env contract.Env, form string) {
 	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "https://autoscaling.us-east-1.amazonaws.com/", strings.NewReader(form+"&Version=2011-01-01"))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if response, err := env.Transport.RoundTrip(request); err == nil {
@@ -93,14 +90,14 @@ func askAWS(ctx context.Context, env sim.Env, form string) {
 }
 
 // auditedEscalator is Escalator, which logs what its process can see of the world outside.
-func auditedEscalator(sc scenarios.Scenario) (*sim.Plan, error) {
+func auditedEscalator(sc scenarios.Scenario) (*contract.Plan, error) {
 	sc.Autoscaler.Kind, sc.Autoscaler.Args = scenarios.KindEscalator, nil
-	plan, err := escalator.New().Plan(&sc)
+	plan, err := contract.PlanFor(escalator.New(), &sc)
 	if err != nil {
 		return nil, err
 	}
 	run := plan.Main
-	plan.Main = func(ctx context.Context, env sim.Env) error {
+	plan.Main = func(ctx context.Context, env contract.Env) error {
 		time.AfterFunc(sc.Duration-time.Second, func() {
 			descriptors, _ := filepath.Glob("/proc/self/fd/*")
 			for i, name := range descriptors {

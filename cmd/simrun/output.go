@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/sim"
 )
@@ -29,7 +31,7 @@ type output struct {
 func (f *runFlags) newOutput(cmd *cobra.Command) (*output, error) {
 	o := &output{
 		format: f.format, dir: f.out, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), started: time.Now(),
-		text: reports.Text{Invariants: catalogue().Invariants, Verbose: f.verbose, Color: wantsColor(cmd.OutOrStdout())},
+		text: reports.Text{Invariants: vocabulary().Invariants, Verbose: f.verbose, Color: wantsColor(cmd.OutOrStdout())},
 	}
 	o.html.Invariants = o.text.Invariants
 	if f.sharded {
@@ -60,7 +62,7 @@ func (o *output) add(done outcome) error {
 		if o.format == "text" {
 			w = o.stdout
 		}
-		fmt.Fprintf(w, "trace of %s, seed %d\n", reports.Printable(result.Name), result.Seed)
+		fmt.Fprintf(w, "trace of %s, seed %d\n", prose.Printable(result.Name), result.Seed)
 		if err := done.trace.copyTo(w); err != nil {
 			return err
 		}
@@ -81,8 +83,8 @@ func (o *output) finish(expectedRuns int) error {
 	writeHTML := func(w io.Writer) error { return o.html.Write(w, o.report) }
 	var err error
 	if o.dir != "" {
-		err = cmp.Or(writeFile(filepath.Join(o.dir, "result.json"), writeJSON), writeFile(filepath.Join(o.dir, "junit.xml"), writeJUnit),
-			writeFile(filepath.Join(o.dir, "report.html"), writeHTML))
+		err = cmp.Or(atomicfile.Write(filepath.Join(o.dir, "result.json"), writeJSON), atomicfile.Write(filepath.Join(o.dir, "junit.xml"), writeJUnit),
+			atomicfile.Write(filepath.Join(o.dir, "report.html"), writeHTML))
 	}
 	switch o.format {
 	case "json":

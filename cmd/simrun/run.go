@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/reports"
-	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -88,7 +88,7 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 	case f.timeout < 0 || f.patience <= 0:
 		return errors.New("--timeout and --patience must be more than zero")
 	case !slices.Contains(formats, f.format):
-		return fmt.Errorf("unknown format %q; %s", f.format, scenarios.Suggest(f.format, formats))
+		return fmt.Errorf("unknown format %q; %s", f.format, prose.Suggest(f.format, formats))
 	}
 	// An unset shell variable must not quietly test something else.
 	for _, name := range []string{"autoscaler", "binary", "image", "seed", "seeds", "out"} {
@@ -98,7 +98,7 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 	}
 	for _, condition := range f.failOn {
 		if !slices.Contains(conditions, condition) {
-			return fmt.Errorf("--fail-on: unknown condition %q; %s", condition, scenarios.Suggest(condition, conditions))
+			return fmt.Errorf("--fail-on: unknown condition %q; %s", condition, prose.Suggest(condition, conditions))
 		}
 	}
 	f.annotate = f.format == "github"
@@ -218,7 +218,7 @@ func (f *runFlags) verdict(report reports.Report, selected []planned) error {
 	case report.Count(sim.Failed) > 0:
 		return exit{code: exitFailed}
 	case skipped > 0 && slices.Contains(f.failOn, "skipped"):
-		return exit{exitFailed, "--fail-on skipped: " + plural(skipped, "run") + " skipped"}
+		return exit{exitFailed, "--fail-on skipped: " + prose.Plural(skipped, "run") + " skipped"}
 	case slices.Contains(f.failOn, "open") && slices.ContainsFunc(report.Runs, reports.Open):
 		return exit{exitFailed, "--fail-on open: a run ended with an invariant still open; lengthen its duration"}
 	}

@@ -3,14 +3,14 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/scenariofile"
 )
 
 func schemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "schema", Short: "Print a JSON Schema of scenario files, for editors", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return scenarios.WriteSchema(cmd.OutOrStdout(), catalogue())
+			return scenariofile.WriteSchema(cmd.OutOrStdout(), vocabulary())
 		},
 	}
 }

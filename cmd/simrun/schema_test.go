@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gopkg.in/yaml.v3"
 
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim/explore"
 )
@@ -57,7 +58,7 @@ func TestSchemaTakesTheCorpusAndWhatExplorationWrites(t *testing.T) {
 	}
 	for _, opts := range []explore.Options{{Drive: explore.ByBoth}, {Kind: scenarios.KindEscalator}} {
 		for seed := range 100 {
-			data, err := scenarios.Marshal(explore.Scenarios(opts).Example(seed))
+			data, err := scenariofile.Marshal(explore.Scenarios(opts).Example(seed))
 			require.NoError(t, err)
 			require.NoError(t, check(data), string(data))
 		}
@@ -96,7 +97,7 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		base + "timeline: [{at: 1m, apiFault: {op: cloud.write, effect: explode}}]": false,
 		base + "invariants: {no-leak: {turns: 3}}":                                  false,
 	} {
-		_, _, loaderErr := scenarios.Load("a.yaml", []byte(file), catalogue())
+		_, _, loaderErr := scenariofile.Load("a.yaml", []byte(file), vocabulary())
 		schemaErr := check([]byte(file))
 		assert.Equal(t, valid, loaderErr == nil, "the loader on\n%s\n%v", file, loaderErr)
 		assert.Equal(t, valid, schemaErr == nil, "the schema on\n%s\n%v", file, schemaErr)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,8 +12,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/pool"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/sources"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -59,27 +63,24 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 	for _, c := range cmd.Commands() {
 		commands = append(commands, c.Name())
 	}
-	sources, err := readSources(args, cmd.InOrStdin(), commands)
+	files, err := sources.Reader{Stdin: cmd.InOrStdin(), Commands: commands}.Read(args...)
 	if err != nil {
 		return nil, err
 	}
-	cat := catalogue()
+	cat := vocabulary()
 	if err := s.resolve(cmd.Context(), cat, cmd.ErrOrStderr()); err != nil {
 		return nil, err
 	}
 
 	var selected []planned
-	var diagnostics []scenarios.Diagnostic
+	var diagnostics []scenariofile.Diagnostic
 	total, unsound := 0, 0
-	for _, src := range sources {
-		if src.found && isEscalatorConfig(src.data) {
-			continue
-		}
+	for _, src := range files {
 		first, inFile := len(selected), 0
-		plan := func(sc *scenarios.Scenario) []scenarios.Problem {
+		plan := func(sc *scenarios.Scenario) []catalogue.Problem {
 			inFile++
 			tagged := len(s.tags) == 0 || slices.ContainsFunc(s.tags, func(tag string) bool { return slices.Contains(sc.Tags, tag) })
-			if !tagged || !match.MatchString(sc.Name) || cmp.Or(src.only, sc.Name) != sc.Name {
+			if !tagged || !match.MatchString(sc.Name) || !src.Wants(sc) {
 				return nil
 			}
 			p, problems := s.plan(sc)
@@ -88,8 +89,8 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 		}
 		withPlan := cat
 		withPlan.Checks = append(slices.Clone(cat.Checks), plan)
-		_, warnings, err := scenarios.Load(src.name, src.data, withPlan)
-		var mistakes scenarios.Mistakes
+		_, warnings, err := scenariofile.Load(src.Name, src.Data, withPlan)
+		var mistakes scenariofile.Mistakes
 		if errors.As(err, &mistakes) {
 			unsound++
 		} else if len(selected) == first {
@@ -101,7 +102,7 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 		}
 	}
 	for _, d := range diagnostics {
-		fmt.Fprintln(cmd.ErrOrStderr(), reports.Printable(d.String()))
+		fmt.Fprintln(cmd.ErrOrStderr(), prose.Printable(d.String()))
 		if s.annotate {
 			if err := reports.GitHubDiagnostic(cmd.OutOrStdout(), d); err != nil {
 				return nil, err
@@ -114,41 +115,33 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 	case len(selected) == 0 && total == 0:
 		return nil, errors.New("nothing is selected: there is no scenario in " + strings.Join(args, ", "))
 	case len(selected) == 0:
-		return nil, fmt.Errorf("nothing is selected: --match and --tag leave none of %s", plural(total, "scenario"))
+		return nil, fmt.Errorf("nothing is selected: --match and --tag leave none of %s", prose.Plural(total, "scenario"))
 	}
 	return selected, nil
 }
 
-var topLevelKey = regexp.MustCompile(`(?m)^\x{feff}?(node_groups|cloud|groups) *:`)
-
-// isEscalatorConfig recognises the file that a scenario beside it names as its config.
-func isEscalatorConfig(data []byte) bool {
-	keys := topLevelKey.FindAllSubmatch(data, 2)
-	return len(keys) == 1 && string(keys[0][1]) == "node_groups"
-}
-
 // plan asks the autoscaler whether it can run the scenario.
-func (s *selection) plan(sc *scenarios.Scenario) (planned, []scenarios.Problem) {
+func (s *selection) plan(sc *scenarios.Scenario) (planned, []catalogue.Problem) {
 	job, err := s.job(sc)
 	var autoscaler sim.Autoscaler
 	if err == nil {
 		autoscaler, err = autoscalerFor(job)
 	}
-	var plan *sim.Plan
+	var plan *contract.Plan
 	if err == nil {
-		plan, err = autoscaler.Plan(job.Scenario)
+		plan, err = contract.PlanFor(autoscaler, job.Scenario)
 	}
 
-	var problems []scenarios.Problem
-	var skip *sim.Skip
-	var misconfigured *sim.Misconfigured
+	var problems []catalogue.Problem
+	var skip *contract.Skip
+	var misconfigured *contract.Misconfigured
 	switch {
 	case errors.As(err, &skip):
 		return planned{job: job, skip: skip.Reason}, nil
 	case errors.As(err, &misconfigured):
 		problems = slices.Clone(misconfigured.Problems)
 	case err != nil:
-		problems = []scenarios.Problem{{Path: "autoscaler", Message: err.Error()}}
+		problems = []catalogue.Problem{{Path: "autoscaler", Message: err.Error()}}
 	default:
 		for _, p := range plan.Warnings {
 			p.Warning = true
@@ -162,7 +155,7 @@ func (s *selection) plan(sc *scenarios.Scenario) (planned, []scenarios.Problem) 
 }
 
 // pointAtWrittenArg corrects a problem's place among the args, which extra args may have moved.
-func pointAtWrittenArg(p *scenarios.Problem, merged, written []string) {
+func pointAtWrittenArg(p *catalogue.Problem, merged, written []string) {
 	var i int
 	if _, err := fmt.Sscanf(p.Path, "autoscaler.args[%d]", &i); err != nil || i >= len(merged) || slices.Equal(merged, written) {
 		return
@@ -194,15 +187,8 @@ func withCatches(selected []planned) []planned {
 // argument names the scenario's file so that simrun would read it again.
 func (p planned) argument() string {
 	file := p.job.Scenario.File
-	if file != "-" && !strings.HasPrefix(file, builtin) && (file[0] == '-' || filepath.Ext(file) == "" && filepath.Base(file) == file) {
+	if file != "-" && !strings.HasPrefix(file, sources.Builtin) && (file[0] == '-' || filepath.Ext(file) == "" && filepath.Base(file) == file) {
 		return "./" + file
 	}
 	return file
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -7,15 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/search"
+	"github.com/simrun/simrun/internal/shrink"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
-	"github.com/simrun/simrun/sim/explore"
 )
 
 type shrinkFlags struct {
 	findingFlags
-	options explore.ShrinkOptions
+	options shrink.Options
 }
 
 func shrinkCommand() *cobra.Command {
@@ -43,11 +44,11 @@ func (f *shrinkFlags) shrink(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	var names []string
-	for _, invariant := range catalogue().Invariants {
+	for _, invariant := range vocabulary().Invariants {
 		names = append(names, invariant.Name)
 	}
 	if name := f.options.Invariant; name != "" && !slices.Contains(names, name) {
-		return fmt.Errorf("unknown invariant %q; %s", name, scenarios.Suggest(name, names))
+		return fmt.Errorf("unknown invariant %q; %s", name, prose.Suggest(name, names))
 	}
 	sc, err := f.loadOne(cmd, args)
 	if err != nil {
@@ -66,7 +67,7 @@ func (f *shrinkFlags) shrink(cmd *cobra.Command, args []string) error {
 	bar.Describe("shrinking")
 	var last sim.Result
 	f.options.Runs = f.shrinkRuns
-	finding, err := explore.Shrink(sc, func(sc *scenarios.Scenario) sim.Result {
+	finding, err := shrink.Scenario(sc, func(sc *scenarios.Scenario) sim.Result {
 		_ = bar.Add(1)
 		last = k.run(cmd.Context(), sc, false)
 		return last

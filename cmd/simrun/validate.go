@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/internal/prose"
 )
 
 func validateCommand() *cobra.Command {
@@ -20,10 +20,10 @@ func validateCommand() *cobra.Command {
 			}
 			for _, p := range selected {
 				if p.skip != "" {
-					fmt.Fprintln(cmd.OutOrStdout(), reports.Printable("would skip "+p.job.Scenario.Name+": "+p.skip))
+					fmt.Fprintln(cmd.OutOrStdout(), prose.Printable("would skip "+p.job.Scenario.Name+": "+p.skip))
 				}
 			}
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), "ok:", plural(len(selected), "scenario"))
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), "ok:", prose.Plural(len(selected), "scenario"))
 			return err
 		},
 	}

@@ -15,6 +15,8 @@ import (
 	"github.com/google/pprof/profile"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -30,9 +32,8 @@ func load(t *testing.T, text string) *scenarios.Scenario {
 	if os.Getenv("SIMRUN_BENCH") == "" {
 		t.Skip("a benchmark: run make bench")
 	}
-	catalogue := sim.Catalogue()
-	catalogue.Kinds = append(catalogue.Kinds, scenarios.KindEscalator)
-	loaded, _, err := scenarios.Load("bench.yaml", []byte(text), catalogue)
+	vocabulary := registry.Catalogue()
+	loaded, _, err := scenariofile.Load("bench.yaml", []byte(text), vocabulary)
 	require.NoError(t, err)
 	return loaded[0]
 }

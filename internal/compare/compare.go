@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -100,7 +101,7 @@ func New(before, after Side) (*Comparison, error) {
 
 func (c *Comparison) noteUnmatched(name string, runs int, side Side) {
 	if runs > 0 {
-		c.Unmatched = append(c.Unmatched, fmt.Sprintf("%s: %s only in %s", name, plural(runs, "seed"), side.Name))
+		c.Unmatched = append(c.Unmatched, fmt.Sprintf("%s: %s only in %s", name, prose.Plural(runs, "seed"), side.Name))
 	}
 }
 
@@ -176,13 +177,7 @@ func autoscaler(a, other sim.Identity) string {
 	return strings.Join(words, " ")
 }
 
-func violated(r sim.Result) (names []string) {
-	for _, v := range r.Violations {
-		names = append(names, v.Invariant)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
+func violated(r sim.Result) []string { return slices.Sorted(slices.Values(r.Violated())) }
 
 func verdict(r sim.Result) string {
 	if names := violated(r); len(names) > 0 {

@@ -12,8 +12,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/simrun/simrun/internal/reports"
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/prose"
 )
 
 // JSON writes the comparison as one document.
@@ -47,7 +46,7 @@ func (c *Comparison) write(w io.Writer, p page) error {
 			verdicts = append(verdicts, fmt.Sprintf("%s, %s: %s, now %s", s.Name, seedList(v.Seeds), v.Before, v.After))
 		}
 		for _, v := range s.NewViolations {
-			violations = append(violations, fmt.Sprintf("%s violates %s on %d of %s, up from %d: %s", s.Name, v.Invariant, v.After, plural(s.Seeds, "seed"), v.Before, v.Message))
+			violations = append(violations, fmt.Sprintf("%s violates %s on %d of %s, up from %d: %s", s.Name, v.Invariant, v.After, prose.Plural(s.Seeds, "seed"), v.Before, v.Message))
 			if v.Reproduce != "" {
 				violations = append(violations, "replay it: "+v.Reproduce)
 			}
@@ -66,7 +65,7 @@ func (c *Comparison) write(w io.Writer, p page) error {
 		if len(s.Figures) == 0 {
 			continue
 		}
-		p.heading(fmt.Sprintf("Figures of %s, over %s", s.Name, plural(s.Seeds, "seed")))
+		p.heading(fmt.Sprintf("Figures of %s, over %s", s.Name, prose.Plural(s.Seeds, "seed")))
 		p.list([]string{fmt.Sprintf("before (%s): %s", c.Before.Name, s.Before), fmt.Sprintf("after (%s): %s", c.After.Name, s.After)})
 		rows := [][]string{{"", "before", "after", "change"}}
 		for _, f := range s.Figures {
@@ -76,9 +75,9 @@ func (c *Comparison) write(w io.Writer, p page) error {
 		few = few || slices.ContainsFunc(s.Figures, func(f Figure) bool { return f.Change == undecided })
 	}
 	found, errored := c.Totals()
-	summary := fmt.Sprintf("%s: %s changed, %s.", plural(len(c.Scenarios), "scenario"), plural(changed, "verdict"), plural(found, "new violation"))
+	summary := fmt.Sprintf("%s: %s changed, %s.", prose.Plural(len(c.Scenarios), "scenario"), prose.Plural(changed, "verdict"), prose.Plural(found, "new violation"))
 	if errored > 0 {
-		summary += fmt.Sprintf(" %s ended in error, which says nothing of the autoscaler.", plural(errored, "seed"))
+		summary += fmt.Sprintf(" %s ended in error, which says nothing of the autoscaler.", prose.Plural(errored, "seed"))
 	}
 	if few {
 		summary += fmt.Sprintf(" To tell a change from noise, run both sides with --seeds 1-%d.", enoughSeeds)
@@ -86,13 +85,6 @@ func (c *Comparison) write(w io.Writer, p page) error {
 	p.paragraph(summary)
 	_, err := io.WriteString(w, p.String())
 	return err
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func seedList(seeds []int64) string {
@@ -113,7 +105,7 @@ func seedList(seeds []int64) string {
 
 func (f Figure) number(v float64) string {
 	if f.seconds {
-		return scenarios.FormatDuration(time.Duration(math.Round(v)) * time.Second)
+		return prose.Duration(time.Duration(math.Round(v)) * time.Second)
 	}
 	return strconv.FormatFloat(math.Round(v*100)/100, 'f', -1, 64)
 }
@@ -148,21 +140,21 @@ func (p *textPage) heading(text string) {
 	if p.Len() > 0 {
 		p.WriteByte('\n')
 	}
-	p.WriteString(reports.Printable(text) + "\n")
+	p.WriteString(prose.Printable(text) + "\n")
 }
 
 func (p *textPage) paragraph(text string) { p.heading(text) }
 
 func (p *textPage) list(items []string) {
 	for _, item := range items {
-		p.WriteString("  - " + reports.Printable(item) + "\n")
+		p.WriteString("  - " + prose.Printable(item) + "\n")
 	}
 }
 
 func (p *textPage) table(rows [][]string) {
 	columns := tabwriter.NewWriter(p, 0, 0, 3, ' ', 0)
 	for _, row := range rows {
-		fmt.Fprintln(columns, "  "+strings.Join(each(row, reports.Printable), "\t"))
+		fmt.Fprintln(columns, "  "+strings.Join(each(row, prose.Printable), "\t"))
 	}
 	_ = columns.Flush() // A Builder takes every write.
 }
@@ -172,7 +164,7 @@ type markdownPage struct{ strings.Builder }
 // markup is whatever could start formatting, a link, a mention, a table cell or a tag.
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#@$!:]")
 
-func escape(text string) string { return markup.ReplaceAllString(reports.Printable(text), `\$0`) }
+func escape(text string) string { return markup.ReplaceAllString(prose.Printable(text), `\$0`) }
 
 func (p *markdownPage) heading(text string)   { p.WriteString("### " + escape(text) + "\n\n") }
 func (p *markdownPage) paragraph(text string) { p.WriteString(escape(text) + "\n") }

@@ -23,7 +23,7 @@ var (
 	crashLine = regexp.MustCompile(`(?m)^(panic: |fatal error: ).*`)
 	// ownFrame matches a call in this module, and harnessFrame one that is not an autoscaler's.
 	ownFrame     = regexp.MustCompile(`(?m)^(created by )?(main\.|github\.com/simrun/simrun/).*`)
-	harnessFrame = regexp.MustCompile(`simrun/(sim\.|scenarios\.|invariants\.|internal/[a-z]+\.|providers/fake|providers/binary)`)
+	harnessFrame = regexp.MustCompile(`simrun/(sim\.|scenarios\.|internal/|providers/binary)`)
 )
 
 // stack returns the runtime's report of a crash, up to the end of the goroutine that caused it.

@@ -11,8 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/pool"
-	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -24,21 +26,20 @@ func TestMain(m *testing.M) {
 		if job.Scenario.Name == "unresolved" {
 			return nil, errors.New("no such autoscaler")
 		}
-		return byName{}, nil
+		return contract.Planner(byName), nil
 	})
 	os.Exit(m.Run())
 }
 
 // byName does what the scenario's name says, and gives its process id as its version.
-type byName struct{}
 
 var poisoned bool
 
-func (byName) Plan(sc *scenarios.Scenario) (*sim.Plan, error) {
-	return &sim.Plan{
-		Identity: sim.Identity{Version: strconv.Itoa(os.Getpid())},
-		Policy:   func(scenarios.Group) invariants.Policy { return invariants.Policy{} },
-		Main: func(ctx context.Context, _ sim.Env) error {
+func byName(sc *scenarios.Scenario) (*contract.Plan, error) {
+	return &contract.Plan{
+		Identity: contract.Identity{Version: strconv.Itoa(os.Getpid())},
+		Policy:   func(scenarios.Group) contract.Policy { return contract.Policy{} },
+		Main: func(ctx context.Context, _ contract.Env) error {
 			if sc.Name == "exit" || poisoned {
 				os.Exit(0)
 			}
@@ -53,7 +54,7 @@ func (byName) Plan(sc *scenarios.Scenario) (*sim.Plan, error) {
 
 func job(t testing.TB, name string) pool.Job {
 	text := "{cloud: aws, duration: 1m, groups: [{name: g, size: 1}], autoscaler: {kind: none}}"
-	loaded, _, err := scenarios.Load(name, []byte(text), sim.Catalogue())
+	loaded, _, err := scenariofile.Load(name, []byte(text), registry.Catalogue())
 	require.NoError(t, err)
 	return pool.Job{Scenario: loaded[0]}
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -66,13 +67,13 @@ func serve(t *testing.T, resolve Resolver) {
 func runJob(ctx context.Context, t *testing.T, req request, resolve Resolver, s *sender) sim.Result {
 	job := req.Job
 	autoscaler, err := resolve(job)
-	if skip := (*sim.Skip)(nil); errors.As(err, &skip) {
+	if skip := (*contract.Skip)(nil); errors.As(err, &skip) {
 		return Unrun(job, sim.Skipped, skip.Reason)
 	} else if err != nil {
 		return harnessError(job, err.Error())
 	}
 	if req.Eager {
-		autoscaler = overheard{autoscaler, s}
+		autoscaler = contract.Planner(overheard{autoscaler, s}.plan)
 	}
 	opts := sim.Options{Strict: job.Strict, Catch: job.Catch, Patience: job.Patience}
 	if req.Traced || req.Eager {
@@ -93,18 +94,18 @@ func runJob(ctx context.Context, t *testing.T, req request, resolve Resolver, s 
 // overheard reports an autoscaler's identity and log directly. The engine takes log lines only once
 // the autoscaler waits, which is too late for its last words.
 type overheard struct {
-	sim.Autoscaler
-	sender *sender
+	autoscaler sim.Autoscaler
+	sender     *sender
 }
 
-func (o overheard) Plan(sc *scenarios.Scenario) (*sim.Plan, error) {
-	plan, err := o.Autoscaler.Plan(sc)
+func (o overheard) plan(sc *scenarios.Scenario) (*contract.Plan, error) {
+	plan, err := contract.PlanFor(o.autoscaler, sc)
 	if err != nil {
 		return nil, err
 	}
-	o.sender.send(message{Identity: &plan.Identity})
+	o.sender.send(message{Identity: new(sim.Identity(plan.Identity))})
 	if run := plan.Main; run != nil {
-		plan.Main = func(ctx context.Context, env sim.Env) error {
+		plan.Main = func(ctx context.Context, env contract.Env) error {
 			env.Log = io.MultiWriter(env.Log, o)
 			return run(ctx, env)
 		}

@@ -5,7 +5,9 @@ import (
 	"io"
 	"strings"
 
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -16,7 +18,7 @@ var (
 
 // GitHub writes a GitHub Actions annotation for each run that failed, was skipped or left an
 // invariant open. It goes on the step or assertion at fault, or else on the scenario's first line.
-func GitHub(w io.Writer, run sim.Result, firstLine int, invariants []scenarios.Invariant) error {
+func GitHub(w io.Writer, run sim.Result, firstLine int, invariants []catalogue.Invariant) error {
 	level := ""
 	switch {
 	case run.Status == sim.Failed || run.Status == sim.Error:
@@ -39,20 +41,20 @@ func GitHub(w io.Writer, run sim.Result, firstLine int, invariants []scenarios.I
 }
 
 // GitHubDiagnostic writes a mistake in a file, or a warning, as an annotation.
-func GitHubDiagnostic(w io.Writer, d scenarios.Diagnostic) error {
+func GitHubDiagnostic(w io.Writer, d scenariofile.Diagnostic) error {
 	level := "error"
 	if d.Warning {
 		level = "warning"
 	}
-	return annotate(w, level, d.File, fmt.Sprintf("line=%d,col=%d", d.Line, d.Column), "simrun", Printable(d.Message))
+	return annotate(w, level, d.File, fmt.Sprintf("line=%d,col=%d", d.Line, d.Column), "simrun", prose.Printable(d.Message))
 }
 
 func annotate(w io.Writer, level, file, place, title, message string) error {
-	place = "file=" + escapeProperty.Replace(Printable(file)) + "," + place + ","
+	place = "file=" + escapeProperty.Replace(prose.Printable(file)) + "," + place + ","
 	if file == "-" || strings.HasPrefix(file, "builtin:") {
 		place = ""
 	}
-	_, err := fmt.Fprintf(w, "::%s %stitle=%s::%s\n", level, place, escapeProperty.Replace(Printable(title)), escapeMessage.Replace(message))
+	_, err := fmt.Fprintf(w, "::%s %stitle=%s::%s\n", level, place, escapeProperty.Replace(prose.Printable(title)), escapeMessage.Replace(message))
 	return err
 }
 

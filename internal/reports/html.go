@@ -11,7 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -34,7 +35,7 @@ const (
 // HTML writes a report as one page that needs no network. The zero value is ready to use.
 type HTML struct {
 	// Invariants supply the promise that a violation broke.
-	Invariants []scenarios.Invariant
+	Invariants []catalogue.Invariant
 
 	// drawings holds JSON by the run's place in the report.
 	drawings map[int]template.JS
@@ -99,8 +100,8 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 		runs[0].Open = len(runs) == 1 || unexpected(runs[0].Result)
 	}
 	page, err := template.New("report").Funcs(template.FuncMap{
-		"autoscaler": autoscalerOf, "clock": clock, "describe": describe, "headline": headline,
-		"printable": Printable, "promise": h.promise, "oneLine": func(text string) string { return strings.Join(strings.Fields(text), " ") },
+		"autoscaler": autoscalerOf, "clock": prose.Seconds, "describe": describe, "headline": headline,
+		"printable": prose.Printable, "promise": h.promise, "oneLine": func(text string) string { return strings.Join(strings.Fields(text), " ") },
 	}).Parse(pageSource)
 	if err != nil {
 		return err
@@ -117,7 +118,7 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 }
 
 func (h *HTML) promise(invariant string) string {
-	if i := slices.IndexFunc(h.Invariants, func(i scenarios.Invariant) bool { return i.Name == invariant }); i >= 0 {
+	if i := slices.IndexFunc(h.Invariants, func(i catalogue.Invariant) bool { return i.Name == invariant }); i >= 0 {
 		return h.Invariants[i].Promise
 	}
 	return ""

@@ -17,6 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -51,7 +53,7 @@ func startChromium(t *testing.T) context.Context {
 }
 
 func show(t *testing.T, browser context.Context, timeline *Timeline, runs ...sim.Result) tab {
-	h := HTML{Invariants: sim.Catalogue().Invariants}
+	h := HTML{Invariants: registry.Catalogue().Invariants}
 	if timeline != nil {
 		h.Draw(0, runs[0], timeline)
 	}
@@ -89,9 +91,9 @@ func (p tab) press(selector, keys string) {
 }
 
 func simulate(t *testing.T, source string, defects ...string) (*Timeline, sim.Result) {
-	catalogue := sim.Catalogue()
-	catalogue.Kinds, catalogue.Defects = []string{scenarios.KindReference}, reference.Defects()
-	loaded, _, err := scenarios.Load("a.yaml", []byte(source), catalogue)
+	vocabulary := registry.Catalogue()
+	vocabulary.Defects = reference.Defects()
+	loaded, _, err := scenariofile.Load("a.yaml", []byte(source), vocabulary)
 	require.NoError(t, err)
 	loaded[0].Autoscaler.Defects = defects
 	timeline := &Timeline{}

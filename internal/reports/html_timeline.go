@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -144,7 +145,7 @@ func (t *Timeline) list(e sim.Event, at float64) {
 	}
 	t.total++
 	t.seen[e.Kind]++
-	event := listedEvent{At: at, Kind: e.Kind, Actor: e.Actor, Text: Printable(text), Request: e.Request, Order: t.total}
+	event := listedEvent{At: at, Kind: e.Kind, Actor: e.Actor, Text: prose.Printable(text), Request: e.Request, Order: t.total}
 	limit, remembered := mostEvents, mostEvents
 	if e.Kind == sim.EventRead || e.Kind == sim.EventLog {
 		limit, remembered = mostChatter, leadUpEvents
@@ -194,13 +195,13 @@ func (t *Timeline) drawing(r sim.Result) *drawing {
 		Events: orEmpty(t.listed), Notes: []string{},
 	}
 	if left := t.total - len(t.listed); left > 0 {
-		d.Notes = append(d.Notes, "The list leaves out "+plural(left, "event")+", which the run's trace file has.")
+		d.Notes = append(d.Notes, "The list leaves out "+prose.Plural(left, "event")+", which the run's trace file has.")
 	}
 	if t.crowded {
 		d.Notes = append(d.Notes, "The lanes leave out the later servers and changes.")
 	}
 	if grain := max(t.reads.grain, t.writes.grain, t.failures.grain); grain > 0 {
-		d.Notes = append(d.Notes, "Requests up to "+clock(math.Ceil(grain))+" apart may share a marker.")
+		d.Notes = append(d.Notes, "Requests up to "+prose.Seconds(math.Ceil(grain))+" apart may share a marker.")
 	}
 	return d
 }

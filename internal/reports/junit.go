@@ -6,7 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -59,7 +60,7 @@ func (c *junitCounts) add(status sim.Status) {
 }
 
 // JUnit writes a suite for each file and a case for each run. Known and caught runs pass.
-func JUnit(w io.Writer, r Report, invariants []scenarios.Invariant) error {
+func JUnit(w io.Writer, r Report, invariants []catalogue.Invariant) error {
 	all := junitSuites{Name: "simrun"}
 	suites := map[string]*junitSuite{}
 	runs := r.Runs
@@ -70,11 +71,11 @@ func JUnit(w io.Writer, r Report, invariants []scenarios.Invariant) error {
 	for _, run := range runs {
 		suite := suites[run.File]
 		if suite == nil {
-			suite = &junitSuite{Name: Printable(run.File)}
+			suite = &junitSuite{Name: prose.Printable(run.File)}
 			suites[run.File], all.Suites = suite, append(all.Suites, suite)
 		}
-		c := junitCase{Name: Printable(title(run)), ClassName: suite.Name, File: suite.Name, Time: fmt.Sprintf("%.3f", run.WallSeconds)}
-		outcome := &junitOutcome{Message: Printable(headline(run)), Text: account(run, invariants)}
+		c := junitCase{Name: prose.Printable(title(run)), ClassName: suite.Name, File: suite.Name, Time: fmt.Sprintf("%.3f", run.WallSeconds)}
+		outcome := &junitOutcome{Message: prose.Printable(headline(run)), Text: account(run, invariants)}
 		switch run.Status {
 		case sim.Failed:
 			c.Failure = outcome
@@ -98,7 +99,7 @@ func JUnit(w io.Writer, r Report, invariants []scenarios.Invariant) error {
 }
 
 // account is the text report of one run.
-func account(run sim.Result, invariants []scenarios.Invariant) string {
+func account(run sim.Result, invariants []catalogue.Invariant) string {
 	var b strings.Builder
 	_ = Text{Invariants: invariants}.Run(&b, run) // A Builder does not fail.
 	return strings.TrimRight(b.String(), "\n")

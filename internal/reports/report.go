@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -44,14 +45,14 @@ func (r Report) Summary() string {
 	var counts []string
 	for _, status := range []sim.Status{sim.Passed, sim.Known, sim.Caught, sim.Skipped, sim.Failed, sim.Error} {
 		if n := r.Count(status); n > 0 && status == sim.Error {
-			counts = append(counts, plural(n, "error"))
+			counts = append(counts, prose.Plural(n, "error"))
 		} else if n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, status))
 		}
 	}
-	summary := plural(len(r.Runs), "run")
+	summary := prose.Plural(len(r.Runs), "run")
 	if r.Explored != nil {
-		summary = plural(len(r.Runs), "finding") + " in " + plural(*r.Explored, "run")
+		summary = prose.Plural(len(r.Runs), "finding") + " in " + prose.Plural(*r.Explored, "run")
 	}
 	if r.Shard != nil {
 		summary += fmt.Sprintf(" in shard %d of %d", r.Shard.Index, r.Shard.Count)

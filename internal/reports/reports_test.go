@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/sim"
 )
 
-var promises = []scenarios.Invariant{{Name: "no-overshoot", Promise: "It asks for no more than it needs."}}
+var promises = []catalogue.Invariant{{Name: "no-overshoot", Promise: "It asks for no more than it needs."}}
 
 func raise(target int) sim.Event {
 	return sim.Event{

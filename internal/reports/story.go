@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -16,7 +17,7 @@ func (p *page) story(events []sim.Event) {
 	timeWidth, groupWidth := len("time"), 0
 	groups := map[string]bool{}
 	for _, e := range events {
-		timeWidth = max(timeWidth, len(clock(e.AtSeconds)))
+		timeWidth = max(timeWidth, len(prose.Seconds(e.AtSeconds)))
 		if e.Size != nil {
 			groups[e.Group], groupWidth = true, max(groupWidth, len(e.Group), len("group"))
 		}
@@ -37,13 +38,13 @@ func (p *page) story(events []sim.Event) {
 		case sim.EventGap:
 			row(dim, "...", "", "", "", "", "", e.Text)
 		case sim.EventViolation:
-			row(red, clock(e.AtSeconds), group, target, ready, pending, "VIOLATION", e.Text)
+			row(red, prose.Seconds(e.AtSeconds), group, target, ready, pending, "VIOLATION", e.Text)
 		case sim.EventStep:
-			row(cyan, clock(e.AtSeconds), group, target, ready, pending, "scenario", e.Text)
+			row(cyan, prose.Seconds(e.AtSeconds), group, target, ready, pending, "scenario", e.Text)
 		case sim.EventLog:
-			row(dim, clock(e.AtSeconds), group, target, ready, pending, "its log", e.Text)
+			row(dim, prose.Seconds(e.AtSeconds), group, target, ready, pending, "its log", e.Text)
 		default:
-			row(plain, clock(e.AtSeconds), group, target, ready, pending, e.Actor, e.Text)
+			row(plain, prose.Seconds(e.AtSeconds), group, target, ready, pending, e.Actor, e.Text)
 		}
 	}
 }
@@ -59,7 +60,7 @@ func (p *page) sizes(r sim.Result) {
 			}
 		}
 		if target, seen := last[e.Group]; e.Size != nil && e.Group != "" && (!seen || target != e.Size.Target) {
-			moves[e.Group] = append(moves[e.Group], fmt.Sprintf("%d at %s", e.Size.Target, clock(e.AtSeconds)))
+			moves[e.Group] = append(moves[e.Group], fmt.Sprintf("%d at %s", e.Size.Target, prose.Seconds(e.AtSeconds)))
 			last[e.Group] = e.Size.Target
 		}
 	}
@@ -76,11 +77,11 @@ func (p *page) sizes(r sim.Result) {
 		p.line(plain, "    "+group+": target "+strings.Join(slices.Compact(steps), ", "))
 		if g, ok := r.Groups[group]; ok {
 			p.line(plain, fmt.Sprintf("      it ended at %s with a target of %d, %s and %d ready; the target ranged from %d to %d",
-				clock(r.VirtualSeconds), g.Target, plural(g.Servers, "server"), g.Ready, g.LowestTarget, g.HighestTarget))
+				prose.Seconds(r.VirtualSeconds), g.Target, prose.Plural(g.Servers, "server"), g.Ready, g.LowestTarget, g.HighestTarget))
 		}
 	}
 	if more := len(groups) - mostGroups; more > 0 {
-		p.line(dim, "    and "+plural(more, "more group"))
+		p.line(dim, "    and "+prose.Plural(more, "more group"))
 	}
 }
 
@@ -93,7 +94,7 @@ func tally(events []sim.Event) []sim.Event {
 			n++
 		}
 		if i += n; n > 1 {
-			e.Text += fmt.Sprintf(" [%d times, until %s]", n, clock(events[i-1].AtSeconds))
+			e.Text += fmt.Sprintf(" [%d times, until %s]", n, prose.Seconds(events[i-1].AtSeconds))
 		}
 		tallied = append(tallied, e)
 	}
@@ -157,7 +158,7 @@ func fold(events []sim.Event) []sim.Event {
 		folded = append(folded, events[i:from]...)
 		folded = append(folded, sim.Event{
 			AtSeconds: events[from].AtSeconds, Kind: sim.EventGap,
-			Text: fmt.Sprintf("%d more like %s, until %s", rounds-3, what, clock(events[to-1].AtSeconds)),
+			Text: fmt.Sprintf("%d more like %s, until %s", rounds-3, what, prose.Seconds(events[to-1].AtSeconds)),
 		})
 		folded = append(folded, events[to:to+length]...)
 		i = to + length
@@ -182,9 +183,9 @@ func repetition(shapes []string) (length, rounds int) {
 // TraceLine writes one event of a whole trace, with its time to the millisecond.
 func TraceLine(e sim.Event) string {
 	ms := int64(e.AtSeconds*1000 + 0.5)
-	line := fmt.Sprintf("%3d:%02d:%02d.%03d %-9s %s", ms/3_600_000, ms/60_000%60, ms/1000%60, ms%1000, e.Kind, Printable(e.Text))
+	line := fmt.Sprintf("%3d:%02d:%02d.%03d %-9s %s", ms/3_600_000, ms/60_000%60, ms/1000%60, ms%1000, e.Kind, prose.Printable(e.Text))
 	if s := e.Size; s != nil {
-		line += fmt.Sprintf("  [%s: target %d, ready %d; pending %d]", Printable(e.Group), s.Target, s.Ready, s.Pending)
+		line += fmt.Sprintf("  [%s: target %d, ready %d; pending %d]", prose.Printable(e.Group), s.Target, s.Ready, s.Pending)
 	}
 	return line
 }

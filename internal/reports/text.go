@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
 
 // Text writes runs for people to read.
 type Text struct {
 	// Invariants supply the promise that a violation broke.
-	Invariants []scenarios.Invariant
+	Invariants []catalogue.Invariant
 	Color      bool
 	// Verbose tells the story of known and caught runs too, and how each invariant ended.
 	Verbose bool
@@ -64,15 +65,9 @@ func (t Text) explain(p *page, r sim.Result) {
 
 func (t Text) violations(p *page, r sim.Result) {
 	const shown = 5
-	var names []string
-	for _, v := range r.Violations {
-		if !slices.Contains(names, v.Invariant) {
-			names = append(names, v.Invariant)
-		}
-	}
-	for _, name := range names {
+	for _, name := range r.Violated() {
 		promise := ""
-		if i := slices.IndexFunc(t.Invariants, func(i scenarios.Invariant) bool { return i.Name == name }); i >= 0 {
+		if i := slices.IndexFunc(t.Invariants, func(i catalogue.Invariant) bool { return i.Name == name }); i >= 0 {
 			promise = ", which promises: " + t.Invariants[i].Promise
 		}
 		p.line(red, "    "+name+promise)
@@ -116,7 +111,7 @@ type page struct {
 }
 
 func (p *page) span(style, text string) {
-	if text = Printable(text); p.color && style != plain {
+	if text = prose.Printable(text); p.color && style != plain {
 		text = "\x1b[" + style + "m" + text + "\x1b[0m"
 	}
 	p.WriteString(text)
@@ -153,7 +148,7 @@ func (p *page) verdict(r sim.Result) {
 	p.span(bold, r.Name)
 	details := fmt.Sprintf("  %s, seed %d", autoscalerOf(r), r.Seed)
 	if r.Status != sim.Skipped {
-		details += fmt.Sprintf(", %s in %.2fs", clock(r.VirtualSeconds), r.WallSeconds)
+		details += fmt.Sprintf(", %s in %.2fs", prose.Seconds(r.VirtualSeconds), r.WallSeconds)
 	}
 	p.line(dim, details)
 }
@@ -188,7 +183,7 @@ func (p *page) ending(r sim.Result) {
 	}
 	if f := r.Figures; f != nil {
 		p.line(dim, fmt.Sprintf("%s%.2f node-hours, cost %.2f, %s; pod wait: median %s, p95 %s, longest %s", indent, f.NodeHours, f.Cost,
-			plural(f.Evictions, "eviction"), clock(f.PodWait.MedianSeconds), clock(f.PodWait.P95Seconds), clock(f.PodWait.LongestSeconds)))
+			prose.Plural(f.Evictions, "eviction"), prose.Seconds(f.PodWait.MedianSeconds), prose.Seconds(f.PodWait.P95Seconds), prose.Seconds(f.PodWait.LongestSeconds)))
 	}
 	if r.TraceHash != "" {
 		p.line(dim, indent+"trace hash: "+r.TraceHash)

@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/reports"
-	"github.com/simrun/simrun/invariants"
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -113,13 +116,13 @@ func (c *Coverage) merge(other Coverage) {
 // String tells what was covered, and what was not.
 func (c Coverage) String() string {
 	var unfired, idle []string
-	detaches := slices.ContainsFunc(sim.Catalogue().Clouds, func(cloud scenarios.Cloud) bool { return cloud.Detaches && c.Clouds[cloud.Name] > 0 })
-	for _, verb := range scenarios.Verbs() {
+	detaches := slices.ContainsFunc(registry.Catalogue().Clouds, func(cloud catalogue.Cloud) bool { return cloud.Detaches && c.Clouds[cloud.Name] > 0 })
+	for _, verb := range scenariofile.Verbs() {
 		if c.Verbs[verb.Name] == 0 && (verb.Name != "detachServer" || detaches) {
 			unfired = append(unfired, verb.Name)
 		}
 	}
-	for _, invariant := range invariants.Catalogue() {
+	for _, invariant := range judge.Catalogue() {
 		if c.Invariants[invariant.Name] == 0 && !invariant.Fixed {
 			idle = append(idle, invariant.Name)
 		}
@@ -158,7 +161,7 @@ func wrap(label string, items []string) (text string) {
 		if len(items) > 0 {
 			line += ","
 		}
-		text, label = text+fmt.Sprintf("  %-19s %s\n", label, reports.Printable(line)), ""
+		text, label = text+fmt.Sprintf("  %-19s %s\n", label, prose.Printable(line)), ""
 	}
 	return text
 }

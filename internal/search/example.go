@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/knownbugs"
+	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/shrink"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
-	"github.com/simrun/simrun/sim/explore"
 )
 
 // Example is one failing run.
@@ -58,25 +60,21 @@ func (s Symptom) String() string {
 
 // Name names a finding after the scenario that it came from, so that no other replaces its file.
 func Name(sc *scenarios.Scenario, invariant string) string {
-	text, _ := scenarios.Marshal(sc) // One that cannot be written is reported when it is saved.
+	text, _ := scenariofile.Marshal(sc) // One that cannot be written is reported when it is saved.
 	return fmt.Sprintf("%s-%s-%.3x", sc.Cloud, invariant, sha256.Sum256(text))
 }
 
 // withoutKnown takes from a result the violations of known bugs, and reports whether there were any.
 func (s *Search) withoutKnown(r sim.Result) (sim.Result, bool) {
-	before := len(r.Violations)
-	for _, k := range s.Known {
-		if k.Autoscaler != r.Autoscaler.Kind || r.Status == sim.Error {
-			continue
-		}
-		if applies, err := k.CoversVersion(r.Autoscaler.Version); err != nil {
-			r.Status, r.Reason = sim.Error, err.Error()
-		} else if applies {
-			r.Violations = slices.DeleteFunc(r.Violations, func(v sim.Violation) bool {
-				return slices.Contains(k.Violates, v.Invariant) || slices.Contains(k.MayViolate, v.Invariant)
-			})
-		}
+	if r.Status == sim.Error {
+		return r, false
 	}
+	bugs, err := knownbugs.Of(s.Known, r.Autoscaler.Kind, r.Autoscaler.Version)
+	if err != nil {
+		r.Status, r.Reason = sim.Error, err.Error()
+	}
+	before := len(r.Violations)
+	r.Violations = slices.DeleteFunc(r.Violations, func(v sim.Violation) bool { return bugs.Cover(v.Invariant) })
 	if r.Status == sim.Failed && len(r.Violations) == 0 {
 		r.Status, r.Reason = sim.Passed, ""
 	}
@@ -118,7 +116,7 @@ func (s *Search) shrink(ctx context.Context, e *Example) {
 		})
 		return r
 	}
-	finding, err := explore.Shrink(e.Scenario, run, explore.ShrinkOptions{
+	finding, err := shrink.Scenario(e.Scenario, run, shrink.Options{
 		Invariant: e.Symptom.Invariant, Runs: s.ShrinkRuns, KeepCluster: s.Subjects[0].Around != nil,
 	})
 	switch {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -79,7 +80,7 @@ func Matches(selector, labels map[string]string) bool {
 }
 
 // CheckSelectors holds each workload's nodeSelector against the labels that the groups' nodes get.
-func CheckSelectors(sc *scenarios.Scenario) (problems []scenarios.Problem) {
+func CheckSelectors(sc *scenarios.Scenario) (problems []catalogue.Problem) {
 	groups := sc.AllGroups()
 	for i, w := range sc.Workloads {
 		if len(w.NodeSelector) == 0 {
@@ -94,13 +95,13 @@ func CheckSelectors(sc *scenarios.Scenario) (problems []scenarios.Problem) {
 				want = Zone(sc.Cloud, want)
 			}
 			if selector[key] != want {
-				problems = append(problems, scenarios.Problem{Path: path + "." + key, Message: fmt.Sprintf("the workload's group or zone already selects %s=%s", key, selector[key])})
+				problems = append(problems, catalogue.Problem{Path: path + "." + key, Message: fmt.Sprintf("the workload's group or zone already selects %s=%s", key, selector[key])})
 			} else if slices.Contains(CloudLabels, key) && slices.ContainsFunc(groups, silent) {
-				problems = append(problems, scenarios.Problem{Path: path + "." + key, Message: "the cloud makes up " + key + "; select by group, zone or a label of your own, or state it on every group"})
+				problems = append(problems, catalogue.Problem{Path: path + "." + key, Message: "the cloud makes up " + key + "; select by group, zone or a label of your own, or state it on every group"})
 			}
 		}
 		if len(problems) == before && !slices.ContainsFunc(groups, func(g scenarios.Group) bool { return Selects(selector, sc.Cloud, g) }) {
-			problems = append(problems, scenarios.Problem{Path: path, Warning: true, Message: fmt.Sprintf("no group has these labels, so the pods of %q never run", w.Name)})
+			problems = append(problems, catalogue.Problem{Path: path, Warning: true, Message: fmt.Sprintf("no group has these labels, so the pods of %q never run", w.Name)})
 		}
 	}
 	return problems

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -123,7 +124,7 @@ func (im *importer) findGroups() {
 }
 
 func newGroup(origin string, managed bool) *group {
-	g := scenarios.DefaultGroup()
+	g := scenariofile.DefaultGroup("", 0)
 	g.Managed, g.Labels, g.Resources = managed, map[string]string{}, map[string]int{}
 	return &group{Group: g, origin: origin}
 }

@@ -11,7 +11,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -110,7 +111,7 @@ func (d *Dump) cloud(p *program) string {
 
 // YAML returns the scenario's file, with the notes as comments.
 func (i *Imported) YAML() ([]byte, error) {
-	body, err := scenarios.Marshal(i.Scenario)
+	body, err := scenariofile.Marshal(i.Scenario)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +120,7 @@ func (i *Imported) YAML() ([]byte, error) {
 	// YAML also ends a line, and so a comment, at these two.
 	oneLine := strings.NewReplacer("\u2028", " ", "\u2029", " ")
 	for _, note := range i.Notes {
-		fmt.Fprintf(&file, "#  - %s\n", oneLine.Replace(reports.Printable(note)))
+		fmt.Fprintf(&file, "#  - %s\n", oneLine.Replace(prose.Printable(note)))
 	}
 	file.Write(body)
 	fmt.Fprintf(&file, `# Add what goes wrong. "simrun list verbs" has every verb.

@@ -18,6 +18,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -44,9 +46,8 @@ func imported(t testing.TB, texts ...string) (string, *scenarios.Scenario) {
 	require.NoError(t, err)
 	file, err := i.YAML()
 	require.NoError(t, err)
-	loaded, _, err := scenarios.Load("imported.yaml", file, scenarios.Catalogue{
-		Kinds:  []string{scenarios.KindReference, scenarios.KindEscalator},
-		Clouds: []scenarios.Cloud{{Name: scenarios.AWS, MultiZone: true}, {Name: scenarios.ClusterAPI, MultiZone: true}, {Name: scenarios.GCE}},
+	loaded, _, err := scenariofile.Load("imported.yaml", file, catalogue.Catalogue{
+		Clouds: []catalogue.Cloud{{Name: scenarios.AWS, MultiZone: true}, {Name: scenarios.ClusterAPI, MultiZone: true}, {Name: scenarios.GCE}},
 	})
 	require.NoError(t, err, "%s", file)
 	return string(file), loaded[0]

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -33,7 +34,7 @@ func (im *importer) surveyPods() {
 		for _, name := range sortedKeys(like.Requests) {
 			switch {
 			case name == corev1.ResourceCPU || name == corev1.ResourceMemory || slices.Contains(im.resources, name):
-			case strings.Contains(string(name), "/") && len(im.resources) < scenarios.MaxRequestedResources:
+			case strings.Contains(string(name), "/") && len(im.resources) < catalogue.MaxRequestedResources:
 				im.resources = append(im.resources, name)
 			default:
 				im.notes.add("requests of these resources are dropped", string(name))

@@ -11,10 +11,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/fake/faketest"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/wire"
 	"github.com/simrun/simrun/internal/world"
-	"github.com/simrun/simrun/providers/fake/faketest"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -26,7 +28,7 @@ type counter struct {
 }
 
 func newCounter(change func(*scenarios.Scenario)) *counter {
-	sc := &scenarios.Scenario{Groups: []scenarios.Group{faketest.Group("a", 0), faketest.Group("b", 0)}, API: scenarios.API{Latency: new(2 * time.Second)}}
+	sc := &scenarios.Scenario{Groups: []scenarios.Group{scenariofile.DefaultGroup("a", 0), scenariofile.DefaultGroup("b", 0)}, API: scenarios.API{Latency: new(2 * time.Second)}}
 	if change != nil {
 		change(sc)
 	}
@@ -42,7 +44,7 @@ func (c *counter) Parse(r *driver.Request) (*wire.Call, error) {
 	if name != "add" && name != "get" && name != "watch" {
 		return nil, errors.New("no such operation")
 	}
-	return &wire.Call{Op: scenarios.Op{Name: name, Write: name == "add"}, Zone: "a", Groups: c.World.Groups[:1], Apply: func() wire.Response {
+	return &wire.Call{Op: catalogue.Op{Name: name, Write: name == "add"}, Zone: "a", Groups: c.World.Groups[:1], Apply: func() wire.Response {
 		response := wire.Response{Status: http.StatusOK}
 		switch name {
 		case "add":

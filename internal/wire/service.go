@@ -5,9 +5,9 @@ package wire
 import (
 	"net/http"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/driver"
 	"github.com/simrun/simrun/internal/world"
-	"github.com/simrun/simrun/scenarios"
 )
 
 // Service is one fake API.
@@ -23,7 +23,7 @@ type Service interface {
 
 // Call is a parsed request.
 type Call struct {
-	Op scenarios.Op
+	Op catalogue.Op
 	// Groups are those that it names, itself or through their servers. A plain listing names none.
 	Groups []*world.Group
 	// Zone is the scenario's name for the zone of a zonal call.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -57,7 +58,7 @@ func newPast(sc *scenarios.Scenario) past {
 }
 
 // mayNeed reports whether a step can still make op stale.
-func (p *past) mayNeed(op scenarios.Op, now time.Duration) bool {
+func (p *past) mayNeed(op catalogue.Op, now time.Duration) bool {
 	return slices.ContainsFunc(p.steps, func(s scenarios.Step) bool {
 		over := s.Repeat == nil && s.Before == "" && s.After == "" && s.StaleReads.For > 0 && now > s.At+s.StaleReads.For
 		return !over && op.Matches(s.StaleReads.Op)
@@ -84,7 +85,7 @@ func (g *Gateway) falsified(s *Staleness) {
 	}
 }
 
-func (g *Gateway) staleness(op scenarios.Op) *Staleness {
+func (g *Gateway) staleness(op catalogue.Op) *Staleness {
 	g.past.faults = slices.DeleteFunc(g.past.faults, func(s *Staleness) bool { return s.Span.Ended() })
 	for _, s := range g.past.faults {
 		if op.Matches(s.Op) {

@@ -4,23 +4,23 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/catalogue"
 )
 
 // The switches of the control plane's own controllers.
 var (
-	nodeMonitorGrace = scenarios.Switch{
+	nodeMonitorGrace = catalogue.Switch{
 		Name: "kube.nodeMonitorGrace", Default: "50s",
 		Doc: "How long a kubelet is silent before its Node turns Unknown. It was 40s before Kubernetes 1.32.",
 	}
-	cloudNodeLifecycle = scenarios.Switch{
+	cloudNodeLifecycle = catalogue.Switch{
 		Name: "kube.cloudNodeLifecycle", Default: "true",
 		Doc: "Whether a cloud controller deletes an unready Node whose server has gone, and taints one whose server is stopped.",
 	}
 )
 
 // Switches lists the world's own switches, which hold on every cloud.
-func Switches() []scenarios.Switch { return []scenarios.Switch{cloudNodeLifecycle, nodeMonitorGrace} }
+func Switches() []catalogue.Switch { return []catalogue.Switch{cloudNodeLifecycle, nodeMonitorGrace} }
 
 const (
 	// registerLead is how long a new Node is there before it is Ready.
@@ -90,7 +90,7 @@ func (w *World) syncKubelet(s *Server) {
 	case n.Ready == Unknown:
 		w.checkInCloud(n)
 	case !k.silence.Active():
-		k.silence = w.After(w.Scenario.Model.Duration(nodeMonitorGrace), func() { w.loseContact(n) })
+		k.silence = w.After(w.Model.Duration(nodeMonitorGrace), func() { w.loseContact(n) })
 	}
 }
 
@@ -107,7 +107,7 @@ func (w *World) loseContact(n *Node) {
 
 // checkInCloud is the cloud node lifecycle controller's next look at an unready Node.
 func (w *World) checkInCloud(n *Node) {
-	if !w.Scenario.Model.Bool(cloudNodeLifecycle) {
+	if !w.Model.Bool(cloudNodeLifecycle) {
 		return
 	}
 	w.After(cloudCheckPeriod-w.now%cloudCheckPeriod, func() {

@@ -3,6 +3,7 @@ package world
 import (
 	"time"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -30,7 +31,7 @@ type Cause struct {
 type Request struct {
 	// Number counts the requests from 1, as they are sent.
 	Number  int
-	Op      scenarios.Op
+	Op      catalogue.Op
 	Summary string
 	Groups  []*Group
 	// Ended is when the client had its answer or gave up, and Never until then.

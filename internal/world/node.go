@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -71,11 +72,11 @@ type Resources struct {
 	Memory scenarios.Bytes
 	Pods   int
 	// Extended holds the extended resources that the scenario's workloads ask for.
-	Extended [scenarios.MaxRequestedResources]int
+	Extended [catalogue.MaxRequestedResources]int
 }
 
 // extended picks out those of the amounts that some workload asks for.
-func (w *World) extended(amounts map[string]int) (extended [scenarios.MaxRequestedResources]int) {
+func (w *World) extended(amounts map[string]int) (extended [catalogue.MaxRequestedResources]int) {
 	for i, name := range w.requested {
 		extended[i] = amounts[name]
 	}

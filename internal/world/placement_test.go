@@ -7,13 +7,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/world"
-	"github.com/simrun/simrun/providers/fake/faketest"
 	"github.com/simrun/simrun/scenarios"
 )
 
 func groupIn(name, zone string, size int) scenarios.Group {
-	g := faketest.Group(name, size)
+	g := scenariofile.DefaultGroup(name, size)
 	g.Zones = []string{zone}
 	return g
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -16,6 +17,7 @@ import (
 // reading: change them through its methods, so that the ledger hears of it.
 type World struct {
 	Scenario *scenarios.Scenario
+	Model    catalogue.Model
 	// Groups holds every group that has existed, in order of creation.
 	Groups    []*Group
 	Workloads []*Workload
@@ -45,6 +47,7 @@ type World struct {
 func New(sc *scenarios.Scenario) *World {
 	w := &World{
 		Scenario: sc,
+		Model:    sc.Model,
 		streams:  map[string]*Rand{},
 		groups:   map[string]*Group{},
 		servers:  map[string]*Server{},

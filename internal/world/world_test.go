@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/world"
-	"github.com/simrun/simrun/providers/fake/faketest"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -22,7 +22,7 @@ type cluster struct {
 
 func newCluster(size int, workloads ...scenarios.Workload) cluster {
 	w := world.New(&scenarios.Scenario{Cloud: scenarios.AWS, Workloads: workloads})
-	c := cluster{World: w, g: w.AddGroup(faketest.Group("workers", size)), web: w.Workload("web")}
+	c := cluster{World: w, g: w.AddGroup(scenariofile.DefaultGroup("workers", size)), web: w.Workload("web")}
 	for range size {
 		w.Found(c.g, "a", c.identity())
 	}

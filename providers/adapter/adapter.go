@@ -23,6 +23,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/driver"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/caflags"
@@ -60,13 +61,14 @@ type Env struct {
 // Build is called at the start and after each restart, and ctx ends when that life does. If build
 // returns an error, or the provider calls klog.Fatal, the autoscaler exits. A panic is a crash.
 func New[Provider any](cloud string, build func(ctx context.Context, env Env) (Provider, error)) sim.Autoscaler {
-	return &autoscaler{
+	a := &autoscaler{
 		cloud: cloud, misfit: checkProvider(reflect.TypeFor[Provider]()),
 		build: func(ctx context.Context, env Env) (reflect.Value, error) {
 			provider, err := build(ctx, env)
 			return reflect.ValueOf(&provider).Elem(), err
 		},
 	}
+	return contract.Planner(a.plan)
 }
 
 type autoscaler struct {
@@ -77,7 +79,7 @@ type autoscaler struct {
 
 var clouds = []string{scenarios.AWS, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}
 
-func (a *autoscaler) Plan(sc *scenarios.Scenario) (*sim.Plan, error) {
+func (a *autoscaler) plan(sc *scenarios.Scenario) (*contract.Plan, error) {
 	if !slices.Contains(clouds, a.cloud) {
 		return nil, fmt.Errorf("adapter: the cloud is %q, and must be one of %s", a.cloud, strings.Join(clouds, ", "))
 	}
@@ -85,15 +87,15 @@ func (a *autoscaler) Plan(sc *scenarios.Scenario) (*sim.Plan, error) {
 		return nil, fmt.Errorf("adapter: %w", a.misfit)
 	}
 	if reason := a.whyNot(sc); reason != "" {
-		return nil, &sim.Skip{Reason: reason}
+		return nil, &contract.Skip{Reason: reason}
 	}
 	flags, err := caflags.Parse(sc)
 	if err != nil {
 		return nil, err
 	}
 	r := &run{autoscaler: a, scenario: sc, flags: flags}
-	return &sim.Plan{
-		Identity: sim.Identity{Kind: scenarios.KindAdapter, Args: append(flags.Args(), flags.GroupArgs()...)},
+	return &contract.Plan{
+		Identity: contract.Identity{Kind: scenarios.KindAdapter, Args: append(flags.Args(), flags.GroupArgs()...)},
 		Policy:   flags.Policy, Warnings: flags.Warnings, Isolate: r.isolate, Main: r.main,
 	}, nil
 }
@@ -122,7 +124,7 @@ type run struct {
 
 // main is one life. The provider has a goroutine of its own, since a killed one may never return:
 // upstream's wait for informers on a channel that nobody closes.
-func (r *run) main(ctx context.Context, env sim.Env) error {
+func (r *run) main(ctx context.Context, env contract.Env) error {
 	if r.filesErr != nil {
 		return r.filesErr
 	}
@@ -146,7 +148,7 @@ func (r *run) main(ctx context.Context, env sim.Env) error {
 	}
 }
 
-func (r *run) drive(ctx context.Context, env sim.Env, exit func(error)) error {
+func (r *run) drive(ctx context.Context, env contract.Env, exit func(error)) error {
 	value, err := r.build(ctx, r.env(env))
 	if err != nil {
 		return fmt.Errorf("building the provider: %w", err)
@@ -161,7 +163,7 @@ func (r *run) drive(ctx context.Context, env sim.Env, exit func(error)) error {
 	return err
 }
 
-func (r *run) env(life sim.Env) Env {
+func (r *run) env(life contract.Env) Env {
 	env := Env{
 		ClusterName: site.Cluster, Kubeconfig: r.kubeconfig, CloudConfig: r.cloudConfig, Args: r.flags.Args(),
 		RESTConfig: &rest.Config{Host: "http://" + site.KubernetesHost, Transport: life.Transport},

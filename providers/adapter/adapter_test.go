@@ -19,6 +19,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/providers/adapter"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -32,10 +34,9 @@ groups: [{name: workers, size: 3, min: 1, max: 10, kind: MachineSet}]
 
 func run(t *testing.T, source string, autoscaler sim.Autoscaler) sim.Result {
 	t.Helper()
-	catalogue := sim.Catalogue()
-	catalogue.Kinds = []string{scenarios.KindReference}
-	catalogue.Defects = []scenarios.Defect{{Name: "clusterapi-delete-twice", Cloud: scenarios.ClusterAPI}}
-	loaded, _, err := scenarios.Load("test.yaml", []byte(source), catalogue)
+	vocabulary := registry.Catalogue()
+	vocabulary.Defects = []scenarios.Defect{{Name: "clusterapi-delete-twice", Cloud: scenarios.ClusterAPI}}
+	loaded, _, err := scenariofile.Load("test.yaml", []byte(source), vocabulary)
 	require.NoError(t, err)
 	return sim.Run(t.Context(), t, loaded[0], autoscaler, sim.Options{})
 }

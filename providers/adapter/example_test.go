@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,15 +16,14 @@ import (
 
 	"github.com/simrun/simrun/providers/adapter"
 	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim/simtest"
 )
 
-// The autoscaler that New returns goes to simtest.Run or simtest.Check.
+// A test hands the autoscaler that New returns to simtest.Run or simtest.Check.
 func ExampleNew() {
 	autoscaler := adapter.New(scenarios.ClusterAPI, newCloudProvider)
 
-	_, err := autoscaler.Plan(&scenarios.Scenario{Cloud: scenarios.GCE})
-	fmt.Println(err)
-	// Output: it is for gce, and the provider for clusterapi
+	_ = func(t *testing.T) { simtest.Run(t, autoscaler, "builtin:clusterapi") }
 }
 
 // cloudProvider is a small provider of MachineSets, in the shape of cluster-autoscaler's.

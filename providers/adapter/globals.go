@@ -16,10 +16,10 @@ import (
 	"github.com/go-logr/logr/funcr"
 	"k8s.io/klog/v2"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/access"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
 )
 
 // firstTransport is the default as packages saw it when they were initialized. apimachinery copies
@@ -91,7 +91,7 @@ func refusingResolver() *net.Resolver {
 }
 
 // connect points the defaults at a new life. A client that has kept the last one's stays dead.
-func (g *globals) connect(env sim.Env, exit func(error)) {
+func (g *globals) connect(env contract.Env, exit func(error)) {
 	g.life.Store(&life{log: env.Log, exit: exit})
 	// Callers assert this type, and some clone it, which keeps only the dialers.
 	transport := &http.Transport{DialContext: env.DialContext, DialTLSContext: env.DialContext}

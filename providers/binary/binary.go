@@ -8,10 +8,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/providers/binary/internal/supervisor"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
 )
 
 // Options adjust Open.
@@ -23,9 +24,13 @@ type Options struct {
 
 // Binary is a program on disk. It is a sim.Autoscaler, and may run many scenarios at once.
 type Binary struct {
+	planner
 	path string
 	build
 }
+
+// planner is embedded under a name that is not exported.
+type planner = contract.Planner
 
 // Open finds out what the program is, without running it. It refuses what cannot run here.
 func Open(path string, opts Options) (*Binary, error) {
@@ -37,10 +42,11 @@ func Open(path string, opts Options) (*Binary, error) {
 		return nil, err
 	}
 	if opts.Version != "" {
-		if b.version = release(opts.Version); b.version == "" {
+		if b.version = prose.Release(opts.Version); b.version == "" {
 			return nil, fmt.Errorf("%q is not a version such as 1.36.1", opts.Version)
 		}
 	}
+	b.planner = b.prepare
 	return b, nil
 }
 
@@ -52,14 +58,13 @@ func (b *Binary) Version() string { return b.version }
 
 // launch is how one kind of program is started for one scenario.
 type launch struct {
-	plan sim.Plan
+	plan contract.Plan
 	spec supervisor.Spec
 }
 
-// Plan implements sim.Autoscaler.
-func (b *Binary) Plan(sc *scenarios.Scenario) (*sim.Plan, error) {
+func (b *Binary) prepare(sc *scenarios.Scenario) (*contract.Plan, error) {
 	if reason := b.whyNot(sc); reason != "" {
-		return nil, &sim.Skip{Reason: reason}
+		return nil, &contract.Skip{Reason: reason}
 	}
 	profile := b.command
 	switch b.kind {

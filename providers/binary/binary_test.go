@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/providers/binary"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -48,7 +50,7 @@ func open(t testing.TB, path string) *binary.Binary {
 
 func load(t testing.TB, name, text string) *scenarios.Scenario {
 	t.Helper()
-	all, _, err := scenarios.Load(name, []byte(text), catalogue())
+	all, _, err := scenariofile.Load(name, []byte(text), vocabulary())
 	require.NoError(t, err)
 	return all[0]
 }
@@ -98,7 +100,7 @@ func TestRefusedFlagsAreNoFinding(t *testing.T) {
 }
 
 func TestFlagsPastedFromADeployment(t *testing.T) {
-	plan, err := open(t, lookalike(t, nil)).Plan(small(t, "magnum", `
+	plan, err := contract.PlanFor(open(t, lookalike(t, nil)), small(t, "magnum", `
 autoscaler:
   args: [./cluster-autoscaler, --cloud-provider=magnum, --cloud-config, /config/cloud-config, --cluster-name=prod,
     --kubeconfig=/etc/prod, --v=4, --leader-elect, --expander=least-waste]`))
@@ -120,8 +122,8 @@ func TestSkipsWhatIsNotForIt(t *testing.T) {
 		"its args are Escalator's":  small(t, "aws", "autoscaler: {kind: escalator, args: [--drymode]}"),
 		"its config is Escalator's": small(t, "aws", "autoscaler: {kind: escalator, config: {node_groups: [{name: workers}]}}"),
 	} {
-		_, err := program.Plan(sc)
-		var skip *sim.Skip
+		_, err := contract.PlanFor(program, sc)
+		var skip *contract.Skip
 		require.ErrorAs(t, err, &skip, want)
 		assert.Contains(t, skip.Reason, want)
 	}
@@ -130,7 +132,7 @@ func TestSkipsWhatIsNotForIt(t *testing.T) {
 func TestOurGroupLabelDoesNotDefeatBalancing(t *testing.T) {
 	const ignore = "--balancing-ignore-label=simrun/group"
 	for args, want := range map[string]bool{"--balance-similar-node-groups": true, "--balance-similar-node-groups, --balancing-label=team": false} {
-		plan, err := open(t, lookalike(t, nil)).Plan(small(t, "magnum", "autoscaler: {args: ["+args+"]}"))
+		plan, err := contract.PlanFor(open(t, lookalike(t, nil)), small(t, "magnum", "autoscaler: {args: ["+args+"]}"))
 		require.NoError(t, err)
 		assert.Equal(t, want, slices.Contains(plan.Identity.Args, ignore), args)
 	}

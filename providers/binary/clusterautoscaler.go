@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/access"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
 )
 
 const cloudConfigFile = "cloud.conf"
@@ -26,13 +27,13 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 		if len(b.clouds) > 0 {
 			reason += "; it has " + strings.Join(b.clouds, ", ")
 		}
-		return nil, &sim.Skip{Reason: reason}
+		return nil, &contract.Skip{Reason: reason}
 	}
 	flags, err := parseFlags(sc)
 	if err != nil {
 		return nil, err
 	}
-	l := &launch{plan: sim.Plan{Policy: flags.Policy, Warnings: flags.Warnings}, spec: surroundings(sc.Cloud)}
+	l := &launch{plan: contract.Plan{Policy: flags.Policy, Warnings: flags.Warnings}, spec: surroundings(sc.Cloud)}
 	l.spec.Refusal = refusal(b.kind)
 	if b.version == "" {
 		l.spec.VersionIn = loggedVersion
@@ -94,7 +95,7 @@ var versionLine = regexp.MustCompile(`Cluster Autoscaler (?:cluster-autoscaler-)
 
 func loggedVersion(line string) string {
 	if match := versionLine.FindStringSubmatch(line); match != nil {
-		return release(match[1])
+		return prose.Release(match[1])
 	}
 	return ""
 }

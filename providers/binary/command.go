@@ -3,16 +3,15 @@ package binary
 import (
 	"strings"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/site"
-	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
 )
 
 // command starts any other program with its arguments untouched, and tells it the rest in its environment.
 func (b *Binary) command(sc *scenarios.Scenario) (*launch, error) {
-	l := &launch{plan: sim.Plan{Policy: plainPolicy}, spec: surroundings(sc.Cloud)}
+	l := &launch{plan: contract.Plan{Policy: plainPolicy}, spec: surroundings(sc.Cloud)}
 	l.spec.Args = sc.Autoscaler.Args
 	// Where the arguments read as cluster-autoscaler's flags, they are taken to mean the same.
 	if flags, err := caflags.Parse(sc); err == nil {
@@ -36,6 +35,6 @@ func (b *Binary) command(sc *scenarios.Scenario) (*launch, error) {
 	return l, nil
 }
 
-func plainPolicy(g scenarios.Group) invariants.Policy {
-	return invariants.Policy{Unmanaged: !g.Managed}
+func plainPolicy(g scenarios.Group) contract.Policy {
+	return contract.Policy{Unmanaged: !g.Managed}
 }

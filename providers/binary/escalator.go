@@ -4,22 +4,22 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/providers/internal/escalatorconf"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
 )
 
 const nodeGroupsFile = "nodegroups.yaml"
 
 func (b *Binary) escalator(sc *scenarios.Scenario) (*launch, error) {
 	config, err := escalatorconf.Resolve(sc)
-	var wrong *sim.Misconfigured
+	var wrong *contract.Misconfigured
 	if errors.As(err, &wrong) && sc.Autoscaler.Kind != scenarios.KindEscalator {
-		return nil, &sim.Skip{Reason: "it was not written for Escalator: " + wrong.Error()}
+		return nil, &contract.Skip{Reason: "it was not written for Escalator: " + wrong.Error()}
 	} else if err != nil {
 		return nil, err
 	}
-	l := &launch{plan: sim.Plan{Policy: config.Policy, Warnings: config.Warnings}, spec: surroundings(sc.Cloud)}
+	l := &launch{plan: contract.Plan{Policy: config.Policy, Warnings: config.Warnings}, spec: surroundings(sc.Cloud)}
 	l.spec.Refusal = refusal(b.kind)
 	l.spec.Files[nodeGroupsFile] = config.Document()
 

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -70,12 +71,12 @@ func inspect(path string) (*Binary, error) {
 			module = dep
 		}
 	}
-	b.version = release(module.Version)
+	b.version = prose.Release(module.Version)
 	switch {
 	case info.Path == clusterAutoscalerModule, module.Path == clusterAutoscalerModule:
 		b.kind, b.version = scenarios.KindClusterAutoscaler, ""
 		if match := stampedVersion.FindStringSubmatch(settings["-ldflags"]); match != nil {
-			b.version = release(match[1])
+			b.version = prose.Release(match[1])
 		}
 		if b.clouds, err = providersIn(path); err != nil {
 			return nil, err
@@ -86,18 +87,7 @@ func inspect(path string) (*Binary, error) {
 	return b, nil
 }
 
-var (
-	stampedVersion = regexp.MustCompile(`ClusterAutoscalerVersion=(?:cluster-autoscaler-)?([^\s'"]+)`)
-	releaseNumber  = regexp.MustCompile(`^v?(\d+\.\d+(\.\d+)?([-+][0-9A-Za-z.+-]+)?)$`)
-)
-
-// release returns a version without its v, or nothing for a commit, a branch or a pseudo-version.
-func release(version string) string {
-	if match := releaseNumber.FindStringSubmatch(version); match != nil && !strings.HasPrefix(match[1], "0.0.0-") {
-		return match[1]
-	}
-	return ""
-}
+var stampedVersion = regexp.MustCompile(`ClusterAutoscalerVersion=(?:cluster-autoscaler-)?([^\s'"]+)`)
 
 // providersIn looks for each provider's constructor among the function names that Go keeps for
 // stack traces, even in a stripped binary.

@@ -4,7 +4,6 @@ package binary_test
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -18,6 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
@@ -26,27 +29,10 @@ import (
 
 var clouds = []string{scenarios.AWS, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}
 
-func catalogue() scenarios.Catalogue {
-	cat := sim.Catalogue()
-	cat.Kinds = []string{scenarios.KindReference, scenarios.KindEscalator, scenarios.KindClusterAutoscaler, scenarios.KindCommand, scenarios.KindNone}
+func vocabulary() catalogue.Catalogue {
+	cat := registry.Catalogue()
 	cat.Defects = reference.Defects()
 	return cat
-}
-
-// corpus returns the built-in scenarios whose files match a pattern.
-func corpus(t testing.TB, pattern string) (all []*scenarios.Scenario) {
-	t.Helper()
-	files, err := fs.Glob(scenarios.Corpus(), pattern+".yaml")
-	require.NoError(t, err)
-	require.NotEmpty(t, files)
-	for _, file := range files {
-		text, err := fs.ReadFile(scenarios.Corpus(), file)
-		require.NoError(t, err)
-		loaded, _, err := scenarios.Load(file, text, catalogue())
-		require.NoError(t, err)
-		all = append(all, loaded...)
-	}
-	return all
 }
 
 func run(t testing.TB, autoscaler sim.Autoscaler, sc *scenarios.Scenario) sim.Result {
@@ -82,7 +68,7 @@ func passesAndRepeats(t *testing.T, program sim.Autoscaler) {
 	for _, cloud := range clouds {
 		t.Run(cloud, func(t *testing.T) {
 			t.Parallel()
-			sc := corpus(t, cloud+"/"+cloud+"-grow-drain-shrink")[0]
+			sc := fixture.Corpus(t, cloud+"-grow-drain-shrink")[0]
 			first := run(t, program, sc)
 			if first.Status == sim.Skipped && strings.Contains(first.Reason, "built without") {
 				t.Skip(first.Reason)
@@ -101,7 +87,7 @@ func TestTheReferenceAsACommand(t *testing.T) {
 	passesAndRepeats(t, program)
 
 	t.Run("a defect is caught", func(t *testing.T) {
-		sc := corpus(t, "magnum/magnum-server-deleted")[0]
+		sc := fixture.Corpus(t, "magnum-server-deleted")[0]
 		requireStatus(t, sim.Passed, run(t, program, sc))
 		sc.Autoscaler.Args = append(sc.Autoscaler.Args, "--defect=magnum-empty-id")
 		assert.Subset(t, violated(run(t, program, sc)), sc.Catches["magnum-empty-id"])
@@ -122,8 +108,8 @@ func TestEscalatorAsABinaryAgreesWithInProcess(t *testing.T) {
 	assert.Equal(t, scenarios.KindEscalator, program.Kind())
 	assert.Equal(t, "1.16.2", program.Version())
 	compared := 0
-	for _, sc := range corpus(t, "aws/*") {
-		if _, err := program.Plan(sc); sc.Autoscaler.Kind != scenarios.KindEscalator || err != nil {
+	for _, sc := range fixture.Corpus(t, scenarios.AWS) {
+		if _, err := contract.PlanFor(program, sc); sc.Autoscaler.Kind != scenarios.KindEscalator || err != nil {
 			continue
 		}
 		compared++
@@ -152,7 +138,7 @@ func TestClusterAutoscaler(t *testing.T) {
 			program := open(t, file)
 			require.Equal(t, scenarios.KindClusterAutoscaler, program.Kind())
 			passesAndRepeats(t, program)
-			for _, sc := range corpus(t, "*/*") {
+			for _, sc := range fixture.Corpus(t, "") {
 				if sc.Autoscaler.Kind == scenarios.KindEscalator {
 					continue
 				}
@@ -184,7 +170,7 @@ func benchmark(b *testing.B, file string) {
 	program := open(b, file)
 	for _, cloud := range clouds {
 		b.Run(cloud, func(b *testing.B) {
-			sc := corpus(b, cloud+"/"+cloud+"-grow-drain-shrink")[0]
+			sc := fixture.Corpus(b, cloud+"-grow-drain-shrink")[0]
 			ours, its := -cpuSeconds(b, syscall.RUSAGE_SELF), -cpuSeconds(b, syscall.RUSAGE_CHILDREN)
 			for b.Loop() {
 				requireStatus(b, sim.Passed, run(b, program, sc))

@@ -10,8 +10,8 @@ import (
 	"github.com/atlassian/escalator/pkg/cloudprovider"
 	"github.com/atlassian/escalator/pkg/cloudprovider/aws"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/providers/internal/escalatorconf"
-	"github.com/simrun/simrun/sim"
 )
 
 // beforeTheTick parts a fleet's timeout from the tick of its one-second poll. On a virtual clock they
@@ -63,7 +63,7 @@ func (c *cloud) dieIfKilled() {
 	}
 }
 
-func (c *cloud) serve(call sim.Call) {
+func (c *cloud) serve(call contract.Call) {
 	call.Do(func() error {
 		if err := c.provider.Refresh(); err != nil {
 			return err

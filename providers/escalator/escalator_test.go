@@ -8,15 +8,17 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
 
 func load(t testing.TB, text string) []*scenarios.Scenario {
 	t.Helper()
-	catalogue := sim.Catalogue()
-	catalogue.Kinds = append(catalogue.Kinds, scenarios.KindEscalator)
-	loaded, _, err := scenarios.Load("test.yaml", []byte(text), catalogue)
+	vocabulary := registry.Catalogue()
+	loaded, _, err := scenariofile.Load("test.yaml", []byte(text), vocabulary)
 	require.NoError(t, err)
 	return loaded
 }
@@ -101,15 +103,15 @@ func TestSettingsThatEscalatorWouldRefuse(t *testing.T) {
 		"config: {node_groups: [{name: builds, label_key: team}]}":             "lack the label team=",
 		"config: {node_groups: [{name: builds, max_node_age: one whole day}]}": "max_node_age failed to parse",
 	} {
-		_, err := New().Plan(load(t, builds+"autoscaler: {kind: escalator, "+settings+"}")[0])
-		var misconfigured *sim.Misconfigured
+		_, err := contract.PlanFor(New(), load(t, builds+"autoscaler: {kind: escalator, "+settings+"}")[0])
+		var misconfigured *contract.Misconfigured
 		require.ErrorAs(t, err, &misconfigured, settings)
 		require.ErrorContains(t, err, want)
 	}
 }
 
 func TestPodsThatEscalatorDoesNotCountAreWarnedOf(t *testing.T) {
-	plan, err := New().Plan(load(t, strings.Replace(builds, ", group: builds", "", 1)+"autoscaler: {kind: escalator}")[0])
+	plan, err := contract.PlanFor(New(), load(t, strings.Replace(builds, ", group: builds", "", 1)+"autoscaler: {kind: escalator}")[0])
 	require.NoError(t, err)
 	require.Len(t, plan.Warnings, 1)
 	require.Equal(t, "workloads[0]", plan.Warnings[0].Path)

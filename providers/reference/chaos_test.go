@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -27,7 +30,7 @@ func TestHoldsUnderRandomFaults(t *testing.T) {
 						t.Log(text)
 					}
 				}()
-				result := run(t, load(t, text))
+				result := run(t, fixture.Scenario(t, text))
 				requirePassed(t, result)
 				excused += min(len(result.Excused), 1)
 			})
@@ -39,7 +42,7 @@ func TestHoldsUnderRandomFaults(t *testing.T) {
 // dice writes a scenario with a troubled start and a calm end.
 type dice struct {
 	*rand.Rand
-	cloud  scenarios.Cloud
+	cloud  catalogue.Cloud
 	groups []string
 	zones  []string
 	// verbs picks the few that one scenario uses, so that they meet each other often.
@@ -53,8 +56,8 @@ func (d *dice) pick(choices ...string) string { return choices[d.IntN(len(choice
 func randomScenario(cloud string, seed int) string {
 	d := &dice{Rand: rand.New(rand.NewPCG(uint64(seed), uint64(len(cloud))))}
 	d.placed = seed % 2 * 2
-	all := catalogue().Clouds
-	d.cloud = all[slices.IndexFunc(all, func(c scenarios.Cloud) bool { return c.Name == cloud })]
+	all := registry.Catalogue().Clouds
+	d.cloud = all[slices.IndexFunc(all, func(c catalogue.Cloud) bool { return c.Name == cloud })]
 	lines := []string{"version: 1", "cloud: " + cloud, fmt.Sprint("seed: ", seed), "duration: 3h30m", "groups:"}
 	for i := range 1 + d.IntN(3) {
 		lines = append(lines, "  - "+d.group(fmt.Sprintf("pool-%c", 'a'+i)))

@@ -1,6 +1,10 @@
 package reference_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/simrun/simrun/internal/fixture"
+)
 
 // Exploration found each of these, and each once raised an alarm on the reference.
 var explored = map[string]string{
@@ -76,6 +80,6 @@ timeline:
 
 func TestHoldsWhereExplorationRaisedAnAlarm(t *testing.T) {
 	for name, text := range explored {
-		t.Run(name, func(t *testing.T) { requirePassed(t, run(t, load(t, text))) })
+		t.Run(name, func(t *testing.T) { requirePassed(t, run(t, fixture.Scenario(t, text))) })
 	}
 }

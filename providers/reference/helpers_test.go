@@ -3,10 +3,7 @@ package reference_test
 import (
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
@@ -14,20 +11,6 @@ import (
 )
 
 var clouds = []string{scenarios.AWS, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}
-
-var catalogue = sync.OnceValue(func() scenarios.Catalogue {
-	cat := sim.Catalogue()
-	cat.Kinds = []string{scenarios.KindReference, scenarios.KindEscalator, scenarios.KindClusterAutoscaler}
-	cat.Defects = reference.Defects()
-	return cat
-})
-
-func load(t *testing.T, text string) *scenarios.Scenario {
-	t.Helper()
-	loaded, _, err := scenarios.Load("test.yaml", []byte(text), catalogue())
-	require.NoError(t, err, text)
-	return loaded[0]
-}
 
 func run(t *testing.T, sc *scenarios.Scenario, defects ...string) sim.Result {
 	t.Helper()

@@ -1,7 +1,6 @@
 package reference_test
 
 import (
-	"io/fs"
 	"maps"
 	"slices"
 	"testing"
@@ -9,22 +8,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
 
-func corpus(t *testing.T) (all []*scenarios.Scenario) {
-	files, err := fs.Glob(scenarios.Corpus(), "*/*.yaml")
-	require.NoError(t, err)
-	for _, file := range files {
-		data, err := fs.ReadFile(scenarios.Corpus(), file)
-		require.NoError(t, err)
-		loaded, _, err := scenarios.Load(file, data, catalogue())
-		require.NoError(t, err)
-		all = append(all, loaded...)
-	}
-	return slices.DeleteFunc(all, func(sc *scenarios.Scenario) bool { return sc.Autoscaler.Kind != scenarios.KindReference })
+func corpus(t *testing.T) []*scenarios.Scenario {
+	return slices.DeleteFunc(fixture.Corpus(t, ""), func(sc *scenarios.Scenario) bool { return sc.Autoscaler.Kind != scenarios.KindReference })
 }
 
 func TestPassesTheCorpusUnlessItHasADefect(t *testing.T) {
@@ -48,11 +40,11 @@ func TestPassesTheCorpusUnlessItHasADefect(t *testing.T) {
 }
 
 func TestNamesTheFlagsThatItIgnores(t *testing.T) {
-	plan, err := reference.New().Plan(load(t, `
+	plan, err := contract.PlanFor(reference.New(), fixture.Scenario(t, `
 {version: 1, cloud: aws, duration: 1h, groups: [{name: w, size: 1}],
  autoscaler: {args: [./cluster-autoscaler, --expander, least-waste, --scan-interval=1m]}}`))
 	require.NoError(t, err)
-	assert.Equal(t, sim.Identity{
+	assert.Equal(t, contract.Identity{
 		Kind:        "reference",
 		Args:        []string{"--expander=least-waste", "--scan-interval=1m", "--nodes=0:10:w"},
 		IgnoredArgs: []string{"--expander=least-waste"},
@@ -60,7 +52,7 @@ func TestNamesTheFlagsThatItIgnores(t *testing.T) {
 }
 
 func TestReplacesDeadMembersAtTheMinimumWithoutThrashing(t *testing.T) {
-	requirePassed(t, run(t, load(t, `
+	requirePassed(t, run(t, fixture.Scenario(t, `
 version: 1
 cloud: clusterapi
 duration: 3h
@@ -70,13 +62,14 @@ timeline: [{at: 1m, deleteNode: {node: newest, count: 100%, over: 3m}}]
 assert: [{finally: groups.w.ready == 3 && groups.w.target == 3}]`)))
 }
 
-func TestRunRefusesBadSettings(t *testing.T) {
-	assert.ErrorContains(t, reference.Run(t.Context(), nil, nil, nil, nil), "--cloud-provider")
-	assert.ErrorContains(t, reference.Run(t.Context(), []string{"--cloud-provider=aws"}, []string{"typo"}, nil, nil), `no defect "typo"`)
+func TestAnUnknownDefectIsRefused(t *testing.T) {
+	result := run(t, fixture.Corpus(t, scenarios.Magnum)[0], "typo")
+	assert.Equal(t, sim.Error, result.Status)
+	assert.Contains(t, result.Reason, `no defect "typo"`)
 }
 
 func TestACallForARecreatedServerChoosesItsHeir(t *testing.T) {
-	requirePassed(t, run(t, load(t, `
+	requirePassed(t, run(t, fixture.Scenario(t, `
 version: 1
 cloud: gce
 duration: 30m
@@ -92,7 +85,7 @@ assert:
 }
 
 func TestWaitsForASlowControllerBeforeItShrinksAgain(t *testing.T) {
-	requirePassed(t, run(t, load(t, `
+	requirePassed(t, run(t, fixture.Scenario(t, `
 version: 1
 cloud: clusterapi
 duration: 30m

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -88,7 +90,7 @@ func TestEveryVerbHasAStep(t *testing.T) {
 		verb, _, _ := strings.Cut(name, "/")
 		covered[verb] = true
 	}
-	for _, verb := range scenarios.Verbs() {
+	for _, verb := range scenariofile.Verbs() {
 		assert.True(t, covered[verb.Name], verb.Name)
 	}
 }
@@ -100,7 +102,7 @@ func TestEveryVerbOnEveryCloud(t *testing.T) {
 				continue
 			}
 			t.Run(cloud+"/"+name, func(t *testing.T) {
-				sc := load(t, fmt.Sprintf(threeZones, cloud, discovery[cloud], steps[name]))
+				sc := fixture.Scenario(t, fmt.Sprintf(threeZones, cloud, discovery[cloud], steps[name]))
 				result := run(t, sc)
 				requirePassed(t, result)
 				assert.Empty(t, result.Excused)

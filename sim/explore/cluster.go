@@ -5,20 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
-
-// The format's defaults, which a tidy file leaves out.
-func plainGroup(name string, size int) scenarios.Group {
-	return scenarios.Group{
-		Name: name, Size: size, Max: max(10, 2*size), Zones: []string{"a"}, CPU: 4000, Memory: 16 << 30,
-		BootTime: 2 * time.Minute, DeleteTime: 30 * time.Second, Age: time.Hour, Managed: true,
-	}
-}
-
-func plainWorkload(name string, replicas int) scenarios.Workload {
-	return scenarios.Workload{Name: name, Replicas: replicas, CPU: 1000, Memory: 256 << 20}
-}
 
 const groupPrefix = "pool-"
 
@@ -36,7 +26,7 @@ func (d *draft) drawCluster() {
 		d.sc.Workloads = append(d.sc.Workloads, d.drawWorkload(name))
 	}
 	if d.oneIn("daemonSet", 5) {
-		logs := plainWorkload("logs", 0)
+		logs := scenariofile.DefaultWorkload("logs", 0)
 		logs.CPU, logs.DaemonSet = 200, true
 		d.sc.Workloads = append(d.sc.Workloads, logs)
 	}
@@ -44,7 +34,7 @@ func (d *draft) drawCluster() {
 		d.sc.API.PageSize = d.between("pageSize", 2, 5)
 		// Unlike the other switches, this one is no guess: a group's owner chooses it.
 		if d.cloud.Name == scenarios.GCE {
-			d.sc.Model = scenarios.Model{"gce.paginated": "true"}
+			d.sc.Model = catalogue.Model{"gce.paginated": "true"}
 		}
 	}
 	if d.oneIn("slow services", 8) {
@@ -54,7 +44,7 @@ func (d *draft) drawCluster() {
 
 func (d *draft) drawGroup(name string) scenarios.Group {
 	least := pick(d, "min", 0, 1, 1, 2, 3)
-	g := plainGroup(name, least+pick(d, "size", 2, 3, 1, 0, 4))
+	g := scenariofile.DefaultGroup(name, least+pick(d, "size", 2, 3, 1, 0, 4))
 	g.Min, g.Max = least, max(g.Size+pick(d, "headroom", 4, 8, 2, 16, 1, 0), 1)
 	g.Zones = []string{pick(d, "zone", "a", "b", "c")}
 	if d.cloud.MultiZone && d.oneIn("several zones", 5) {
@@ -82,7 +72,7 @@ func (d *draft) drawGroup(name string) scenarios.Group {
 }
 
 func (d *draft) drawWorkload(name string) scenarios.Workload {
-	w := plainWorkload(name, d.between("replicas", 0, 6))
+	w := scenariofile.DefaultWorkload(name, d.between("replicas", 0, 6))
 	w.CPU = pick[scenarios.MilliCPU](d, "cpu", 1000, 3000, 2000, 500)
 	if d.oneIn("large pods", 8) {
 		w.Memory = 6 << 30

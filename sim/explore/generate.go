@@ -1,18 +1,18 @@
-// Package explore finds failures that nobody scripted. Scenarios generates clusters and timelines
-// for a rapid property, and Shrink reduces a failing scenario to a small, tidy one.
+// Package explore generates clusters and timelines that nobody scripted, for simtest.Check.
 package explore
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"pgregory.net/rapid"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
 )
 
 // Drive says what makes the autoscaler's provider act.
@@ -48,8 +48,6 @@ type Options struct {
 // calm follows the last fault. It outlasts every default deadline.
 const calm = 2 * time.Hour
 
-var catalogue = sync.OnceValue(sim.Catalogue)
-
 // Scenarios generates valid scenarios: a troubled period with a random subset of the verbs, then a
 // calm one. Every step is optional, since some will change nothing. It panics if the cloud is unknown.
 func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
@@ -61,7 +59,7 @@ func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
 	} else if opts.Kind == scenarios.KindEscalator {
 		opts.Cloud = cmp.Or(opts.Cloud, scenarios.AWS)
 	}
-	clouds := slices.DeleteFunc(slices.Clone(catalogue().Clouds), func(c scenarios.Cloud) bool { return opts.Cloud != "" && c.Name != opts.Cloud })
+	clouds := slices.DeleteFunc(slices.Clone(registry.Catalogue().Clouds), func(c catalogue.Cloud) bool { return opts.Cloud != "" && c.Name != opts.Cloud })
 	if len(clouds) == 0 {
 		panic(fmt.Sprintf("explore: there is no cloud called %q", opts.Cloud))
 	}
@@ -86,14 +84,14 @@ func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
 type draft struct {
 	*rapid.T
 	Options
-	cloud scenarios.Cloud
+	cloud catalogue.Cloud
 	sc    *scenarios.Scenario
 	// focus is the group that most steps are about, so that they meet.
 	focus scenarios.Group
 }
 
 func (d *draft) adopt(base *scenarios.Scenario) {
-	d.sc = clone(base)
+	d.sc = scenariofile.Clone(base)
 	sc := d.sc
 	sc.Description, sc.Source, sc.Tags, sc.File, sc.Line = "", "", nil, "", 0
 	sc.Assert, sc.Catches, sc.Known = nil, nil, nil

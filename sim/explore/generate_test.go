@@ -1,7 +1,6 @@
 package explore_test
 
 import (
-	"io/fs"
 	"slices"
 	"strings"
 	"testing"
@@ -11,56 +10,38 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
 	"github.com/simrun/simrun/sim/explore"
 )
 
-var catalogue = func() scenarios.Catalogue {
-	cat := sim.Catalogue()
-	cat.Kinds = append(cat.Kinds, scenarios.KindReference, scenarios.KindEscalator, scenarios.KindClusterAutoscaler)
-	cat.Defects = reference.Defects()
-	return cat
-}()
-
-func load(t *testing.T, text string) *scenarios.Scenario {
-	t.Helper()
-	loaded, _, err := scenarios.Load("test.yaml", []byte(text), catalogue)
-	require.NoError(t, err, text)
-	return loaded[0]
-}
-
-func marshal(t *testing.T, sc *scenarios.Scenario) string {
-	t.Helper()
-	data, err := scenarios.Marshal(sc)
-	require.NoError(t, err)
-	return string(data)
-}
-
 func requireSurvivesAFile(t *testing.T, sc *scenarios.Scenario) {
 	t.Helper()
-	text := marshal(t, sc)
+	text := fixture.Text(t, sc)
 	place := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Line" || p.Last().String() == ".File" }, cmp.Ignore())
-	require.Empty(t, cmp.Diff(sc, load(t, text), place, cmpopts.EquateEmpty()), text)
+	require.Empty(t, cmp.Diff(sc, fixture.Scenario(t, text), place, cmpopts.EquateEmpty()), text)
 }
 
 func TestScenariosAreValidAndUseEveryVerb(t *testing.T) {
-	for _, cloud := range catalogue.Clouds {
+	for _, cloud := range registry.Catalogue().Clouds {
 		t.Run(cloud.Name, func(t *testing.T) {
 			generator := explore.Scenarios(explore.Options{Cloud: cloud.Name, Drive: explore.ByBoth})
 			used := map[string]bool{}
 			for seed := range 150 {
 				sc := generator.Example(seed)
 				requireSurvivesAFile(t, sc)
-				_, err := reference.New().Plan(sc)
-				require.NoError(t, err, marshal(t, sc))
+				_, err := contract.PlanFor(reference.New(), sc)
+				require.NoError(t, err, fixture.Text(t, sc))
 				for _, step := range sc.Timeline {
 					used[step.Verb()] = true
 				}
 			}
-			for _, verb := range scenarios.Verbs() {
+			for _, verb := range scenariofile.Verbs() {
 				assert.Equal(t, verb.Name != "detachServer" || cloud.Detaches, used[verb.Name], "whether %s is generated", verb.Name)
 			}
 		})
@@ -72,28 +53,23 @@ func TestEscalatorTakesItsGeneratedSettings(t *testing.T) {
 	for seed := range 50 {
 		sc := generator.Example(seed)
 		requireSurvivesAFile(t, sc)
-		_, err := escalator.New().Plan(sc)
-		require.NoError(t, err, marshal(t, sc))
+		_, err := contract.PlanFor(escalator.New(), sc)
+		require.NoError(t, err, fixture.Text(t, sc))
 	}
 }
 
 func TestAroundKeepsTheClusterAndTheAutoscaler(t *testing.T) {
-	files, err := fs.Glob(scenarios.Corpus(), "*/*.yaml")
-	require.NoError(t, err)
-	for _, file := range files {
-		data, err := fs.ReadFile(scenarios.Corpus(), file)
-		require.NoError(t, err)
-		base := load(t, string(data))
-		before := marshal(t, base)
+	for _, base := range fixture.Corpus(t, "") {
+		before := fixture.Text(t, base)
 		for seed := range 3 {
 			sc := explore.Scenarios(explore.Options{Around: base}).Example(seed)
 			requireSurvivesAFile(t, sc)
-			assert.Equal(t, base.Groups, sc.Groups, file)
-			assert.Equal(t, base.Workloads, sc.Workloads, file)
-			assert.Equal(t, base.Autoscaler, sc.Autoscaler, file)
-			assert.Empty(t, sc.Assert, file)
+			assert.Equal(t, base.Groups, sc.Groups, base.Name)
+			assert.Equal(t, base.Workloads, sc.Workloads, base.Name)
+			assert.Equal(t, base.Autoscaler, sc.Autoscaler, base.Name)
+			assert.Empty(t, sc.Assert, base.Name)
 		}
-		assert.Equal(t, before, marshal(t, base), "the base was changed")
+		assert.Equal(t, before, fixture.Text(t, base), "the base was changed")
 	}
 }
 
@@ -114,7 +90,7 @@ func TestStepsAimAtTheOperationsThatAreMade(t *testing.T) {
 	generator := explore.Scenarios(explore.Options{Cloud: scenarios.AWS, Ops: []string{"aws.CreateFleet", "magnum.resize"}})
 	var all strings.Builder
 	for seed := range 100 {
-		all.WriteString(marshal(t, generator.Example(seed)))
+		all.WriteString(fixture.Text(t, generator.Example(seed)))
 	}
 	for _, aim := range []string{"before: aws.CreateFleet", "after: aws.CreateFleet", "op: aws.CreateFleet"} {
 		assert.Contains(t, all.String(), aim)

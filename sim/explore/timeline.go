@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -33,9 +34,9 @@ func (d *draft) drawTimeline() {
 	}
 	slices.SortStableFunc(sc.Timeline, func(a, b scenarios.Step) int { return cmp.Compare(a.At, b.At) })
 	for _, step := range sc.Timeline {
-		at = max(at, lastTime(step)+lasting(step))
+		at = max(at, lastTime(step)+scenariofile.Lasting(step))
 	}
-	sc.Duration = roundUp(at+calm, 5*time.Minute)
+	sc.Duration = (at + calm + 5*time.Minute - 1).Truncate(5 * time.Minute)
 }
 
 // drawSwarm turns on a few of the verbs. With all of them on, each would be too rare to pile up.
@@ -104,39 +105,3 @@ func lastTime(s scenarios.Step) time.Duration {
 	}
 	return s.At
 }
-
-// lasting is how long the step's fault goes on, or 0 if it has no set end.
-func lasting(s scenarios.Step) time.Duration {
-	if length := lengthOf(&s); length != nil {
-		return *length
-	}
-	return 0
-}
-
-func lengthOf(s *scenarios.Step) *time.Duration {
-	switch {
-	case s.APIFault != nil:
-		return &s.APIFault.For
-	case s.HoldDeletion != nil:
-		return &s.HoldDeletion.For
-	case s.NeverJoin != nil:
-		return &s.NeverJoin.For
-	case s.Restart != nil:
-		return &s.Restart.For
-	case s.SlowJoin != nil:
-		return &s.SlowJoin.For
-	case s.StaleReads != nil:
-		return &s.StaleReads.For
-	case s.Stockout != nil:
-		return &s.Stockout.For
-	case s.StopNode != nil:
-		return &s.StopNode.For
-	case s.ZoneOutage != nil:
-		return &s.ZoneOutage.For
-	case s.ZoneSplit != nil:
-		return &s.ZoneSplit.For
-	}
-	return nil
-}
-
-func roundUp(d, unit time.Duration) time.Duration { return (d + unit - 1).Truncate(unit) }

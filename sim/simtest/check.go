@@ -9,10 +9,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/knownbugs"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/shrink"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
-	"github.com/simrun/simrun/sim/explore"
 )
 
 // Check is a rapid property: the autoscaler violates no invariant in any scenario from the generator,
@@ -77,16 +81,16 @@ func (s *search) record(sc *scenarios.Scenario, r sim.Result) {
 func (s *search) report(folder string, run func(*scenarios.Scenario) sim.Result) {
 	s.Helper()
 	unexpected := s.unexpected()
-	finding, err := explore.Shrink(s.failing, run, explore.ShrinkOptions{Invariant: unexpected})
+	finding, err := shrink.Scenario(s.failing, run, shrink.Options{Invariant: unexpected})
 	if err != nil {
 		// A provider's own goroutines can make a failure come and go.
 		s.T.Logf("the scenario could not be shrunk: %v", err)
-		finding = &explore.Finding{Invariant: "unshrunk", Scenario: s.failing, Result: s.result}
+		finding = &shrink.Finding{Invariant: "unshrunk", Scenario: s.failing, Result: s.result}
 	}
 	finding.Scenario.Name = ""
 	text := marshal(s, finding.Scenario)
 	file := filepath.Join(folder, fmt.Sprintf("%s-%.4x.yaml", fileName(finding.Invariant), sha256.Sum256([]byte(text))))
-	if err := save(file, []byte(text)); err != nil {
+	if err := atomicfile.WriteBytes(file, []byte(text)); err != nil {
 		s.Errorf("the finding could not be saved: %v", err)
 	}
 	s.Fatalf("generated scenario %d failed. From now on this test first replays %s:\n\n%s\n%s", s.runs, file, text, tell(finding.Result))
@@ -94,16 +98,10 @@ func (s *search) report(folder string, run func(*scenarios.Scenario) sim.Result)
 
 // unexpected names a violated invariant that the scenario's known entries do not cover, if it has any.
 func (s *search) unexpected() string {
-	covered := map[string]bool{}
-	for _, known := range s.failing.Known {
-		for _, name := range slices.Concat(known.Violates, known.MayViolate) {
-			covered[name] = true
-		}
-	}
-	for _, v := range s.result.Violations {
-		if len(covered) > 0 && !covered[v.Invariant] {
-			return v.Invariant
-		}
+	// The run has been judged, so its version has been matched once already.
+	bugs, _ := knownbugs.Of(s.failing.Known, s.result.Autoscaler.Kind, s.result.Autoscaler.Version)
+	if uncovered := slices.DeleteFunc(s.result.Violated(), bugs.Cover); len(bugs) > 0 && len(uncovered) > 0 {
+		return uncovered[0]
 	}
 	return ""
 }
@@ -112,7 +110,7 @@ func (s *search) unexpected() string {
 func asFile(t rapid.TB, sc *scenarios.Scenario) *scenarios.Scenario {
 	t.Helper()
 	text := marshal(t, sc)
-	loaded, _, err := scenarios.Load("generated", []byte(text), catalogue())
+	loaded, _, err := scenariofile.Load("generated", []byte(text), registry.Catalogue())
 	if err != nil {
 		t.Fatalf("the generator made a scenario that is not valid:\n\n%s\n%v", text, err)
 	}
@@ -121,7 +119,7 @@ func asFile(t rapid.TB, sc *scenarios.Scenario) *scenarios.Scenario {
 
 func marshal(t rapid.TB, sc *scenarios.Scenario) string {
 	t.Helper()
-	data, err := scenarios.Marshal(sc)
+	data, err := scenariofile.Marshal(sc)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -28,8 +29,8 @@ func Golden(t *testing.T, autoscaler sim.Autoscaler, path string, extra ...invar
 		var transcript strings.Builder
 		judge(t, play(t, sc, autoscaler, sim.Options{Invariants: extra, Trace: func(e sim.Event) {
 			if transcribed(e) {
-				at := scenarios.FormatDuration(time.Duration(e.AtSeconds) * time.Second)
-				fmt.Fprintf(&transcript, "%-9s %-10s %s\n", at, e.Actor, reports.Printable(e.Text))
+				at := prose.Duration(time.Duration(e.AtSeconds) * time.Second)
+				fmt.Fprintf(&transcript, "%-9s %-10s %s\n", at, e.Actor, prose.Printable(e.Text))
 			}
 		}}))
 		compare(t, testdata(t, "golden")+".txt", transcript.String())
@@ -48,7 +49,7 @@ func transcribed(e sim.Event) bool {
 func compare(t *testing.T, file, got string) {
 	t.Helper()
 	if *updating {
-		if err := save(file, []byte(got)); err != nil {
+		if err := atomicfile.WriteBytes(file, []byte(got)); err != nil {
 			t.Fatal(err)
 		}
 		return

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
@@ -82,6 +83,6 @@ func judge(t *testing.T, r sim.Result) {
 
 func tell(r sim.Result) string {
 	var text strings.Builder
-	_ = reports.Text{Invariants: catalogue().Invariants}.Run(&text, r) // A Builder cannot fail.
+	_ = reports.Text{Invariants: registry.Catalogue().Invariants}.Run(&text, r) // A Builder cannot fail.
 	return text.String()
 }

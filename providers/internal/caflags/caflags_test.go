@@ -7,10 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
 )
 
 const poolURL = "https://www.googleapis.com/compute/v1/projects/simrun/zones/us-central1-b/instanceGroups/pool-b"
@@ -65,7 +64,7 @@ func TestRefusesBadFlags(t *testing.T) {
 		{"clusterapi", []string{"--node-group-auto-discovery=clusterapi:namespace"}, "KEY=VALUE"},
 	} {
 		_, err := caflags.Parse(scenario(tc.cloud, tc.args...))
-		var misconfigured *sim.Misconfigured
+		var misconfigured *contract.Misconfigured
 		require.ErrorAs(t, err, &misconfigured, "%q", tc.args)
 		assert.ErrorContains(t, err, tc.want)
 	}
@@ -78,13 +77,13 @@ func TestWhichGroupsAreManaged(t *testing.T) {
 		cloud, arg string
 		added      []string
 		managed    []string
-		bounds     *invariants.Bounds
+		bounds     *contract.Bounds
 	}{
-		{"aws", "-v=1", []string{"--nodes=1:5:pool-b"}, first, &invariants.Bounds{Min: 1, Max: 5}},
+		{"aws", "-v=1", []string{"--nodes=1:5:pool-b"}, first, &contract.Bounds{Min: 1, Max: 5}},
 		{"aws", discover + "asg:tag=k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/simrun=owned", nil, both, nil},
 		{"aws", discover + "asg:tag=k8s.io/cluster-autoscaler/prod", nil, nil, nil},
-		{"gce", "-v=1", []string{"--nodes=1:5:" + poolURL}, first, &invariants.Bounds{Min: 1, Max: 5}},
-		{"gce", discover + "mig:namePrefix=pool-,min=2,max=6", nil, both, &invariants.Bounds{Min: 2, Max: 6}},
+		{"gce", "-v=1", []string{"--nodes=1:5:" + poolURL}, first, &contract.Bounds{Min: 1, Max: 5}},
+		{"gce", discover + "mig:namePrefix=pool-,min=2,max=6", nil, both, &contract.Bounds{Min: 2, Max: 6}},
 		{"gce", discover + "mig:namePrefix=pool-b,max=6", nil, nil, nil},
 		{"magnum", discover + "magnum:role=gpu,worker", nil, both, nil},
 		{"clusterapi", "-v=1", nil, both, nil},

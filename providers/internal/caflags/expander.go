@@ -10,6 +10,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -64,7 +65,7 @@ func (f *Flags) Namespace() string {
 }
 
 // checkExpander refuses what cluster-autoscaler would only log, before it picks groups at random.
-func (f *Flags) checkExpander(objects []scenarios.Object) []scenarios.Problem {
+func (f *Flags) checkExpander(objects []scenarios.Object) []catalogue.Problem {
 	if !f.ByPriority() {
 		return nil
 	}
@@ -73,10 +74,10 @@ func (f *Flags) checkExpander(objects []scenarios.Object) []scenarios.Problem {
 			continue
 		}
 		if _, err := ParsePriorities(o.Data[PriorityKey]); err != nil {
-			return []scenarios.Problem{{Path: fmt.Sprintf("objects[%d].data.%s", i, PriorityKey), Message: fmt.Sprintf("data.%s: %v", PriorityKey, err)}}
+			return []catalogue.Problem{{Path: fmt.Sprintf("objects[%d].data.%s", i, PriorityKey), Message: fmt.Sprintf("data.%s: %v", PriorityKey, err)}}
 		}
 		return nil
 	}
 	flag := f.Given[slices.IndexFunc(f.Given, func(flag Flag) bool { return flag.Name == "expander" })]
-	return []scenarios.Problem{problem(flag.Index, "the priority expander needs the ConfigMap %s in the namespace %s; add it under objects", PriorityConfigMap, f.Namespace())}
+	return []catalogue.Problem{problem(flag.Index, "the priority expander needs the ConfigMap %s in the namespace %s; add it under objects", PriorityConfigMap, f.Namespace())}
 }

@@ -10,8 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
 )
 
 // Flags is a command line, with cluster-autoscaler's defaults for what it leaves out.
@@ -21,7 +22,7 @@ type Flags struct {
 	// Given lists every flag in order, known or not.
 	Given []Flag
 	// Warnings are about flags that are valid but unlikely to be meant.
-	Warnings []scenarios.Problem
+	Warnings []catalogue.Problem
 
 	// Nodes and Discovery say which groups it manages. After Parse they include GroupArgs.
 	Nodes     []NodeSpec
@@ -80,7 +81,7 @@ func (f Flag) String() string {
 type Range struct{ Min, Max int }
 
 // Parse reads a scenario's autoscaler.args, and checks them against its groups. Its error is a
-// *sim.Misconfigured.
+// *contract.Misconfigured.
 func Parse(sc *scenarios.Scenario) (*Flags, error) {
 	f, err := ParseArgs(sc.Cloud, sc.Autoscaler.Args)
 	if err != nil {
@@ -88,7 +89,7 @@ func Parse(sc *scenarios.Scenario) (*Flags, error) {
 	}
 	f.groups = sc.AllGroups()
 	if problems := append(f.checkGroups(), f.checkExpander(sc.Objects)...); len(problems) > 0 {
-		return nil, &sim.Misconfigured{Problems: problems}
+		return nil, &contract.Misconfigured{Problems: problems}
 	}
 	if len(f.Nodes) == 0 && len(f.Discovery) == 0 {
 		f.nameGroups(sc.Groups)
@@ -97,7 +98,7 @@ func Parse(sc *scenarios.Scenario) (*Flags, error) {
 	return f, nil
 }
 
-// ParseArgs reads a command line without a scenario. With no cloud, --cloud-provider names it.
+// ParseArgs reads a command line without a scenario.
 func ParseArgs(cloud string, args []string) (*Flags, error) {
 	f := &Flags{
 		Cloud:                     cloud,
@@ -118,11 +119,8 @@ func ParseArgs(cloud string, args []string) (*Flags, error) {
 		MaxPodEvictionTime:        2 * time.Minute,
 		DeleteDelayAfterTaint:     5 * time.Second,
 	}
-	var problems []scenarios.Problem
+	var problems []catalogue.Problem
 	f.Given, problems = split(args)
-	if cloud == "" {
-		f.Cloud, _ = f.Lookup("cloud-provider")
-	}
 	setters := f.setters()
 	for _, flag := range f.Given {
 		set, known := setters[flag.Name]
@@ -141,7 +139,7 @@ func ParseArgs(cloud string, args []string) (*Flags, error) {
 		}
 	}
 	if len(problems) > 0 {
-		return nil, &sim.Misconfigured{Problems: problems}
+		return nil, &contract.Misconfigured{Problems: problems}
 	}
 	return f, nil
 }
@@ -209,8 +207,8 @@ func (f *Flags) checkProvider(_ int, value string) error {
 	return nil
 }
 
-func problem(index int, format string, args ...any) scenarios.Problem {
-	return scenarios.Problem{Path: fmt.Sprintf("autoscaler.args[%d]", index), Message: fmt.Sprintf(format, args...)}
+func problem(index int, format string, args ...any) catalogue.Problem {
+	return catalogue.Problem{Path: fmt.Sprintf("autoscaler.args[%d]", index), Message: fmt.Sprintf(format, args...)}
 }
 
 func (f *Flags) warn(index int, format string, args ...any) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -174,7 +175,7 @@ func pairs(list string) (values map[string]string, complete bool) {
 }
 
 // checkGroups holds the group flags against the scenario's groups.
-func (f *Flags) checkGroups() (problems []scenarios.Problem) {
+func (f *Flags) checkGroups() (problems []catalogue.Problem) {
 	const bystander = "this flag covers the group %s, which says managed: false"
 	for _, spec := range f.Nodes {
 		i := slices.IndexFunc(f.groups, func(g scenarios.Group) bool { return g.Name == spec.Name })

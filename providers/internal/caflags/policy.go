@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -27,9 +27,9 @@ func (f *Flags) DrainTime() time.Duration {
 }
 
 // Policy describes how an autoscaler with these flags is meant to treat a group.
-func (f *Flags) Policy(g scenarios.Group) invariants.Policy {
+func (f *Flags) Policy(g scenarios.Group) contract.Policy {
 	bounds, managed := f.manages(g)
-	p := invariants.Policy{
+	p := contract.Policy{
 		Unmanaged:      !managed,
 		Bounds:         bounds,
 		ScaleUpDelay:   f.NewPodScaleUpDelay + f.ScanInterval,
@@ -56,7 +56,7 @@ func (f *Flags) Policy(g scenarios.Group) invariants.Policy {
 }
 
 // allowForOptions relaxes a policy where a group's tags or its GPUs change when it shrinks.
-func (f *Flags) allowForOptions(p *invariants.Policy, g scenarios.Group) {
+func (f *Flags) allowForOptions(p *contract.Policy, g scenarios.Group) {
 	const option = "k8s.io/cluster-autoscaler/node-template/autoscaling-options/"
 	for _, name := range []string{"scaledownunneededtime", "scaledownunreadytime"} {
 		if d, err := time.ParseDuration(g.CloudTags[option+name]); err == nil {
@@ -75,10 +75,10 @@ func (f *Flags) allowForOptions(p *invariants.Policy, g scenarios.Group) {
 	}
 }
 
-func (f *Flags) manages(g scenarios.Group) (configured *invariants.Bounds, managed bool) {
+func (f *Flags) manages(g scenarios.Group) (configured *contract.Bounds, managed bool) {
 	for _, spec := range f.Nodes {
 		if spec.Name == g.Name {
-			return &invariants.Bounds{Min: spec.Min, Max: spec.Max}, true
+			return &contract.Bounds{Min: spec.Min, Max: spec.Max}, true
 		}
 	}
 	for _, d := range f.Discovery {
@@ -86,7 +86,7 @@ func (f *Flags) manages(g scenarios.Group) (configured *invariants.Bounds, manag
 			continue
 		}
 		if f.Cloud == scenarios.GCE {
-			configured = &invariants.Bounds{Min: d.Min, Max: d.Max}
+			configured = &contract.Bounds{Min: d.Min, Max: d.Max}
 		}
 		return configured, true
 	}

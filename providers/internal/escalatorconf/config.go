@@ -11,33 +11,34 @@ import (
 
 	"github.com/atlassian/escalator/pkg/controller"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
 )
 
 // Config is Escalator's configuration with every default filled in.
 type Config struct {
 	Flags Flags
 	// Warnings are about pods that Escalator would not count.
-	Warnings []scenarios.Problem
+	Warnings []catalogue.Problem
 
 	scenario *scenarios.Scenario
 	document scenarios.EscalatorConfig
 	options  []controller.NodeGroupOptions
 }
 
-// Resolve returns a *sim.Skip for a scenario that Escalator cannot run, and a *sim.Misconfigured for
+// Resolve returns a *contract.Skip for a scenario that Escalator cannot run, and a *contract.Misconfigured for
 // settings that it would refuse.
 func Resolve(sc *scenarios.Scenario) (*Config, error) {
 	switch {
 	case sc.Cloud != scenarios.AWS:
-		return nil, &sim.Skip{Reason: "Escalator runs only on aws"}
+		return nil, &contract.Skip{Reason: "Escalator runs only on aws"}
 	case len(sc.Autoscaler.Defects) > 0:
-		return nil, &sim.Skip{Reason: "defects belong to the reference"}
+		return nil, &contract.Skip{Reason: "defects belong to the reference"}
 	}
 	c := &Config{scenario: sc}
-	var problems []scenarios.Problem
+	var problems []catalogue.Problem
 	c.Flags, problems = parseFlags(sc.Autoscaler.Args)
 
 	var entries []scenarios.EscalatorGroup
@@ -56,11 +57,11 @@ func Resolve(sc *scenarios.Scenario) (*Config, error) {
 			path = fmt.Sprintf("autoscaler.config.node_groups[%d]", i)
 		}
 		for _, complaint := range c.add(entry) {
-			problems = append(problems, scenarios.Problem{Path: path, Message: complaint})
+			problems = append(problems, catalogue.Problem{Path: path, Message: complaint})
 		}
 	}
 	if len(problems) > 0 {
-		return nil, &sim.Misconfigured{Problems: problems}
+		return nil, &contract.Misconfigured{Problems: problems}
 	}
 	c.warnOfUncountedPods()
 	return c, nil

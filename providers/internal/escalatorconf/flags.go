@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -21,7 +22,7 @@ type Flags struct {
 	Unused []string
 }
 
-func parseFlags(args []string) (Flags, []scenarios.Problem) {
+func parseFlags(args []string) (Flags, []catalogue.Problem) {
 	var f Flags
 	set := pflag.NewFlagSet("escalator", pflag.ContinueOnError)
 	set.SetOutput(io.Discard)
@@ -42,7 +43,7 @@ func parseFlags(args []string) (Flags, []scenarios.Problem) {
 		set.Duration(name, 0, unused)
 	}
 
-	var problems []scenarios.Problem
+	var problems []catalogue.Problem
 	for i := 0; i < len(args); i++ {
 		path, item := fmt.Sprintf("autoscaler.args[%d]", i), args[i:i+1]
 		if i == 0 && !strings.HasPrefix(args[i], "-") {
@@ -70,7 +71,7 @@ func parseFlags(args []string) (Flags, []scenarios.Problem) {
 			complaint = "Escalator's only cloud provider is aws"
 		}
 		if complaint != "" {
-			problems = append(problems, scenarios.Problem{Path: path, Message: complaint})
+			problems = append(problems, catalogue.Problem{Path: path, Message: complaint})
 			continue
 		}
 		name, _, _ := strings.Cut(strings.TrimLeft(item[0], "-"), "=")

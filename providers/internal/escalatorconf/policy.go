@@ -6,19 +6,20 @@ import (
 
 	"github.com/atlassian/escalator/pkg/controller"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/site"
-	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // Policy describes how Escalator is configured to treat a group.
-func (c *Config) Policy(g scenarios.Group) invariants.Policy {
+func (c *Config) Policy(g scenarios.Group) contract.Policy {
 	i := slices.IndexFunc(c.options, func(o controller.NodeGroupOptions) bool { return o.CloudProviderGroupName == g.Name })
 	if i < 0 {
-		return invariants.Policy{Unmanaged: true}
+		return contract.Policy{Unmanaged: true}
 	}
 	o, scan := c.options[i], c.Flags.ScanInterval
-	p := invariants.Policy{
+	p := contract.Policy{
 		Covers:         func(w scenarios.Workload) bool { return c.counts(o, w) },
 		DryRun:         c.Flags.DryMode || o.DryMode,
 		ScaleUpDelay:   scan + o.ScaleUpCoolDownPeriodDuration(),
@@ -36,7 +37,7 @@ func (c *Config) Policy(g scenarios.Group) invariants.Policy {
 		p.ScaleDownBelow = float64(o.TaintLowerCapacityThresholdPercent) / 100
 	}
 	if o.MinNodes != 0 || o.MaxNodes != 0 {
-		p.Bounds = &invariants.Bounds{Min: o.MinNodes, Max: o.MaxNodes}
+		p.Bounds = &contract.Bounds{Min: o.MinNodes, Max: o.MaxNodes}
 	}
 	return p
 }
@@ -57,7 +58,7 @@ func (c *Config) warnOfUncountedPods() {
 		if counted || bystander || w.DaemonSet {
 			continue
 		}
-		c.Warnings = append(c.Warnings, scenarios.Problem{
+		c.Warnings = append(c.Warnings, catalogue.Problem{
 			Path: fmt.Sprintf("workloads[%d]", i), Warning: true,
 			Message: fmt.Sprintf("Escalator will not count the pods of %q: it counts those that select a group's label, or under the name default those that select nothing", w.Name),
 		})

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/providers/internal/caflags"
-	"github.com/simrun/simrun/sim"
 )
 
 const (
@@ -36,7 +36,7 @@ type Config struct {
 	// Transport reaches the Kubernetes API.
 	Transport http.RoundTripper
 	Log       io.Writer
-	Calls     <-chan sim.Call
+	Calls     <-chan contract.Call
 	// CallsOnly is set if it is to decide nothing.
 	CallsOnly bool
 	Mistakes  Mistakes
@@ -146,7 +146,7 @@ func (l *loop) serveCalls(ctx context.Context, pause time.Duration) {
 	}
 }
 
-func (l *loop) call(ctx context.Context, call sim.Call) error {
+func (l *loop) call(ctx context.Context, call contract.Call) error {
 	unread := l.Provider.Refresh(ctx)
 	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
 	defer cancel()

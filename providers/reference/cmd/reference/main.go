@@ -12,7 +12,9 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/providers/internal/caflags"
-	"github.com/simrun/simrun/providers/reference"
+	"github.com/simrun/simrun/providers/internal/loop"
+	"github.com/simrun/simrun/providers/reference/internal/defect"
+	"github.com/simrun/simrun/providers/reference/internal/program"
 )
 
 func main() {
@@ -22,27 +24,30 @@ func main() {
 	}
 }
 
-func run(cloud string, given []string) error {
+func run(cloud string, args []string) error {
 	if cloud == "" {
 		return fmt.Errorf("it runs only in a simulation: simrun --binary %s SCENARIO", os.Args[0])
 	}
-	flags, err := caflags.ParseArgs(cloud, given)
+	flags, err := caflags.ParseArgs(cloud, args)
 	if err != nil {
 		return err
 	}
-	args := []string{"--cloud-provider=" + cloud}
-	var defects []string
+	var defects defect.Set
 	for _, flag := range flags.Given {
 		if flag.Name == "defect" {
 			defects = append(defects, flag.Value)
-		} else {
-			args = append(args, flag.String())
 		}
+	}
+	if err := defects.Check(); err != nil {
+		return err
 	}
 	if len(flags.Nodes) == 0 && len(flags.Discovery) == 0 {
 		for group := range strings.FieldsSeq(os.Getenv("SIMRUN_GROUPS")) {
 			args = append(args, "--nodes="+group)
 		}
+		if flags, err = caflags.ParseArgs(cloud, args); err != nil {
+			return err
+		}
 	}
-	return reference.Run(context.Background(), args, defects, http.DefaultTransport, os.Stderr)
+	return program.Run(context.Background(), loop.Config{Flags: flags, Transport: http.DefaultTransport, Log: os.Stderr}, defects)
 }

@@ -3,8 +3,11 @@
 package defect
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -111,3 +114,16 @@ type Set []string
 
 // Has reports whether a defect is switched on.
 func (s Set) Has(name string) bool { return slices.Contains(s, name) }
+
+// Check returns a *contract.Misconfigured if the set names a defect that there is not.
+func (s Set) Check() error {
+	for i, name := range s {
+		if !slices.ContainsFunc(All, func(d scenarios.Defect) bool { return d.Name == name }) {
+			return &contract.Misconfigured{Problems: []catalogue.Problem{{
+				Path:    fmt.Sprintf("autoscaler.defects[%d]", i),
+				Message: fmt.Sprintf("the reference has no defect %q: see simrun list defects", name),
+			}}}
+		}
+	}
+	return nil
+}

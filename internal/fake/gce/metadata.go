@@ -1,0 +1,109 @@
+package gce
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/fake/internal/rest"
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wire"
+	"github.com/simrun/simrun/scenarios"
+)
+
+const (
+	metadataRoot = "/computeMetadata/"
+	tokenKey     = "v1/instance/service-accounts/default/token"
+	// A token carries the time of its issue, so that the fake need not keep it.
+	tokenPrefix = "simrun-token-"
+	tokenLife   = time.Hour
+)
+
+var (
+	metadataOp = catalogue.Op{Name: "metadata.get"}
+	// tokenOp counts as a write because each one issues a token, so there is no past to show.
+	tokenOp = catalogue.Op{Name: "metadata.token", Write: true}
+)
+
+type metadataService struct{ *cloud }
+
+func (metadataService) Serves(r *driver.Request) bool {
+	return strings.HasPrefix(r.URL.Path, metadataRoot)
+}
+
+func (s metadataService) Parse(r *driver.Request) (*wire.Call, error) {
+	key := strings.TrimPrefix(r.URL.Path, metadataRoot)
+	value, known := s.value(key)
+	if r.Method != http.MethodGet || !known && key != tokenKey {
+		return nil, errors.New("the metadata fake has no such key")
+	}
+	if err := rest.OnlyParameters(r.URL.Query(), "scopes"); err != nil {
+		return nil, err
+	}
+	call := &wire.Call{Op: metadataOp, Summary: key, Incidental: true, Apply: func() wire.Response { return metadataText(http.StatusOK, value) }}
+	if key == tokenKey {
+		call.Op, call.Summary, call.Apply = tokenOp, "", s.issueToken
+	}
+	if r.Header.Get("Metadata-Flavor") != "Google" {
+		call.Summary += " (no Metadata-Flavor)"
+		call.Apply = func() wire.Response {
+			return metadataText(http.StatusForbidden, `Missing required header "Metadata-Flavor": "Google"`)
+		}
+	}
+	return call, nil
+}
+
+func (s metadataService) value(key string) (string, bool) {
+	switch key {
+	case "v1/instance/zone":
+		return "projects/" + projectNumber + "/zones/" + s.w.CloudZone(s.w.Scenario.Groups[0].Zones[0]), true
+	case "v1/project/project-id":
+		return site.GCEProject, true
+	case "v1/project/numeric-project-id":
+		return projectNumber, true
+	case "v1/universe/universe-domain", "v1/universe/universe_domain":
+		return "googleapis.com", true
+	}
+	return "", false
+}
+
+func (metadataService) Fail(_ *wire.Call, f wire.Failure) wire.Response {
+	status := http.StatusInternalServerError
+	switch f.Effect {
+	case scenarios.EffectThrottle:
+		status = http.StatusTooManyRequests
+	case scenarios.EffectConflict:
+		status = http.StatusConflict
+	}
+	status = cmp.Or(f.Status, status)
+	return metadataText(status, cmp.Or(f.Code, http.StatusText(status)))
+}
+
+func metadataText(status int, text string) wire.Response {
+	return flavored(wire.Reply(status, "application/text", []byte(text)))
+}
+
+func flavored(response wire.Response) wire.Response {
+	response.Header.Set("Metadata-Flavor", "Google")
+	return response
+}
+
+func (c *cloud) issueToken() wire.Response {
+	return flavored(rest.JSON(http.StatusOK, struct {
+		AccessToken string `json:"access_token"`
+		ExpiresIn   int    `json:"expires_in"`
+		TokenType   string `json:"token_type"`
+	}{fmt.Sprintf("%s%019d", tokenPrefix, c.w.Now()), int(tokenLife/time.Second) - 1, "Bearer"}))
+}
+
+func (c *cloud) validToken(authorization string) bool {
+	digits, ours := strings.CutPrefix(authorization, "Bearer "+tokenPrefix)
+	issued, err := strconv.ParseInt(digits, 10, 64)
+	return ours && err == nil && c.w.Now()-time.Duration(issued) < tokenLife
+}

@@ -1,0 +1,267 @@
+package magnum_test
+
+import (
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
+	"github.com/gophercloud/gophercloud/v2/openstack/containerinfra/v1/clusters"
+	"github.com/gophercloud/gophercloud/v2/openstack/containerinfra/v1/nodegroups"
+	"github.com/gophercloud/gophercloud/v2/openstack/orchestration/v1/stackresources"
+	"github.com/gophercloud/gophercloud/v2/openstack/orchestration/v1/stacks"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/fake/magnum"
+	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wire"
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
+)
+
+func TestLogin(t *testing.T) {
+	b := start(t, scenario(nil))
+	with := func(change func(*gophercloud.AuthOptions)) error {
+		auth := credentials()
+		change(&auth)
+		_, err := b.logIn(auth)
+		return err
+	}
+	assert.NoError(t, with(func(a *gophercloud.AuthOptions) {
+		a.IdentityEndpoint = "https://" + site.OpenStackHost + ":5000/identity"
+	}))
+	assert.NoError(t, with(func(a *gophercloud.AuthOptions) {
+		a.UserID, a.Username, a.DomainName = "", site.OpenStackUserID, "Default"
+		a.Scope = &gophercloud.AuthScope{ProjectName: site.Cluster, DomainName: "Default"}
+	}))
+	requireRefusal(t, with(func(a *gophercloud.AuthOptions) { a.Password = "wrong" }), http.StatusUnauthorized, "requires authentication")
+	requireRefusal(t, with(func(a *gophercloud.AuthOptions) { a.Scope.TrustID = "other" }), http.StatusNotFound, "Could not find trust")
+}
+
+func TestAnExpiredTokenCostsOneLoginAndOneReplay(t *testing.T) {
+	b := start(t, scenario(nil))
+	b.Wait(59 * time.Minute)
+	b.group("workers")
+	require.Len(t, b.requests("keystone.tokens.create"), 1)
+	b.Wait(time.Minute)
+	b.resize(6)
+	assert.Len(t, b.requests("keystone.tokens.create"), 2)
+	assert.Equal(t, []string{"workers node_count=6 (no valid token)", "workers node_count=6"}, b.requests("magnum.resize"))
+}
+
+func TestStaleReadsOutliveTheFirstToken(t *testing.T) {
+	sc := scenario(catalogue.Model{"magnum.tokenLife": "5m"})
+	stale := scenarios.StaleReads{Op: "cloud.read", Lag: time.Minute}
+	sc.Timeline = []scenarios.Step{{StaleReads: &stale}}
+	b := start(t, sc)
+	b.Gateway.AddStaleness(&wire.Staleness{StaleReads: stale, Span: &world.Fault{}})
+	b.group("workers")
+	b.Wait(10 * time.Minute)
+	b.resize(6)
+	assert.Equal(t, 5, b.group("workers").NodeCount)
+	b.Wait(61 * time.Second)
+	assert.Equal(t, 6, b.group("workers").NodeCount)
+}
+
+func TestCluster(t *testing.T) {
+	b := start(t, scenario(nil))
+	byName, err := clusters.Get(t.Context(), b.magnum, site.Cluster).Extract()
+	require.NoError(t, err)
+	assert.Equal(t, "CREATE_COMPLETE", byName.Status)
+	b.resize(6)
+	byID, err := clusters.Get(t.Context(), b.magnum, byName.UUID).Extract()
+	require.NoError(t, err)
+	assert.Equal(t, []any{site.Cluster, "UPDATE_IN_PROGRESS", 6}, []any{byID.Name, byID.Status, byID.NodeCount})
+	requireRefusal(t, clusters.Get(t.Context(), b.magnum, "other").Err, http.StatusNotFound, "Cluster other could not be found")
+}
+
+func TestListingPagesAndHasNoBounds(t *testing.T) {
+	other := scenariofile.DefaultGroup("other", 1)
+	other.Managed = false
+	for pageSize, pages := range map[int]int{0: 1, 1: 4, 2: 2} {
+		sc := scenario(nil, other)
+		sc.API.PageSize = pageSize
+		b := start(t, sc)
+		all, err := nodegroups.List(b.magnum, site.Cluster, nil).AllPages(t.Context())
+		require.NoError(t, err)
+		groups, err := nodegroups.ExtractNodeGroups(all)
+		require.NoError(t, err)
+		var roles []string
+		for _, g := range groups {
+			roles = append(roles, g.Name+":"+g.Role)
+			assert.Nil(t, g.MaxNodeCount)
+		}
+		assert.Equal(t, []string{"default-master:master", "workers:" + site.MagnumRole, "other:bystander"}, roles)
+		assert.Len(t, b.requests("magnum.nodegroups.list"), pages)
+		assert.True(t, b.World.Group("other").Seen.Ever)
+	}
+}
+
+func TestMicroversions(t *testing.T) {
+	sc := scenario(nil)
+	sc.Groups[0].Min = 0
+	b := start(t, sc)
+	use := func(version string) { b.magnum.MoreHeaders[versionHeader] = "container-infra " + version }
+	use("1.6")
+	requireRefusal(t, b.tryResize("workers", 4), http.StatusNotAcceptable, "1.7")
+	use("1.7")
+	b.resize(4)
+	requireRefusal(t, nodegroups.Get(t.Context(), b.magnum, site.Cluster, "workers").Err, http.StatusNotAcceptable, "1.9")
+	use("1.9")
+	requireRefusal(t, b.tryResize(b.group("workers").UUID, 0), http.StatusBadRequest, "zero")
+	use("1.12")
+	requireRefusal(t, b.tryResize("workers", 0), http.StatusNotAcceptable, "1.11")
+	use("1.10")
+	b.resize(0)
+	b.Wait(time.Minute)
+	assert.Equal(t, map[string]any{}, b.refs(), "null would panic cluster-autoscaler")
+}
+
+func TestANodeLeadsToItsMember(t *testing.T) {
+	b := start(t, scenario(nil))
+	own, err := stacks.Find(t.Context(), b.heat, b.group("workers").StackID).Extract()
+	require.NoError(t, err)
+	node := b.World.Node(own.Name + "-node-3")
+	require.NotNil(t, node)
+	id := b.refs()["3"].(string)
+	assert.Regexp(t, `^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`, id)
+	assert.Equal(t, "openstack:///"+id, node.ProviderID)
+	assert.Equal(t, "workers", node.Labels["magnum.openstack.org/nodegroup"])
+	assert.Equal(t, site.MagnumRole, node.Labels["magnum.openstack.org/role"])
+
+	requireRefusal(t, stacks.Get(t.Context(), b.heat, "other", own.ID).Err, http.StatusNotFound, "EntityNotFound")
+	requireRefusal(t, stackresources.Get(t.Context(), b.heat, own.Name, own.ID, "other").Err, http.StatusNotFound, "ResourceNotFound")
+}
+
+func TestAnEmptyGroupDescribesItsNodes(t *testing.T) {
+	big := scenariofile.DefaultGroup("big", 0)
+	big.CPU, big.Memory, big.Labels, big.Zones = 7500, 30<<30, map[string]string{"team": "ml"}, []string{"b"}
+	b := start(t, scenario(nil, big))
+	group := b.group("big")
+	assert.Subset(t, group.Labels, map[string]string{"team": "ml", site.GroupLabel: "big", site.ZoneLabel: "b"})
+	flavor, err := flavors.Get(t.Context(), b.nova, group.FlavorID).Extract()
+	require.NoError(t, err)
+	assert.Equal(t, []int{8, 30 << 10}, []int{flavor.VCPUs, flavor.RAM})
+	requireRefusal(t, flavors.Get(t.Context(), b.nova, "other").Err, http.StatusNotFound, "itemNotFound")
+}
+
+func TestNovaKnowsWhatHeatDoesNot(t *testing.T) {
+	b := start(t, scenario(nil))
+	b.destroy("workers-0")
+	b.Do(func() { b.World.PowerOff(b.World.Server("workers-1")) })
+	requireRefusal(t, servers.Get(t.Context(), b.nova, b.id("workers-0")).Err, http.StatusNotFound, "itemNotFound")
+	for name, status := range map[string]string{"workers-1": "SHUTOFF", "workers-2": "ACTIVE"} {
+		server, err := servers.Get(t.Context(), b.nova, b.id(name)).Extract()
+		require.NoError(t, err)
+		assert.Equal(t, status, server.Status)
+	}
+}
+
+func TestEachServiceFailsInItsOwnWords(t *testing.T) {
+	for _, test := range []struct {
+		fault  scenarios.APIFault
+		status int
+		text   string
+	}{
+		{scenarios.APIFault{Op: "magnum.resize", Effect: scenarios.EffectError}, 500, `{"errors":[{"request_id":"","code":"server","status":500`},
+		{scenarios.APIFault{Op: "cloud.write", Effect: scenarios.EffectConflict}, 409, `"code":"client","status":409`},
+		{scenarios.APIFault{Op: "magnum.*", Effect: scenarios.EffectError, Group: "workers", Status: 503, Code: "down"}, 503, `"code":"down"`},
+		{scenarios.APIFault{Op: "heat.*", Effect: scenarios.EffectError}, 500, `"type":"HTTPInternalServerError"`},
+		{scenarios.APIFault{Op: "heat.*", Effect: scenarios.EffectConflict, Code: "ActionInProgress"}, 409, `"type":"ActionInProgress"`},
+		{scenarios.APIFault{Op: "nova.*", Effect: scenarios.EffectThrottle}, 429, `{"overLimit":{"code":429`},
+		{scenarios.APIFault{Op: "nova.*", Effect: scenarios.EffectError}, 500, `{"computeFault":`},
+		{scenarios.APIFault{Op: "keystone.*", Effect: scenarios.EffectError}, 500, `{"error":{"code":500`},
+	} {
+		b := start(t, scenario(nil))
+		group := b.group("workers")
+		b.Fail(test.fault)
+		var err error
+		switch service, _, _ := strings.Cut(test.fault.Op, "."); service {
+		case "heat":
+			err = stacks.Find(t.Context(), b.heat, group.StackID).Err
+		case "nova":
+			err = flavors.Get(t.Context(), b.nova, group.FlavorID).Err
+		case "keystone":
+			_, err = b.logIn(credentials())
+		default:
+			err = b.tryResize("workers", 6)
+		}
+		requireRefusal(t, err, test.status, test.text)
+		assert.Equal(t, 5, b.workers.Target)
+	}
+}
+
+func TestAnUnknownRequestEndsTheRun(t *testing.T) {
+	for text, send := range map[string]func(*bench) error{
+		"no such operation": func(b *bench) error { return nodegroups.Delete(t.Context(), b.magnum, site.Cluster, "workers").Err },
+		`"sort_key" is not modelled`: func(b *bench) error {
+			_, err := nodegroups.List(b.magnum, site.Cluster, nodegroups.ListOpts{SortKey: "name"}).AllPages(t.Context())
+			return err
+		},
+		"control plane's stack": func(b *bench) error { return stacks.Find(t.Context(), b.heat, b.group("default-master").StackID).Err },
+	} {
+		b := start(t, scenario(nil))
+		require.Error(t, send(b))
+		assert.ErrorContains(t, b.Gateway.Err(), text)
+	}
+}
+
+func TestTheManualHasEverySwitchAndOperation(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/clouds/magnum.md")
+	require.NoError(t, err)
+	for _, s := range magnum.Describe().Switches {
+		assert.Contains(t, string(page), "| `"+s.Name+"` | `"+s.Default+"` |")
+	}
+	for _, op := range magnum.Describe().Ops {
+		assert.Contains(t, string(page), "`"+op.Name+"`")
+	}
+}
+
+// FuzzRequest checks that no request panics the fake, and that only an accepted write changes the world.
+func FuzzRequest(f *testing.F) {
+	const cluster = "/container-infra/v1/clusters/simrun"
+	f.Add(true, cluster+"/actions/resize", `{"node_count":4,"nodegroup":"workers","nodes_to_remove":["","1","kube-minion"]}`)
+	f.Add(true, cluster+"/actions/resize", `{"node_count":99999999999}`)
+	f.Add(true, cluster+"/actions/resize", `{"node_count":null}`)
+	f.Add(false, cluster+"/nodegroups?limit=-1&marker=workers&role=worker", "")
+	f.Add(false, cluster+"/nodegroups/default-master", "")
+	f.Add(false, "/heat-api/v1/5c1e7a0d93b84f2a8d6e4b7c0a1f3e92/stacks/a/b/resources/c", "")
+	f.Add(false, "/compute/v2.1/servers/detail", "")
+	f.Add(true, "/identity/v3/auth/tokens", `{"auth":{"identity":{"methods":["password"]},"scope":{"project":{}}}}`)
+	f.Fuzz(func(t *testing.T, post bool, path, body string) {
+		address, err := url.Parse("http://" + site.OpenStackHost + path)
+		if err != nil {
+			t.Skip()
+		}
+		b := start(t, scenario(nil))
+		request := &driver.Request{Method: http.MethodGet, URL: address, Header: http.Header{}, Body: []byte(body)}
+		request.Header.Set("X-Auth-Token", b.magnum.Token())
+		request.Header.Set(versionHeader, "container-infra latest")
+		if post {
+			request.Method = http.MethodPost
+		}
+		for _, service := range b.cloud.Services() {
+			if !service.Serves(request) {
+				continue
+			}
+			if call, err := service.Parse(request); err == nil {
+				require.Contains(t, magnum.Describe().Ops, call.Op)
+				if call.Apply().Status != http.StatusAccepted {
+					require.Equal(t, 5, b.workers.Count.Live)
+					require.Equal(t, world.Never, b.World.Next())
+				}
+			}
+		}
+		b.Wait(time.Hour)
+		require.Equal(t, b.workers.Target, b.workers.Count.Ready)
+	})
+}

@@ -1,0 +1,54 @@
+// Package knownbugs says which of a scenario's known entries apply to a run, and what they cover.
+package knownbugs
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Bugs are the known entries that are about one autoscaler.
+type Bugs []scenarios.Known
+
+// Of picks out the entries that are about this kind and version.
+func Of(entries []scenarios.Known, kind, version string) (Bugs, error) {
+	var bugs Bugs
+	for _, known := range entries {
+		if known.Autoscaler != kind {
+			continue
+		}
+		if applies, err := coversVersion(known, version); err != nil {
+			return nil, err
+		} else if applies {
+			bugs = append(bugs, known)
+		}
+	}
+	return bugs, nil
+}
+
+// Cover reports whether a violation of the invariant is put down to one of the bugs.
+func (bugs Bugs) Cover(invariant string) bool {
+	return slices.ContainsFunc(bugs, func(known scenarios.Known) bool {
+		return slices.Contains(known.Violates, invariant) || slices.Contains(known.MayViolate, invariant)
+	})
+}
+
+func coversVersion(known scenarios.Known, version string) (bool, error) {
+	if known.Versions == "" {
+		return true, nil
+	}
+	versions, err := semver.NewConstraint(known.Versions)
+	if err != nil {
+		return false, fmt.Errorf("the versions of the known entry on line %d: %w", known.Line, err)
+	}
+	v, err := semver.NewVersion(version)
+	if err != nil {
+		return false, fmt.Errorf("the known entry on line %d is for versions %s, but this autoscaler's version was not found; give it with --autoscaler-version",
+			known.Line, known.Versions)
+	}
+	// A vendor's suffix, as in 1.30.2-gke.1, is no pre-release.
+	return versions.Check(semver.New(v.Major(), v.Minor(), v.Patch(), "", "")), nil
+}

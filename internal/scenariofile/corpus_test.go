@@ -1,0 +1,91 @@
+package scenariofile
+
+import (
+	"io/fs"
+	"path"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/stretchr/testify/require"
+
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// testCatalogue stands in for the build's, which lies above this package.
+func testCatalogue() catalogue.Catalogue {
+	kube := []catalogue.Op{
+		{Name: "kube.nodes.list"}, {Name: "kube.nodes.watch"}, {Name: "kube.pods.watch"},
+		{Name: "kube.nodes.update", Write: true},
+	}
+	cat := catalogue.Catalogue{
+		Clouds: []catalogue.Cloud{
+			{Name: scenarios.AWS, Detaches: true, Bounds: true, Victims: true, MultiZone: true, Patchable: []string{scenarios.ObjectNode},
+				Ops: append([]catalogue.Op{{Name: "aws.SetDesiredCapacity", Write: true, Cloud: true}, {Name: "aws.DescribeInstances", Cloud: true}}, kube...),
+				Switches: []catalogue.Switch{
+					{Name: "aws.repeatTerminateDecrements", Default: "false"},
+					{Name: "aws.healthCheck", Default: "1m"},
+					{Name: "aws.order", Default: "oldest", Values: []string{"oldest", "billing"}},
+				}},
+			{Name: scenarios.ClusterAPI, Bounds: true, Victims: true, Patchable: []string{scenarios.ObjectNode, scenarios.ObjectMachine, scenarios.ObjectGroup},
+				Ops: append([]catalogue.Op{{Name: "kube.machines.update", Write: true}, {Name: "kube.machinepools/scale.update", Write: true}}, kube...)},
+			{Name: scenarios.GCE, Patchable: []string{scenarios.ObjectNode}, Ops: kube},
+			{Name: scenarios.Magnum, Patchable: []string{scenarios.ObjectNode}, Ops: append([]catalogue.Op{{Name: "magnum.resize", Write: true, Cloud: true}}, kube...)},
+		},
+		Invariants: []catalogue.Invariant{
+			{Name: "assert", Fixed: true},
+			{Name: "intended-count"}, {Name: "only-chosen-victims"}, {Name: "groups-discovered"},
+			{Name: "demand-met", Settings: []string{"within"}},
+			{Name: "no-stale-marks", Settings: []string{"within", "soft"}},
+			{Name: "no-surplus", Settings: []string{"within", "utilization"}},
+			{Name: "no-overshoot", Settings: []string{"factor"}},
+			{Name: "no-thrash", Settings: []string{"within", "turns"}},
+			{Name: "max-node-age", Settings: []string{"within", "age"}},
+			{Name: "call-budget", Settings: []string{"calls", "op", "within"}, Required: []string{"calls", "op"}},
+		},
+		Defects: []scenarios.Defect{{Name: "magnum-empty-id", Cloud: scenarios.Magnum}, {Name: "gce-single-zone", Cloud: scenarios.GCE}},
+	}
+	for _, name := range []string{"delete-twice", "batch-keeps-marks", "batch-redundant-resize"} {
+		cat.Defects = append(cat.Defects, scenarios.Defect{Name: "clusterapi-" + name, Cloud: scenarios.ClusterAPI})
+	}
+	return cat
+}
+
+var ignorePlaces = cmp.Options{
+	cmpopts.IgnoreFields(scenarios.Scenario{}, "File", "Line"), cmpopts.IgnoreFields(scenarios.Step{}, "Line"),
+	cmpopts.IgnoreFields(scenarios.Assertion{}, "Line"), cmpopts.IgnoreFields(scenarios.Known{}, "Line"),
+}
+
+func requireRoundTrip(t require.TestingT, sc *scenarios.Scenario) {
+	data, err := Marshal(sc)
+	require.NoError(t, err)
+	again, _, err := Load("again.yaml", data, testCatalogue())
+	require.NoError(t, err, "%s", data)
+	require.Len(t, again, 1)
+	require.Empty(t, cmp.Diff(sc, again[0], ignorePlaces), "%s", data)
+}
+
+// founding are the corpus files that need no more than testCatalogue. The command's tests load all.
+var founding = []string{
+	"aws/escalator-burst.yaml", "aws/escalator-max-node-age.yaml", "aws/escalator-stockout.yaml",
+	"clusterapi/clusterapi-batch-fails-midway.yaml", "clusterapi/clusterapi-batch-without-machines.yaml",
+	"clusterapi/clusterapi-delete-twice.yaml", "gce/gce-two-zones-regional.yaml", "gce/gce-two-zones.yaml",
+	"magnum/magnum-server-deleted-under-load.yaml", "magnum/magnum-server-deleted.yaml",
+}
+
+func TestCorpusLoadsAndRoundTrips(t *testing.T) {
+	for _, file := range founding {
+		t.Run(file, func(t *testing.T) {
+			data, err := fs.ReadFile(scenarios.Corpus(), file)
+			require.NoError(t, err)
+			loaded, warnings, err := Load(file, data, testCatalogue())
+			require.NoError(t, err)
+			require.Empty(t, warnings)
+			for _, sc := range loaded {
+				require.Equal(t, path.Dir(file), sc.Cloud)
+				requireRoundTrip(t, sc)
+			}
+		})
+	}
+}

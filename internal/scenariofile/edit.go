@@ -1,0 +1,43 @@
+package scenariofile
+
+import (
+	"encoding/json"
+	"reflect"
+	"time"
+
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Clone returns a copy that shares nothing with sc.
+func Clone(sc *scenarios.Scenario) *scenarios.Scenario {
+	copied := &scenarios.Scenario{}
+	data, err := json.Marshal(sc)
+	if err == nil {
+		err = json.Unmarshal(data, copied)
+	}
+	if err != nil {
+		panic("the scenario is not one that Load would return: " + err.Error())
+	}
+	return copied
+}
+
+// Lasting is how long a step's fault goes on, or 0 if it has no set end.
+func Lasting(s scenarios.Step) time.Duration {
+	if length := FieldOf[time.Duration](&s, "For"); length != nil {
+		return *length
+	}
+	return 0
+}
+
+// FieldOf returns the field of a step's verb that has this name and type, or nil.
+func FieldOf[T any](s *scenarios.Step, name string) *T {
+	for _, verb := range reflect.ValueOf(s).Elem().Fields() {
+		if verb.Kind() != reflect.Pointer || verb.IsNil() {
+			continue
+		}
+		if field := verb.Elem().FieldByName(name); field.IsValid() && field.Type() == reflect.TypeFor[T]() {
+			return field.Addr().Interface().(*T)
+		}
+	}
+	return nil
+}

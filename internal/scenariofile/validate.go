@@ -1,0 +1,269 @@
+package scenariofile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// validator checks what one decoded scenario means, and fills in the defaults that depend on
+// other values. It points at values by path, as a Problem does.
+type validator struct {
+	*loader
+	root *node
+	sc   *scenarios.Scenario
+	cat  catalogue.Catalogue
+
+	// cloud is nil if the scenario's is unknown, and then nothing is checked against it.
+	cloud      *catalogue.Cloud
+	groups     map[string]*scenarios.Group
+	groupNames []string
+	zones      []string
+	workloads  map[string]*scenarios.Workload
+	requested  []string
+	knownOps   map[string]bool
+}
+
+func (v *validator) has(path string) bool { return v.root.locate(path).found }
+
+// refuse reports the value at path, unless it, or what holds it, was already rejected.
+func (v *validator) refuse(path, format string, args ...any) {
+	p := v.root.locate(path)
+	if p.rejected {
+		v.complaints++
+		return
+	}
+	v.fail(p.value.position, format, args...)
+	p.value.rejected = p.found && p.value.kind == scalar
+}
+
+// refuseKey reports the key at path rather than its value.
+func (v *validator) refuseKey(path, format string, args ...any) {
+	if p := v.root.locate(path); !p.rejected {
+		v.fail(p.key, format, args...)
+	}
+}
+
+func (v *validator) warn(path, format string, args ...any) {
+	at := v.root.locate(path).value.position
+	d := Diagnostic{at.file, at.line, at.column, fmt.Sprintf(format, args...), true}
+	if len(v.warnings) < maxMistakes && !slices.Contains(v.warnings, d) {
+		v.warnings = append(v.warnings, d)
+	}
+}
+
+func index(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+func namesOf[T any](items []T, name func(T) string) []string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = name(item)
+	}
+	return names
+}
+
+func (v *validator) scenario() {
+	sc := v.sc
+	sc.Description = strings.TrimSpace(sc.Description)
+	if sc.Version != 1 {
+		v.refuse("version", "version %d is unknown; this simrun reads version 1", sc.Version)
+	}
+	if sc.Duration > maxDuration {
+		v.refuse("duration", "duration is over the limit of 400 days")
+	}
+	v.findCloud()
+	v.cluster()
+	v.objects()
+	v.autoscaler()
+	v.model()
+	v.timeline()
+	v.limits()
+	v.invariants()
+	v.assertions()
+	if v.cloud != nil && len(sc.Groups) > 0 && !v.full() {
+		v.apply(v.cat.CheckAssertions)
+	}
+	v.catches()
+	v.known()
+}
+
+// deeperChecks runs what relies on a valid scenario.
+func (v *validator) deeperChecks() {
+	v.warnOfUnplaceablePods()
+	v.warnOfResizesOutOfBounds()
+	for _, check := range append([]func(*scenarios.Scenario) []catalogue.Problem{v.cloud.Check}, v.cat.Checks...) {
+		v.apply(check)
+	}
+}
+
+func (v *validator) apply(check func(*scenarios.Scenario) []catalogue.Problem) {
+	if check == nil {
+		return
+	}
+	for _, p := range check(v.sc) {
+		if p.Warning {
+			v.warn(p.Path, "%s", p.Message)
+		} else {
+			v.fail(v.root.locate(p.Path).value.position, "%s", p.Message)
+		}
+	}
+}
+
+var cloudAliases = map[string]string{"capi": scenarios.ClusterAPI, "cluster-api": scenarios.ClusterAPI, "openstack": scenarios.Magnum, "gcp": scenarios.GCE}
+
+func (v *validator) findCloud() {
+	name := strings.ToLower(strings.TrimSpace(v.sc.Cloud))
+	name = cmp.Or(cloudAliases[name], name)
+	names := namesOf(v.cat.Clouds, func(c catalogue.Cloud) string { return c.Name })
+	switch i := slices.Index(names, name); {
+	case i >= 0:
+		v.sc.Cloud, v.cloud = name, &v.cat.Clouds[i]
+	case v.has("cloud"):
+		v.refuse("cloud", "unknown cloud %s; %s", prose.Quote(v.sc.Cloud), v.suggest(name, names))
+	}
+}
+
+// op checks that a pattern covers an operation of the scenario's cloud.
+func (v *validator) op(path, pattern string) {
+	if v.cloud == nil || !v.has(path) || v.knownOps[pattern] {
+		return
+	}
+	covered := func(o catalogue.Op) bool { return o.Matches(pattern) }
+	if slices.ContainsFunc(v.cloud.Ops, covered) {
+		if v.knownOps == nil {
+			v.knownOps = map[string]bool{}
+		}
+		v.knownOps[pattern] = true
+		return
+	}
+	for _, other := range v.cat.Clouds {
+		if slices.ContainsFunc(other.Ops, covered) {
+			v.refuse(path, "%s is an operation of %s, but the cloud is %s", prose.Quote(pattern), other.Name, v.cloud.Name)
+			return
+		}
+	}
+	hint := `"simrun list ops" has them all`
+	if near := v.nearestOp(pattern); near != "" {
+		hint = fmt.Sprintf("did you mean %q?", near)
+	}
+	v.refuse(path, "%s matches no operation; %s", prose.Quote(pattern), hint)
+}
+
+func (v *validator) nearestOp(pattern string) string {
+	if v.full() {
+		return ""
+	}
+	names := []string{"cloud.read", "cloud.write"}
+	for _, o := range v.cloud.Ops {
+		if strings.HasSuffix(strings.ToLower(o.Name), "."+strings.ToLower(pattern)) {
+			return o.Name
+		}
+		names = append(names, o.Name)
+		if strings.HasPrefix(o.Name, "kube.") {
+			resource := o.Name[:strings.LastIndexByte(o.Name, '.')]
+			names = append(names, resource+".read", resource+".write")
+		}
+	}
+	return prose.Nearest(pattern, names)
+}
+
+func (v *validator) model() {
+	if v.cloud == nil {
+		return
+	}
+	names := namesOf(v.cloud.Switches, func(s catalogue.Switch) string { return s.Name })
+	for _, name := range sortedKeys(v.sc.Model) {
+		if v.full() {
+			return
+		}
+		path := "model." + name
+		i := slices.Index(names, name)
+		if i < 0 {
+			v.refuseKey(path, "%s has no switch %s; %s", v.cloud.Name, prose.Quote(name), v.suggest(name, names))
+			continue
+		}
+		value, err := parseSwitch(v.cloud.Switches[i], strings.TrimSpace(v.sc.Model[name]))
+		if err != nil {
+			v.refuse(path, "%s: %v", name, err)
+		}
+		v.sc.Model[name] = value
+	}
+}
+
+func parseSwitch(s catalogue.Switch, word string) (string, error) {
+	switch {
+	case len(s.Values) > 0:
+		return choose(word, s.Values)
+	case s.Default == "true" || s.Default == "false":
+		on, err := parseBool(word)
+		return strconv.FormatBool(on), err
+	}
+	d, err := ParseDuration(word)
+	return d.String(), err
+}
+
+func (v *validator) limits() {
+	nodes, pods := peaks{}, peaks{}
+	for i, g := range v.sc.Groups {
+		nodes.raise(g.Name, g.Size, index("groups", i)+".size")
+	}
+	for i, w := range v.sc.Workloads {
+		pods.raise(w.Name, w.Replicas, index("workloads", i)+".replicas")
+	}
+	for i, step := range v.sc.Timeline {
+		switch path := index("timeline", i); {
+		case step.CreateGroup != nil:
+			nodes.raise(step.CreateGroup.Name, step.CreateGroup.Size, path+".createGroup.size")
+		case step.Resize != nil && step.Resize.Size != nil:
+			nodes.raise(step.Resize.Group, *step.Resize.Size, path+".resize.size")
+		case step.ScaleWorkload != nil:
+			pods.raise(step.ScaleWorkload.Name, step.ScaleWorkload.Replicas, path+".scaleWorkload.replicas")
+		}
+	}
+	if nodes.total > catalogue.MaxNodes {
+		v.refuse(nodes.largestAt, "the scenario has %d nodes, over the limit of %d", nodes.total, catalogue.MaxNodes)
+		return
+	}
+	for i, w := range v.sc.Workloads {
+		if w.DaemonSet && w.Group != "" {
+			pods.raise(w.Name, nodes.each[w.Group], index("workloads", i))
+		} else if w.DaemonSet {
+			pods.raise(w.Name, nodes.total, index("workloads", i))
+		}
+	}
+	if pods.total > maxPods {
+		v.refuse(pods.largestAt, "the scenario has %d pods, over the limit of %d", pods.total, maxPods)
+	}
+	if len(v.groups) > maxGroups {
+		v.refuseKey("timeline", "the scenario has %d groups, over the limit of %d", len(v.groups), maxGroups)
+	}
+}
+
+// peaks sums the largest size that each name ever has.
+type peaks struct {
+	each           map[string]int
+	total, largest int
+	largestAt      string
+}
+
+func (p *peaks) raise(name string, size int, path string) {
+	if p.each == nil {
+		p.each = map[string]int{}
+	}
+	if size > p.each[name] {
+		p.total += size - p.each[name]
+		p.each[name] = size
+	}
+	if size > p.largest {
+		p.largest, p.largestAt = size, path
+	}
+}

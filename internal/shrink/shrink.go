@@ -1,0 +1,231 @@
+// Package shrink reduces a failing scenario to a small, tidy one.
+package shrink
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
+)
+
+// Options adjust the shrinking.
+type Options struct {
+	// Invariant is the one to keep violated. The default is the first that the scenario violates,
+	// and assert only if there is no other.
+	Invariant string
+	// Runs is the most runs to spend. The default is 300.
+	Runs int
+	// KeepCluster leaves the groups, the workloads and the settings as they are.
+	KeepCluster bool
+}
+
+// Finding is a small scenario that violates an invariant.
+type Finding struct {
+	Invariant string
+	// Scenario has a description, and no step that the violation can do without.
+	Scenario *scenarios.Scenario
+	// Result is that of running Scenario.
+	Result sim.Result
+	// Runs is how many runs the shrinking took.
+	Runs int
+}
+
+// ErrNoViolation is the error of shrinking a scenario that does not fail.
+var ErrNoViolation = errors.New("the scenario violates nothing, so there is nothing to shrink")
+
+// Scenario looks for the simplest scenario that still violates the same invariant. It removes steps,
+// groups, workloads and settings, lowers numbers, rounds times and cuts the duration. A run that ends
+// in an error reproduces nothing. The outcome depends only on what run returns, never on the clock.
+func Scenario(sc *scenarios.Scenario, run func(*scenarios.Scenario) sim.Result, opts Options) (*Finding, error) {
+	s := &shrinker{run: run, budget: cmp.Or(opts.Runs, 300), keepCluster: opts.KeepCluster, tried: map[string]bool{}}
+	if err := s.begin(sc, opts.Invariant); err != nil {
+		return nil, err
+	}
+	for progress := true; progress; {
+		progress = false
+		for _, pass := range s.passes() {
+			progress = s.exhaust(pass) || progress
+		}
+	}
+	s.cut(0)
+	s.tidy()
+	return &s.Finding, nil
+}
+
+// shrinker holds the best finding so far.
+type shrinker struct {
+	Finding
+	run         func(*scenarios.Scenario) sim.Result
+	budget      int
+	keepCluster bool
+	// tried holds the text of each scenario that has run.
+	tried map[string]bool
+}
+
+// edit makes a copy of the best scenario simpler. The outcome need not be valid.
+type edit func(*scenarios.Scenario)
+
+// pass lists the edits of one sort, boldest first.
+type pass func(*scenarios.Scenario) []edit
+
+func (s *shrinker) begin(original *scenarios.Scenario, invariant string) error {
+	sc := scenariofile.Clone(original)
+	sc.Description, sc.Catches, sc.Known = "", nil, nil
+	for i := range sc.Timeline {
+		sc.Timeline[i].Optional = true
+	}
+	sc, text, err := reload(sc)
+	if err != nil {
+		return fmt.Errorf("the scenario is not valid: %w", err)
+	}
+	s.Scenario, s.Result, s.Runs, s.tried[text] = sc, s.run(sc), 1, true
+	violations := s.Result.Violations
+	switch {
+	case !judged(s.Result):
+		return fmt.Errorf("the run ended as %s: %s", s.Result.Status, s.Result.Reason)
+	case len(violations) == 0:
+		return ErrNoViolation
+	}
+	first := max(slices.IndexFunc(violations, func(v sim.Violation) bool { return v.Invariant != judge.Assert }), 0)
+	s.Invariant = cmp.Or(invariant, violations[first].Invariant)
+	if s.violation(s.Result) == nil {
+		return fmt.Errorf("the scenario does not violate %s, but %s", s.Invariant, violations[first].Invariant)
+	}
+	if s.Invariant == judge.Assert {
+		s.keepOnlyAssertion(s.violation(s.Result).Line)
+	} else {
+		s.try(dropExpectations)
+	}
+	return nil
+}
+
+// keepOnlyAssertion also keeps the cluster, since an assertion's numbers are those of that cluster.
+func (s *shrinker) keepOnlyAssertion(line int) {
+	s.keepCluster = true
+	s.try(func(sc *scenarios.Scenario) {
+		sc.Assert = slices.DeleteFunc(sc.Assert, func(a scenarios.Assertion) bool { return a.Line != line })
+	})
+}
+
+func dropExpectations(sc *scenarios.Scenario) {
+	sc.Assert = nil
+	for _, step := range sc.Timeline {
+		if step.Call != nil {
+			step.Call.Expect = ""
+		}
+	}
+}
+
+func judged(r sim.Result) bool { return r.Status != sim.Error && r.Status != sim.Skipped }
+
+func (s *shrinker) violation(r sim.Result) *sim.Violation {
+	if i := slices.IndexFunc(r.Violations, func(v sim.Violation) bool { return v.Invariant == s.Invariant }); i >= 0 && judged(r) {
+		return &r.Violations[i]
+	}
+	return nil
+}
+
+func (s *shrinker) passes() []pass {
+	if s.keepCluster {
+		return []pass{s.dropUnfired, dropSteps, simplifySteps, simplifyTimes, dropEntangled}
+	}
+	return []pass{s.dropUnfired, dropSteps, dropParts, dropSettings, simplifySteps, simplifyCluster, simplifyTimes, dropEntangled}
+}
+
+// exhaust tries each edit of a pass, and reports whether any held.
+func (s *shrinker) exhaust(p pass) (progress bool) {
+	// Cutting the duration first makes every later run cheaper. The margin lets a violation move.
+	s.cut(20 * time.Minute)
+	for i, edits := 0, p(s.Scenario); i < len(edits); i++ {
+		if s.try(edits[i]) {
+			progress, edits = true, p(s.Scenario)
+			i--
+		}
+	}
+	return progress
+}
+
+// try keeps an edit if the scenario still fails. It leaves two runs of the budget for the finish.
+func (s *shrinker) try(e edit) bool { return s.Runs < s.budget-2 && s.tryLast(e) }
+
+func (s *shrinker) tryLast(e edit) bool {
+	candidate := scenariofile.Clone(s.Scenario)
+	e(candidate)
+	candidate, text, err := reload(candidate)
+	if err != nil || s.tried[text] || s.Runs >= s.budget {
+		return false
+	}
+	s.tried[text] = true
+	s.Runs++
+	result := s.run(candidate)
+	if s.violation(result) == nil {
+		return false
+	}
+	s.Scenario, s.Result = candidate, result
+	return true
+}
+
+// cut ends the scenario soon after the violation. An assertion speaks of the duration that it has.
+func (s *shrinker) cut(margin time.Duration) {
+	at := time.Duration(s.violation(s.Result).AtSeconds * float64(time.Second))
+	end := (at + margin + 6*time.Minute - 1).Truncate(5 * time.Minute)
+	if s.Invariant == judge.Assert || end+margin >= s.Scenario.Duration {
+		return
+	}
+	try := s.try
+	if margin == 0 {
+		try = s.tryLast
+	}
+	try(func(sc *scenarios.Scenario) {
+		sc.Duration = end
+		sc.Timeline = slices.DeleteFunc(sc.Timeline, func(step scenarios.Step) bool { return step.At >= end && step.CreateGroup == nil })
+	})
+}
+
+func (s *shrinker) fired(step int) bool {
+	return step >= len(s.Result.Steps) || s.Result.Steps[step].Fired > 0
+}
+
+func (s *shrinker) dropUnfired(*scenarios.Scenario) []edit {
+	return []edit{func(sc *scenarios.Scenario) {
+		for i := range slices.Backward(sc.Timeline) {
+			if !s.fired(i) {
+				sc.Timeline = slices.Delete(sc.Timeline, i, i+1)
+			}
+		}
+	}}
+}
+
+// tidy describes the finding, and requires each step that fired to go on firing.
+func (s *shrinker) tidy() {
+	s.tryLast(func(sc *scenarios.Scenario) {
+		v := s.violation(s.Result)
+		at := time.Duration(v.AtSeconds) * time.Second
+		sc.Description = fmt.Sprintf("Violates %s at %s: %s.", v.Invariant, prose.Duration(at), v.Message)
+		for i := range sc.Timeline {
+			sc.Timeline[i].Optional = !s.fired(i)
+		}
+	})
+}
+
+// reload writes the scenario and reads it back, so that only what a file can say is ever run.
+func reload(sc *scenarios.Scenario) (loaded *scenarios.Scenario, text string, err error) {
+	data, err := scenariofile.Marshal(sc)
+	if err != nil {
+		return nil, "", err
+	}
+	all, _, err := scenariofile.Load("shrunk", data, registry.Catalogue())
+	if err != nil {
+		return nil, "", err
+	}
+	all[0].File = sc.File
+	return all[0], string(data), nil
+}

@@ -1,0 +1,55 @@
+package sources
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Builtin starts the path of the built-in corpus, and the name of each of its files.
+const Builtin = "builtin:"
+
+// readBuiltin returns the whole corpus, or its part with this name: a cloud, a file or a scenario.
+func readBuiltin(name string) ([]File, error) {
+	paths, err := fs.Glob(scenarios.Corpus(), "*/*.yaml")
+	if err != nil {
+		return nil, err
+	}
+	var all, matched []File
+	var names []string
+	for _, file := range paths {
+		data, err := fs.ReadFile(scenarios.Corpus(), file)
+		if err != nil {
+			return nil, err
+		}
+		base := strings.TrimSuffix(path.Base(file), ".yaml")
+		f := File{Name: Builtin + base, Data: data}
+		all, names = append(all, f), append(names, base, path.Dir(file))
+		if name == "" || name == path.Dir(file) || name == base {
+			matched = append(matched, f)
+		}
+	}
+	if len(matched) > 0 {
+		return matched, nil
+	}
+	for _, f := range all {
+		loaded, _, _ := scenariofile.Load(f.Name, f.Data, registry.Catalogue()) // A file that does not load offers no names.
+		for _, sc := range loaded {
+			if names = append(names, sc.Name); sc.Name == name {
+				f.only = name
+				return []File{f}, nil
+			}
+		}
+	}
+	hint := `"simrun list scenarios" has them all`
+	if prose.Nearest(name, names) != "" {
+		hint = prose.Suggest(name, names)
+	}
+	return nil, fmt.Errorf("there is no built-in scenario %q; %s", name, hint)
+}
