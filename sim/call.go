@@ -3,13 +3,9 @@ package sim
 import (
 	"errors"
 	"fmt"
-	"maps"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/fake/kube"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
@@ -59,29 +55,9 @@ func (e *engine) offerCall() {
 	a := q.waiting[0]
 	call := contract.Call{Group: a.Call.Group, IncreaseSize: a.Call.IncreaseSize, DecreaseTargetSize: a.Call.DecreaseTargetSize}
 	for _, server := range a.servers {
-		call.DeleteNodes = append(call.DeleteNodes, lastSeen(server))
+		call.DeleteNodes = append(call.DeleteNodes, kube.LastSeen(server))
 	}
 	e.process.Process.(caller).offer(call)
-}
-
-// lastSeen returns a server's Node as an autoscaler would hold it, or a stand-in if it never had one.
-func lastSeen(s *world.Server) *corev1.Node {
-	n := s.LastNode
-	if n == nil {
-		return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.ProviderID}, Spec: corev1.NodeSpec{ProviderID: s.ProviderID}}
-	}
-	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{
-			Name: n.Name, UID: types.UID(n.UID), CreationTimestamp: metav1.NewTime(world.Time(n.Created)),
-			Labels: maps.Clone(n.Labels), Annotations: maps.Clone(n.Annotations),
-		},
-		Spec:   corev1.NodeSpec{ProviderID: n.ProviderID, Unschedulable: n.Unschedulable},
-		Status: corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{SystemUUID: s.SystemUUID}},
-	}
-	for _, t := range n.Taints {
-		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
-	}
-	return node
 }
 
 func (e *engine) beginCall() {

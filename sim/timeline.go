@@ -160,15 +160,11 @@ func (e *engine) pick(s *step, pick scenarios.Nodes, eligible func(*world.Server
 		return nil
 	}
 	servers := slices.DeleteFunc(g.Live(), func(server *world.Server) bool { return !eligible(server) })
-	switch pick.Node {
-	case "":
+	if pick.Node == "" {
 		return servers
-	case scenarios.Newest:
-		slices.Reverse(servers)
-	case scenarios.Random:
-		// The stream goes by the step's words, so that adding or removing another changes no pick.
-		e.world.Rand("pick/"+s.text).Shuffle(len(servers), func(i, j int) { servers[i], servers[j] = servers[j], servers[i] })
 	}
+	// The stream goes by the step's words, so that adding or removing another changes no pick.
+	world.Arrange(e.world, servers, pick.Node, "pick/"+s.text)
 	count := 1
 	if pick.Count != nil {
 		count = pick.Count.Of(len(servers))

@@ -120,10 +120,10 @@ func (e *engine) patch(s *step) {
 	switch p.Object {
 	case scenarios.ObjectGroup:
 		if g := e.world.Group(p.Group); g != nil {
-			record(e.cloud.Patch(g, nil, p.Merge))
+			record(e.cloud.(fake.Patcher).Patch(g, nil, p.Merge))
 		}
 	case scenarios.ObjectMachine:
-		e.eachNode(s, p.Nodes, listed, func(server *world.Server) { record(e.cloud.Patch(server.Group, server, p.Merge)) })
+		e.eachNode(s, p.Nodes, listed, func(server *world.Server) { record(e.cloud.(fake.Patcher).Patch(server.Group, server, p.Merge)) })
 	default:
 		e.eachNode(s, p.Nodes, registered, func(server *world.Server) { record(e.kube.PatchNode(server.Node, p.Merge)) })
 	}

@@ -38,7 +38,8 @@ type Identity struct {
 // Plan is an autoscaler configured for one scenario.
 type Plan struct {
 	Identity Identity
-	// Policy describes how it treats a group, including those that the timeline creates.
+	// Policy describes how it treats a group, including those that the timeline creates. Nil
+	// manages the groups that the scenario says are managed, within the cloud's bounds.
 	Policy func(scenarios.Group) Policy
 	// Warnings are about settings that are valid but unlikely to be meant.
 	Warnings []catalogue.Problem

@@ -1,12 +1,17 @@
-// Package fake says what the engine needs of an in-memory cloud. The clouds are its subpackages. They
-// are the engine's parts and no API for other modules: their constructors take internal types.
+// Package fake says what the engine needs of an in-memory cloud. The clouds are its subpackages.
 package fake
 
 import (
 	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/wire"
 	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // Cloud is one fake cloud. It translates its protocol to the world and back, and plays the cloud's
@@ -23,6 +28,10 @@ type Cloud interface {
 	DeleteGroup(*world.Group)
 	// Rollout replaces every present server, one at a time, then calls done.
 	Rollout(g *world.Group, done func())
+}
+
+// Patcher is a Cloud with objects of its own that a patch step can change.
+type Patcher interface {
 	// Patch applies a JSON merge patch to the cloud's object for a server, or for the group if s is
 	// nil. It is called only for what the cloud lists as patchable.
 	Patch(g *world.Group, s *world.Server, merge json.RawMessage) (changed bool, err error)
@@ -32,4 +41,36 @@ type Cloud interface {
 type Detacher interface {
 	// Detach is an operator's removal of a running member. It calls World.Detach.
 	Detach(*world.Server)
+}
+
+// ErrTooLarge ends a run whose autoscaler asks for a size that the real service might grant, and
+// that would cost too much memory here.
+var ErrTooLarge = fmt.Errorf("a group of more than %d servers is not modelled", catalogue.MaxNodes)
+
+// TooLarge is the answer to such a request.
+func TooLarge() wire.Response { return wire.Response{Unknown: ErrTooLarge} }
+
+// EachGroup visits the first groups and those that the timeline creates, each with its path in the file.
+func EachGroup(sc *scenarios.Scenario, visit func(path string, g scenarios.Group)) {
+	for i, g := range sc.Groups {
+		visit(fmt.Sprintf("groups[%d]", i), g)
+	}
+	for i, step := range sc.Timeline {
+		if step.CreateGroup != nil {
+			visit(fmt.Sprintf("timeline[%d].createGroup", i), *step.CreateGroup)
+		}
+	}
+}
+
+// NodeText writes a template's labels and taints as cluster-autoscaler reads them from a cloud: k=v,k=v
+// and k=v:Effect,k=v:Effect.
+func NodeText(node world.NodeSpec) (labels, taints string) {
+	var pairs, effects []string
+	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
+		pairs = append(pairs, key+"="+node.Labels[key])
+	}
+	for _, t := range node.Taints {
+		effects = append(effects, t.Key+"="+t.Value+":"+t.Effect)
+	}
+	return strings.Join(pairs, ","), strings.Join(effects, ",")
 }

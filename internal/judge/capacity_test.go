@@ -14,6 +14,15 @@ func twoHours(p *past) { p.wait(2 * time.Hour) }
 
 func TestWithinBounds(t *testing.T) {
 	ask := func(n int) func(*past) { return func(p *past) { p.request(func() { p.Ask(p.g, n) }) } }
+	lowerThenGlance := func(later time.Duration) func(*past) {
+		return func(p *past) {
+			p.read()
+			p.step(func() { p.SetBounds(p.g, 1, 5) })
+			p.wait(later)
+			p.Show(p.g, world.Sight{Ever: true, Of: p.Now(), Boundless: true})
+			ask(6)(p)
+		}
+	}
 	judgeAll(t, "within-bounds",
 		trial{"above the maximum, in vain", "violated", nil, ask(11)},
 		trial{"at the maximum", "held", nil, ask(10)},
@@ -23,6 +32,8 @@ func TestWithinBounds(t *testing.T) {
 		trial{"towards bounds that it is outside", "held", func(_ *scenarios.Scenario, p *contract.Policy) { p.Bounds = &contract.Bounds{Min: 1, Max: 2} }, ask(3)},
 		trial{"a write to a bystander", "violated", func(_ *scenarios.Scenario, p *contract.Policy) { p.Unmanaged = true }, ask(5)},
 		trial{"the maximum falls after the read", "excused", nil, func(p *past) { p.read(); p.step(func() { p.SetBounds(p.g, 1, 5) }); ask(6)(p) }},
+		trial{"it falls between the read and one that leaves out the bounds", "excused", nil, lowerThenGlance(time.Second)},
+		trial{"it falls, and for minutes it reads only what leaves them out", "violated", nil, lowerThenGlance(2 * time.Minute)},
 		trial{"an operator shrinks it to the minimum after the read", "excused", nil, func(p *past) {
 			p.read()
 			p.step(func() { p.SetTarget(p.g, 1) })

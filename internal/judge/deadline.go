@@ -3,9 +3,9 @@ package judge
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -123,14 +123,4 @@ func (all *serverDeadlines) settle(judge func(*world.Server) (watched, active bo
 	})
 }
 
-// span writes a duration as people do: 1h2m, not 1h2m0s.
-func span(d time.Duration) string {
-	text := d.Round(time.Second).String()
-	if strings.HasSuffix(text, "m0s") {
-		text = text[:len(text)-2]
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = text[:len(text)-2]
-	}
-	return text
-}
+func span(d time.Duration) string { return prose.Duration(d.Round(time.Second)) }

@@ -57,9 +57,9 @@ func byStep(c *world.Change) bool {
 
 // sight is what the autoscaler knew of a group when it sent a request.
 type sight struct {
-	// The cloud's facts are as of cloud, and its nodes and pods as of cluster.
-	cloud, cluster time.Duration
-	stale          bool
+	// The cloud's facts are as of cloud, but its bounds as of bounds, and its nodes and pods as of cluster.
+	cloud, bounds, cluster time.Duration
+	stale                  bool
 	// guarded is set if the write can carry a precondition. That covers the group's own object, and
 	// not its servers, nodes or pods.
 	guarded bool
@@ -72,12 +72,16 @@ func (j *Judge) sightBehind(r *world.Request, g *world.Group) (sight, bool) {
 	}
 	lag := j.setup.Lag()
 	if r.Precondition {
-		return sight{cloud: world.Never, cluster: r.Sent - max(lag, freshSight), stale: lag > 0, guarded: true}, true
+		return sight{cloud: world.Never, bounds: world.Never, cluster: r.Sent - max(lag, freshSight), stale: lag > 0, guarded: true}, true
 	}
-	s := sight{cloud: g.Seen.Of, cluster: min(g.Seen.Of, r.Sent-lag), stale: g.Seen.Stale || lag > 0}
-	if !g.Seen.Stale && r.Sent-g.Seen.Of > freshSight {
-		s.cloud, s.cluster = world.Never, r.Sent-lag
+	s := sight{cloud: g.Seen.Of, bounds: g.Seen.Of, cluster: min(g.Seen.Of, r.Sent-lag), stale: g.Seen.Stale || lag > 0}
+	reliable := func(seen world.Sight) bool { return seen.Ever && (seen.Stale || r.Sent-seen.Of <= freshSight) }
+	if !reliable(g.Seen) {
+		s.cloud, s.bounds, s.cluster = world.Never, world.Never, r.Sent-lag
 		return s, lag > 0
+	}
+	if reliable(g.SeenBounds) {
+		s.bounds = min(s.bounds, g.SeenBounds.Of)
 	}
 	return s, true
 }
@@ -106,7 +110,7 @@ func present(g *world.Group, target int) view {
 func (j *Judge) seen(v view, s sight) view {
 	v.was = map[*world.Server]world.State{}
 	for _, c := range slices.Backward(j.history.changes) {
-		if c.at < min(s.cloud, s.cluster) {
+		if c.at < min(s.bounds, s.cluster) {
 			break
 		}
 		// Where writes have preconditions, its own marks tell it what stale reads hide.
@@ -114,12 +118,11 @@ func (j *Judge) seen(v view, s sight) view {
 			continue
 		}
 		switch {
-		case c.Server != nil:
+		case c.Server != nil && c.at >= min(s.cloud, s.cluster):
 			v.was[c.Server] = c.Was
-		case c.at < s.cloud:
-		case c.Kind == world.TargetChanged:
+		case c.Kind == world.TargetChanged && c.at >= s.cloud:
 			v.target -= c.To - c.From
-		case c.Kind == world.BoundsChanged:
+		case c.Kind == world.BoundsChanged && c.at >= s.bounds:
 			v.bounds = contract.Bounds{Min: c.From, Max: c.To}
 		}
 	}

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"testing"
@@ -74,6 +75,9 @@ func newPast(t *testing.T, arrange func(*scenarios.Scenario, *contract.Policy)) 
 	require.NoError(t, err)
 	for _, spec := range sc.Groups {
 		g := p.AddGroup(spec)
+		if spec.Kind == scenarios.MachinePoolWithoutMachines {
+			g.Nameless = cmp.Or(spec.Victim, scenarios.Oldest)
+		}
 		for range spec.Size {
 			p.Found(g, "a", identity(g))
 		}

@@ -39,10 +39,12 @@ func onlyChosenVictims(check *check) {
 	})
 }
 
-// lostItsVictim reports whether a server that was chosen or failed in the view no longer is.
+// lostItsVictim reports whether a server that was chosen or failed in the view no longer is, or has
+// lost the mark by which the cloud would have picked it.
 func lostItsVictim(v view) bool {
 	for s, was := range v.was {
-		if retirable(was) && (!s.State.Live && was.Chosen || s.State.Ready && s.State.Running && !s.State.Chosen) {
+		now := s.State
+		if retirable(was) && (!now.Live && was.Chosen || now.Ready && now.Running && !now.Chosen || was.CloudMarked && !now.CloudMarked) {
 			return true
 		}
 	}

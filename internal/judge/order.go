@@ -7,15 +7,16 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-// anonymous reports whether nothing ties a server to its Node. A pool without Machines lists only
-// provider ids, so it is so for a Node there that has lost its own.
+// anonymous reports whether nothing ties a server to its Node, which has lost its provider id.
 func anonymous(s *world.Server) bool {
-	return s.Group.Spec.Kind == scenarios.MachinePoolWithoutMachines && s.Node != nil && s.Node.ProviderID != s.ProviderID
+	return s.Group.Nameless != "" && s.Node != nil && s.Node.ProviderID != s.ProviderID
 }
 
-// shielded reports whether no request can remove s without first costing a working server. That is
-// so in a pool without Machines, which takes no names and removes its oldest.
+// shielded reports whether no request is sure to remove s without first costing a working server.
+// An autoscaler can count only on the oldest going first.
 func shielded(s *world.Server) bool {
-	return s.Group.Spec.Kind == scenarios.MachinePoolWithoutMachines &&
-		slices.ContainsFunc(s.Group.Servers, func(older *world.Server) bool { return older.Index < s.Index && older.State.Working })
+	g := s.Group
+	return g.Nameless != "" && slices.ContainsFunc(g.Servers, func(other *world.Server) bool {
+		return other.State.Working && other != s && (other.Index < s.Index || g.Nameless != scenarios.Oldest)
+	})
 }

@@ -29,6 +29,10 @@ func TestAPoolWithoutMachinesCanGiveUpOnlyItsOldest(t *testing.T) {
 	judgeAll(t, "no-surplus",
 		trial{"the oldest is pinned", "held", pool(4, 0), cordon(0)},
 		trial{"another is pinned", "violated", pool(4, 0), cordon(1)},
+		trial{"its provider removes the newest", "idle", func(sc *scenarios.Scenario, p *contract.Policy) {
+			pool(4, 0)(sc, p)
+			sc.Groups[0].Victim = scenarios.Newest
+		}, twoHours},
 	)
 	judgeAll(t, "no-leak",
 		trial{"a stray behind a working server", "idle", pool(1, 0), func(p *past) { neverJoins(p); twoHours(p) }},

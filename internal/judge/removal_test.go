@@ -69,7 +69,21 @@ func TestIntendedCount(t *testing.T) {
 }
 
 func TestOnlyChosenVictims(t *testing.T) {
+	stripCloudMark := func(later time.Duration) func(*past) {
+		return func(p *past) {
+			p.precondition = true
+			p.read()
+			p.mark(0)
+			p.request(func() { p.SetCloudMark(p.server(0), true) })
+			p.step(func() { p.SetCloudMark(p.server(0), false) })
+			p.wait(later)
+			p.resize(3)
+			p.cloudRemoves(3)
+		}
+	}
 	judgeAll(t, "only-chosen-victims",
+		trial{"a step strips the cloud's mark at the last moment, and the taint stays", "excused", nil, stripCloudMark(time.Second)},
+		trial{"it did that minutes ago", "violated", nil, stripCloudMark(2 * time.Minute)},
 		trial{"the cloud picks another", "violated", nil, func(p *past) { p.mark(0); p.resize(3); p.cloudRemoves(3) }},
 		trial{"the cloud picks the marked one", "held", nil, func(p *past) { p.mark(0); p.resize(3); p.cloudRemoves(0) }},
 		trial{"the mark goes after the decrement", "held", nil, func(p *past) { p.mark(0); p.resize(3); p.unmark(0); p.cloudRemoves(0) }},

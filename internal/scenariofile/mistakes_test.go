@@ -65,6 +65,7 @@ var oneMistake = []struct{ text, want string }{
 	{withGroup("name: a, size: 3, min: »4, max: 3"), "min 4 is above max 3"},
 	{withGroup("name: a, size: 30, max: »lots"), "not a number"},
 	{withGroup("name: a, size: »20001"), "limit of 20000"},
+	{base + "timeline: [{at: 1m, resize: {min: »20001, max: 30000}}]", "limit of 20000"},
 	{withGroup("name: a, size: 1, memory: »16"), "under 1Mi"},
 	{withGroup("name: a, size: 1, memory: »256m"), "under 1Mi"},
 	{withGroup("name: a, size: 1, memory: »16GB"), "not an amount of memory"},

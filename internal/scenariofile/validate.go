@@ -1,7 +1,6 @@
 package scenariofile
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -118,17 +117,12 @@ func (v *validator) apply(check func(*scenarios.Scenario) []catalogue.Problem) {
 	}
 }
 
-var cloudAliases = map[string]string{"capi": scenarios.ClusterAPI, "cluster-api": scenarios.ClusterAPI, "openstack": scenarios.Magnum, "gcp": scenarios.GCE}
-
 func (v *validator) findCloud() {
-	name := strings.ToLower(strings.TrimSpace(v.sc.Cloud))
-	name = cmp.Or(cloudAliases[name], name)
-	names := namesOf(v.cat.Clouds, func(c catalogue.Cloud) string { return c.Name })
-	switch i := slices.Index(names, name); {
-	case i >= 0:
+	name, err := catalogue.CloudName(v.sc.Cloud)
+	if i := slices.IndexFunc(v.cat.Clouds, func(c catalogue.Cloud) bool { return c.Name == name }); i >= 0 {
 		v.sc.Cloud, v.cloud = name, &v.cat.Clouds[i]
-	case v.has("cloud"):
-		v.refuse("cloud", "unknown cloud %s; %s", prose.Quote(v.sc.Cloud), v.suggest(name, names))
+	} else if v.has("cloud") {
+		v.refuse("cloud", "%v", err)
 	}
 }
 
@@ -225,6 +219,9 @@ func (v *validator) limits() {
 			nodes.raise(step.CreateGroup.Name, step.CreateGroup.Size, path+".createGroup.size")
 		case step.Resize != nil && step.Resize.Size != nil:
 			nodes.raise(step.Resize.Group, *step.Resize.Size, path+".resize.size")
+		case step.Resize != nil && step.Resize.Min != nil:
+			// A cloud may raise the size to meet it.
+			nodes.raise(step.Resize.Group, *step.Resize.Min, path+".resize.min")
 		case step.ScaleWorkload != nil:
 			pods.raise(step.ScaleWorkload.Name, step.ScaleWorkload.Replicas, path+".scaleWorkload.replicas")
 		}

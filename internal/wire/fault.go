@@ -78,9 +78,7 @@ func (g *Gateway) spoil(x *exchange) spoilage {
 
 func (g *Gateway) spoiled(x *exchange, f *world.Fault) {
 	x.record.Spoiled = true
-	if f.Fired != nil {
-		f.Fired()
-	}
+	f.Fire()
 }
 
 func (f *Fault) matches(call *Call) bool {

@@ -191,6 +191,7 @@ func outcome(r Response, spoil spoilage) string {
 func (g *Gateway) present() world.Sight { return world.Sight{Ever: true, Of: g.world.Now()} }
 
 func (g *Gateway) answer(x *exchange, r Response, of world.Sight) {
+	of.Boundless = r.Boundless
 	switch {
 	case r.Later != nil:
 		r.Later(func(r Response) { g.answer(x, r, g.present()) })

@@ -51,6 +51,8 @@ type Response struct {
 	Note string
 	// Shows holds the groups whose name or size the body shows.
 	Shows []*world.Group
+	// Boundless is set if it leaves out their bounds, which the cloud has.
+	Boundless bool
 	// Stream, if set, is called in place of sending Body, right after Apply.
 	Stream func(*Stream)
 	// Later, if set, stands for the whole answer. It is called right after Apply, and calls reply once.

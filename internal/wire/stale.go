@@ -80,9 +80,7 @@ func (g *Gateway) Lag() time.Duration {
 func (g *Gateway) falsified(s *Staleness) {
 	g.past.misledBy = max(g.Lag(), s.Lag)
 	g.past.misledUntil = max(g.past.misledUntil, g.world.Now()+s.Lag+time.Minute)
-	if s.Span.Fired != nil {
-		s.Span.Fired()
-	}
+	s.Span.Fire()
 }
 
 func (g *Gateway) staleness(op catalogue.Op) *Staleness {

@@ -45,7 +45,8 @@ type Fault struct {
 // Ended reports whether the fault is over.
 func (f *Fault) Ended() bool { return f.ended }
 
-func (f *Fault) fire() {
+// Fire records that the fault has changed something.
+func (f *Fault) Fire() {
 	if f.Fired != nil {
 		f.Fired()
 	}
@@ -86,7 +87,7 @@ func (w *World) Begin(f *Fault) {
 		if !s.running {
 			return
 		}
-		f.fire()
+		f.Fire()
 		if f.Kind == ZoneOutage {
 			w.PowerOff(s)
 			s.kubelet.stoppedByOutage = true
@@ -182,7 +183,7 @@ func (w *World) Admit(g *Group, zone string, n int) Refusal {
 		if f.Kind == ZoneOutage {
 			refusal = ZoneDown
 		}
-		f.fire()
+		f.Fire()
 		w.As(f.cause, func() { w.Emit(Change{Kind: LaunchRefused, Group: g, Text: string(refusal)}) })
 		return refusal
 	}
@@ -212,7 +213,7 @@ func (w *World) WhenReleased(s *Server, proceed func()) {
 	s.onRelease = append(s.onRelease, func() { w.As(cause, proceed) })
 	for _, f := range w.faults {
 		if f.Kind == Hold && f.covers(s.Group, s.Zone, s) {
-			f.fire()
+			f.Fire()
 		}
 	}
 	w.release(s)

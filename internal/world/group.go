@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -13,11 +14,15 @@ type Group struct {
 	Name string
 	Spec scenarios.Group
 	// First is set if it is there before time 0, so that its fake must Found its servers.
-	First   bool
+	First bool
+	// Created is before time 0 for a First group.
 	Created time.Duration
 	Deleted bool
 
 	Target, Min, Max int
+	// Nameless is set by a cloud that cannot be told which server to remove, and ties a server to its
+	// Node by the provider id alone. It is the order in which servers then go, such as scenarios.Oldest.
+	Nameless string
 	// Servers holds, oldest first, those that exist, are still listed or still have a Node.
 	Servers []*Server
 	Count   Count
@@ -25,8 +30,8 @@ type Group struct {
 	NextIndex int
 	// Disturbed is set while a fault targets it.
 	Disturbed bool
-	// Seen is the autoscaler's latest sight of it.
-	Seen Sight
+	// Seen is the autoscaler's latest sight of it, and SeenBounds the latest that had its bounds.
+	Seen, SeenBounds Sight
 
 	// growth and shrinkage hold the cause of each launch and removal that the cloud still owes.
 	growth, shrinkage []Cause
@@ -54,11 +59,16 @@ type Sight struct {
 	// Of is the moment that it showed. Stale is set if a fault made that earlier than its own.
 	Of    time.Duration
 	Stale bool
+	// Boundless is set if it left out the bounds.
+	Boundless bool
 }
 
 // AddGroup adds a group at its first size, with no servers yet.
 func (w *World) AddGroup(spec scenarios.Group) *Group {
 	g := &Group{Name: spec.Name, Spec: spec, First: !w.started, Created: w.now, Target: spec.Size, Min: spec.Min, Max: spec.Max}
+	if g.First {
+		g.Created = -spec.Age
+	}
 	g.allocatable = Resources{spec.CPU, spec.Memory, site.PodLimit(spec), w.extended(spec.Resources)}
 	if earlier := w.groups[spec.Name]; earlier != nil {
 		g.NextIndex = earlier.NextIndex
@@ -108,14 +118,11 @@ func (w *World) SetTarget(g *Group, target int) {
 		}
 		g.shrinkage = append(g.shrinkage, slices.Repeat([]Cause{w.cause}, min(from-target, g.Count.Live))...)
 	} else {
-		g.growth = append(g.growth, slices.Repeat([]Cause{w.cause}, min(target-from, maxOwed))...)
+		g.growth = append(g.growth, slices.Repeat([]Cause{w.cause}, min(target-from, catalogue.MaxNodes))...)
 	}
 	g.trimOwed()
 	w.Emit(Change{Kind: TargetChanged, Group: g, From: from, To: target})
 }
-
-// maxOwed keeps an absurd target from costing memory.
-const maxOwed = 20000
 
 // trimOwed forgets the launches and removals that are no longer needed.
 func (g *Group) trimOwed() {
@@ -161,7 +168,9 @@ func (w *World) SetBounds(g *Group, minimum, maximum int) {
 
 // Show records that the autoscaler has been shown a group.
 func (w *World) Show(g *Group, sight Sight) {
-	g.Seen = sight
+	if g.Seen = sight; !sight.Boundless {
+		g.SeenBounds = sight
+	}
 	w.Emit(Change{Kind: GroupShown, Group: g})
 }
 
@@ -176,23 +185,18 @@ func (g *Group) Live() []*Server {
 	return live
 }
 
-// EmptiestZone returns the group's zone with the fewest live members, of those that usable accepts
-// if there are any. A nil usable accepts all.
-func (g *Group) EmptiestZone(usable func(zone string) bool) string {
-	zones := g.Spec.Zones
-	if len(zones) == 1 {
-		return zones[0]
+// ZonesByNeed returns the group's zones, emptiest first. With several, it counts the live members of each.
+func (g *Group) ZonesByNeed() (zones []string, members map[string]int) {
+	if len(g.Spec.Zones) == 1 {
+		return g.Spec.Zones, nil
 	}
-	if usable != nil && slices.ContainsFunc(zones, usable) {
-		zones = slices.DeleteFunc(slices.Clone(zones), func(zone string) bool { return !usable(zone) })
-	}
-	members := map[string]int{}
+	members = map[string]int{}
 	for _, s := range g.Servers {
-		if s.State.Live {
-			members[s.Zone]++
-		}
+		members[s.Zone] += one(s.State.Live)
 	}
-	return slices.MinFunc(zones, func(a, b string) int { return members[a] - members[b] })
+	zones = slices.Clone(g.Spec.Zones)
+	slices.SortStableFunc(zones, func(a, b string) int { return members[a] - members[b] })
+	return zones, members
 }
 
 func (c *Count) add(s State, sign int) {

@@ -47,7 +47,7 @@ func (w *World) boot(s *Server) {
 		if f.Kind != NeverJoin && f.Kind != SlowJoin || !f.covers(s.Group, s.Zone, s) {
 			continue
 		}
-		f.fire()
+		f.Fire()
 		never = never || f.Kind == NeverJoin
 		bootTime += f.Delay
 		if f.Count--; f.Count == 0 {

@@ -3,6 +3,9 @@ package world
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
+
+	"github.com/simrun/simrun/scenarios"
 )
 
 // Rand is a seeded stream of random numbers.
@@ -39,4 +42,15 @@ func mix(x uint64) uint64 {
 func (w *World) UUID(key string) string {
 	a, b := w.Hash(key, 0), w.Hash(key, 1)
 	return fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", a>>32, a>>16&0xffff, a&0xfff, 0x8000|b>>50, b&0xffffffffffff)
+}
+
+// Arrange takes items that are oldest first, and puts first the one that order picks: scenarios.Oldest,
+// Newest or Random. A random order draws on the stream of concern.
+func Arrange[T any](w *World, items []T, order, concern string) {
+	switch order {
+	case scenarios.Newest:
+		slices.Reverse(items)
+	case scenarios.Random:
+		w.Rand(concern).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+	}
 }

@@ -61,13 +61,16 @@ type State struct {
 	// Working is set if it runs, its Node is Ready and its deletion has not begun.
 	Working                      bool
 	Marked, SoftMarked, Cordoned bool
+	// CloudMarked is set if the cloud's own object for it has a mark, which is the one that the cloud heeds.
+	CloudMarked bool
 	// Chosen is set while it has a mark or is in a call step, and once a request has named it.
 	Chosen bool
 }
 
 // touch brings a server's state and its group's counts up to date, and enters the change.
 func (w *World) touch(s *Server, c Change) {
-	now := State{Exists: s.exists, Running: s.running, Member: s.member, Deleting: s.deleting, Marked: s.cloudMark && s.member}
+	now := State{Exists: s.exists, Running: s.running, Member: s.member, Deleting: s.deleting, CloudMarked: s.cloudMark && s.member}
+	now.Marked = now.CloudMarked
 	now.Live = s.member && !s.deleting
 	if n := s.Node; n != nil {
 		now.Registered, now.Ready, now.Cordoned = true, n.Ready == True, n.Unschedulable

@@ -23,6 +23,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/driver"
 	"github.com/simrun/simrun/internal/site"
@@ -77,11 +78,9 @@ type autoscaler struct {
 	build  func(context.Context, Env) (reflect.Value, error)
 }
 
-var clouds = []string{scenarios.AWS, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}
-
 func (a *autoscaler) plan(sc *scenarios.Scenario) (*contract.Plan, error) {
-	if !slices.Contains(clouds, a.cloud) {
-		return nil, fmt.Errorf("adapter: the cloud is %q, and must be one of %s", a.cloud, strings.Join(clouds, ", "))
+	if !slices.Contains(catalogue.CloudNames, a.cloud) {
+		return nil, fmt.Errorf("adapter: the cloud is %q, and must be one of %s", a.cloud, strings.Join(catalogue.CloudNames, ", "))
 	}
 	if a.misfit != nil {
 		return nil, fmt.Errorf("adapter: %w", a.misfit)

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"sync/atomic"
 
 	"github.com/go-logr/logr/funcr"
@@ -49,10 +48,7 @@ func (r *run) isolate(int64) (restore func()) {
 		err = r.writeFiles(dir)
 	}
 	r.filesErr = err
-	for _, entry := range access.Environment(r.cloud, r.kubeconfig, site.GCEMetadataHost) {
-		name, value, _ := strings.Cut(entry, "=")
-		os.Setenv(name, value)
-	}
+	access.Setenv(r.cloud, r.kubeconfig)
 
 	transport, client, resolver, osExit := http.DefaultTransport, http.DefaultClient, net.DefaultResolver, klog.OsExit
 	var dial func(context.Context, string, string) (net.Conn, error)

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -101,7 +102,7 @@ func providersIn(path string) (clouds []string, err error) {
 	if program, err := elf.NewFile(file); err == nil && program.Section(".gopclntab") != nil {
 		names = program.Section(".gopclntab").Open()
 	}
-	all := []string{scenarios.AWS, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}
+	all := catalogue.CloudNames
 	found := map[string]bool{}
 	const overlap = 128
 	window := make([]byte, 1<<20)

@@ -9,7 +9,8 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/providers/internal/access"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // retryJitter is the AWS SDK's source of jitter. It is seeded from the clock and has no setter.
@@ -19,12 +20,7 @@ var retryJitter *rand.Rand
 
 // isolate takes over the globals that Escalator and its SDK use. sim restores the environment.
 func isolate(seed int64) (restore func()) {
-	for name, value := range map[string]string{
-		"AWS_REGION": site.AWSRegion, "AWS_ACCESS_KEY_ID": site.AWSAccessKey, "AWS_SECRET_ACCESS_KEY": site.AWSSecretKey,
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-	} {
-		os.Setenv(name, value)
-	}
+	access.Setenv(scenarios.AWS, os.DevNull)
 	retryJitter.Seed(seed)
 
 	client, log := http.DefaultClient, logrus.StandardLogger()

@@ -1,12 +1,15 @@
 package explore
 
-import "github.com/simrun/simrun/scenarios"
+import (
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/scenarios"
+)
 
 var discovery = map[string]string{
-	scenarios.AWS:        "asg:tag=k8s.io/cluster-autoscaler/enabled",
-	scenarios.ClusterAPI: "clusterapi:clusterName=simrun",
+	scenarios.AWS:        "asg:tag=" + site.AWSEnabledTag,
+	scenarios.ClusterAPI: "clusterapi:clusterName=" + site.Cluster,
 	scenarios.GCE:        "mig:namePrefix=" + groupPrefix + ",min=1,max=8",
-	scenarios.Magnum:     "magnum:role=worker",
+	scenarios.Magnum:     "magnum:role=" + site.MagnumRole,
 }
 
 func (d *draft) drawAutoscaler() {

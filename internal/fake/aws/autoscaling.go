@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/wire"
 	"github.com/simrun/simrun/internal/world"
@@ -76,9 +78,6 @@ func (a *autoScalingGroup) describe() groupDescription {
 			w.UUID("aws/group/"+a.Name) + ":autoScalingGroupName/" + a.Name,
 		LaunchTemplate: a.launchTemplate(), MinSize: a.Min, MaxSize: a.Max, DesiredCapacity: a.Target, DefaultCooldown: 300,
 		HealthCheckType: "EC2", CreatedTime: timestamp(a.Created), Tags: a.tags,
-	}
-	if a.First {
-		d.CreatedTime = timestamp(-a.Spec.Age)
 	}
 	if a.Deleted {
 		d.Status, d.MinSize, d.MaxSize = "Delete in progress", 0, 0
@@ -198,6 +197,8 @@ func (c *cloud) setDesiredCapacity(q query, call *wire.Call) {
 			return q.invalid("New SetDesiredCapacity value %d is above max value %d for the AutoScalingGroup.", desired, a.Max)
 		case desired < a.Min:
 			return q.invalid("New SetDesiredCapacity value %d is below min value %d for the AutoScalingGroup.", desired, a.Min)
+		case desired > catalogue.MaxNodes:
+			return fake.TooLarge()
 		}
 		a.setDesired(desired)
 		return q.done()

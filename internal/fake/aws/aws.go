@@ -2,8 +2,6 @@
 package aws
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -119,10 +117,6 @@ func (c *cloud) DeleteGroup(g *world.Group) {
 }
 
 func (c *cloud) Rollout(g *world.Group, done func()) { c.of(g).refresh(g.Live(), done) }
-
-func (c *cloud) Patch(*world.Group, *world.Server, json.RawMessage) (bool, error) {
-	return false, errors.New("only a Node can be patched on aws")
-}
 
 func (c *cloud) observe(change *world.Change) {
 	switch change.Kind {

@@ -49,7 +49,7 @@ func (a *autoScalingGroup) identity(zone string) world.Identity {
 	id := fmt.Sprintf("i-0%016x", hash)
 	return world.Identity{
 		ID: id, NodeName: id + ".ec2.internal", ProviderID: "aws:///" + w.CloudZone(zone) + "/" + id, SystemUUID: w.UUID(id),
-		Labels: map[string]string{"node.kubernetes.io/instance-type": instanceType(a.Spec), "topology.kubernetes.io/region": site.AWSRegion},
+		Labels: map[string]string{site.InstanceTypeLabel: instanceType(a.Spec), "topology.kubernetes.io/region": site.AWSRegion},
 	}
 }
 
@@ -102,24 +102,10 @@ func (a *autoScalingGroup) reconcile() {
 	a.rebalance()
 }
 
-// zonesByNeed returns the group's zones, emptiest first, and how many live members each has.
-func (a *autoScalingGroup) zonesByNeed() ([]string, map[string]int) {
-	members := map[string]int{}
-	if len(a.Spec.Zones) == 1 {
-		return a.Spec.Zones, members
-	}
-	for _, s := range a.Live() {
-		members[s.Zone]++
-	}
-	zones := slices.Clone(a.Spec.Zones)
-	slices.SortStableFunc(zones, func(x, y string) int { return members[x] - members[y] })
-	return zones, members
-}
-
 // launch tries each zone in turn.
 func (a *autoScalingGroup) launch() bool {
 	w := a.cloud.world
-	zones, _ := a.zonesByNeed()
+	zones, _ := a.ZonesByNeed()
 	var message string
 	for _, zone := range zones {
 		refusal := w.Admit(a.Group, zone, 1)
@@ -155,7 +141,7 @@ func (a *autoScalingGroup) record(act activity) activity {
 // choice. It knows nothing of taints or pods.
 func (a *autoScalingGroup) victim() *instance {
 	w := a.cloud.world
-	zones, members := a.zonesByNeed()
+	zones, members := a.ZonesByNeed()
 	candidates := slices.DeleteFunc(a.Live(), func(s *world.Server) bool { return members[s.Zone] < members[zones[len(zones)-1]] })
 	if a.Spec.Victim == "" && slices.ContainsFunc(candidates, a.outdated) {
 		candidates = slices.DeleteFunc(candidates, func(s *world.Server) bool { return !a.outdated(s) })
@@ -204,7 +190,7 @@ func (a *autoScalingGroup) rebalance() {
 	if !w.Model.Bool(rebalance) || len(a.refreshes) > 0 || a.Disturbed {
 		return
 	}
-	zones, members := a.zonesByNeed()
+	zones, members := a.ZonesByNeed()
 	if fullest := zones[len(zones)-1]; members[fullest]-members[zones[0]] > 1 {
 		live := a.Live()
 		i := slices.IndexFunc(live, func(s *world.Server) bool { return s.Zone == fullest })

@@ -159,7 +159,7 @@ func (c *cluster) mark(server string) {
 // patch is a timeline step's patch of a server's Machine, or of the group for "".
 func (c *cluster) patch(server, merge string) {
 	c.Do(func() {
-		require.True(c.t, must(c.cloud.Patch(c.group, c.World.Server(server), json.RawMessage(merge))))
+		require.True(c.t, must(c.cloud.(fake.Patcher).Patch(c.group, c.World.Server(server), json.RawMessage(merge))))
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -82,7 +83,7 @@ func check(sc *scenarios.Scenario) (problems []catalogue.Problem) {
 		problems = append(problems, catalogue.Problem{Path: path, Message: fmt.Sprintf(format, args...)})
 	}
 	withoutMachines := map[string]bool{}
-	checkGroup := func(path string, g scenarios.Group) {
+	fake.EachGroup(sc, func(path string, g scenarios.Group) {
 		if len(g.Name) > maxNameLength || len(validation.IsDNS1123Subdomain(g.Name)) > 0 {
 			refuse(path+".name", "on clusterapi a group's name is that of a Kubernetes object; use at most %d lower-case letters, digits and hyphens", maxNameLength)
 		}
@@ -90,15 +91,7 @@ func check(sc *scenarios.Scenario) (problems []catalogue.Problem) {
 		if withoutMachines[g.Name] && g.Victim != "" && g.Victim != scenarios.Oldest {
 			refuse(path+".victim", "the owner of a pool without Machines cannot choose the victim; to change what its provider does, set %s under model", poolVictim.Name)
 		}
-	}
-	for i, g := range sc.Groups {
-		checkGroup(fmt.Sprintf("groups[%d]", i), g)
-	}
-	for i, step := range sc.Timeline {
-		if step.CreateGroup != nil {
-			checkGroup(fmt.Sprintf("timeline[%d].createGroup", i), *step.CreateGroup)
-		}
-	}
+	})
 	for i, step := range sc.Timeline {
 		if p := step.Patch; p != nil && p.Object == scenarios.ObjectMachine && withoutMachines[p.Group] {
 			refuse(fmt.Sprintf("timeline[%d].patch.object", i), "group %s has no Machines; patch the node or the group", p.Group)

@@ -6,21 +6,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/fake/kube"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
-
-// maxMembers keeps an absurd number of replicas from costing memory.
-const maxMembers = 20000
 
 // group is a MachineDeployment, a MachineSet of its own, or a MachinePool.
 type group struct {
@@ -41,16 +37,15 @@ type group struct {
 func (c *cloud) CreateGroup(wg *world.Group) {
 	g := &group{Group: wg, cloud: c, kind: cmp.Or(wg.Spec.Kind, scenarios.MachineDeployment)}
 	c.groups[g.Name] = g
-	created := c.world.Now()
-	if g.First {
-		created = -g.Spec.Age
+	if !g.hasMachines() {
+		g.Nameless = g.poolOrder()
 	}
-	o := g.newObject(created)
+	o := g.newObject()
 	switch g.kind {
 	case scenarios.MachineDeployment:
 		g.store = c.deployments
 		g.store.Put(o)
-		g.addSet(g.Target, created)
+		g.addSet(g.Target, g.Created)
 	case scenarios.MachineSet:
 		g.store = c.sets
 		g.store.Put(o)
@@ -59,7 +54,7 @@ func (c *cloud) CreateGroup(wg *world.Group) {
 		g.store = c.pools
 		g.store.Put(o)
 	}
-	g.putProviderObject(created)
+	g.putProviderObject()
 	if !g.First {
 		g.wakeAll()
 		return
@@ -70,7 +65,8 @@ func (c *cloud) CreateGroup(wg *world.Group) {
 	}
 	for range g.Target {
 		m := g.newMember(set)
-		m.start(c.world.Found, g.EmptiestZone(nil))
+		zones, _ := g.ZonesByNeed()
+		m.start(c.world.Found, zones[0])
 		m.created = m.server.Launched
 		m.putMachine()
 	}
@@ -88,9 +84,9 @@ func (g *group) cluster() string { return cmp.Or(g.Spec.CloudTags[clusterLabel],
 
 func (g *group) object() *scalable { return g.store.Get(namespace, g.Name) }
 
-func (g *group) newObject(created time.Duration) *scalable {
+func (g *group) newObject() *scalable {
 	c := g.cloud
-	o := &scalable{ObjectMeta: c.newMeta(g.Name, created, site.CloudTags(scenarios.ClusterAPI, g.Spec))}
+	o := &scalable{ObjectMeta: c.newMeta(g.Name, g.Created, site.CloudTags(scenarios.ClusterAPI, g.Spec))}
 	if g.Spec.Managed {
 		o.Annotations = g.autoscalerAnnotations()
 	}
@@ -123,21 +119,15 @@ func (g *group) newObject(created time.Duration) *scalable {
 
 // autoscalerAnnotations gives the bounds, and describes the first node of an empty group.
 func (g *group) autoscalerAnnotations() map[string]string {
-	node, capacity := g.cloud.world.Template(g.Group, g.Spec.Zones[0]), g.capacity()
-	var pairs, taints []string
-	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
-		pairs = append(pairs, key+"="+node.Labels[key])
-	}
-	for _, t := range node.Taints {
-		taints = append(taints, t.Key+"="+t.Value+":"+t.Effect)
-	}
+	nodeLabels, taints := fake.NodeText(g.cloud.world.Template(g.Group, g.Spec.Zones[0]))
+	capacity := g.capacity()
 	annotations := map[string]string{
 		minAnnotation: strconv.Itoa(g.Min), maxAnnotation: strconv.Itoa(g.Max),
 		capacityPrefix + "cpu": capacity.Cpu().String(), capacityPrefix + "memory": capacity.Memory().String(),
-		capacityPrefix + "maxPods": strconv.Itoa(site.PodLimit(g.Spec)), capacityPrefix + "labels": strings.Join(pairs, ","),
+		capacityPrefix + "maxPods": strconv.Itoa(site.PodLimit(g.Spec)), capacityPrefix + "labels": nodeLabels,
 	}
-	if len(taints) > 0 {
-		annotations[capacityPrefix+"taints"] = strings.Join(taints, ",")
+	if taints != "" {
+		annotations[capacityPrefix+"taints"] = taints
 	}
 	// The annotations have room for one extended resource. The machine template lists them all.
 	for _, name := range slices.Sorted(maps.Keys(g.Spec.Resources)) {
@@ -149,19 +139,12 @@ func (g *group) autoscalerAnnotations() map[string]string {
 }
 
 func (g *group) capacity() corev1.ResourceList {
-	capacity := corev1.ResourceList{
-		corev1.ResourceCPU:    *resource.NewMilliQuantity(int64(g.Spec.CPU), resource.DecimalSI),
-		corev1.ResourceMemory: *resource.NewQuantity(int64(g.Spec.Memory), resource.BinarySI),
-	}
-	for name, amount := range g.Spec.Resources {
-		capacity[corev1.ResourceName(name)] = *resource.NewQuantity(int64(amount), resource.DecimalSI)
-	}
-	return capacity
+	return kube.ResourceList(g.Allocatable(), g.Spec.Resources)
 }
 
-func (g *group) putProviderObject(created time.Duration) {
+func (g *group) putProviderObject() {
 	c := g.cloud
-	o := &providerObject{ObjectMeta: c.newMeta(g.Name, created, map[string]string{clusterLabel: g.cluster()})}
+	o := &providerObject{ObjectMeta: c.newMeta(g.Name, g.Created, map[string]string{clusterLabel: g.cluster()})}
 	if g.isPool() {
 		if g.hasMachines() {
 			o.Status.InfrastructureMachineKind = providerMachineKind

@@ -53,7 +53,7 @@ func (s *machineSet) reconcile() {
 		return
 	}
 	members := s.members()
-	surplus := len(members) - min(o.replicas(), maxMembers)
+	surplus := len(members) - o.replicas()
 	if surplus > 0 {
 		s.rank(members, strings.ToLower(o.policy()))
 		for _, m := range members[:surplus] {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/fake/clusterapi"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/world"
@@ -146,7 +147,7 @@ func TestAnOperatorsEdits(t *testing.T) {
 
 		c.patch("", `{"metadata":{"annotations":{"`+sizeAnnotation+`max-size":"7"}},"spec":{"replicas":3}}`)
 		require.Equal(t, []int{1, 3, 7}, []int{c.group.Min, c.group.Target, c.group.Max})
-		_, err := c.cloud.Patch(c.group, nil, json.RawMessage(`{"spec":{"template":{"spec":{"failureDomain":"b"}}}}`))
+		_, err := c.cloud.(fake.Patcher).Patch(c.group, nil, json.RawMessage(`{"spec":{"template":{"spec":{"failureDomain":"b"}}}}`))
 		require.ErrorContains(t, err, "rollout")
 
 		c.Do(func() { c.cloud.DeleteGroup(c.group) })

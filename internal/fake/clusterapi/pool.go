@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/world"
 )
 
 // reconcilePool plays the provider's own scaling group, which does not count a server that it is removing.
@@ -13,7 +13,7 @@ func (g *group) reconcilePool() {
 		return
 	}
 	live := slices.DeleteFunc(slices.Clone(g.members), func(m *member) bool { return m.deleting })
-	surplus := len(live) - min(g.Target, maxMembers)
+	surplus := len(live) - g.Target
 	if surplus > 0 {
 		g.rankPool(live)
 		for _, m := range live[:surplus] {
@@ -35,15 +35,12 @@ func (g *group) reconcilePool() {
 	g.publish()
 }
 
+func (g *group) poolOrder() string { return cmp.Or(g.Spec.Victim, g.cloud.model.Choice(poolVictim)) }
+
 // rankPool puts the first to go first, given the oldest first.
 func (g *group) rankPool(members []*member) {
 	c := g.cloud
-	switch cmp.Or(g.Spec.Victim, c.model.Choice(poolVictim)) {
-	case scenarios.Newest:
-		slices.Reverse(members)
-	case scenarios.Random:
-		c.world.Rand("clusterapi/victims/"+g.Name).Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
-	}
+	world.Arrange(c.world, members, g.poolOrder(), "clusterapi/victims/"+g.Name)
 	if c.model.Bool(poolHonoursMark) {
 		marked := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return !m.marked() })
 		copy(members, append(marked, slices.DeleteFunc(slices.Clone(members), (*member).marked)...))

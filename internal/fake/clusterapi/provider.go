@@ -37,14 +37,11 @@ func (c *cloud) zoneFault(zone string) *world.Fault {
 // admit finds a zone for one more server, trying the emptiest first.
 func (g *group) admit() (zone string, refusal world.Refusal) {
 	w := g.cloud.world
-	tried := map[string]bool{}
-	for range g.Spec.Zones {
-		zone = g.EmptiestZone(func(zone string) bool { return !tried[zone] })
-		tried[zone] = true
+	zones, _ := g.ZonesByNeed()
+	for _, zone = range zones {
 		if f := w.ZoneFault(zone, world.ZoneSplit); f != nil {
-			if refusal = zoneUnreachable; f.Fired != nil {
-				f.Fired()
-			}
+			refusal = zoneUnreachable
+			f.Fire()
 		} else if refusal = w.Admit(g.Group, zone, 1); refusal == "" {
 			break
 		}

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/fake/kube"
 	"github.com/simrun/simrun/internal/world"
 )
@@ -76,6 +78,9 @@ func sameCluster(old, proposed string) field.ErrorList {
 func (c *cloud) unmodelledScalableWrite(old, proposed *scalable) error {
 	if c.ownedSets[old.Name] != nil && old.replicas() != proposed.replicas() {
 		return errors.New("scaling a MachineSet behind its MachineDeployment's back is not modelled")
+	}
+	if proposed.replicas() > catalogue.MaxNodes {
+		return fake.ErrTooLarge
 	}
 	rest := proposed.Spec
 	rest.Replicas, rest.DeletePolicy, rest.Deletion = old.Spec.Replicas, old.Spec.DeletePolicy, old.Spec.Deletion

@@ -3,8 +3,6 @@
 package gce
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,7 +10,6 @@ import (
 
 	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/fake"
-	"github.com/simrun/simrun/internal/fake/internal/rest"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/wire"
 	"github.com/simrun/simrun/internal/world"
@@ -40,7 +37,7 @@ func check(sc *scenarios.Scenario) (problems []catalogue.Problem) {
 		problems = append(problems, catalogue.Problem{Path: path, Message: fmt.Sprintf(format, args...)})
 	}
 	spellings := map[string]string{}
-	rest.EachGroup(sc, func(path string, g scenarios.Group) {
+	fake.EachGroup(sc, func(path string, g scenarios.Group) {
 		if !validName.MatchString(g.Name) {
 			refuse(path+".name", `gce refuses the group name %q; use lower-case letters, digits and "-", and start with a letter`, g.Name)
 		}
@@ -102,10 +99,6 @@ func New(w *world.World) fake.Cloud {
 
 func (c *cloud) Services() []wire.Service {
 	return []wire.Service{metadataService{c}, computeService{c}}
-}
-
-func (c *cloud) Patch(*world.Group, *world.Server, json.RawMessage) (bool, error) {
-	return false, errors.New("on gce only a node can be patched")
 }
 
 func (c *cloud) findMIG(zone, name string) *mig {

@@ -107,9 +107,9 @@ func (c *cloud) identity(in *instance) world.Identity {
 	return world.Identity{
 		ID: id, NodeName: in.name, ProviderID: "gce://" + site.GCEProject + "/" + m.zone + "/" + in.name, SystemUUID: c.w.UUID("gce/instance/" + id),
 		Labels: map[string]string{
-			"node.kubernetes.io/instance-type": m.machine.name(),
-			"topology.kubernetes.io/region":    site.GCERegion,
-			"topology.gke.io/zone":             m.zone,
+			site.InstanceTypeLabel:          m.machine.name(),
+			"topology.kubernetes.io/region": site.GCERegion,
+			"topology.gke.io/zone":          m.zone,
 		},
 	}
 }

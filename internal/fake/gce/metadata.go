@@ -3,9 +3,7 @@ package gce
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,9 +18,7 @@ import (
 const (
 	metadataRoot = "/computeMetadata/"
 	tokenKey     = "v1/instance/service-accounts/default/token"
-	// A token carries the time of its issue, so that the fake need not keep it.
-	tokenPrefix = "simrun-token-"
-	tokenLife   = time.Hour
+	tokenLife    = time.Hour
 )
 
 var (
@@ -99,11 +95,10 @@ func (c *cloud) issueToken() wire.Response {
 		AccessToken string `json:"access_token"`
 		ExpiresIn   int    `json:"expires_in"`
 		TokenType   string `json:"token_type"`
-	}{fmt.Sprintf("%s%019d", tokenPrefix, c.w.Now()), int(tokenLife/time.Second) - 1, "Bearer"}))
+	}{rest.Token(c.w.Now()), int(tokenLife/time.Second) - 1, "Bearer"}))
 }
 
 func (c *cloud) validToken(authorization string) bool {
-	digits, ours := strings.CutPrefix(authorization, "Bearer "+tokenPrefix)
-	issued, err := strconv.ParseInt(digits, 10, 64)
-	return ours && err == nil && c.w.Now()-time.Duration(issued) < tokenLife
+	token, bearer := strings.CutPrefix(authorization, "Bearer ")
+	return bearer && rest.ValidToken(token, c.w.Now(), tokenLife)
 }

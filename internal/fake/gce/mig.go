@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/simrun/simrun/internal/world"
-	"github.com/simrun/simrun/scenarios"
 )
 
 // mig is a zonal managed instance group.
@@ -25,13 +23,6 @@ type mig struct {
 }
 
 func (m *mig) template() string { return m.baseName + "-tmpl" }
-
-func (m *mig) born() time.Duration {
-	if m.First {
-		return -m.Spec.Age
-	}
-	return m.Created
-}
 
 func (c *cloud) CreateGroup(g *world.Group) {
 	serial := len(c.byGroup)
@@ -148,12 +139,7 @@ func (c *cloud) resizeTo(m *mig, size int) {
 // inOrderOfRemoval knows nothing of Kubernetes: a VM that runs but never joined is as good as any.
 func (c *cloud) inOrderOfRemoval(m *mig) []*instance {
 	live := m.live()
-	switch c.model.Choice(resizeOrder) {
-	case scenarios.Newest:
-		slices.Reverse(live)
-	case scenarios.Random:
-		c.w.Rand("gce/resize/"+m.Name).Shuffle(len(live), func(i, j int) { live[i], live[j] = live[j], live[i] })
-	}
+	world.Arrange(c.w, live, c.model.Choice(resizeOrder), "gce/resize/"+m.Name)
 	progress := func(in *instance) int {
 		switch {
 		case !in.exists() || in.server.State.Deleting:

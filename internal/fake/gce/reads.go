@@ -112,7 +112,7 @@ func (c *cloud) getRegion(r request) (*wire.Call, error) {
 }
 
 func (m *mig) resource(kind string) resource {
-	return resource{"compute#" + kind, m.id, m.Name, zonalLink(m.zone, kind+"s", m.Name), timestamp(m.born())}
+	return resource{"compute#" + kind, m.id, m.Name, zonalLink(m.zone, kind+"s", m.Name), timestamp(m.Created)}
 }
 
 func (c *cloud) listInstanceGroups(r request) (*wire.Call, error) {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/wire"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -115,7 +116,7 @@ func (c *cloud) getTemplate(r request) (*wire.Call, error) {
 		}
 		boot := disk{Boot: true, Type: "PERSISTENT"}
 		boot.InitializeParams.DiskSizeGB, boot.InitializeParams.DiskType = bootDiskGB, "pd-balanced"
-		body := templateBody{resource: resource{"compute#instanceTemplate", m.id + 1, r.name, m.templateLink(), timestamp(m.born())}}
+		body := templateBody{resource: resource{"compute#instanceTemplate", m.id + 1, r.name, m.templateLink(), timestamp(m.Created)}}
 		body.Properties.MachineType, body.Properties.Disks = m.machine.name(), []disk{boot}
 		body.Properties.Metadata.Items = []metadataItem{{"kube-env", c.kubeEnv(m)}}
 		if body.Properties.Labels = m.Spec.CloudTags; m.Spec.Spot {
@@ -128,16 +129,9 @@ func (c *cloud) getTemplate(r request) (*wire.Call, error) {
 
 // kubeEnv is the YAML from which cluster-autoscaler learns what a node of an empty group would be.
 func (c *cloud) kubeEnv(m *mig) string {
-	node := c.w.Template(m.Group, m.Spec.Zones[0])
-	var labels, taints []string
-	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
-		labels = append(labels, key+"="+node.Labels[key])
-	}
-	for _, t := range node.Taints {
-		taints = append(taints, t.Key+"="+t.Value+":"+t.Effect)
-	}
+	labels, taints := fake.NodeText(c.w.Template(m.Group, m.Spec.Zones[0]))
 	vars := []string{
-		"os=linux", "os_distribution=cos", "arch=amd64", "node_labels=" + strings.Join(labels, ","),
+		"os=linux", "os_distribution=cos", "arch=amd64", "node_labels=" + labels,
 		fmt.Sprintf("kube_reserved=cpu=%dm,memory=%d", m.machine.cpus*1000-int64(m.Spec.CPU), m.machine.usableMemory()-int64(m.Spec.Memory)),
 	}
 	var extended []string
@@ -147,8 +141,8 @@ func (c *cloud) kubeEnv(m *mig) string {
 	if len(extended) > 0 {
 		vars = append(vars, "extended_resources="+strings.Join(extended, ","))
 	}
-	if len(taints) > 0 {
-		vars = append(vars, "node_taints="+strings.Join(taints, ","))
+	if taints != "" {
+		vars = append(vars, "node_taints="+taints)
 	}
 	return "AUTOSCALER_ENV_VARS: " + strconv.Quote(strings.Join(vars, ";")) + "\n"
 }

@@ -9,16 +9,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/wire"
 )
 
-const (
-	// maxBatch is how many instances one request can name.
-	maxBatch = 1000
-	// maxInstances keeps an absurd size from costing memory.
-	maxInstances = 20000
-)
+// maxBatch is how many instances one request can name.
+const maxBatch = 1000
 
 // change is what a write would do to a group.
 type change struct {
@@ -59,8 +57,8 @@ func (c *cloud) write(r request, verb, summary string, plan func(*mig) change) *
 			return *ch.refusal
 		case m.Deleted:
 			return apiError(http.StatusBadRequest, "resourceNotReady", "The resource '"+zonePath(m.zone)+"/instanceGroupManagers/"+m.Name+"' is not ready")
-		case ch.target > maxInstances:
-			return wire.Response{Unknown: fmt.Errorf("a group of more than %d instances is not modelled", maxInstances)}
+		case ch.target > catalogue.MaxNodes:
+			return fake.TooLarge()
 		}
 		ch.apply()
 		return c.beginOperation(r, m, verb)

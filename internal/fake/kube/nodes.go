@@ -81,17 +81,31 @@ func (m *nodeMirror) sync(n *world.Node) {
 	} else {
 		return
 	}
+	showNode(&o, n, added)
+	m.store.Put(&o)
+}
+
+func showNode(o *corev1.Node, n *world.Node, added *metav1.Time) {
 	o.Labels, o.Annotations = n.Labels, n.Annotations
 	o.Spec.Unschedulable, o.Spec.ProviderID = n.Unschedulable, n.ProviderID
 	o.Spec.Taints = mirrorTaints(n.Taints, o.Spec.Taints, added)
 	o.Status.Conditions = nodeConditions(n)
-	m.store.Put(&o)
+}
+
+// LastSeen returns a server's Node as an autoscaler would hold it, or a stand-in if it never had one.
+func LastSeen(s *world.Server) *corev1.Node {
+	if s.LastNode == nil {
+		return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.ProviderID}, Spec: corev1.NodeSpec{ProviderID: s.ProviderID}}
+	}
+	o := newNode(s.LastNode)
+	showNode(&o, s.LastNode, nil)
+	return o.DeepCopy()
 }
 
 func newNode(n *world.Node) corev1.Node {
 	s := n.Server
 	offered := s.Group.Allocatable()
-	resources := resourceList(offered, s.Group.Spec.Resources)
+	resources := ResourceList(offered, s.Group.Spec.Resources)
 	resources[corev1.ResourcePods] = *resource.NewQuantity(int64(offered.Pods), resource.DecimalSI)
 	return corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: n.Name, UID: types.UID(n.UID), CreationTimestamp: Time(n.Created)},
@@ -106,7 +120,8 @@ func newNode(n *world.Node) corev1.Node {
 	}
 }
 
-func resourceList(r world.Resources, extended map[string]int) corev1.ResourceList {
+// ResourceList returns the processors and memory of r, with the extended resources.
+func ResourceList(r world.Resources, extended map[string]int) corev1.ResourceList {
 	resources := corev1.ResourceList{}
 	for name, amount := range extended {
 		resources[corev1.ResourceName(name)] = *resource.NewQuantity(int64(amount), resource.DecimalSI)

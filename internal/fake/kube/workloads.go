@@ -77,14 +77,14 @@ func (m *workloadMirror) newOwner(w *world.World, wl *world.Workload) *owner {
 func podSpec(wl *world.Workload) corev1.PodSpec {
 	spec := corev1.PodSpec{
 		Containers: []corev1.Container{{
-			Name: "main", Image: wl.Spec.Name, Resources: corev1.ResourceRequirements{Requests: resourceList(wl.Request, wl.Spec.Resources)},
+			Name: "main", Image: wl.Spec.Name, Resources: corev1.ResourceRequirements{Requests: ResourceList(wl.Request, wl.Spec.Resources)},
 		}},
 		RestartPolicy: corev1.RestartPolicyAlways, SchedulerName: corev1.DefaultSchedulerName, NodeSelector: wl.Selector,
 		TerminationGracePeriodSeconds: new(int64(world.PodGrace.Seconds())), Priority: new(int32(wl.Spec.Priority)),
 	}
 	if len(wl.Spec.Resources) > 0 {
 		// An extended resource's request must equal its limit.
-		spec.Containers[0].Resources.Limits = resourceList(world.Resources{}, wl.Spec.Resources)
+		spec.Containers[0].Resources.Limits = ResourceList(world.Resources{}, wl.Spec.Resources)
 	}
 	if wl.Spec.Spread > 0 {
 		spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{

@@ -111,7 +111,7 @@ func (c *cloud) getCluster(r request) (*wire.Call, error) {
 		var born time.Duration
 		for _, ng := range c.groups[1:] {
 			body.NodeCount += ng.Target
-			born = min(born, ng.born())
+			born = min(born, ng.Created)
 		}
 		body.CreatedAt = magnumTime(born)
 		return rest.JSON(http.StatusOK, body)
@@ -182,7 +182,7 @@ func (c *cloud) pageOfNodeGroups(r request, groups []*nodeGroup, limit int) wire
 		}
 	}
 	response := rest.JSON(http.StatusOK, page)
-	response.Shows = shown
+	response.Shows, response.Boundless = shown, true
 	return response
 }
 
@@ -209,7 +209,7 @@ func (c *cloud) getNodeGroup(r request) (*wire.Call, error) {
 		body := nodeGroupBody{
 			nodeGroupSummary: c.summarize(ng), ID: ng.id, ClusterID: c.clusterUUID, ProjectID: projectID,
 			MinNodeCount: ng.Min, Labels: map[string]string{}, StatusReason: ng.magnumReason,
-			CreatedAt: magnumTime(ng.born()), UpdatedAt: magnumTime(ng.updated),
+			CreatedAt: magnumTime(ng.Created), UpdatedAt: magnumTime(ng.updated),
 		}
 		if ng.role != masterRole {
 			zone := ng.Spec.Zones[0]

@@ -109,7 +109,7 @@ func (c *cloud) onExactStack(r request, serve func(*stack) wire.Response) (*wire
 		}
 		response := serve(s)
 		if s == s.group.memberStack && response.Status == http.StatusOK {
-			response.Shows = s.group.inWorld()
+			response.Shows, response.Boundless = s.group.inWorld(), true
 		}
 		return response
 	})
@@ -137,7 +137,7 @@ func (c *cloud) getStack(r request) (*wire.Call, error) {
 	return c.onExactStack(r, func(s *stack) wire.Response {
 		body := stackBody{
 			ID: s.id, Name: s.name, Status: s.status().String(), StatusReason: s.group.heatReason,
-			CreationTime: heatTime(s.group.born()), Links: []link{{s.url(r), "self"}},
+			CreationTime: heatTime(s.group.Created), Links: []link{{s.url(r), "self"}},
 		}
 		if m := s.member; m != nil {
 			body.StatusReason, body.CreationTime = m.reason, heatTime(m.created)
@@ -191,7 +191,7 @@ func (s *stack) resources() []resourceBody {
 		if ng.heat.state == failed {
 			reason = ng.heatReason
 		}
-		return []resourceBody{resource(membersResource, ng.memberStack.id, "OS::Heat::ResourceGroup", ng.heat.String(), reason, ng.born(), ng.updated)}
+		return []resourceBody{resource(membersResource, ng.memberStack.id, "OS::Heat::ResourceGroup", ng.heat.String(), reason, ng.Created, ng.updated)}
 	}
 	resources := make([]resourceBody, len(ng.members))
 	for i, m := range ng.members {

@@ -3,12 +3,8 @@ package magnum
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/simrun/simrun/internal/fake/internal/rest"
 	"github.com/simrun/simrun/internal/site"
@@ -16,11 +12,7 @@ import (
 	"github.com/simrun/simrun/internal/world"
 )
 
-const (
-	// A token carries the time of its issue, so that the fake need not keep it.
-	tokenPrefix  = "simrun-token-"
-	keystoneTime = "2006-01-02T15:04:05.000000Z"
-)
+const keystoneTime = "2006-01-02T15:04:05.000000Z"
 
 type link struct {
 	Href string `json:"href"`
@@ -118,7 +110,7 @@ func (c *cloud) logIn(r request, body login) wire.Response {
 		token.Project, token.Catalog = &named{projectID, site.Cluster}, catalog(r.origin())
 	}
 	response := rest.JSON(http.StatusCreated, map[string]tokenBody{"token": token})
-	response.Header.Set("X-Subject-Token", fmt.Sprintf("%s%019d", tokenPrefix, now))
+	response.Header.Set("X-Subject-Token", rest.Token(now))
 	return response
 }
 
@@ -132,10 +124,4 @@ func catalog(origin string) []catalogEntry {
 		entry("orchestration", "heat", heatRoot),
 		entry("compute", "nova", novaRoot),
 	}
-}
-
-func (c *cloud) validToken(token string) bool {
-	digits, ours := strings.CutPrefix(token, tokenPrefix)
-	issued, err := strconv.ParseInt(digits, 10, 64)
-	return ours && err == nil && c.w.Now()-time.Duration(issued) < c.model.Duration(tokenLife)
 }

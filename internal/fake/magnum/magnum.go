@@ -2,13 +2,10 @@
 package magnum
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/fake"
-	"github.com/simrun/simrun/internal/fake/internal/rest"
 	"github.com/simrun/simrun/internal/wire"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
@@ -23,7 +20,7 @@ func Describe() catalogue.Cloud {
 }
 
 func check(sc *scenarios.Scenario) (problems []catalogue.Problem) {
-	rest.EachGroup(sc, func(path string, g scenarios.Group) {
+	fake.EachGroup(sc, func(path string, g scenarios.Group) {
 		if g.Name == masterName {
 			problems = append(problems, catalogue.Problem{
 				Path:    path + ".name",
@@ -74,8 +71,4 @@ func (c *cloud) Services() []wire.Service {
 		services[i] = service{c, &apis[i]}
 	}
 	return services
-}
-
-func (c *cloud) Patch(*world.Group, *world.Server, json.RawMessage) (bool, error) {
-	return false, errors.New("on magnum only a node can be patched")
 }

@@ -71,13 +71,6 @@ func (ng *nodeGroup) inWorld() []*world.Group {
 	return []*world.Group{ng.Group}
 }
 
-func (ng *nodeGroup) born() time.Duration {
-	if ng.First {
-		return -ng.Spec.Age
-	}
-	return ng.Created
-}
-
 func (c *cloud) addNodeGroup(g *world.Group, role string) *nodeGroup {
 	id := len(c.groups) + 1
 	key := "magnum/nodegroup/" + strconv.Itoa(id)
@@ -85,7 +78,7 @@ func (c *cloud) addNodeGroup(g *world.Group, role string) *nodeGroup {
 		Group: g, id: id, uuid: c.w.UUID(key), role: role, flavor: c.w.UUID(key + "/flavor"), skipped: map[int]bool{},
 		heat: status{actionCreate, complete}, magnum: status{actionCreate, complete},
 	}
-	ng.updated = ng.born()
+	ng.updated = ng.Created
 	hostSafe := strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(g.Name[:min(len(g.Name), 9)]))
 	ng.stack = c.addStack(site.Cluster+"-"+hostSafe, key, ng, nil)
 	ng.memberStack = c.addStack(ng.stack.name+"-"+membersResource, key+"/members", ng, nil)

@@ -9,12 +9,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/fake/internal/rest"
 	"github.com/simrun/simrun/internal/wire"
 )
-
-// maxMembers keeps an absurd count from costing memory where Magnum itself sets no limit.
-const maxMembers = 20000
 
 type resizeRequest struct {
 	NodeCount     *int     `json:"node_count"`
@@ -79,8 +78,8 @@ func (c *cloud) acceptResize(r request, ref string, count int, toRemove []string
 	// Magnum reads a maximum of 0 as none.
 	case count < ng.Min || ng.Max > 0 && count > ng.Max:
 		return refuse(fmt.Sprintf("Resizing %s outside the allowed range: min_node_count = %d, max_node_count = %d", ng.Name, ng.Min, ng.Max))
-	case count > maxMembers:
-		return wire.Response{Unknown: fmt.Errorf("a group of more than %d members is not modelled", maxMembers)}
+	case count > catalogue.MaxNodes:
+		return fake.TooLarge()
 	}
 	if lag := c.model.Duration(resizeLag); lag > 0 {
 		c.w.After(lag, func() { c.conduct(ng, count, toRemove) })

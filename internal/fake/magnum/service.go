@@ -113,7 +113,7 @@ func (s service) Parse(r *driver.Request) (*wire.Call, error) {
 		}
 		call.Op, call.Incidental = s.operation(route), s.open
 		// The token is judged here, since the gateway applies a read again long after it has expired.
-		if !s.open && !s.cloud.validToken(r.Header.Get("X-Auth-Token")) {
+		if !s.open && !rest.ValidToken(r.Header.Get("X-Auth-Token"), s.cloud.w.Now(), s.cloud.model.Duration(tokenLife)) {
 			call.Summary += " (no valid token)"
 			call.Apply = unauthorized
 		}

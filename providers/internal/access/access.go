@@ -3,6 +3,7 @@ package access
 
 import (
 	"os"
+	"strings"
 
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
@@ -53,4 +54,12 @@ func Environment(cloud, kubeconfigPath, metadataHost string) []string {
 			"OS_TRUST_ID="+site.OpenStackTrustID)
 	}
 	return env
+}
+
+// Setenv gives this process the Environment of an in-process autoscaler.
+func Setenv(cloud, kubeconfigPath string) {
+	for _, entry := range Environment(cloud, kubeconfigPath, site.GCEMetadataHost) {
+		name, value, _ := strings.Cut(entry, "=")
+		os.Setenv(name, value)
+	}
 }

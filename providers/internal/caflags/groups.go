@@ -46,17 +46,28 @@ func (f *Flags) nameGroups(groups []scenarios.Group) {
 	if f.Cloud == scenarios.ClusterAPI {
 		return
 	}
-	for _, g := range groups {
-		if !g.Managed {
-			continue
-		}
-		spec := NodeSpec{Range: Range{g.Min, g.Max}, Name: g.Name}
-		if f.Cloud == scenarios.GCE {
-			spec.Project, spec.Zone = site.GCEProject, site.Zone(f.Cloud, g.Zones[0])
-		}
-		f.Nodes = append(f.Nodes, spec)
+	f.Nodes = NodeSpecs(f.Cloud, groups)
+	for _, spec := range f.Nodes {
 		f.groupArgs = append(f.groupArgs, "--nodes="+spec.String())
 	}
+}
+
+// NodeSpecs returns the --nodes flag of each managed group.
+func NodeSpecs(cloud string, groups []scenarios.Group) (specs []NodeSpec) {
+	for _, g := range groups {
+		if g.Managed {
+			specs = append(specs, NodeSpec{Range: Range{g.Min, g.Max}, Name: g.Name}.at(cloud, g))
+		}
+	}
+	return specs
+}
+
+// at gives the flag the group's place, where the cloud needs one.
+func (s NodeSpec) at(cloud string, g scenarios.Group) NodeSpec {
+	if cloud == scenarios.GCE {
+		s.Project, s.Zone = site.GCEProject, site.Zone(cloud, g.Zones[0])
+	}
+	return s
 }
 
 // String returns the value of the flag.
@@ -183,11 +194,7 @@ func (f *Flags) checkGroups() (problems []catalogue.Problem) {
 			problems = append(problems, problem(spec.index, "--nodes: the scenario has no group %q", spec.Name))
 			continue
 		}
-		want := spec
-		if f.Cloud == scenarios.GCE {
-			want.Project, want.Zone = site.GCEProject, site.Zone(f.Cloud, f.groups[i].Zones[0])
-		}
-		if want != spec {
+		if want := spec.at(f.Cloud, f.groups[i]); want != spec {
 			problems = append(problems, problem(spec.index, "--nodes: the group %s is elsewhere: write %s", spec.Name, want))
 		} else if !f.groups[i].Managed {
 			problems = append(problems, problem(spec.index, bystander, spec.Name))
@@ -247,10 +254,5 @@ func (d Discovery) Matches(tags map[string]string) bool {
 
 // Selects reports whether a Cluster API object is discovered.
 func (d Discovery) Selects(namespace, cluster string, labels map[string]string) bool {
-	for key, want := range d.Labels {
-		if got, ok := labels[key]; !ok || got != want {
-			return false
-		}
-	}
-	return (d.Namespace == "" || d.Namespace == namespace) && (d.ClusterName == "" || d.ClusterName == cluster)
+	return site.Matches(d.Labels, labels) && (d.Namespace == "" || d.Namespace == namespace) && (d.ClusterName == "" || d.ClusterName == cluster)
 }

@@ -7,10 +7,11 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/simrun/simrun/internal/wire"
-	"github.com/simrun/simrun/scenarios"
 )
 
 // Match compares a path with a pattern in which * stands for one segment, and returns those segments.
@@ -52,14 +53,14 @@ func JSON(status int, body any) wire.Response {
 	return wire.Reply(status, "application/json", data)
 }
 
-// EachGroup visits the first groups and those that the timeline creates, each with its path in the file.
-func EachGroup(sc *scenarios.Scenario, visit func(path string, g scenarios.Group)) {
-	for i, g := range sc.Groups {
-		visit(fmt.Sprintf("groups[%d]", i), g)
-	}
-	for i, step := range sc.Timeline {
-		if step.CreateGroup != nil {
-			visit(fmt.Sprintf("timeline[%d].createGroup", i), *step.CreateGroup)
-		}
-	}
+const tokenPrefix = "simrun-token-"
+
+// Token carries the time of its issue, so that a fake need not keep it. Its length never varies.
+func Token(now time.Duration) string { return fmt.Sprintf("%s%019d", tokenPrefix, now) }
+
+// ValidToken reports whether a token is one of ours, and younger than life.
+func ValidToken(token string, now, life time.Duration) bool {
+	digits, ours := strings.CutPrefix(token, tokenPrefix)
+	issued, err := strconv.ParseInt(digits, 10, 64)
+	return ours && err == nil && now-time.Duration(issued) < life
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -118,16 +119,22 @@ func usableMemory(total int64) int64 { return total - total/64 - 100<<20 }
 
 // Grow makes its names from the time, so that they are the same in every run and new after a restart.
 func (g *group) Grow(ctx context.Context, _, delta int) error {
-	request := &compute.InstanceGroupManagersCreateInstancesRequest{}
 	stamp := strconv.FormatInt(time.Since(site.Epoch).Milliseconds(), 36)
-	for i := range delta {
-		request.Instances = append(request.Instances, &compute.PerInstanceConfig{Name: fmt.Sprintf("%s-%s-%d", g.last.BaseInstanceName, stamp, i)})
+	instances := make([]*compute.PerInstanceConfig, delta)
+	for i := range instances {
+		instances[i] = &compute.PerInstanceConfig{Name: fmt.Sprintf("%s-%s-%d", g.last.BaseInstanceName, stamp, i)}
 	}
-	operation, err := g.api.InstanceGroupManagers.CreateInstances(g.project, g.zone, g.name, request).Context(ctx).Do()
-	if err != nil {
-		return err
+	for batch := range slices.Chunk(instances, maxInstances) {
+		request := &compute.InstanceGroupManagersCreateInstancesRequest{Instances: batch}
+		operation, err := g.api.InstanceGroupManagers.CreateInstances(g.project, g.zone, g.name, request).Context(ctx).Do()
+		if err == nil {
+			err = g.wait(ctx, operation)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return g.wait(ctx, operation)
+	return nil
 }
 
 func (g *group) Remove(ctx context.Context, _ int, victims []nodegroup.Member) ([]nodegroup.Member, error) {
