@@ -8,7 +8,7 @@ groups:
   - {name: builds, size: 1, min: 1, max: 5}
 workloads:
   - {name: agents, replicas: 1, group: builds}
-autoscaler: {kind: escalator}
+autoscaler: {kind: escalator, config: {node_groups: [{name: builds}]}}
 invariants:
   max-node-age: {age: 2h}
 known:

@@ -7,7 +7,7 @@ groups:
   - {name: builds, size: 2, min: 2, max: 10}
 workloads:
   - {name: agents, replicas: 4, group: builds}
-autoscaler: {kind: escalator}
+autoscaler: {kind: escalator, config: {node_groups: [{name: builds}]}}
 timeline:
   - at: 1m
     neverJoin: {count: 1}
