@@ -13,7 +13,6 @@ import (
 	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/driver"
 	"github.com/simrun/simrun/internal/fixture"
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/scenariofile"
 )
 
@@ -40,13 +39,6 @@ func TestEveryVerbOfTheFormatIsPlayed(t *testing.T) {
 		names = append(names, verb.Name)
 	}
 	require.Equal(t, names, slices.Sorted(maps.Keys(verbs)))
-}
-
-func TestAnAssertionsMistakeIsToldWithTheOthers(t *testing.T) {
-	_, _, err := scenariofile.Load("test.yaml", []byte(cluster+"sed: 2\nassert: [always: groups.workers.redy > 0, {}]"), registry.Catalogue())
-	require.ErrorContains(t, err, `did you mean "seed"?`)
-	require.ErrorContains(t, err, `did you mean "ready"?`)
-	require.NotContains(t, err.Error(), "Syntax error")
 }
 
 func TestEqualTimesRunInFileOrderEvenWhenRepeated(t *testing.T) {

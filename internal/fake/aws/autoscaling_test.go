@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go/service/autoscaling"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/world"
@@ -69,12 +70,11 @@ func TestAnInstancePassesThroughItsLifecycleStates(t *testing.T) {
 	a.Wait(25 * time.Second)
 	require.Equal(t, "InService", a.states()["workers-3"])
 
-	hold := &world.Fault{Kind: world.Hold, Groups: a.World.Groups}
-	a.Do(func() { a.World.Begin(hold) })
+	end := a.Begin(world.Fault{Kind: world.Hold, Groups: a.World.Groups})
 	require.NoError(t, a.terminate("workers-3", true))
 	a.Wait(time.Hour)
 	require.Equal(t, "Terminating:Wait", a.states()["workers-3"])
-	a.Do(func() { a.World.End(hold) })
+	end()
 	require.Equal(t, "Terminating", a.states()["workers-3"])
 	a.Wait(30 * time.Second)
 	require.Len(t, a.states(), 3)
@@ -90,6 +90,14 @@ func TestRefusals(t *testing.T) {
 	a.Wait(time.Minute)
 	requireCode(t, a.terminate("workers-0", false), 400, "ValidationError")
 	require.Equal(t, 1, a.workers.Target)
+}
+
+func TestAHugeSizeEndsTheRun(t *testing.T) {
+	a := newAccount(t, func(sc *scenarios.Scenario) { sc.Groups[0].Max = 2 * catalogue.MaxNodes })
+	requireCode(t, a.setDesired(2*catalogue.MaxNodes+1), 400, "ValidationError")
+	require.Error(t, a.setDesired(catalogue.MaxNodes+1))
+	require.ErrorIs(t, a.Gateway.Err(), fake.ErrTooLarge)
+	require.Equal(t, 3, a.workers.Target)
 }
 
 func TestALostAnswerReplaysATermination(t *testing.T) {
@@ -115,8 +123,7 @@ func TestFaultsHaveTheServicesOwnErrors(t *testing.T) {
 
 func TestAFailedLaunchListsNothingAndIsRetried(t *testing.T) {
 	a := newAccount(t, nil)
-	stockout := &world.Fault{Kind: world.Stockout, Groups: a.World.Groups, Reason: scenarios.Capacity, Allow: 1}
-	a.Do(func() { a.World.Begin(stockout) })
+	end := a.Begin(world.Fault{Kind: world.Stockout, Groups: a.World.Groups, Reason: scenarios.Capacity, Allow: 1})
 	require.NoError(t, a.setDesired(5))
 	a.Wait(10 * time.Minute)
 	require.Len(t, a.states(), 4)
@@ -124,7 +131,7 @@ func TestAFailedLaunchListsNothingAndIsRetried(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "Failed", *out.Activities[0].StatusCode)
 	require.True(t, out.Activities[0].StartTime.After(*out.Activities[1].StartTime))
-	a.Do(func() { a.World.End(stockout) })
+	end()
 	a.Wait(time.Minute)
 	require.Len(t, a.states(), 5)
 }
@@ -185,11 +192,10 @@ func TestAZoneOutageMovesInstancesAndRebalancingMovesThemBack(t *testing.T) {
 		a := newAccount(t, func(sc *scenarios.Scenario) {
 			sc.Groups[0].Size, sc.Groups[0].Zones, sc.Model["aws.rebalance"] = 4, []string{"a", "b"}, rebalance
 		})
-		outage := &world.Fault{Kind: world.ZoneOutage, Zone: "a"}
-		a.Do(func() { a.World.Begin(outage) })
+		end := a.Begin(world.Fault{Kind: world.ZoneOutage, Zone: "a"})
 		a.Wait(time.Hour)
 		require.Equal(t, 4, a.workers.Count.Ready)
-		a.Do(func() { a.World.End(outage) })
+		end()
 		a.Wait(time.Hour)
 		require.Len(t, slices.DeleteFunc(a.workers.Live(), func(s *world.Server) bool { return s.Zone != "a" }), inA)
 	}

@@ -62,7 +62,7 @@ func TestAFleetIsAttachedOnceItRuns(t *testing.T) {
 
 func TestAFleetIsAllOrNoneAndFailsUnderStatus200(t *testing.T) {
 	a := newAccount(t, nil)
-	a.Do(func() { a.World.Begin(&world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity, Allow: 1}) })
+	a.Begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity, Allow: 1})
 	out := a.fleet(2, nil)
 	require.Empty(t, out.Instances)
 	require.Equal(t, "InsufficientInstanceCapacity", *out.Errors[0].ErrorCode)

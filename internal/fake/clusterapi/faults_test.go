@@ -13,7 +13,7 @@ import (
 func TestALostServerLeavesAFailedMachine(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind string) {
 		c := start(t, kind, 3, victim(scenarios.Oldest))
-		c.Do(func() { c.World.Destroy(c.World.Server("workers-1")) })
+		c.Destroy("workers-1")
 		require.Equal(t, workers(0, 1, 2), c.settled())
 		require.NotEmpty(t, text(c.machine("workers-1"), "status", "failureMessage"))
 		require.Nil(t, c.World.Server("workers-1").Node)
@@ -25,7 +25,7 @@ func TestALostServerLeavesAFailedMachine(t *testing.T) {
 func TestAPoolReplacesALostServer(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind string) {
 		c := start(t, kind, 2)
-		c.Do(func() { c.World.Destroy(c.World.Server("workers-1")) })
+		c.Destroy("workers-1")
 		require.Equal(t, workers(0, 2), c.settled())
 		require.Equal(t, 2, c.group.Count.Ready)
 	}, scenarios.MachinePool, scenarios.MachinePoolWithoutMachines)
@@ -33,9 +33,9 @@ func TestAPoolReplacesALostServer(t *testing.T) {
 
 func TestAHealthCheckReplacesTheUnhealthy(t *testing.T) {
 	c := start(t, scenarios.MachineDeployment, 3, model("healthCheck", "5m"))
-	c.Do(func() { c.World.Destroy(c.World.Server("workers-0")) })
-	c.begin(&world.Fault{Kind: world.SilentKubelet, Server: c.World.Server("workers-1")})
-	end := c.begin(&world.Fault{Kind: world.SilentKubelet, Server: c.World.Server("workers-2")})
+	c.Destroy("workers-0")
+	c.Begin(world.Fault{Kind: world.SilentKubelet, Server: c.World.Server("workers-1")})
+	end := c.Begin(world.Fault{Kind: world.SilentKubelet, Server: c.World.Server("workers-2")})
 	c.Wait(5 * time.Minute)
 	end()
 	require.Equal(t, workers(2, 3, 4), c.settled())
@@ -44,7 +44,7 @@ func TestAHealthCheckReplacesTheUnhealthy(t *testing.T) {
 func TestAStockoutIsWaitedOut(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind string) {
 		c := start(t, kind, 1)
-		end := c.begin(&world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity, Allow: 1})
+		end := c.Begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity, Allow: 1})
 		c.scale(3)
 		require.Equal(t, workers(0, 1), c.settled())
 		require.Equal(t, resourceOf[kind] != "machinepools", len(c.inPhase("Pending")) == 1)
@@ -56,7 +56,7 @@ func TestAStockoutIsWaitedOut(t *testing.T) {
 
 func TestARefusedLaunchCanFailItsMachine(t *testing.T) {
 	c := start(t, scenarios.MachineDeployment, 1, model("launchFailsMachine", "true"), victim(scenarios.Oldest))
-	end := c.begin(&world.Fault{Kind: world.Stockout, Reason: scenarios.Quota})
+	end := c.Begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Quota})
 	c.scale(2)
 	c.Wait(time.Minute)
 	end()
@@ -69,7 +69,7 @@ func TestARefusedLaunchCanFailItsMachine(t *testing.T) {
 
 func TestAServerThatNeverJoinsHasNoNodeRef(t *testing.T) {
 	c := start(t, scenarios.MachineSet, 1, victim(scenarios.Oldest))
-	c.begin(&world.Fault{Kind: world.NeverJoin})
+	c.Begin(world.Fault{Kind: world.NeverJoin})
 	c.scale(2)
 	require.Equal(t, workers(0, 1), c.settled())
 	m := c.inPhase("Provisioned")[0]
@@ -83,7 +83,7 @@ func TestAZoneThatIsDownNeitherLaunchesNorDeletes(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind string) {
 		for _, fault := range []world.FaultKind{world.ZoneOutage, world.ZoneSplit} {
 			c := start(t, kind, 2, victim(scenarios.Oldest), func(sc *scenarios.Scenario) { sc.Groups[0].Zones = []string{"a", "b"} })
-			end := c.begin(&world.Fault{Kind: fault, Zone: "a"})
+			end := c.Begin(world.Fault{Kind: fault, Zone: "a"})
 			c.scale(3)
 			require.Equal(t, workers(0, 1, 2), c.settled())
 			require.Equal(t, "b", c.World.Server("workers-2").Zone)
@@ -110,7 +110,7 @@ func TestARolloutReplacesOneAtATime(t *testing.T) {
 		} else {
 			require.Equal(t, []int{2, 3}, []int{fewest, most})
 		}
-		for _, began := range c.all(world.DeletionBegan) {
+		for _, began := range c.Changes(world.DeletionBegan) {
 			require.False(t, began.Removal.Shrink)
 			require.Equal(t, world.Cloud, began.Cause.Actor)
 		}
@@ -131,7 +131,7 @@ func TestADecrementInARolloutFallsOnTheOldSet(t *testing.T) {
 	c.mark("workers-3")
 	c.scale(2)
 	c.Wait(5 * time.Second)
-	began := c.all(world.DeletionBegan)[1]
+	began := c.Changes(world.DeletionBegan)[1]
 	require.Equal(t, "workers-1", began.Server.Name)
 	require.Equal(t, world.Removal{Shrink: true, Drains: true}, began.Removal)
 	require.Equal(t, world.Autoscaler, began.Cause.Actor)

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/fake/clusterapi"
 	"github.com/simrun/simrun/internal/scenariofile"
@@ -74,7 +75,7 @@ func TestScale(t *testing.T) {
 		defer events.Stop()
 
 		c.scale(3)
-		request := c.lastRequest()
+		request := c.LastRequest()
 		require.Equal(t, "kube."+resource.Resource+"/scale.patch workers replicas=3", request.Op.Name+" "+request.Summary)
 		require.Contains(t, clusterapi.Describe().Ops, request.Op)
 		require.True(t, request.Op.Matches("cloud.write"))
@@ -88,7 +89,7 @@ func TestScale(t *testing.T) {
 		_, err := c.scales.Update(t.Context(), resource.GroupResource(), read, metav1.UpdateOptions{})
 		require.True(t, apierrors.IsConflict(err), err)
 		require.True(t, apierrors.IsInvalid(c.tryScale(-1)))
-		require.Len(t, c.all(world.TargetAsked), 2, "asking in vain counts, unless the client's own precondition stops it")
+		require.Len(t, c.Changes(world.TargetAsked), 2, "asking in vain counts, unless the client's own precondition stops it")
 		require.Equal(t, 3, c.group.Target)
 
 		require.Equal(t, workers(0, 1, 2), c.settled())
@@ -101,6 +102,15 @@ func TestScale(t *testing.T) {
 		require.Empty(t, c.settled())
 		require.Empty(t, c.list("machines"))
 		require.Empty(t, must(c.client.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})).Items)
+	})
+}
+
+func TestAHugeSizeEndsTheRun(t *testing.T) {
+	eachKind(t, func(t *testing.T, kind string) {
+		c := start(t, kind, 2, func(sc *scenarios.Scenario) { sc.Groups[0].Max = 2 * catalogue.MaxNodes })
+		require.Error(t, c.tryScale(catalogue.MaxNodes+1))
+		require.ErrorIs(t, c.Gateway.Err(), fake.ErrTooLarge)
+		require.Equal(t, 2, c.group.Target)
 	})
 }
 
@@ -132,7 +142,7 @@ func TestV1beta2(t *testing.T) {
 	require.Equal(t, "infrastructure.cluster.x-k8s.io", text(c.object(), "spec", "template", "spec", "infrastructureRef", "apiGroup"))
 	c.scale(1)
 	require.Equal(t, workers(0), c.settled())
-	c.Do(func() { c.World.Destroy(c.World.Server("workers-0")) })
+	c.Destroy("workers-0")
 	c.Wait(5 * time.Minute)
 	require.Empty(t, text(c.machine("workers-0"), "status", "failureMessage"))
 	require.NotEmpty(t, text(c.machine("workers-0"), "status", "deprecated", "v1beta1", "failureMessage"))

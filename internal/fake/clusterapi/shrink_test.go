@@ -20,14 +20,14 @@ func TestAMarkPicksTheVictimButDeletesNothing(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind string) {
 		c := start(t, kind, 3, victim(scenarios.Oldest), onePodEach(0))
 		c.mark("workers-1")
-		require.Equal(t, "workers-1 +annotation "+markAnnotation, c.lastRequest().Summary)
+		require.Equal(t, "workers-1 +annotation "+markAnnotation, c.LastRequest().Summary)
 		require.Equal(t, workers(0, 1, 2), c.settled())
 		require.Equal(t, 1, c.group.Count.Marked)
 
 		c.scale(2)
-		decrement := c.lastRequest()
+		decrement := c.LastRequest()
 		require.Equal(t, workers(0, 2), c.settled())
-		began := c.all(world.DeletionBegan)[0]
+		began := c.Changes(world.DeletionBegan)[0]
 		require.Equal(t, world.Removal{Shrink: true, Drains: true, Chosen: true}, began.Removal)
 		require.Same(t, decrement, began.Cause.Request)
 		require.Equal(t, 1, c.World.Workload("web").Evicted)
@@ -60,7 +60,7 @@ func TestMarkedThenUnhealthyThenPolicy(t *testing.T) {
 		c := start(t, scenarios.MachineSet, 3, model("markOutranksUnhealthy", markWins))
 		servers := c.byName()
 		unhealthy, marked := servers[1], servers[2]
-		c.begin(&world.Fault{Kind: world.SilentKubelet, Server: unhealthy})
+		c.Begin(world.Fault{Kind: world.SilentKubelet, Server: unhealthy})
 		c.mark(marked.Name)
 		c.Wait(2 * time.Minute)
 		c.scale(2)
@@ -72,7 +72,7 @@ func TestMarkedThenUnhealthyThenPolicy(t *testing.T) {
 
 func TestASecondDecrementForAHeldMachineCostsAnother(t *testing.T) {
 	c := start(t, scenarios.MachineSet, 4, victim(scenarios.Oldest))
-	release := c.begin(&world.Fault{Kind: world.Hold, Server: c.World.Server("workers-2")})
+	release := c.Begin(world.Fault{Kind: world.Hold, Server: c.World.Server("workers-2")})
 	c.mark("workers-2")
 	c.scale(3)
 	require.Equal(t, workers(0, 1, 2, 3), c.settled())
@@ -81,16 +81,16 @@ func TestASecondDecrementForAHeldMachineCostsAnother(t *testing.T) {
 
 	c.scale(2)
 	require.Equal(t, workers(1, 2, 3), c.settled())
-	require.False(t, c.all(world.DeletionBegan)[1].Removal.Chosen)
+	require.False(t, c.Changes(world.DeletionBegan)[1].Removal.Chosen)
 	release()
 	require.Equal(t, workers(1, 3), c.settled())
 }
 
 func TestAMachineDeletedByHandIsReplacedOnceGone(t *testing.T) {
 	c := start(t, scenarios.MachineDeployment, 2)
-	release := c.begin(&world.Fault{Kind: world.Hold})
+	release := c.Begin(world.Fault{Kind: world.Hold})
 	require.NoError(t, c.resource("machines").Delete(t.Context(), c.machine("workers-0").GetName(), metav1.DeleteOptions{}))
-	require.Equal(t, world.Removal{Drains: true, Chosen: true}, c.all(world.DeletionBegan)[0].Removal)
+	require.Equal(t, world.Removal{Drains: true, Chosen: true}, c.Changes(world.DeletionBegan)[0].Removal)
 	require.Equal(t, workers(0, 1), c.settled())
 	release()
 	require.Equal(t, workers(1, 2), c.settled())
@@ -110,7 +110,7 @@ func TestABudgetHoldsTheDrainUntilItsTimeout(t *testing.T) {
 
 func TestADeadKubeletDoesNotHoldTheDrain(t *testing.T) {
 	c := start(t, scenarios.MachineSet, 2, onePodEach(0))
-	c.begin(&world.Fault{Kind: world.SilentKubelet, Server: c.World.Server("workers-0")})
+	c.Begin(world.Fault{Kind: world.SilentKubelet, Server: c.World.Server("workers-0")})
 	c.Wait(time.Minute)
 	c.scale(1)
 	c.Wait(time.Minute)
@@ -180,8 +180,16 @@ func TestAPoolWithoutMachinesRemovesItsOldestUndrained(t *testing.T) {
 	require.Equal(t, all, listed())
 	require.Equal(t, workers(1, 2), c.settled())
 	require.Equal(t, all[1:], listed())
-	require.Equal(t, world.Removal{Shrink: true}, c.all(world.DeletionBegan)[0].Removal)
+	require.Equal(t, world.Removal{Shrink: true}, c.Changes(world.DeletionBegan)[0].Removal)
 	require.Zero(t, c.World.Workload("web").Evicted)
+}
+
+func TestOnlyAPoolWithoutMachinesIsNameless(t *testing.T) {
+	for _, kind := range withMachines {
+		require.Empty(t, start(t, kind, 1, victim(scenarios.Oldest)).group.Nameless, kind)
+	}
+	require.Equal(t, scenarios.Oldest, start(t, scenarios.MachinePoolWithoutMachines, 1).group.Nameless)
+	require.Equal(t, scenarios.Newest, start(t, scenarios.MachinePoolWithoutMachines, 1, model("poolVictim", scenarios.Newest)).group.Nameless)
 }
 
 func TestPoolSwitches(t *testing.T) {

@@ -2,7 +2,6 @@
 package faketest
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -51,6 +50,15 @@ func (b *Bench) Do(change func()) {
 	b.Wait(0)
 }
 
+// Destroy deletes a server behind its group's back.
+func (b *Bench) Destroy(server string) { b.Do(func() { b.World.Destroy(b.World.Server(server)) }) }
+
+// Begin starts a fault of the world.
+func (b *Bench) Begin(f world.Fault) (end func()) {
+	b.Do(func() { b.World.Begin(&f) })
+	return func() { b.Do(func() { b.World.End(&f) }) }
+}
+
 // Fail starts an API fault.
 func (b *Bench) Fail(fault scenarios.APIFault) {
 	b.Do(func() {
@@ -90,45 +98,4 @@ func (b *Bench) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, errors.New("no answer")
 	}
 	return &http.Response{StatusCode: a.status, Header: a.header.Clone(), Body: body{a}, ContentLength: -1, Request: r}, nil
-}
-
-// answer is the sink of one request.
-type answer struct {
-	changed *sync.Cond
-	cancel  func()
-	status  int
-	header  http.Header
-	body    bytes.Buffer
-	ended   bool
-}
-
-func (a *answer) Reply(status int, header http.Header, body []byte) {
-	a.Open(status, header)
-	a.Send(body)
-	a.Close()
-}
-
-func (a *answer) Open(status int, header http.Header) { a.status, a.header = status, header }
-func (a *answer) Send(chunk []byte)                   { a.body.Write(chunk); a.changed.Broadcast() }
-func (a *answer) Close()                              { a.ended = true; a.changed.Broadcast() }
-func (a *answer) Reset()                              { a.Close() }
-
-// body reads an answer. On an open stream it blocks until the test moves time on.
-type body struct{ *answer }
-
-func (b body) Read(p []byte) (int, error) {
-	b.changed.L.Lock()
-	defer b.changed.L.Unlock()
-	for b.body.Len() == 0 && !b.ended {
-		b.changed.Wait()
-	}
-	return b.body.Read(p)
-}
-
-func (b body) Close() error {
-	b.changed.L.Lock()
-	defer b.changed.L.Unlock()
-	b.cancel()
-	b.answer.Close()
-	return nil
 }

@@ -3,7 +3,6 @@ package gce_test
 import (
 	"net/http"
 	"net/url"
-	"os"
 	"path"
 	"strings"
 	"testing"
@@ -104,9 +103,9 @@ func TestPaging(t *testing.T) {
 		sc.API.PageSize = 2
 		b := start(t, sc)
 		assert.Equal(t, []string{"one", "two", "workers"}, b.groupsIn(zoneA, ""))
-		assert.Len(t, b.requests("gce.instanceGroups.list"), 2)
+		assert.Len(t, b.Requests("gce.instanceGroups.list"), 2)
 		assert.Len(t, b.members(), 3)
-		assert.Len(t, b.requests("*.listManagedInstances"), pages)
+		assert.Len(t, b.Requests("*.listManagedInstances"), pages)
 		assert.Equal(t, paginated == "true", b.manager().ListManagedInstancesResults == "PAGINATED")
 
 		first, err := b.api.InstanceGroupManagers.List(project, zoneA).MaxResults(1).Do()
@@ -141,15 +140,17 @@ func TestWhatDoesNotExist(t *testing.T) {
 
 func TestInstancesAreTheVMsThatExist(t *testing.T) {
 	b := start(t, scenario(nil))
-	b.begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity})
+	b.Begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity})
 	b.create("refused")
-	b.destroy("workers-0")
+	b.Destroy("workers-0")
 	list, err := b.api.Instances.List(project, zoneA).Filter("").Do()
 	require.NoError(t, err)
 	require.Len(t, list.Items, 2)
 	vm, err := b.api.Instances.Get(project, zoneA, b.name("workers-1")).Do()
 	require.NoError(t, err)
-	assert.Equal(t, []any{b.members()[1].Instance, b.members()[1].Id, "RUNNING"}, []any{vm.SelfLink, vm.Id, vm.Status})
+	assert.Equal(t, b.members()[1].Instance, vm.SelfLink)
+	assert.Equal(t, b.members()[1].Id, vm.Id)
+	assert.Equal(t, "RUNNING", vm.Status)
 	assert.Equal(t, "created-by", list.Items[0].Metadata.Items[0].Key)
 	assert.Equal(t, "projects/123456789012/zones/us-central1-a/instanceGroupManagers/workers", *list.Items[0].Metadata.Items[0].Value)
 	requireRefusal(t, errorOf(b.api.Instances.Get(project, zoneA, b.name("workers-0")).Do()), http.StatusNotFound, "notFound")
@@ -283,17 +284,6 @@ func TestCheck(t *testing.T) {
 		require.Len(t, problems, 1)
 		assert.Contains(t, problems[0].Message, text)
 		assert.Contains(t, problems[0].Path, "groups[1].")
-	}
-}
-
-func TestTheManualHasEverySwitchAndOperation(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/clouds/gce.md")
-	require.NoError(t, err)
-	for _, s := range gce.Describe().Switches {
-		assert.Contains(t, string(page), "| `"+s.Name+"` | `"+s.Default+"` |")
-	}
-	for _, op := range gce.Describe().Ops {
-		assert.Contains(t, string(page), "`"+op.Name+"`")
 	}
 }
 

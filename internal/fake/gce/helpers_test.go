@@ -35,6 +35,7 @@ const (
 
 type bench struct {
 	*faketest.Bench
+	*faketest.History
 	t        *testing.T
 	cloud    fake.Cloud
 	workers  *world.Group
@@ -42,7 +43,6 @@ type bench struct {
 	metadata *metadata.Client
 	token    string
 	renewAt  time.Duration
-	changes  []world.Change
 }
 
 func inZone(name, zone string, size int) scenarios.Group {
@@ -63,7 +63,7 @@ func start(t *testing.T, sc *scenarios.Scenario) *bench {
 	b := &bench{t: t, cloud: gce.New(w)}
 	b.Bench = faketest.New(w, b.cloud.CreateGroup, b.cloud.Services()...)
 	b.workers = w.Group("workers")
-	w.Observe(func(c *world.Change) { b.changes = append(b.changes, *c) })
+	b.History = faketest.Record(w)
 	b.metadata = metadata.NewClient(&http.Client{Transport: b.Bench})
 	var err error
 	b.api, err = compute.NewService(t.Context(), option.WithHTTPClient(&http.Client{Transport: b}))
@@ -97,10 +97,9 @@ func (b *bench) RoundTrip(r *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(response.Body)
 	require.NoError(b.t, err)
 	response.Body = io.NopCloser(bytes.NewReader(body))
-	answered := b.seen(world.Answered)
 	name, err := published.GCE(r.Method, r.URL.Path, body)
 	require.NoError(b.t, err)
-	require.Equal(b.t, "gce."+name, answered[len(answered)-1].Request.Op.Name)
+	require.Equal(b.t, "gce."+name, b.LastRequest().Op.Name)
 	return response, nil
 }
 
@@ -169,36 +168,11 @@ func (b *bench) tryResize(size int64) error {
 
 func (b *bench) name(server string) string { return b.World.Server(server).NodeName }
 
-func (b *bench) destroy(server string) { b.Do(func() { b.World.Destroy(b.World.Server(server)) }) }
-
-func (b *bench) begin(f world.Fault) (end func()) {
-	b.Do(func() { b.World.Begin(&f) })
-	return func() { b.Do(func() { b.World.End(&f) }) }
-}
-
-func (b *bench) seen(kind world.Kind) (changes []world.Change) {
-	for _, c := range b.changes {
-		if c.Kind == kind {
-			changes = append(changes, c)
-		}
-	}
-	return changes
-}
-
 func (b *bench) removed() (names []string) {
-	for _, c := range b.seen(world.DeletionBegan) {
+	for _, c := range b.Changes(world.DeletionBegan) {
 		names = append(names, c.Server.Name)
 	}
 	return names
-}
-
-func (b *bench) requests(op string) (summaries []string) {
-	for _, c := range b.seen(world.Answered) {
-		if c.Request.Op.Matches(op) {
-			summaries = append(summaries, c.Request.Summary)
-		}
-	}
-	return summaries
 }
 
 func requireRefusal(t *testing.T, err error, status int, reason string) {

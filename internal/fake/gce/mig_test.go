@@ -48,7 +48,7 @@ func TestNothingDependsOnTheNamesThatAClientInvents(t *testing.T) {
 		}
 		b.delete(names[1])
 		require.NoError(t, b.tryResize(2))
-		return ids, b.removed(), b.requests("cloud.write")
+		return ids, b.removed(), b.Requests("cloud.write")
 	}
 	ids, removed, writes := history("aaa", "mmm", "zzz")
 	otherIDs, otherRemoved, otherWrites := history("zzz", "aaa", "mmm")
@@ -66,7 +66,7 @@ func TestRefusedCreations(t *testing.T) {
 	requireRefusal(t, errorOf(b.tryCreate()), http.StatusBadRequest, "required")
 	requireRefusal(t, errorOf(b.tryCreate(slices.Repeat([]string{"a"}, 1001)...)), http.StatusBadRequest, "invalid")
 	assert.Len(t, b.members(), 3)
-	assert.Equal(t, 5, b.seen(world.TargetAsked)[0].To, "the ledger hears of what was asked in vain")
+	assert.Equal(t, 5, b.Changes(world.TargetAsked)[0].To, "the ledger hears of what was asked in vain")
 
 	b = start(t, scenario(catalogue.Model{"gce.nameInUse": "skips"}))
 	b.create("new", b.name("workers-0"))
@@ -76,7 +76,7 @@ func TestRefusedCreations(t *testing.T) {
 func TestARefusedLaunchIsTriedWithoutEnd(t *testing.T) {
 	for reason, code := range map[string]string{scenarios.Capacity: "ZONE_RESOURCE_POOL_EXHAUSTED", scenarios.Quota: "QUOTA_EXCEEDED"} {
 		b := start(t, scenario(nil))
-		end := b.begin(world.Fault{Kind: world.Stockout, Reason: reason})
+		end := b.Begin(world.Fault{Kind: world.Stockout, Reason: reason})
 		b.create("kept", "dropped")
 		require.Nil(t, b.members()[3].LastAttempt)
 		b.Wait(10 * time.Second)
@@ -87,7 +87,7 @@ func TestARefusedLaunchIsTriedWithoutEnd(t *testing.T) {
 		b.Wait(time.Hour)
 		assert.Equal(t, "CREATING/", b.state("kept"))
 		b.delete("dropped")
-		assert.Equal(t, "workers instances=[(no VM)]", b.requests("*.deleteInstances")[0])
+		assert.Equal(t, "workers instances=[(no VM)]", b.Requests("*.deleteInstances")[0])
 		end()
 		b.Wait(4 * time.Minute)
 		assert.Equal(t, "NONE/RUNNING", b.state("kept"))
@@ -100,7 +100,7 @@ func TestARefusedLaunchIsTriedWithoutEnd(t *testing.T) {
 func TestDeletingTwiceIsHarmless(t *testing.T) {
 	b := start(t, scenario(nil))
 	name := b.name("workers-1")
-	release := b.begin(world.Fault{Kind: world.Hold, Server: b.World.Server("workers-1")})
+	release := b.Begin(world.Fault{Kind: world.Hold, Server: b.World.Server("workers-1")})
 	require.NoError(t, b.tryDelete(true, link(zoneA, name), "zones/"+zoneA+"/instances/"+name, link(zoneA, "stranger")))
 	assert.Equal(t, int64(2), b.manager().TargetSize)
 	b.Wait(time.Hour)
@@ -113,7 +113,7 @@ func TestDeletingTwiceIsHarmless(t *testing.T) {
 	b.delete(name)
 
 	assert.Equal(t, 2, b.workers.Target)
-	began := b.seen(world.DeletionBegan)
+	began := b.Changes(world.DeletionBegan)
 	require.Len(t, began, 1)
 	assert.Equal(t, world.Removal{Shrink: true, Chosen: true}, began[0].Removal)
 	assert.Equal(t, world.Autoscaler, began[0].Cause.Actor)
@@ -133,12 +133,12 @@ func TestRefusedDeletions(t *testing.T) {
 	b.delete(b.name("other-0"))
 	assert.Equal(t, []string{"workers-2"}, b.removed())
 	assert.False(t, b.World.Server("workers-0").State.Chosen)
-	assert.Equal(t, `workers instances=["" workers-0]`, b.requests("*.deleteInstances")[0])
+	assert.Equal(t, `workers instances=["" workers-0]`, b.Requests("*.deleteInstances")[0])
 }
 
 func TestResizeRemovesWhatDoesNotRunFirst(t *testing.T) {
 	b := start(t, scenario(nil))
-	b.begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity, Allow: 1})
+	b.Begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity, Allow: 1})
 	require.NoError(t, b.tryResize(5))
 	assert.Regexp(t, "^"+b.manager().BaseInstanceName+"-[a-z0-9]{4}$", b.name("workers-3"))
 	require.NoError(t, b.tryResize(4))
@@ -146,6 +146,13 @@ func TestResizeRemovesWhatDoesNotRunFirst(t *testing.T) {
 	require.NoError(t, b.tryResize(3))
 	assert.Equal(t, []string{"workers-3"}, b.removed())
 	requireRefusal(t, b.tryResize(-1), http.StatusBadRequest, "invalid")
+}
+
+func TestAHugeSizeEndsTheRun(t *testing.T) {
+	b := start(t, scenario(nil))
+	require.Error(t, b.tryResize(catalogue.MaxNodes+1))
+	assert.ErrorIs(t, b.Gateway.Err(), fake.ErrTooLarge)
+	assert.Equal(t, 3, b.workers.Target)
 }
 
 func TestResizeOrder(t *testing.T) {
@@ -156,7 +163,7 @@ func TestResizeOrder(t *testing.T) {
 			sc.Seed = seed
 			b := start(t, sc)
 			require.NoError(t, b.tryResize(2))
-			assert.False(t, b.seen(world.DeletionBegan)[0].Removal.Chosen)
+			assert.False(t, b.Changes(world.DeletionBegan)[0].Removal.Chosen)
 			names = append(names, b.removed()...)
 		}
 		slices.Sort(names)
@@ -171,7 +178,7 @@ func TestALostVMIsRecreated(t *testing.T) {
 	for keeps, same := range map[string][2]bool{"name": {true, false}, "nameAndID": {true, true}, "nothing": {false, false}} {
 		b := start(t, scenario(catalogue.Model{"gce.recreateKeeps": keeps}))
 		before := b.members()[1]
-		b.destroy("workers-1")
+		b.Destroy("workers-1")
 		assert.Equal(t, "NONE/", b.state(before.Name))
 		b.Wait(30 * time.Second)
 		after := b.members()[1]
@@ -182,14 +189,14 @@ func TestALostVMIsRecreated(t *testing.T) {
 		assert.Equal(t, "workers-3", b.World.Node(after.Name).Server.Name)
 		assert.Equal(t, world.Cloud, b.World.Server("workers-3").Cause.Actor)
 		assert.Equal(t, 3, b.workers.Count.Ready)
-		assert.Empty(t, b.seen(world.TargetChanged))
+		assert.Empty(t, b.Changes(world.TargetChanged))
 	}
 }
 
 func TestAStoppedVMIsRecreatedButASilentKubeletIsNot(t *testing.T) {
 	b := start(t, scenario(nil))
 	b.Do(func() { b.World.PowerOff(b.World.Server("workers-0")) })
-	b.begin(world.Fault{Kind: world.SilentKubelet, Server: b.World.Server("workers-1")})
+	b.Begin(world.Fault{Kind: world.SilentKubelet, Server: b.World.Server("workers-1")})
 	assert.Equal(t, "NONE/TERMINATED", b.state(b.name("workers-0")))
 	b.Wait(time.Hour)
 	assert.Equal(t, []string{"workers-0"}, b.removed())
@@ -198,8 +205,8 @@ func TestAStoppedVMIsRecreatedButASilentKubeletIsNot(t *testing.T) {
 
 func TestARepairThatHitsAStockoutCanBeDeleted(t *testing.T) {
 	b := start(t, scenario(nil))
-	b.begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity})
-	b.destroy("workers-0")
+	b.Begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity})
+	b.Destroy("workers-0")
 	b.Wait(time.Minute)
 	require.Equal(t, "RECREATING/", b.state(b.name("workers-0")))
 	assert.NotNil(t, b.members()[0].LastAttempt)
@@ -211,8 +218,8 @@ func TestARepairThatHitsAStockoutCanBeDeleted(t *testing.T) {
 
 func TestAZoneOutageFailsItsCallsAndPutsOffRepairs(t *testing.T) {
 	b := start(t, scenario(nil, inZone("other", "b", 1)))
-	end := b.begin(world.Fault{Kind: world.ZoneOutage, Zone: "a"})
-	b.destroy("workers-0")
+	end := b.Begin(world.Fault{Kind: world.ZoneOutage, Zone: "a"})
+	b.Destroy("workers-0")
 	requireRefusal(t, errorOf(b.api.InstanceGroupManagers.List(project, zoneA).Do()), http.StatusServiceUnavailable, "backendError")
 	require.NoError(t, errorOf(b.api.InstanceGroupManagers.List(project, zoneB).Do()))
 	b.Wait(30 * time.Minute)
@@ -222,7 +229,7 @@ func TestAZoneOutageFailsItsCallsAndPutsOffRepairs(t *testing.T) {
 	assert.Equal(t, []string{"workers-0"}, b.removed())
 	assert.Equal(t, 3, b.workers.Count.Ready)
 
-	b.begin(world.Fault{Kind: world.ZoneSplit, Zone: "a"})
+	b.Begin(world.Fault{Kind: world.ZoneSplit, Zone: "a"})
 	requireRefusal(t, b.tryResize(4), http.StatusGatewayTimeout, "backendError")
 }
 
@@ -235,7 +242,7 @@ func TestRolloutRecreatesOneAtATime(t *testing.T) {
 	b.Wait(time.Hour)
 	assert.Equal(t, []int{1, 2, 3}, []int{done, fewest, b.workers.Count.Ready})
 	assert.Equal(t, []string{"workers-0", "workers-1", "workers-2"}, b.removed())
-	assert.Equal(t, world.Cloud, b.seen(world.DeletionBegan)[0].Cause.Actor)
+	assert.Equal(t, world.Cloud, b.Changes(world.DeletionBegan)[0].Cause.Actor)
 }
 
 func TestAnAbandonedInstanceRunsOnOutsideItsGroup(t *testing.T) {
@@ -250,7 +257,7 @@ func TestAnAbandonedInstanceRunsOnOutsideItsGroup(t *testing.T) {
 	require.Len(t, vms.Items, 3)
 	assert.Equal(t, []string{name, "RUNNING"}, []string{vms.Items[0].Name, vms.Items[0].Status})
 	assert.ErrorContains(t, b.tryDelete(false, link(zoneA, name)), "not a member")
-	b.destroy("workers-0")
+	b.Destroy("workers-0")
 	b.Wait(time.Hour)
 	assert.Zero(t, b.workers.Count.Launched, "the group no longer repairs it")
 }
@@ -269,18 +276,23 @@ func TestGroupsComeAndGo(t *testing.T) {
 
 func TestListsCanLag(t *testing.T) {
 	b := start(t, scenario(catalogue.Model{"gce.listLag": "10s"}))
-	listed := func() []any {
+	type listing struct {
+		target      int64
+		members     int
+		firstAction string
+	}
+	listed := func() listing {
 		list, err := b.api.InstanceGroupManagers.List(project, zoneA).Do()
 		require.NoError(t, err)
-		return []any{list.Items[0].TargetSize, len(b.members()), b.members()[0].CurrentAction}
+		return listing{list.Items[0].TargetSize, len(b.members()), b.members()[0].CurrentAction}
 	}
 	b.create("one", "two")
 	b.delete(b.name("workers-0"))
 	b.Wait(11 * time.Second)
-	assert.Equal(t, []any{int64(3), 3, "NONE"}, listed())
+	assert.Equal(t, listing{3, 3, "NONE"}, listed())
 	assert.Equal(t, int64(4), b.manager().TargetSize)
 	b.Wait(time.Second)
-	assert.Equal(t, []any{int64(4), 5, "DELETING"}, listed())
+	assert.Equal(t, listing{4, 5, "DELETING"}, listed())
 }
 
 func TestAnyHistoryComesToRestAtItsTarget(t *testing.T) {
@@ -300,11 +312,11 @@ func TestAnyHistoryComesToRestAtItsTarget(t *testing.T) {
 				}
 			case 3:
 				if s := b.World.Server("workers-" + strconv.Itoa(pick)); s != nil {
-					b.destroy(s.Name)
+					b.Destroy(s.Name)
 				}
 			case 4:
 				kind := []world.FaultKind{world.Stockout, world.Hold, world.ZoneOutage}[pick%3]
-				ends = append(ends, b.begin(world.Fault{Kind: kind, Zone: "a", Reason: scenarios.Capacity}))
+				ends = append(ends, b.Begin(world.Fault{Kind: kind, Zone: "a", Reason: scenarios.Capacity}))
 			case 5:
 				rollouts++
 				b.Do(func() { b.cloud.Rollout(b.workers, func() { rollouts-- }) })

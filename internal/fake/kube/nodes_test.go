@@ -35,7 +35,7 @@ func TestNodeMirrorsTheWorld(t *testing.T) {
 		require.Equal(t, corev1.NodeReady, ready(n).Type)
 		require.Equal(t, corev1.ConditionTrue, ready(n).Status)
 
-		c.Do(func() { c.World.Begin(&world.Fault{Kind: world.SilentKubelet, Server: c.World.Server("workers-1")}) })
+		c.Begin(world.Fault{Kind: world.SilentKubelet, Server: c.World.Server("workers-1")})
 		c.Wait(time.Minute)
 		n = c.node("node-1")
 		require.Equal(t, corev1.ConditionUnknown, ready(n).Status)
@@ -43,7 +43,7 @@ func TestNodeMirrorsTheWorld(t *testing.T) {
 		require.Equal(t, corev1.TaintNodeUnreachable, n.Spec.Taints[0].Key)
 		require.Equal(t, site.Epoch.Add(50*time.Second), n.Spec.Taints[0].TimeAdded.UTC())
 
-		c.Do(func() { c.World.Destroy(c.World.Server("workers-1")) })
+		c.Destroy("workers-1")
 		c.Wait(10 * time.Second)
 		_, err := c.nodes.Get(t.Context(), "node-1", metav1.GetOptions{})
 		require.Equal(t, `nodes "node-1" not found`, requireStatus(t, err, http.StatusNotFound, metav1.StatusReasonNotFound).Message)

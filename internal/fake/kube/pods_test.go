@@ -92,7 +92,7 @@ func TestAnUnreadyPodIsEvictedWhileTheBudgetIsMet(t *testing.T) {
 	guarded := web(2)
 	guarded.MinAvailable = &scenarios.Amount{Value: 1}
 	c := start(t, scenario(2, guarded), "")
-	c.Do(func() { c.World.Begin(&world.Fault{Kind: world.SilentKubelet, Server: c.World.Server("workers-0")}) })
+	c.Begin(world.Fault{Kind: world.SilentKubelet, Server: c.World.Server("workers-0")})
 	c.Wait(time.Minute)
 	requireStatus(t, c.evict("web-1"), http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests)
 	require.NoError(t, c.evict("web-0"))

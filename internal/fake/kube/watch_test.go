@@ -70,7 +70,7 @@ func TestWatchListCanBeOff(t *testing.T) {
 func TestTimeoutIgnoresTheClientsJitter(t *testing.T) {
 	c := start(t, scenario(1, web(0)), "")
 	w := must(c.pods.Watch(t.Context(), metav1.ListOptions{TimeoutSeconds: new(int64(599))}))
-	require.Empty(t, c.last().Summary[len("namespace=default"):])
+	require.Equal(t, "namespace=default", c.last().Summary)
 	c.Wait(299 * time.Second)
 	c.scale(1)
 	c.Wait(time.Second)

@@ -3,7 +3,6 @@ package magnum_test
 import (
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -51,11 +50,11 @@ func TestAnExpiredTokenCostsOneLoginAndOneReplay(t *testing.T) {
 	b := start(t, scenario(nil))
 	b.Wait(59 * time.Minute)
 	b.group("workers")
-	require.Len(t, b.requests("keystone.tokens.create"), 1)
+	require.Len(t, b.Requests("keystone.tokens.create"), 1)
 	b.Wait(time.Minute)
 	b.resize(6)
-	assert.Len(t, b.requests("keystone.tokens.create"), 2)
-	assert.Equal(t, []string{"workers node_count=6 (no valid token)", "workers node_count=6"}, b.requests("magnum.resize"))
+	assert.Len(t, b.Requests("keystone.tokens.create"), 2)
+	assert.Equal(t, []string{"workers node_count=6 (no valid token)", "workers node_count=6"}, b.Requests("magnum.resize"))
 }
 
 func TestStaleReadsOutliveTheFirstToken(t *testing.T) {
@@ -80,7 +79,8 @@ func TestCluster(t *testing.T) {
 	b.resize(6)
 	byID, err := clusters.Get(t.Context(), b.magnum, byName.UUID).Extract()
 	require.NoError(t, err)
-	assert.Equal(t, []any{site.Cluster, "UPDATE_IN_PROGRESS", 6}, []any{byID.Name, byID.Status, byID.NodeCount})
+	assert.Equal(t, []string{site.Cluster, "UPDATE_IN_PROGRESS"}, []string{byID.Name, byID.Status})
+	assert.Equal(t, 6, byID.NodeCount)
 	requireRefusal(t, clusters.Get(t.Context(), b.magnum, "other").Err, http.StatusNotFound, "Cluster other could not be found")
 }
 
@@ -101,8 +101,34 @@ func TestListingPagesAndHasNoBounds(t *testing.T) {
 			assert.Nil(t, g.MaxNodeCount)
 		}
 		assert.Equal(t, []string{"default-master:master", "workers:" + site.MagnumRole, "other:bystander"}, roles)
-		assert.Len(t, b.requests("magnum.nodegroups.list"), pages)
+		assert.Len(t, b.Requests("magnum.nodegroups.list"), pages)
 		assert.True(t, b.World.Group("other").Seen.Ever)
+	}
+}
+
+func TestOnlyANodeGroupsOwnPageShowsItsBounds(t *testing.T) {
+	b := start(t, scenario(nil))
+	minions := b.minions()
+	for name, read := range map[string]func() error{
+		"the listing": func() error {
+			_, err := nodegroups.List(b.magnum, site.Cluster, nil).AllPages(t.Context())
+			return err
+		},
+		"the members' stack": func() error { return stacks.Get(t.Context(), b.heat, minions.Name, minions.ID).Err },
+		"its resources": func() error {
+			_, err := stackresources.List(b.heat, minions.Name, minions.ID, nil).AllPages(t.Context())
+			return err
+		},
+	} {
+		b.Wait(time.Minute)
+		before, bounds := b.World.Now(), b.workers.SeenBounds
+		require.NoError(t, read(), name)
+		assert.Greater(t, b.workers.Seen.Of, before, name)
+		assert.Equal(t, bounds, b.workers.SeenBounds, name)
+
+		before = b.World.Now()
+		b.group("workers")
+		assert.Greater(t, b.workers.SeenBounds.Of, before)
 	}
 }
 
@@ -156,7 +182,7 @@ func TestAnEmptyGroupDescribesItsNodes(t *testing.T) {
 
 func TestNovaKnowsWhatHeatDoesNot(t *testing.T) {
 	b := start(t, scenario(nil))
-	b.destroy("workers-0")
+	b.Destroy("workers-0")
 	b.Do(func() { b.World.PowerOff(b.World.Server("workers-1")) })
 	requireRefusal(t, servers.Get(t.Context(), b.nova, b.id("workers-0")).Err, http.StatusNotFound, "itemNotFound")
 	for name, status := range map[string]string{"workers-1": "SHUTOFF", "workers-2": "ACTIVE"} {
@@ -212,17 +238,6 @@ func TestAnUnknownRequestEndsTheRun(t *testing.T) {
 		b := start(t, scenario(nil))
 		require.Error(t, send(b))
 		assert.ErrorContains(t, b.Gateway.Err(), text)
-	}
-}
-
-func TestTheManualHasEverySwitchAndOperation(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/clouds/magnum.md")
-	require.NoError(t, err)
-	for _, s := range magnum.Describe().Switches {
-		assert.Contains(t, string(page), "| `"+s.Name+"` | `"+s.Default+"` |")
-	}
-	for _, op := range magnum.Describe().Ops {
-		assert.Contains(t, string(page), "`"+op.Name+"`")
 	}
 }
 

@@ -27,11 +27,11 @@ const versionHeader = "OpenStack-API-Version"
 
 type bench struct {
 	*faketest.Bench
+	*faketest.History
 	t                  *testing.T
 	cloud              fake.Cloud
 	workers            *world.Group
 	magnum, heat, nova *gophercloud.ServiceClient
-	changes            []world.Change
 }
 
 // scenario has a group of five workers, with a minimum of one.
@@ -54,7 +54,7 @@ func start(t *testing.T, sc *scenarios.Scenario) *bench {
 	b := &bench{t: t, cloud: magnum.New(w)}
 	b.Bench = faketest.New(w, b.cloud.CreateGroup, b.cloud.Services()...)
 	b.workers = w.Group("workers")
-	w.Observe(func(c *world.Change) { b.changes = append(b.changes, *c) })
+	b.History = faketest.Record(w)
 
 	session, err := b.logIn(credentials())
 	require.NoError(t, err)
@@ -145,34 +145,9 @@ func (b *bench) inside(index string) [2]string {
 
 func (b *bench) id(server string) string { return b.World.Server(server).ID }
 
-func (b *bench) destroy(server string) { b.Do(func() { b.World.Destroy(b.World.Server(server)) }) }
-
-func (b *bench) begin(f world.Fault) (end func()) {
-	b.Do(func() { b.World.Begin(&f) })
-	return func() { b.Do(func() { b.World.End(&f) }) }
-}
-
-func (b *bench) seen(kind world.Kind) (changes []world.Change) {
-	for _, c := range b.changes {
-		if c.Kind == kind {
-			changes = append(changes, c)
-		}
-	}
-	return changes
-}
-
-func (b *bench) requests(op string) (summaries []string) {
-	for _, c := range b.seen(world.Answered) {
-		if c.Request.Op.Name == op {
-			summaries = append(summaries, c.Request.Summary)
-		}
-	}
-	return summaries
-}
-
 // wrongVictims lists the working servers that the client removed without choosing them.
 func (b *bench) wrongVictims() (names []string) {
-	for _, c := range b.seen(world.DeletionBegan) {
+	for _, c := range b.Changes(world.DeletionBegan) {
 		if c.Was.Working && !c.Removal.Chosen && c.Cause.Actor == world.Autoscaler {
 			names = append(names, c.Server.Name)
 		}

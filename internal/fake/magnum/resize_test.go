@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -22,7 +23,7 @@ func (b *bench) indices() string {
 
 func TestEmptyIDCostsTheHighestHealthyMemberEachTime(t *testing.T) {
 	b := start(t, scenario(nil))
-	b.destroy("workers-0")
+	b.Destroy("workers-0")
 	b.Wait(20 * time.Minute)
 	assert.Equal(t, "CREATE_COMPLETE", b.members()["0"].Status, "Heat does not notice")
 	assert.Equal(t, b.id("workers-0"), b.refs()["0"])
@@ -33,12 +34,12 @@ func TestEmptyIDCostsTheHighestHealthyMemberEachTime(t *testing.T) {
 	}
 	assert.Equal(t, []string{"workers-4", "workers-3", "workers-2", "workers-1"}, b.wrongVictims())
 	assert.Equal(t, "0", b.indices())
-	assert.Equal(t, `workers node_count=4 nodes_to_remove=[""]`, b.requests("magnum.resize")[0])
+	assert.Equal(t, `workers node_count=4 nodes_to_remove=[""]`, b.Requests("magnum.resize")[0])
 }
 
 func TestEmptyIDCostsNothingIfTheDeadMemberIsTheHighest(t *testing.T) {
 	b := start(t, scenario(nil))
-	b.destroy("workers-4")
+	b.Destroy("workers-4")
 	b.Wait(20 * time.Minute)
 	b.resize(4, "")
 	b.Wait(time.Minute)
@@ -70,11 +71,11 @@ func TestWhatHeatResolves(t *testing.T) {
 			if test.resolves {
 				assert.Equal(t, "0 2 3 4", b.indices())
 				assert.Empty(t, b.wrongVictims())
-				assert.Equal(t, []string{"workers node_count=4 nodes_to_remove=[workers-1]"}, b.requests("magnum.resize"))
+				assert.Equal(t, []string{"workers node_count=4 nodes_to_remove=[workers-1]"}, b.Requests("magnum.resize"))
 			} else {
 				assert.Equal(t, "0 1 2 3", b.indices())
 				assert.Equal(t, []string{"workers-4"}, b.wrongVictims())
-				assert.Contains(t, b.requests("magnum.resize")[0], `["`+entry+`"]`)
+				assert.Contains(t, b.Requests("magnum.resize")[0], `["`+entry+`"]`)
 			}
 		})
 	}
@@ -98,7 +99,7 @@ func TestNamingWithoutLoweringReplaces(t *testing.T) {
 	b.Wait(3 * time.Minute)
 	assert.Equal(t, "0 1 3 4 5", b.indices())
 	assert.Equal(t, 5, b.workers.Count.Ready)
-	assert.Empty(t, b.seen(world.TargetChanged))
+	assert.Empty(t, b.Changes(world.TargetChanged))
 }
 
 func TestRepeatingADeletionWithALowerCountCostsAnother(t *testing.T) {
@@ -119,12 +120,22 @@ func TestRefusedResizes(t *testing.T) {
 	requireRefusal(t, b.tryResize("nobody", 3), http.StatusNotFound, "Nodegroup nobody could not be found")
 
 	var asked []int
-	for _, c := range b.seen(world.TargetAsked) {
+	for _, c := range b.Changes(world.TargetAsked) {
 		asked = append(asked, c.To)
 	}
 	assert.Equal(t, []int{11, 0, -1}, asked, "the ledger hears of what was asked in vain")
 	assert.Equal(t, 5, b.workers.Target)
 	assert.False(t, b.World.Server("workers-0").State.Chosen)
+}
+
+func TestAHugeSizeEndsTheRun(t *testing.T) {
+	sc := scenario(nil)
+	sc.Groups[0].Max = 2 * catalogue.MaxNodes
+	b := start(t, sc)
+	requireRefusal(t, b.tryResize("workers", 2*catalogue.MaxNodes+1), http.StatusBadRequest, "outside the allowed range")
+	require.Error(t, b.tryResize("workers", catalogue.MaxNodes+1))
+	assert.ErrorIs(t, b.Gateway.Err(), fake.ErrTooLarge)
+	assert.Equal(t, 5, b.workers.Target)
 }
 
 func TestResizeWithNoGroupMeansTheFirst(t *testing.T) {
@@ -135,7 +146,7 @@ func TestResizeWithNoGroupMeansTheFirst(t *testing.T) {
 
 func TestARemovedFailureCanLingerUntilTheOthersAreBuilt(t *testing.T) {
 	b := start(t, scenario(catalogue.Model{"magnum.failedMemberLingers": "true"}))
-	b.begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Quota, Allow: 1})
+	b.Begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Quota, Allow: 1})
 	b.resize(7)
 	b.Wait(30 * time.Second)
 	b.resize(6, "6")
@@ -182,7 +193,7 @@ func TestARefusedLaunchFailsTheMemberUntilTheNextResize(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := start(t, scenario(test.model))
-			end := b.begin(test.fault)
+			end := b.Begin(test.fault)
 			b.resize(7)
 			b.Wait(time.Minute)
 			end()
@@ -206,7 +217,7 @@ func TestARefusedLaunchFailsTheMemberUntilTheNextResize(t *testing.T) {
 
 func TestAServerThatNeverJoinsIsCompleteForHeat(t *testing.T) {
 	b := start(t, scenario(nil))
-	b.begin(world.Fault{Kind: world.NeverJoin})
+	b.Begin(world.Fault{Kind: world.NeverJoin})
 	b.resize(6)
 	b.Wait(3 * time.Minute)
 	assert.Equal(t, "CREATE_COMPLETE", b.members()["5"].Status)
@@ -216,8 +227,8 @@ func TestAServerThatNeverJoinsIsCompleteForHeat(t *testing.T) {
 func TestAServerThatIsDownDuringItsBoot(t *testing.T) {
 	b := start(t, scenario(nil))
 	b.resize(7)
-	b.destroy("workers-6")
-	end := b.begin(world.Fault{Kind: world.ZoneOutage, Zone: "a"})
+	b.Destroy("workers-6")
+	end := b.Begin(world.Fault{Kind: world.ZoneOutage, Zone: "a"})
 	b.Wait(10 * time.Minute)
 	require.Equal(t, "CREATE_IN_PROGRESS", b.members()["5"].Status)
 	end()
@@ -230,7 +241,7 @@ func TestAServerThatIsDownDuringItsBoot(t *testing.T) {
 
 func TestAHeldMemberStaysListedAndKeepsItsIndex(t *testing.T) {
 	b := start(t, scenario(nil))
-	release := b.begin(world.Fault{Kind: world.Hold, Server: b.World.Server("workers-4")})
+	release := b.Begin(world.Fault{Kind: world.Hold, Server: b.World.Server("workers-4")})
 	b.resize(4)
 	b.resize(5)
 	b.Wait(time.Hour)
@@ -287,7 +298,7 @@ func TestDeletingMembersCanLeaveRefsMapAtOnce(t *testing.T) {
 func TestDeletingAMemberWhoseServerHasGone(t *testing.T) {
 	for choice, status := range map[string]string{"true": "", "false": "DELETE_FAILED"} {
 		b := start(t, scenario(catalogue.Model{"magnum.goneMemberDeletes": choice}))
-		b.destroy("workers-0")
+		b.Destroy("workers-0")
 		b.resize(4, b.id("workers-0"))
 		b.Wait(time.Minute)
 		assert.Equal(t, status, b.members()["0"].Status)

@@ -63,7 +63,7 @@ func TestRolloutReplacesOneAtATimeAndWaitsOutAStockout(t *testing.T) {
 	b := start(t, scenario(nil))
 	fewest, done := 5, 0
 	b.World.Observe(func(*world.Change) { fewest = min(fewest, b.workers.Count.Ready) })
-	end := b.begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity, Allow: 2})
+	end := b.Begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity, Allow: 2})
 	b.Do(func() { b.cloud.Rollout(b.workers, func() { done++ }) })
 	b.Wait(time.Hour)
 	require.Zero(t, done)
@@ -72,7 +72,7 @@ func TestRolloutReplacesOneAtATimeAndWaitsOutAStockout(t *testing.T) {
 	assert.Equal(t, 1, done)
 	assert.Equal(t, 4, fewest)
 	assert.Equal(t, "5 6 7 8 9", b.indices())
-	for _, c := range b.seen(world.DeletionBegan) {
+	for _, c := range b.Changes(world.DeletionBegan) {
 		assert.Equal(t, world.Cloud, c.Cause.Actor)
 	}
 }
@@ -102,11 +102,11 @@ func TestAnyHistoryComesToRestAtItsCount(t *testing.T) {
 				b.resize(rapid.IntRange(1, 8).Draw(r, "count"), strconv.Itoa(pick))
 			case 2:
 				if s := b.World.Server("workers-" + strconv.Itoa(pick)); s != nil {
-					b.destroy(s.Name)
+					b.Destroy(s.Name)
 				}
 			case 3:
 				kind := []world.FaultKind{world.Stockout, world.Hold, world.ZoneOutage}[pick%3]
-				ends = append(ends, b.begin(world.Fault{Kind: kind, Zone: "a", Reason: scenarios.Capacity}))
+				ends = append(ends, b.Begin(world.Fault{Kind: kind, Zone: "a", Reason: scenarios.Capacity}))
 			case 4:
 				rollouts++
 				b.Do(func() { b.cloud.Rollout(b.workers, func() { rollouts-- }) })

@@ -39,6 +39,7 @@ var resourceOf = map[string]string{
 // cluster is the fake with the clients that cluster-autoscaler builds, and one group, workers.
 type cluster struct {
 	*faketest.Bench
+	*faketest.History
 	t       *testing.T
 	cloud   fake.Cloud
 	group   *world.Group
@@ -46,7 +47,6 @@ type cluster struct {
 	client  *kubernetes.Clientset
 	dynamic dynamic.Interface
 	scales  scale.ScaleInterface
-	changes []world.Change
 }
 
 type option func(*scenarios.Scenario)
@@ -81,7 +81,7 @@ func start(t *testing.T, kind string, size int, options ...option) *cluster {
 	c := &cluster{t: t, cloud: clusterapi.New(w, api)}
 	c.Bench = faketest.New(w, c.cloud.CreateGroup, api)
 	c.group = w.Group("workers")
-	w.Observe(func(change *world.Change) { c.changes = append(c.changes, *change) })
+	c.History = faketest.Record(w)
 
 	config := &rest.Config{Host: "http://" + site.KubernetesHost, Transport: c.Bench, QPS: -1}
 	c.client, c.dynamic = kubernetes.NewForConfigOrDie(config), dynamic.NewForConfigOrDie(config)
@@ -163,11 +163,6 @@ func (c *cluster) patch(server, merge string) {
 	})
 }
 
-func (c *cluster) begin(f *world.Fault) (end func()) {
-	c.Do(func() { c.World.Begin(f) })
-	return func() { c.Do(func() { c.World.End(f) }) }
-}
-
 // settled waits, and returns the servers that the group then lists.
 func (c *cluster) settled() (names []string) {
 	c.Wait(10 * time.Minute)
@@ -184,20 +179,6 @@ func workers(indexes ...int) (names []string) {
 		names = append(names, fmt.Sprint("workers-", i))
 	}
 	return names
-}
-
-func (c *cluster) all(kind world.Kind) (changes []world.Change) {
-	for _, change := range c.changes {
-		if change.Kind == kind {
-			changes = append(changes, change)
-		}
-	}
-	return changes
-}
-
-func (c *cluster) lastRequest() *world.Request {
-	answered := c.all(world.Answered)
-	return answered[len(answered)-1].Request
 }
 
 func text(o *unstructured.Unstructured, fields ...string) string {
