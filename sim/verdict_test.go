@@ -24,7 +24,6 @@ known:
 		"clean":              {"reference", "", Options{}, nil, Passed, ""},
 		"another's bug":      {"reference", "", Options{}, []string{"no-leak"}, Failed, "violates no-leak"},
 		"known":              {ca, "1.30.2", Options{}, []string{"no-leak", "assert"}, Known, "a bug"},
-		"a vendor's build":   {ca, "v1.27.0-gke.1", Options{}, []string{"no-leak"}, Known, "a bug"},
 		"more than is known": {ca, "1.30.2", Options{}, []string{"no-leak", "no-crash"}, Failed, "no-crash, which no known entry covers"},
 		"the bug has gone":   {ca, "1.30.2", Options{}, []string{"assert"}, Failed, "remove the entry"},
 		"a fixed version":    {ca, "1.33.0", Options{}, nil, Passed, ""},

@@ -13,7 +13,7 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-// testCatalogue stands in for the build's, which lies above this package.
+// testCatalogue is a small one, so that these tests depend on no fake.
 func testCatalogue() catalogue.Catalogue {
 	kube := []catalogue.Op{
 		{Name: "kube.nodes.list"}, {Name: "kube.nodes.watch"}, {Name: "kube.pods.watch"},

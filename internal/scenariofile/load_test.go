@@ -200,7 +200,7 @@ func TestVerbTableMatchesStep(t *testing.T) {
 	assert.Equal(t, want, namesOf(Verbs(), func(v Verb) string { return v.Name }))
 }
 
-func TestStepString(t *testing.T) {
+func TestDescribe(t *testing.T) {
 	for text, want := range map[string]string{
 		"deleteServer: {node: workers-0}":                             "deleteServer node=workers-0",
 		"stopNode: {node: oldest, count: 2, for: 90m}":                "stopNode node=oldest group=workers count=2 for=1h30m",

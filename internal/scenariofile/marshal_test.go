@@ -2,6 +2,7 @@ package scenariofile
 
 import (
 	"encoding/json"
+	"flag"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +52,14 @@ known:
 	data, err := Marshal(load(t, tidy))
 	require.NoError(t, err)
 	assert.Equal(t, tidy, string(data))
+}
+
+// TestMain seeds the property test, unless the command line gives another seed.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
 }
 
 func TestMarshalRoundTrips(t *testing.T) {

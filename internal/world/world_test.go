@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -21,13 +20,7 @@ type cluster struct {
 }
 
 func newCluster(size int, workloads ...scenarios.Workload) cluster {
-	w := world.New(&scenarios.Scenario{Cloud: scenarios.AWS, Workloads: workloads})
-	c := cluster{World: w, g: w.AddGroup(scenariofile.DefaultGroup("workers", size)), web: w.Workload("web")}
-	for range size {
-		w.Found(c.g, "a", c.identity())
-	}
-	w.Start()
-	return c
+	return clusterOf([]scenarios.Group{groupIn("workers", "a", size)}, workloads...)
 }
 
 func web(replicas int, cpu scenarios.MilliCPU) scenarios.Workload {

@@ -19,8 +19,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/providers/adapter"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -34,11 +33,7 @@ groups: [{name: workers, size: 3, min: 1, max: 10, kind: MachineSet}]
 
 func run(t *testing.T, source string, autoscaler sim.Autoscaler) sim.Result {
 	t.Helper()
-	vocabulary := registry.Catalogue()
-	vocabulary.Defects = []scenarios.Defect{{Name: "clusterapi-delete-twice", Cloud: scenarios.ClusterAPI}}
-	loaded, _, err := scenariofile.Load("test.yaml", []byte(source), vocabulary)
-	require.NoError(t, err)
-	return sim.Run(t.Context(), t, loaded[0], autoscaler, sim.Options{})
+	return sim.Run(t.Context(), t, fixture.Scenario(t, source), autoscaler, sim.Options{})
 }
 
 func requirePassed(t *testing.T, r sim.Result) {

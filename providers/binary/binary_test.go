@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/contract"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/providers/binary"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -48,15 +48,8 @@ func open(t testing.TB, path string) *binary.Binary {
 	return program
 }
 
-func load(t testing.TB, name, text string) *scenarios.Scenario {
-	t.Helper()
-	all, _, err := scenariofile.Load(name, []byte(text), vocabulary())
-	require.NoError(t, err)
-	return all[0]
-}
-
 func small(t *testing.T, cloud, rest string) *scenarios.Scenario {
-	return load(t, "small.yaml", "cloud: "+cloud+"\nduration: 10m\ngroups: [{name: workers, size: 2, min: 1, max: 5}]\n"+rest)
+	return fixture.Scenario(t, "cloud: "+cloud+"\nduration: 10m\ngroups: [{name: workers, size: 2, min: 1, max: 5}]\n"+rest)
 }
 
 func TestOpenRefuses(t *testing.T) {
@@ -131,8 +124,9 @@ func TestSkipsWhatIsNotForIt(t *testing.T) {
 
 func TestOurGroupLabelDoesNotDefeatBalancing(t *testing.T) {
 	const ignore = "--balancing-ignore-label=simrun/group"
+	program := open(t, lookalike(t, nil))
 	for args, want := range map[string]bool{"--balance-similar-node-groups": true, "--balance-similar-node-groups, --balancing-label=team": false} {
-		plan, err := contract.PlanFor(open(t, lookalike(t, nil)), small(t, "magnum", "autoscaler: {args: ["+args+"]}"))
+		plan, err := contract.PlanFor(program, small(t, "magnum", "autoscaler: {args: ["+args+"]}"))
 		require.NoError(t, err)
 		assert.Equal(t, want, slices.Contains(plan.Identity.Args, ignore), args)
 	}

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,20 +19,10 @@ import (
 	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/fixture"
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/providers/escalator"
-	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
-
-var clouds = []string{scenarios.AWS, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}
-
-func vocabulary() catalogue.Catalogue {
-	cat := registry.Catalogue()
-	cat.Defects = reference.Defects()
-	return cat
-}
 
 func run(t testing.TB, autoscaler sim.Autoscaler, sc *scenarios.Scenario) sim.Result {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
@@ -50,14 +39,6 @@ func build(t testing.TB, pkg string) string {
 	return program
 }
 
-func violated(result sim.Result) (names []string) {
-	for _, v := range result.Violations {
-		names = append(names, v.Invariant)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 func requireStatus(t testing.TB, want sim.Status, result sim.Result) {
 	t.Helper()
 	require.Equal(t, want, result.Status, "%s: %s %v", result.Name, result.Reason, result.Violations)
@@ -65,7 +46,7 @@ func requireStatus(t testing.TB, want sim.Status, result sim.Result) {
 
 // passesAndRepeats runs each cloud's plain scenario, and each again to compare the traces.
 func passesAndRepeats(t *testing.T, program sim.Autoscaler) {
-	for _, cloud := range clouds {
+	for _, cloud := range catalogue.CloudNames {
 		t.Run(cloud, func(t *testing.T) {
 			t.Parallel()
 			sc := fixture.Corpus(t, cloud+"-grow-drain-shrink")[0]
@@ -90,7 +71,7 @@ func TestTheReferenceAsACommand(t *testing.T) {
 		sc := fixture.Corpus(t, "magnum-server-deleted")[0]
 		requireStatus(t, sim.Passed, run(t, program, sc))
 		sc.Autoscaler.Args = append(sc.Autoscaler.Args, "--defect=magnum-empty-id")
-		assert.Subset(t, violated(run(t, program, sc)), sc.Catches["magnum-empty-id"])
+		assert.Subset(t, run(t, program, sc).Violated(), sc.Catches["magnum-empty-id"])
 	})
 	t.Run("a restart between a write and its reply", func(t *testing.T) {
 		requireStatus(t, sim.Passed, run(t, program, small(t, "aws", `
@@ -117,7 +98,7 @@ func TestEscalatorAsABinaryAgreesWithInProcess(t *testing.T) {
 			want, got := run(t, escalator.New(), sc), run(t, program, sc)
 			require.NotEqual(t, sim.Error, want.Status, want.Reason)
 			requireStatus(t, want.Status, got)
-			assert.Equal(t, violated(want), violated(got))
+			assert.ElementsMatch(t, want.Violated(), got.Violated())
 		})
 	}
 	assert.GreaterOrEqual(t, compared, 3)
@@ -168,7 +149,7 @@ func BenchmarkClusterAutoscaler(b *testing.B) {
 // that is ours: the supervisor, the fakes and the invariants together.
 func benchmark(b *testing.B, file string) {
 	program := open(b, file)
-	for _, cloud := range clouds {
+	for _, cloud := range catalogue.CloudNames {
 		b.Run(cloud, func(b *testing.B) {
 			sc := fixture.Corpus(b, cloud+"-grow-drain-shrink")[0]
 			ours, its := -cpuSeconds(b, syscall.RUSAGE_SELF), -cpuSeconds(b, syscall.RUSAGE_CHILDREN)

@@ -9,19 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/contract"
-	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/sim"
 )
-
-func load(t testing.TB, text string) []*scenarios.Scenario {
-	t.Helper()
-	vocabulary := registry.Catalogue()
-	loaded, _, err := scenariofile.Load("test.yaml", []byte(text), vocabulary)
-	require.NoError(t, err)
-	return loaded
-}
 
 const builds = `
 cloud: aws
@@ -69,7 +59,7 @@ timeline:
 assert: [{always: groups.builds.target == 2, until: 7m}, finally: groups.builds.ready == 3]`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sc := load(t, builds+c.text)[0]
+			sc := fixture.Scenario(t, builds+c.text)
 			r := sim.Run(t.Context(), t, sc, New(), sim.Options{})
 			require.Equal(t, c.reason, r.Reason, r.Violations)
 			require.Equal(t, r.TraceHash, sim.Run(t.Context(), t, sc, New(), sim.Options{}).TraceHash)
@@ -78,11 +68,11 @@ assert: [{always: groups.builds.target == 2, until: 7m}, finally: groups.builds.
 }
 
 func TestAFatalLogIsAnExitAndItStartsAgain(t *testing.T) {
-	sc := load(t, builds+fleet+`
+	sc := fixture.Scenario(t, builds+fleet+`
 timeline:
   - {at: 1m, apiFault: {op: aws.AttachInstances, effect: conflict, count: 3}}
   - {at: 5m, scaleWorkload: {name: jobs, replicas: 8}}
-assert: [finally: groups.builds.ready == 3]`)[0]
+assert: [finally: groups.builds.ready == 3]`)
 	var log []string
 	r := sim.Run(t.Context(), t, sc, New(), sim.Options{Trace: func(e sim.Event) {
 		if e.Kind == sim.EventLog {
@@ -103,7 +93,7 @@ func TestSettingsThatEscalatorWouldRefuse(t *testing.T) {
 		"config: {node_groups: [{name: builds, label_key: team}]}":             "lack the label team=",
 		"config: {node_groups: [{name: builds, max_node_age: one whole day}]}": "max_node_age failed to parse",
 	} {
-		_, err := contract.PlanFor(New(), load(t, builds+"autoscaler: {kind: escalator, "+settings+"}")[0])
+		_, err := contract.PlanFor(New(), fixture.Scenario(t, builds+"autoscaler: {kind: escalator, "+settings+"}"))
 		var misconfigured *contract.Misconfigured
 		require.ErrorAs(t, err, &misconfigured, settings)
 		require.ErrorContains(t, err, want)
@@ -111,7 +101,7 @@ func TestSettingsThatEscalatorWouldRefuse(t *testing.T) {
 }
 
 func TestPodsThatEscalatorDoesNotCountAreWarnedOf(t *testing.T) {
-	plan, err := contract.PlanFor(New(), load(t, strings.Replace(builds, ", group: builds", "", 1)+"autoscaler: {kind: escalator}")[0])
+	plan, err := contract.PlanFor(New(), fixture.Scenario(t, strings.Replace(builds, ", group: builds", "", 1)+"autoscaler: {kind: escalator}"))
 	require.NoError(t, err)
 	require.Len(t, plan.Warnings, 1)
 	require.Equal(t, "workloads[0]", plan.Warnings[0].Path)

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -20,10 +19,10 @@ var (
 )
 
 func TestHoldsUnderRandomFaults(t *testing.T) {
-	for _, cloud := range clouds {
+	for _, cloud := range registry.Catalogue().Clouds {
 		excused := 0
 		for seed := *chaosFrom; seed < *chaosFrom+*chaosRuns; seed++ {
-			t.Run(fmt.Sprintf("%s/%d", cloud, seed), func(t *testing.T) {
+			t.Run(fmt.Sprintf("%s/%d", cloud.Name, seed), func(t *testing.T) {
 				text := randomScenario(cloud, seed)
 				defer func() {
 					if t.Failed() {
@@ -35,7 +34,7 @@ func TestHoldsUnderRandomFaults(t *testing.T) {
 				excused += min(len(result.Excused), 1)
 			})
 		}
-		t.Logf("%s: %d runs had an excused violation", cloud, excused)
+		t.Logf("%s: %d runs had an excused violation", cloud.Name, excused)
 	}
 }
 
@@ -53,12 +52,9 @@ type dice struct {
 
 func (d *dice) pick(choices ...string) string { return choices[d.IntN(len(choices))] }
 
-func randomScenario(cloud string, seed int) string {
-	d := &dice{Rand: rand.New(rand.NewPCG(uint64(seed), uint64(len(cloud))))}
-	d.placed = seed % 2 * 2
-	all := registry.Catalogue().Clouds
-	d.cloud = all[slices.IndexFunc(all, func(c catalogue.Cloud) bool { return c.Name == cloud })]
-	lines := []string{"version: 1", "cloud: " + cloud, fmt.Sprint("seed: ", seed), "duration: 3h30m", "groups:"}
+func randomScenario(c catalogue.Cloud, seed int) string {
+	d := &dice{Rand: rand.New(rand.NewPCG(uint64(seed), uint64(len(c.Name)))), cloud: c, placed: seed % 2 * 2}
+	lines := []string{"version: 1", "cloud: " + c.Name, fmt.Sprint("seed: ", seed), "duration: 3h30m", "groups:"}
 	for i := range 1 + d.IntN(3) {
 		lines = append(lines, "  - "+d.group(fmt.Sprintf("pool-%c", 'a'+i)))
 	}
@@ -78,7 +74,7 @@ func randomScenario(cloud string, seed int) string {
 		lines = append(lines, "  - {name: logs, daemonSet: true, cpu: 200m}")
 	}
 	lines = append(lines, fmt.Sprintf("autoscaler: {loop: %t, args: [%q, %s]}", d.IntN(8) > 0,
-		d.pick("--v=1", "--node-group-auto-discovery="+discovery[cloud]),
+		d.pick("--v=1", "--node-group-auto-discovery="+discovery[c.Name]),
 		d.pick("--v=1", "--v=1", "--scan-interval=1m", "--scale-down-unneeded-time=1m, --scale-down-delay-after-add=0s", "--scale-down-enabled=false")))
 	lines = append(lines, "api: {"+d.pick("", "", "latency: 0s", "latency: 300ms", "pageSize: 2")+"}", "model: {"+d.model()+"}", "timeline:")
 	lines = append(lines,

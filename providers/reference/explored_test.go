@@ -6,7 +6,7 @@ import (
 	"github.com/simrun/simrun/internal/fixture"
 )
 
-// Exploration found each of these, and each once raised an alarm on the reference.
+// explored holds rare histories, on which the reference must raise no alarm.
 var explored = map[string]string{
 	"a stale list of Nodes hides a pool's server that has joined": `
 cloud: clusterapi
@@ -78,7 +78,7 @@ timeline:
   - {at: 1m, patch: {node: oldest, merge: {spec: {providerID: ""}}}}`,
 }
 
-func TestHoldsWhereExplorationRaisedAnAlarm(t *testing.T) {
+func TestHoldsInRareHistories(t *testing.T) {
 	for name, text := range explored {
 		t.Run(name, func(t *testing.T) { requirePassed(t, run(t, fixture.Scenario(t, text))) })
 	}

@@ -10,8 +10,6 @@ import (
 	"github.com/simrun/simrun/sim"
 )
 
-var clouds = []string{scenarios.AWS, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}
-
 func run(t *testing.T, sc *scenarios.Scenario, defects ...string) sim.Result {
 	t.Helper()
 	with := *sc

@@ -26,11 +26,7 @@ func TestPassesTheCorpusUnlessItHasADefect(t *testing.T) {
 			requirePassed(t, run(t, sc))
 			for _, defect := range slices.Sorted(maps.Keys(sc.Catches)) {
 				result := run(t, sc, defect)
-				var violated []string
-				for _, v := range result.Violations {
-					violated = append(violated, v.Invariant)
-				}
-				caught[defect] = assert.Subset(t, violated, sc.Catches[defect], "%s: %s\n%s", defect, result.Reason, story(result))
+				caught[defect] = assert.Subset(t, result.Violated(), sc.Catches[defect], "%s: %s\n%s", defect, result.Reason, story(result))
 			}
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -96,13 +97,13 @@ func TestEveryVerbHasAStep(t *testing.T) {
 }
 
 func TestEveryVerbOnEveryCloud(t *testing.T) {
-	for _, cloud := range clouds {
+	for _, cloud := range registry.Catalogue().Clouds {
 		for _, name := range slices.Sorted(maps.Keys(steps)) {
-			if name == "detachServer" && cloud != scenarios.AWS && cloud != scenarios.GCE {
+			if name == "detachServer" && !cloud.Detaches {
 				continue
 			}
-			t.Run(cloud+"/"+name, func(t *testing.T) {
-				sc := fixture.Scenario(t, fmt.Sprintf(threeZones, cloud, discovery[cloud], steps[name]))
+			t.Run(cloud.Name+"/"+name, func(t *testing.T) {
+				sc := fixture.Scenario(t, fmt.Sprintf(threeZones, cloud.Name, discovery[cloud.Name], steps[name]))
 				result := run(t, sc)
 				requirePassed(t, result)
 				assert.Empty(t, result.Excused)
