@@ -2,66 +2,14 @@ package starter
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/simrun/simrun/scenarios"
 )
-
-// program is an autoscaler's container.
-type program struct {
-	kind  string
-	flags []flag
-}
-
-type flag struct{ name, value string }
-
-func (f flag) String() string { return strings.TrimSuffix("--"+f.name+"="+f.value, "=") }
-
-// programIn returns the autoscaler among a pod's containers, or nil.
-func programIn(spec *corev1.PodSpec) *program {
-	for _, c := range spec.Containers {
-		image, _, _ := strings.Cut(path.Base(strings.Split(c.Image, "@")[0]), ":")
-		for _, kind := range []string{scenarios.KindClusterAutoscaler, scenarios.KindEscalator} {
-			if image == kind || image == kind+"-amd64" || image == kind+"-arm64" || len(c.Command) > 0 && path.Base(c.Command[0]) == kind {
-				return &program{kind, flagsOf(slices.Concat(c.Command, c.Args))}
-			}
-		}
-	}
-	return nil
-}
-
-func flagsOf(words []string) (flags []flag) {
-	if len(words) > 2 && strings.HasSuffix(words[0], "sh") {
-		// Of a shell's script, only what follows the program is its own.
-		_, rest, _ := strings.Cut(strings.ReplaceAll(words[2], "\\\n", " "), "autoscaler ")
-		line, _, _ := strings.Cut(rest, "\n")
-		words = strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(line))
-	}
-	for _, word := range words {
-		if last := len(flags) - 1; strings.HasPrefix(word, "-") && strings.Trim(word, "-0123456789") != "" {
-			name, value, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
-			flags = append(flags, flag{name, value})
-		} else if last >= 0 && flags[last].value == "" {
-			flags[last].value = word
-		}
-	}
-	return flags
-}
-
-func (p *program) value(name string) (value string) {
-	for _, f := range p.flags {
-		if f.name == name {
-			value = f.value
-		}
-	}
-	return value
-}
 
 var (
 	// connecting matches the flags that lead to a real cluster, its logs and its ports.
@@ -71,9 +19,15 @@ var (
 
 // configure carries over the autoscaler's settings. It reports whether they list all of its groups.
 func (im *importer) configure(p *program, sc *scenarios.Scenario) (listed bool) {
-	for _, entry := range statusEntry.FindAllStringSubmatch(im.status, -1) {
-		im.bound(entry[1], entry[2], entry[3])
-		listed = true
+	if p.unread {
+		im.notes.add("the autoscaler's flags were not found in the script that starts it; add them to args")
+	}
+	// The status is cluster-autoscaler's, and says nothing of what Escalator manages.
+	if p.kind != scenarios.KindEscalator {
+		for _, entry := range statusEntry.FindAllStringSubmatch(im.status, -1) {
+			im.bound(entry[1], entry[2], entry[3])
+			listed = true
+		}
 	}
 	for _, f := range p.flags {
 		switch parts := strings.SplitN(f.value, ":", 3); {

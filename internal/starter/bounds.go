@@ -8,12 +8,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
 
 const (
 	boundsPrefix   = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
 	capacityPrefix = "capacity.cluster-autoscaler.kubernetes.io/"
+
+	leftOut = "groups that have no node are left out, since nothing tells what one would be like"
 )
 
 // statusEntry matches one group in either form of cluster-autoscaler's status: text, or YAML since 1.30.
@@ -42,7 +45,7 @@ func (im *importer) bound(cloudName, least, most string) {
 		}
 	}
 	if len(found) == 0 {
-		im.notes.add("groups that have no node are left out, since nothing tells what one would be like", cloudName[strings.LastIndexByte(cloudName, '/')+1:])
+		im.notes.add(leftOut, cloudName[strings.LastIndexByte(cloudName, '/')+1:])
 	}
 	lowest, lowErr := strconv.Atoi(least)
 	highest, highErr := strconv.Atoi(most)
@@ -57,7 +60,7 @@ func (im *importer) bound(cloudName, least, most string) {
 func (im *importer) readScalables() {
 	for _, s := range im.scalables {
 		name, annotations := s.Metadata.Name, s.Metadata.Annotations
-		if s.Kind == scenarios.MachineSet && s.Metadata.Labels["cluster.x-k8s.io/deployment-name"] != "" {
+		if s.Kind == scenarios.MachineSet && s.Metadata.Labels[deploymentLabel] != "" {
 			continue
 		}
 		least, lowErr := strconv.Atoi(annotations[boundsPrefix+"min-size"])
@@ -67,7 +70,7 @@ func (im *importer) readScalables() {
 		if i := slices.IndexFunc(im.groups, func(g *group) bool { return g.origin == name }); i >= 0 {
 			g = im.groups[i]
 		} else if g = emptyGroup(name, annotations); g == nil {
-			im.notes.add("groups that have no node are left out, since nothing tells what one would be like", name)
+			im.notes.add(leftOut, name)
 			continue
 		} else {
 			g.Name, im.groups = im.groupNames.take(name), append(im.groups, g)
@@ -113,7 +116,7 @@ func (im *importer) finishBounds(listed bool) {
 		if g.bounded {
 			continue
 		}
-		g.Max = max(10, 2*g.Size)
+		g.Max = scenariofile.DefaultGroup(g.Name, g.Size).Max
 		if g.Managed && listed {
 			g.Managed = false
 			im.notes.add("groups that the autoscaler does not list are unmanaged", g.Name)

@@ -81,8 +81,11 @@ func (d *Dump) add(object []byte, listed string) error {
 	case kind == "Deployment":
 		return decoded(object, kind, func(o *appsv1.Deployment) { d.deployed = cmp.Or(d.deployed, programIn(&o.Spec.Template.Spec)) })
 	case kind == "ConfigMap":
-		var err error
-		return cmp.Or(decoded(object, kind, func(c *corev1.ConfigMap) { err = d.addConfigMap(c) }), err)
+		var c *corev1.ConfigMap
+		if err := decoded(object, kind, func(read *corev1.ConfigMap) { c = read }); err != nil {
+			return err
+		}
+		return d.addConfigMap(c)
 	case kind == scenarios.MachineDeployment, kind == scenarios.MachineSet, kind == scenarios.MachinePool:
 		return decoded(object, kind, func(s *scalable) { d.scalables = append(d.scalables, s) })
 	default:

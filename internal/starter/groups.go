@@ -20,10 +20,12 @@ const (
 	ownerName = "cluster.x-k8s.io/owner-name"
 )
 
+const deploymentLabel = "cluster.x-k8s.io/deployment-name"
+
 var (
 	groupLabels = []string{
 		"eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name", "kops.k8s.io/instancegroup", "cloud.google.com/gke-nodepool",
-		"magnum.openstack.org/nodegroup", "cluster.x-k8s.io/deployment-name", "kubernetes.azure.com/agentpool",
+		"magnum.openstack.org/nodegroup", deploymentLabel, "kubernetes.azure.com/agentpool",
 	}
 	spotLabels = map[string]string{
 		"eks.amazonaws.com/capacityType": "SPOT", "karpenter.sh/capacity-type": "spot", "node-lifecycle": "spot", "lifecycle": "Ec2Spot",
@@ -79,7 +81,7 @@ func (im *importer) deploymentOf(owner, kind string) string {
 	}
 	for _, s := range im.scalables {
 		if s.Kind == kind && s.Metadata.Name == owner {
-			return cmp.Or(s.Metadata.Labels["cluster.x-k8s.io/deployment-name"], owner)
+			return cmp.Or(s.Metadata.Labels[deploymentLabel], owner)
 		}
 	}
 	return setSuffix.ReplaceAllString(owner, "")

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
@@ -92,7 +93,7 @@ func (d *Dump) Import(opts Options) (*Imported, error) {
 
 // cloud goes by whom the autoscaler talks to, which under Cluster API is not the nodes' provider.
 func (d *Dump) cloud(p *program) string {
-	if name := p.value("cloud-provider"); slices.Contains([]string{scenarios.AWS, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}, name) {
+	if name := p.value("cloud-provider"); slices.Contains(catalogue.CloudNames, name) {
 		return name
 	} else if p.kind == scenarios.KindEscalator {
 		return scenarios.AWS

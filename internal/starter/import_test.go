@@ -16,15 +16,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
 
-func fixture(t testing.TB, name string) string {
+func testdata(t testing.TB, name string) string {
 	data, err := os.ReadFile(filepath.Join("testdata", name))
 	require.NoError(t, err)
 	return string(data)
@@ -46,11 +46,7 @@ func imported(t testing.TB, texts ...string) (string, *scenarios.Scenario) {
 	require.NoError(t, err)
 	file, err := i.YAML()
 	require.NoError(t, err)
-	loaded, _, err := scenariofile.Load("imported.yaml", file, catalogue.Catalogue{
-		Clouds: []catalogue.Cloud{{Name: scenarios.AWS, MultiZone: true}, {Name: scenarios.ClusterAPI, MultiZone: true}, {Name: scenarios.GCE}},
-	})
-	require.NoError(t, err, "%s", file)
-	return string(file), loaded[0]
+	return string(file), fixture.Scenario(t, string(file))
 }
 
 // atStart tells each group's nodes, pods, millicores and MiB at time 0.
@@ -90,7 +86,7 @@ func TestEachGroupKeepsItsNodesAndRequests(t *testing.T) {
 			"control-plane": {1, 2, 350, 100}, "prod-md-0": {2, 4, 4500, 2048}, "prod-pool": {1, 2, 2250, 1024}, "prod-gpu": {},
 		}},
 	} {
-		_, sc := imported(t, fixture(t, file))
+		_, sc := imported(t, testdata(t, file))
 		groups, pending := atStart(sc)
 		assert.Equal(t, want.cloud, sc.Cloud, file)
 		assert.Equal(t, want.groups, groups, file)
@@ -99,7 +95,7 @@ func TestEachGroupKeepsItsNodesAndRequests(t *testing.T) {
 }
 
 func TestTheAutoscalerComesAlongAndNoSecretDoes(t *testing.T) {
-	given := fixture(t, "eks.yaml") + "---\n" + fixture(t, "eks-autoscaler.yaml")
+	given := testdata(t, "eks.yaml") + "---\n" + testdata(t, "eks-autoscaler.yaml")
 	require.Contains(t, given, "never-copy")
 	file, sc := imported(t, given)
 	assert.NotContains(t, file, "never-copy")
@@ -122,24 +118,51 @@ func TestBoundsComeFromTheOlderStatusAndFromNodesFlags(t *testing.T) {
 	status := fmt.Sprintf("kind: ConfigMap\nmetadata: {name: cluster-autoscaler-status}\ndata:\n  status: |\n    NodeGroups:\n      Name:        "+url+
 		"\n      Health:      Healthy (ready=2 cloudProviderTarget=2 (minSize=2, maxSize=7))\n", "b")
 	pod := fmt.Sprintf(`{"kind": "Pod", "spec": {"containers": [{"image": "r/cluster-autoscaler:v1", "command": ["sh", "-c", "exec ./cluster-autoscaler --nodes 1:9:`+url+`"]}]}}`, "c")
-	file, _ := imported(t, fixture(t, "gke.json"), status, pod)
+	file, _ := imported(t, testdata(t, "gke.json"), status, pod)
 	assert.Contains(t, file, "name: default-pool-b, size: 2, min: 2, max: 7")
 	assert.Contains(t, file, "name: default-pool-c, size: 1, min: 1, max: 9")
 	assert.Contains(t, file, "does not list are unmanaged: batch")
 }
 
 func TestEscalatorsLabelsNameTheGroups(t *testing.T) {
-	inConfigMap := "kind: ConfigMap\ndata:\n  groups.yaml: |\n    " + strings.ReplaceAll(fixture(t, "escalator.yaml"), "\n", "\n    ")
-	for _, config := range []string{fixture(t, "escalator.yaml"), inConfigMap} {
-		file, sc := imported(t, fixture(t, "eks.yaml"), config)
+	inConfigMap := "kind: ConfigMap\ndata:\n  groups.yaml: |\n    " + strings.ReplaceAll(testdata(t, "escalator.yaml"), "\n", "\n    ")
+	for _, config := range []string{testdata(t, "escalator.yaml"), inConfigMap} {
+		file, sc := imported(t, testdata(t, "eks.yaml"), config)
 		assert.Equal(t, scenarios.KindEscalator, sc.Autoscaler.Kind)
 		assert.Contains(t, file, "name: shared, size: 4, min: 2, max: 30")
 		assert.Equal(t, 80, *sc.Autoscaler.Config.NodeGroups[0].ScaleUpPercent)
 	}
 }
 
+func TestEscalatorTakesNothingFromClusterAutoscalersStatus(t *testing.T) {
+	const config = "node_groups: [{name: spot, label_key: tier, label_value: general}]"
+	const status = "kind: ConfigMap\nmetadata: {name: cluster-autoscaler-status}\ndata: {status: 'Name: eks-gpu-1 (minSize=1, maxSize=7)'}"
+	want, _ := imported(t, testdata(t, "eks.yaml"), config)
+	got, _ := imported(t, testdata(t, "eks.yaml"), config, status)
+	assert.Equal(t, want, got)
+}
+
+func TestFlagsAreFoundHoweverTheContainerStarts(t *testing.T) {
+	const a, b = "--balance-similar-node-groups", "--scan-interval=1m"
+	for name, c := range map[string]struct{ words, want []string }{
+		"a value that ends in sh": {[]string{"--cluster-name=mesh", a, b}, []string{a, b}},
+		"an empty value":          {[]string{"--status-taint=", b}, []string{"--status-taint=", b}},
+		"a shell with options":    {[]string{"/bin/bash", "-e", "-c", "./cluster-autoscaler " + a + " \\\n  --scan-interval '1m'"}, []string{a, b}},
+		"a redirection":           {[]string{"sh", "-c", "./cluster-autoscaler " + b + " " + a + " 1>>/var/log/a 2>&1"}, []string{b, a}},
+		"another command":         {[]string{"sh", "-c", "./cluster-autoscaler " + b + " && rm -f x"}, []string{b}},
+		"words before it":         {[]string{"sh", "-c", "# autoscaler --old\necho autoscaler starts\nexec /cluster-autoscaler " + b + "; date -u"}, []string{b}},
+		"a script of its own":     {[]string{"sh", "/start.sh"}, nil},
+	} {
+		pod, err := json.Marshal(corev1.PodSpec{Containers: []corev1.Container{{Image: "r/cluster-autoscaler:v1", Args: c.words}}})
+		require.NoError(t, err)
+		file, sc := imported(t, testdata(t, "gke.json"), `{"kind": "Pod", "spec": `+string(pod)+"}")
+		assert.Equal(t, c.want, sc.Autoscaler.Args, name)
+		assert.Equal(t, c.want == nil, strings.Contains(file, "flags were not found"), name)
+	}
+}
+
 func TestEveryWayToSaveADumpReadsTheSame(t *testing.T) {
-	dump := fixture(t, "eks.yaml")
+	dump := testdata(t, "eks.yaml")
 	asJSON, err := yaml.YAMLToJSON([]byte(dump))
 	require.NoError(t, err)
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(dump)
@@ -163,7 +186,7 @@ func TestEveryWayToSaveADumpReadsTheSame(t *testing.T) {
 }
 
 func TestBadInputSaysWhereAndQuotesNoValue(t *testing.T) {
-	gke := fixture(t, "gke.json")
+	gke := testdata(t, "gke.json")
 	for text, want := range map[string]string{
 		"":                            "holds no object",
 		"NAME STATUS\nnode-1 Ready\n": "line 1: this is not a Kubernetes object; give the output of kubectl",
