@@ -65,8 +65,10 @@ func (c *Conn) Receive(data []byte) error {
 			c.finished = true
 			return errors.New("a second request came before the first was answered")
 		default:
-			c.current = &response{conn: c, headOnly: request.Method == http.MethodHead}
-			c.current.cancel = c.submit(request, c.current)
+			// An answer that comes at once clears c.current.
+			answer := &response{conn: c, headOnly: request.Method == http.MethodHead}
+			c.current = answer
+			answer.cancel = c.submit(request, answer)
 		}
 	}
 	return nil

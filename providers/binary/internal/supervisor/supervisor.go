@@ -11,7 +11,6 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -115,15 +114,6 @@ func (s *supervisor) watch(ctx context.Context, stop context.CancelCauseFunc) {
 		}
 		seen = turns
 	}
-}
-
-func (s *supervisor) writeFiles(authority *proxy.Authority) error {
-	for name, content := range s.spec.Files {
-		if err := os.WriteFile(filepath.Join(s.dir, name), content, 0o600); err != nil {
-			return err
-		}
-	}
-	return os.WriteFile(filepath.Join(s.dir, authorityFile), authority.PEM(), 0o600)
 }
 
 func (s *supervisor) Start() { s.wanted = true }
@@ -277,25 +267,4 @@ func (s *supervisor) bury() {
 	s.life.log.file.Close()
 	s.sockets.dropAll()
 	s.life = nil
-}
-
-// The program's certificate authority, and the way to the harness, in Dir.
-const (
-	authorityFile = "ca.pem"
-	socketFile    = "harness"
-)
-
-func (s Spec) environment() []string {
-	return append([]string{
-		// With one processor and no preemption, only the supervisor decides which thread runs.
-		"GOMAXPROCS=1",
-		"GODEBUG=asyncpreemptoff=1,netdns=go",
-		"TZ=UTC",
-		"HOME=" + Dir,
-		"TMPDIR=" + Dir,
-		"HTTP_PROXY=http://" + Address,
-		"HTTPS_PROXY=http://" + Address,
-		"SSL_CERT_FILE=" + Dir + "/" + authorityFile,
-		"SSL_CERT_DIR=" + Dir + "/no-certificates",
-	}, s.Env...)
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -94,7 +93,7 @@ func (p *Process) dispatch(t *thread) error {
 }
 
 func (p *Process) epollWait(t *thread) {
-	c := condition{kind: onEpoll, deadline: Never}
+	c := condition{kind: onEpoll, deadline: never}
 	if timeout := int32(t.arg(3)); timeout > 0 {
 		// Go rounds its timeout down to milliseconds. One more spares a second wait for the rest.
 		c.deadline = p.Now() + (time.Duration(timeout)+1)*time.Millisecond
@@ -150,7 +149,7 @@ func (p *Process) futex(t *thread) error {
 
 func (p *Process) readDeadline(address uint64, absolute bool) (time.Duration, error) {
 	if address == 0 {
-		return Never, nil
+		return never, nil
 	}
 	var timespec [16]byte
 	if err := p.read(address, timespec[:]); err != nil {
@@ -159,35 +158,11 @@ func (p *Process) readDeadline(address uint64, absolute bool) (time.Duration, er
 	const centuriesAway = 1 << 32 // seconds; more would overflow
 	seconds := binary.NativeEndian.Uint64(timespec[:])
 	if seconds > centuriesAway {
-		return Never, nil
+		return never, nil
 	}
 	span := time.Duration(seconds)*time.Second + time.Duration(binary.NativeEndian.Uint64(timespec[8:]))
 	if absolute {
 		return span - time.Duration(p.epoch), nil
 	}
 	return p.Now() + span, nil
-}
-
-var errBadAddress = errors.New("bad address in the program's memory")
-
-func (p *Process) read(address uint64, into []byte) error {
-	if _, err := p.memory.ReadAt(into, int64(address)); err != nil {
-		return errBadAddress
-	}
-	return nil
-}
-
-func (p *Process) write(address uint64, data []byte) error {
-	if _, err := p.memory.WriteAt(data, int64(address)); err != nil {
-		return errBadAddress
-	}
-	return nil
-}
-
-func (p *Process) writeRandom(address, size uint64) error {
-	data := make([]byte, size)
-	if _, err := io.ReadFull(p.config.Random, data); err != nil {
-		return err
-	}
-	return p.write(address, data)
 }

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Never is the deadline of a wait without one.
-const Never = time.Duration(math.MaxInt64)
+// never is the deadline of a wait without one.
+const never = time.Duration(math.MaxInt64)
 
 type waitKind int
 
@@ -65,14 +65,14 @@ func (p *Process) monitorIsSpare() bool { return p.Ready() || p.idle() }
 
 func (p *Process) deadline(t *thread, spare bool) time.Duration {
 	if t == p.monitor && spare && t.wait.kind == sleeping {
-		return Never
+		return never
 	}
 	return t.wait.deadline
 }
 
 // Next returns the earliest deadline of any thread, which may be past.
 func (p *Process) Next() time.Duration {
-	next, spare := Never, p.monitorIsSpare()
+	next, spare := never, p.monitorIsSpare()
 	for _, t := range p.waiting {
 		next = min(next, p.deadline(t, spare))
 	}

@@ -58,8 +58,8 @@ const (
 	noRandomizing = 0x0040000
 )
 
-// ErrForbidden means that this system does not let a process trace its child.
-var ErrForbidden = errors.New("this system forbids ptrace, which puts a binary on the virtual clock. " +
+// errForbidden means that this system does not let a process trace its child.
+var errForbidden = errors.New("this system forbids ptrace, which puts a binary on the virtual clock. " +
 	"In Docker, add --cap-add=SYS_PTRACE; in Kubernetes, add SYS_PTRACE to the container's securityContext.capabilities; " +
 	"on a host, set the sysctl kernel.yama.ptrace_scope to 0 or 1")
 
@@ -93,10 +93,10 @@ func (p *Process) start() error {
 	}
 	const options = unix.PTRACE_O_EXITKILL | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACESECCOMP | unix.PTRACE_O_TRACEEXIT
 	if err := unix.PtraceSetOptions(main.id, options); err != nil {
-		return fmt.Errorf("%w (%w)", ErrForbidden, err)
+		return fmt.Errorf("%w (%w)", errForbidden, err)
 	}
 	if p.memory, err = os.OpenFile("/proc/"+strconv.Itoa(main.id)+"/mem", os.O_RDWR, 0); err != nil {
-		return fmt.Errorf("%w (%w)", ErrForbidden, err)
+		return fmt.Errorf("%w (%w)", errForbidden, err)
 	}
 	if err := main.regs.load(main.id); err != nil {
 		return fmt.Errorf("read registers: %w", err)
@@ -157,7 +157,7 @@ func (p *Process) spawn(page int) error {
 	})
 	switch {
 	case errors.Is(err, unix.EPERM), errors.Is(err, unix.ENOSYS):
-		return ErrForbidden
+		return errForbidden
 	case errors.Is(err, unix.ENOENT):
 		return fmt.Errorf("start %s: it, or the dynamic loader that it needs, is missing; build it with CGO_ENABLED=0", p.config.Path)
 	case err != nil:
