@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -133,20 +132,19 @@ func (f format) list(t *table, meta *metav1.ListMeta, items []*revision) []byte 
 	return append(b, "]}"...)
 }
 
-// appendEvent appends one frame of a watch, around an object that has its kind.
-func (f format) appendEvent(b []byte, eventType string, object []byte) []byte {
-	b = slices.Grow(b, len(object)+40)
+// event returns one frame of a watch, around an object that has its kind.
+func (f format) event(eventType string, object []byte) []byte {
+	b := make([]byte, 0, len(object)+40)
 	if f == jsonFormat {
 		b = append(append(append(b, `{"type":"`...), eventType...), `","object":`...)
 		return append(append(b, object...), "}\n"...)
 	}
-	start := len(b)
 	b = appendField(append(b, 0, 0, 0, 0), 1, eventType)
 	var scratch [binary.MaxVarintLen64]byte
 	wrapped := 1 + binary.PutUvarint(scratch[:], uint64(len(object))) + len(object)
 	b = binary.AppendUvarint(append(b, 2<<3|2), uint64(wrapped))
 	b = appendField(b, 1, object)
-	binary.BigEndian.PutUint32(b[start:], uint32(len(b)-start-4))
+	binary.BigEndian.PutUint32(b, uint32(len(b)-4))
 	return b
 }
 

@@ -21,7 +21,7 @@ type revision struct {
 	name    *metav1.ObjectMeta
 	key     string
 	version uint64
-	// build returns a new Object each time. It is nil once built is set.
+	// build returns the same content each time. built and encoded save its work.
 	build   func() Object
 	built   Object
 	encoded [formats][]byte
@@ -29,7 +29,7 @@ type revision struct {
 
 func (r *revision) object() Object {
 	if r.built == nil {
-		r.built, r.build = r.build(), nil
+		r.built = r.build()
 		r.built.SetResourceVersion(formatVersion(r.version))
 	}
 	return r.built
@@ -40,6 +40,14 @@ func (r *revision) encode(f format) []byte {
 		r.encoded[f] = f.marshal(r.object())
 	}
 	return r.encoded[f]
+}
+
+// forget frees what can be built again. A built and encoded pod is several times the size of its
+// record, and once its watchers have it, there is seldom another reader.
+func (r *revision) forget() {
+	if r != nil {
+		r.built, r.encoded = nil, [formats][]byte{}
+	}
 }
 
 // These make a revision what the tracker stores. Since it never changes, it is its own deep copy.
@@ -67,6 +75,11 @@ type change struct {
 	at            time.Duration
 	before, after *revision
 	removed       bool
+}
+
+func (c change) forget() {
+	c.before.forget()
+	c.after.forget()
 }
 
 // table is one resource's objects, which the tracker holds, with their history and their watchers.
@@ -155,6 +168,7 @@ func (t *table) record(c change) {
 	}
 	t.history = append(t.history, c)
 	t.broadcast(c)
+	c.forget()
 }
 
 // since returns the changes after a version.

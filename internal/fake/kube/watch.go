@@ -30,9 +30,11 @@ type watcher struct {
 	// seen is the version that the client would resume from.
 	seen    uint64
 	timeout *world.Timer
-	// chunk and shows hold what is yet to be sent.
-	chunk []byte
-	shows []*world.Group
+	// events and shows hold what is yet to be sent.
+	events [][]byte
+	shows  []*world.Group
+	// typed is scratch space for an object with its kind.
+	typed []byte
 }
 
 func (q *request) prepareWatch() (action, error) {
@@ -69,6 +71,7 @@ func (w *watcher) open(timeout time.Duration) {
 			if w.selector.matches(r) {
 				w.add("ADDED", r)
 			}
+			r.forget()
 		}
 		// A client resumes from the last event, which is not the latest of those just sent.
 		w.seen = 0
@@ -82,6 +85,7 @@ func (w *watcher) open(timeout time.Duration) {
 	default:
 		for _, c := range t.since(w.version) {
 			w.notice(c)
+			c.forget()
 		}
 	}
 	w.flush()
@@ -129,31 +133,37 @@ func (w *watcher) notice(c change) {
 }
 
 func (w *watcher) add(eventType string, r *revision) {
-	t, f := w.table, w.format
-	w.chunk = f.appendEvent(w.chunk, eventType, f.typed(t.apiVersion, t.Kind, r.encode(f)))
-	w.shows = append(w.shows, t.shows(r)...)
+	w.queue(eventType, r.encode(w.format))
+	w.shows = append(w.shows, w.table.shows(r)...)
 	w.seen = r.version
 }
 
+func (w *watcher) queue(eventType string, object []byte) {
+	w.typed = w.format.appendTyped(w.typed[:0], w.table.apiVersion, w.table.Kind, object)
+	w.events = append(w.events, w.format.event(eventType, w.typed))
+}
+
 func (w *watcher) bookmark(annotations map[string]string) {
-	t, f := w.table, w.format
+	t := w.table
 	w.seen = max(t.latest, w.version)
 	o := t.rules.empty()
 	o.SetResourceVersion(formatVersion(w.seen))
 	o.SetAnnotations(annotations)
-	w.chunk = f.appendEvent(w.chunk, "BOOKMARK", f.typed(t.apiVersion, t.Kind, f.marshal(o)))
+	w.queue("BOOKMARK", w.format.marshal(o))
 }
 
 func (w *watcher) fail(err error) {
-	w.stream.Send(w.format.appendEvent(nil, "ERROR", w.format.refuse(err).Body))
+	w.stream.Send(w.format.event("ERROR", w.format.refuse(err).Body))
 	w.stream.Close()
 }
 
 func (w *watcher) flush() {
-	if len(w.chunk) > 0 {
-		w.stream.Send(w.chunk, w.shows...)
-		w.chunk, w.shows = nil, nil
+	if len(w.events) == 1 {
+		w.stream.Send(w.events[0], w.shows...)
+	} else if len(w.events) > 1 {
+		w.stream.Send(slices.Concat(w.events...), w.shows...)
 	}
+	w.events, w.shows = nil, nil
 }
 
 // DropWatches ends the watches of a resource, or of all for "*", and forgets its history, so that a
