@@ -22,6 +22,7 @@ const MaxFileSize = 4 << 20
 
 const (
 	maxDepth    = 100
+	maxValues   = 12 * maxSteps
 	maxGroups   = 1_000
 	maxPods     = 300_000
 	maxSteps    = 100_000

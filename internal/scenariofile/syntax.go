@@ -34,6 +34,10 @@ func (l *loader) parse(file string, data []byte) []*node {
 	if !ok {
 		return nil
 	}
+	if countValues(text, maxValues) > maxValues {
+		l.fail(start, "the file has more keys and values than the limit of %d; split it, or use repeat for steps that recur", maxValues)
+		return nil
+	}
 
 	b := &builder{loader: l, file: file, bangs: bangs, anchored: map[*yaml.Node]*node{}}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
@@ -69,9 +73,13 @@ func unescapeForYAML(escape string) string {
 	return text
 }
 
+// spot is a line and a column, in one number that sorts in file order.
+type spot int64
+
+func spotAt(line, column int) spot { return spot(line)<<32 | spot(column) }
+
 // scan refuses what is not text, and finds each "!", since the parser drops a bare tag silently.
-func (l *loader) scan(file, text string) (bangs map[[2]int]bool, ok bool) {
-	bangs = map[[2]int]bool{}
+func (l *loader) scan(file, text string) (bangs []spot, ok bool) {
 	at := position{file, 1, 1}
 	previous := ' '
 	for i, r := range text {
@@ -83,7 +91,7 @@ func (l *loader) scan(file, text string) (bangs map[[2]int]bool, ok bool) {
 			l.fail(at, "the control character 0x%02x is not text; save the file as UTF-8", r)
 			return nil, false
 		case r == '!' && previous != '!':
-			bangs[[2]int{at.line, at.column}] = true
+			bangs = append(bangs, spotAt(at.line, at.column))
 		}
 		at.column++
 		if isLineBreak(r) {

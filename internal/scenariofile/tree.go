@@ -1,6 +1,7 @@
 package scenariofile
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,7 @@ type position struct {
 	line, column int
 }
 
-type nodeKind int
+type nodeKind uint8
 
 const (
 	null nodeKind = iota
@@ -26,14 +27,14 @@ const (
 // node is a YAML value with its aliases and merge keys resolved. Scalars stay text, as written.
 type node struct {
 	position
-	kind    nodeKind
 	text    string
-	quoted  bool
 	items   []*node
 	entries []entry
 
 	// weight and height are its size and depth with every alias expanded.
 	weight, height int
+	kind           nodeKind
+	quoted         bool
 	// rejected is set once a mistake is reported here, and flawed on a document whose YAML has one.
 	rejected, flawed bool
 }
@@ -107,7 +108,7 @@ func (n *node) locate(path string) place {
 type builder struct {
 	*loader
 	file      string
-	bangs     map[[2]int]bool
+	bangs     []spot
 	anchored  map[*yaml.Node]*node
 	weight    int
 	overLimit bool
@@ -131,10 +132,10 @@ func (b *builder) build(y *yaml.Node, depth int) *node {
 	}
 	switch y.Kind {
 	case yaml.SequenceNode:
-		n.kind = list
-		for _, child := range y.Content {
-			item := b.build(child, depth+1)
-			n.items, n.height = append(n.items, item), max(n.height, item.height+1)
+		n.kind, n.items = list, make([]*node, len(y.Content))
+		for i := range y.Content {
+			n.items[i] = b.child(y, i, depth)
+			n.height = max(n.height, n.items[i].height+1)
 		}
 	case yaml.MappingNode:
 		b.mapping(n, y, depth)
@@ -154,20 +155,28 @@ func (b *builder) build(y *yaml.Node, depth int) *node {
 	return n
 }
 
+// child builds one of y's children and lets go of it, so that the two trees are never both whole.
+func (b *builder) child(y *yaml.Node, i, depth int) *node {
+	n := b.build(y.Content[i], depth+1)
+	y.Content[i] = nil
+	return n
+}
+
 func (b *builder) tagged(y *yaml.Node) bool {
 	column := y.Column
 	if y.Anchor != "" {
 		column += len("& ") + len(y.Anchor)
 	}
-	return y.Style&yaml.TaggedStyle != 0 || b.bangs[[2]int{y.Line, column}]
+	_, bang := slices.BinarySearch(b.bangs, spotAt(y.Line, column))
+	return bang || y.Style&yaml.TaggedStyle != 0
 }
 
 func (b *builder) mapping(n *node, y *yaml.Node, depth int) {
-	n.kind = mapping
+	n.kind, n.entries = mapping, make([]entry, 0, len(y.Content)/2)
 	lines := map[string]int{}
 	var bases []*node
 	for i := 0; i+1 < len(y.Content) && !b.overLimit; i += 2 {
-		key, value := b.build(y.Content[i], depth+1), b.build(y.Content[i+1], depth+1)
+		key, value := b.child(y, i, depth), b.child(y, i+1, depth)
 		n.height = max(n.height, value.height+1)
 		switch {
 		case key.kind == list || key.kind == mapping:
