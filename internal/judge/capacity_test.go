@@ -12,6 +12,10 @@ import (
 
 func twoHours(p *past) { p.wait(2 * time.Hour) }
 
+func cordonsItself(p *past, n int) {
+	p.request(func() { p.edit(n, func(s *world.NodeSpec) { s.Unschedulable = true }) })
+}
+
 func TestWithinBounds(t *testing.T) {
 	ask := func(n int) func(*past) { return func(p *past) { p.request(func() { p.Ask(p.g, n) }) } }
 	lowerThenGlance := func(later time.Duration) func(*past) {
@@ -111,7 +115,20 @@ func TestNoSurplus(t *testing.T) {
 		}, twoHours},
 		trial{"the nodes above the minimum are cordoned", "held", nil, func(p *past) {
 			for n := range 3 {
-				p.step(func() { p.edit(n, func(s *world.NodeSpec) { s.Unschedulable = true }) })
+				p.cordon(n)
+			}
+			twoHours(p)
+		}},
+		trial{"it cordoned them itself, and forgot", "violated", nil, func(p *past) {
+			for n := range 3 {
+				cordonsItself(p, n)
+			}
+			twoHours(p)
+		}},
+		trial{"an operator cordons them once they are marked", "held", nil, func(p *past) {
+			for n := range 3 {
+				p.mark(n)
+				p.cordon(n)
 			}
 			twoHours(p)
 		}},
@@ -119,12 +136,39 @@ func TestNoSurplus(t *testing.T) {
 }
 
 func TestNoOvershoot(t *testing.T) {
+	tolerant := func(other scenarios.Workload) func(*scenarios.Scenario, *contract.Policy) {
+		return func(sc *scenarios.Scenario, _ *contract.Policy) {
+			sc.Workloads[0].Replicas, sc.Workloads[0].Tolerations = 3, []scenarios.Toleration{{Key: "repair", Operator: "Exists"}}
+			sc.Workloads = append(sc.Workloads, other)
+		}
+	}
+	taintAndRaise := func(p *past) { p.taint(0, "repair", world.NoSchedule); p.resize(8) }
+	selective := func(sc *scenarios.Scenario, _ *contract.Policy) {
+		sc.Groups[0].Labels = map[string]string{"pool": "web"}
+		sc.Workloads[0].Replicas, sc.Workloads[0].NodeSelector = 3, map[string]string{"pool": "web"}
+	}
+	// Each of eight nodes has a small pod, which leaves no room for a large one.
+	scattered := func(sc *scenarios.Scenario, _ *contract.Policy) {
+		sc.Groups[0].Size, sc.Groups[0].Max, sc.Workloads[0].CPU = 8, 20, 4000
+		sc.Workloads = append(sc.Workloads, scenarios.Workload{Name: "small", Replicas: 8, CPU: 100})
+	}
 	judgeAll(t, "no-overshoot",
 		trial{"twice the need, plus two", "violated", replicas(3), func(p *past) { p.resize(8) }},
 		trial{"twice the need, plus one", "held", replicas(3), func(p *past) { p.resize(7) }},
 		trial{"a low threshold implies more", "held", func(sc *scenarios.Scenario, p *contract.Policy) { sc.Workloads[0].Replicas, p.ScaleUpAbove = 3, 0.3 }, func(p *past) { p.resize(10) }},
 		trial{"a marked node is made up for", "held", replicas(3), func(p *past) { p.mark(0); p.resize(8) }},
 		trial{"a node that someone tainted is made up for", "held", replicas(3), func(p *past) { p.taint(0, "repair", world.NoSchedule); p.resize(8) }},
+		trial{"a taint that only a DaemonSet minds", "violated", tolerant(scenarios.Workload{Name: "agent", CPU: 100, DaemonSet: true}), taintAndRaise},
+		trial{"a taint that only a workload with no pods minds", "violated", tolerant(scenarios.Workload{Name: "batch", CPU: 100}), taintAndRaise},
+		trial{"a taint that some pod minds", "held", tolerant(scenarios.Workload{Name: "batch", Replicas: 1, CPU: 100}), taintAndRaise},
+		trial{"a node that lost its label is made up for", "held", selective, func(p *past) {
+			p.step(func() { p.edit(0, func(s *world.NodeSpec) { s.Labels = nil }) })
+			p.resize(8)
+		}},
+		trial{"one that kept it is not", "violated", selective, func(p *past) { p.resize(8) }},
+		trial{"a pod fits none of many lightly used nodes", "held", scattered, func(p *past) { p.scale(1); p.resize(9) }},
+		trial{"far more than that pod needs", "violated", scattered, func(p *past) { p.scale(1); p.resize(12) }},
+		trial{"no pod waits for them", "violated", scattered, func(p *past) { p.resize(9) }},
 		trial{"a soft taint closes no node", "violated", replicas(3), func(p *past) { p.taint(0, "repair", world.PreferNoSchedule); p.resize(8) }},
 		trial{"a server that never joined is not", "violated", replicas(3), func(p *past) { p.resize(5); p.launch(); p.resize(8) }},
 		trial{"a recent peak", "held", replicas(5), func(p *past) { p.scale(0); p.wait(14 * time.Minute); p.resize(10) }},
@@ -196,6 +240,15 @@ func TestNoThrash(t *testing.T) {
 			p.step(func() { p.Destroy(p.server(0)) })
 			swing(8, soon)(p)
 		}},
+		trial{"it leaves destroyed servers be, and replaces sound ones", "violated", func(sc *scenarios.Scenario, _ *contract.Policy) { sc.Groups[0].Size = 8 }, func(p *past) {
+			for n := range 4 {
+				p.step(func() { p.Destroy(p.server(n)) })
+			}
+			for n := range 4 {
+				p.remove(4 + n)
+				p.resize(8)
+			}
+		}},
 		trial{"it keeps giving up on sound servers while they boot", "violated", nil, func(p *past) {
 			for range 4 {
 				p.resize(5)
@@ -221,6 +274,12 @@ func TestMaxNodeAge(t *testing.T) {
 		trial{"the scenario sets the age", "violated", func(sc *scenarios.Scenario, _ *contract.Policy) {
 			sc.Invariants["max-node-age"] = scenarios.InvariantSettings{Age: new(time.Hour)}
 		}, twoHours},
+		trial{"an operator has cordoned the old nodes", "idle", limit, func(p *past) {
+			for n := range 4 {
+				p.cordon(n)
+			}
+			p.wait(4 * time.Hour)
+		}},
 		trial{"old nodes go in time", "held", limit, func(p *past) {
 			p.wait(119 * time.Minute)
 			for n := range 4 {

@@ -63,7 +63,7 @@ func drainBeforeDelete(check *check) {
 // unseenPods returns an excuse if the autoscaler cannot have known of any of the pods. Marking the
 // node and then looking again shows every pod that came before the mark, unless reads are stale.
 func unseenPods(check *check, c *world.Change, pods []*world.Pod, marked time.Duration) string {
-	sight, ok := check.sightBehind(c.Cause.Request, c.Group)
+	sight, ok := check.sightBehind(c)
 	knowable := func(p *world.Pod) bool {
 		return p.Bound < sight.cluster || !sight.stale && (p.BoundBy != world.Scenario || p.Bound < marked)
 	}

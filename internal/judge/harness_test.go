@@ -161,6 +161,11 @@ func (p *past) taint(n int, key, effect string) {
 
 func (p *past) mark(n int) { p.taint(n, "ToBeDeletedByClusterAutoscaler", world.NoSchedule) }
 
+// cordon is an operator's.
+func (p *past) cordon(n int) {
+	p.step(func() { p.edit(n, func(s *world.NodeSpec) { s.Unschedulable = true }) })
+}
+
 func (p *past) unmark(n int) {
 	p.request(func() { p.edit(n, func(s *world.NodeSpec) { s.Taints = nil }) })
 }

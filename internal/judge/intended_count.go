@@ -96,7 +96,7 @@ func intendedCount(check *check) {
 			a.unfounded += unfounded
 			excuse := check.excuseIf(c, func(v view) bool {
 				empty, servers := before.room(v)
-				return v.target-c.To <= empty+servers
+				return v.target-check.meant(c, v) <= empty+servers
 			})
 			check.violate(g, excuse, "the target of %s fell from %d to %d, below the intended count of %d: no chosen or failed server was left for %s",
 				g.Name, c.From, c.To, c.To+a.unfounded, prose.Plural(unfounded, "decrement"))

@@ -50,7 +50,10 @@ type Judge struct {
 	fits      map[pairing]fit
 	deadlines map[*world.Group][]*deadline
 	history   history
+	writes    []*write
 	accounts  map[*world.Group]*slots
+	// ownCordons holds the servers whose Node the autoscaler itself has cordoned.
+	ownCordons map[*world.Server]bool
 	// changed is set by any change to the cluster since the last Settle.
 	changed bool
 }
@@ -74,7 +77,7 @@ const listed = 20
 func New(w *world.World, setup Setup) (*Judge, error) {
 	j := &Judge{
 		world: w, setup: setup, policies: map[*world.Group]*contract.Policy{}, fits: map[pairing]fit{},
-		deadlines: map[*world.Group][]*deadline{}, history: newHistory(w.Scenario), changed: true,
+		deadlines: map[*world.Group][]*deadline{}, history: newHistory(w.Scenario), ownCordons: map[*world.Server]bool{}, changed: true,
 	}
 	for _, inv := range table {
 		settings := w.Scenario.Invariants[inv.Name]
@@ -103,6 +106,10 @@ func (j *Judge) observe(c *world.Change) {
 		j.restartDeadlines(c.Group)
 	default:
 		j.changed = true
+	}
+	j.noteWrite(c)
+	if c.Server != nil && c.Server.State.Cordoned && !c.Was.Cordoned {
+		j.ownCordons[c.Server] = byAutoscaler(c)
 	}
 	for _, observer := range j.observers {
 		observer(c)
@@ -222,6 +229,9 @@ func (j *Judge) boundsWith(g *world.Group, cloud contract.Bounds) contract.Bound
 		return *configured
 	}
 }
+
+// setAside reports whether someone else has cordoned the node, which an autoscaler may take as "hands off".
+func (j *Judge) setAside(s *world.Server) bool { return s.State.Cordoned && !j.ownCordons[s] }
 
 func (j *Judge) optedOut(s *world.Server) bool {
 	optedOut := j.policy(s.Group).OptedOut

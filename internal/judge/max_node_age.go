@@ -32,7 +32,7 @@ func maxNodeAge(check *check) {
 		}
 		if d := deadlines[s]; d != nil {
 			aging := s.State.Registered && s.State.Exists && !s.State.Deleting && !s.Detached
-			d.set(aging && check.tended(s.Group) && !check.optedOut(s))
+			d.set(aging && check.tended(s.Group) && !check.optedOut(s) && !check.setAside(s))
 			if !aging {
 				delete(deadlines, s)
 			}

@@ -42,88 +42,114 @@ func (p *peak) since(from time.Duration) int {
 	return p.now
 }
 
+// demand is what the pods have lately asked of the cluster.
+type demand struct {
+	*check
+	peaks map[*world.Workload]*peak
+	// vacated is when a pod last left each server.
+	vacated map[*world.Server]time.Duration
+}
+
 func noOvershoot(check *check) {
 	w := check.world
-	peaks := map[*world.Workload]*peak{}
+	d := &demand{check, map[*world.Workload]*peak{}, map[*world.Server]time.Duration{}}
 	for _, wl := range w.Workloads {
-		peaks[wl] = &peak{}
+		d.peaks[wl] = &peak{}
 	}
-	// relative is set if the latest request gave a difference, and not a size.
-	relative := false
 	check.on(func(c *world.Change) {
 		switch {
-		case c.Kind == world.TargetAsked:
-			relative = c.Relative
 		case c.Kind == world.PodCreated:
-			peaks[c.Workload].add(+1, w.Now())
+			d.peaks[c.Workload].add(+1, w.Now())
 		case c.Kind == world.PodRemoved:
-			peaks[c.Workload].add(-1, w.Now())
+			d.peaks[c.Workload].add(-1, w.Now())
+			if c.Pod.Node != nil && !c.Workload.Spec.DaemonSet {
+				d.vacated[c.Pod.Node.Server] = w.Now()
+			}
 		case c.Kind == world.TargetChanged && c.To > c.From && byAutoscaler(c) && (c.Cause.Request == nil || !c.Cause.Request.InCall):
-			judgeRaise(check, c, relative, peaks)
+			d.judgeRaise(c)
 		}
 	})
 }
 
-func judgeRaise(check *check, c *world.Change, relative bool, peaks map[*world.Workload]*peak) {
-	check.judged = true
-	g, now := c.Group, check.world.Now()
-	factor := 2.0
-	if above := check.policy(g).ScaleUpAbove; above > 0 {
-		factor = max(factor, 1/above)
-	}
-	factor = setting(check.settings.Factor, factor)
-	limit := func(v view, need int) int {
-		unusable := 0
-		v.each(func(s *world.Server, state world.State) {
-			stranded := s.LastNode == nil && now-s.Launched > max(check.policy(g).JoinTimeout, g.Spec.BootTime) && shielded(s)
-			if state.Live && (stranded || s.LastNode != nil && (!state.Working || state.Cordoned || state.Chosen || turnsAway(check.world, s))) {
-				unusable++
-			}
-		})
-		return max(check.boundsWith(g, v.bounds).Min, int(math.Ceil(factor*float64(need)))) + 1 + unusable
-	}
-	need, pods := nodesNeeded(check, g, peaks, now-demandWindow)
-	allowed := limit(present(g, c.From), need)
+func (d *demand) judgeRaise(c *world.Change) {
+	d.judged = true
+	g, now := c.Group, d.world.Now()
+	allowed := d.limit(present(g, c.From), now)
 	if c.To <= allowed {
 		return
 	}
-	excuse := check.excuseIf(c, func(v view) bool {
-		seenNeed, _ := nodesNeeded(check, g, peaks, now-demandWindow-check.setup.Lag())
-		meant := c.To
-		if relative {
-			meant = v.target + c.To - c.From
-		}
-		return meant <= max(v.target, limit(v, seenNeed))
-	})
-	check.violate(g, excuse, "it raised the target of %s from %d to %d, though its %s fit on %s; at most %d is reasonable",
+	excuse := d.excuseIf(c, func(v view) bool { return d.meant(c, v) <= max(v.target, d.limit(v, now-d.setup.Lag())) })
+	need, pods := d.nodesFor(g, func(wl *world.Workload) int { return d.peaks[wl].since(now - demandWindow) })
+	d.violate(g, excuse, "it raised the target of %s from %d to %d, though its %s fit on %s; at most %d is reasonable",
 		g.Name, c.From, c.To, prose.Plural(pods, "pod"), prose.Plural(need, "node"), allowed)
 }
 
-// turnsAway reports whether a taint has closed a node to pods that a new one would take.
-func turnsAway(w *world.World, s *world.Server) bool {
-	if s.Node == nil || slices.Equal(s.Node.Taints, s.Group.Spec.Taints) {
-		return false
+// limit returns the highest reasonable target for a client that knows of the pods up to some time.
+func (d *demand) limit(v view, known time.Duration) int {
+	g, factor := v.group, 2.0
+	if above := d.policy(g).ScaleUpAbove; above > 0 {
+		factor = max(factor, 1/above)
 	}
-	fresh := w.Template(s.Group, s.Zone)
-	return slices.ContainsFunc(w.Workloads, func(wl *world.Workload) bool { return wl.Accepts(fresh) && !wl.Accepts(s.Node.NodeSpec) })
+	generously := func(need int) int { return int(math.Ceil(setting(d.settings.Factor, factor) * float64(need))) }
+	atPeak := func(wl *world.Workload) int { return d.peaks[wl].since(known - demandWindow) }
+	wanted := slices.DeleteFunc(d.takenBy(g), func(wl *world.Workload) bool { return atPeak(wl) == 0 })
+
+	unusable, occupied := 0, 0
+	v.each(func(s *world.Server, state world.State) {
+		vacated, used := d.vacated[s]
+		switch {
+		case !state.Live:
+		case d.stranded(s), s.LastNode != nil && (!state.Working || state.Cordoned || state.Chosen || turnsAway(d.world, s, wanted)):
+			unusable++
+		case len(undrained(s.Node)) > 0, used && vacated >= known-freshSight:
+			occupied++
+		}
+	})
+	need, _ := d.nodesFor(g, atPeak)
+	enough := generously(need)
+	// Pods that would pack tightly may be scattered, and an autoscaler need not move them to make room.
+	waiting := func(wl *world.Workload) int {
+		return d.peaks[wl].since(known-freshSight) - d.peaks[wl].now + wl.Pending
+	}
+	if more, _ := d.nodesFor(g, waiting); more > 0 {
+		enough = max(enough, occupied+generously(more))
+	}
+	return max(d.boundsWith(g, v.bounds).Min, enough) + 1 + unusable
 }
 
-// nodesNeeded packs the pods that the group could take, at their peak, largest first.
-func nodesNeeded(check *check, g *world.Group, peaks map[*world.Workload]*peak, from time.Duration) (need, pods int) {
-	workloads := slices.DeleteFunc(slices.Clone(check.world.Workloads), func(wl *world.Workload) bool {
-		f := check.fit(wl, g)
+// stranded reports whether a server has failed to join in time, and cannot be removed.
+func (d *demand) stranded(s *world.Server) bool {
+	return s.LastNode == nil && d.world.Now()-s.Launched > max(d.policy(s.Group).JoinTimeout, s.Group.Spec.BootTime) && shielded(s)
+}
+
+// turnsAway reports whether a taint or a label has closed a node to pods that a new one would take.
+func turnsAway(w *world.World, s *world.Server, workloads []*world.Workload) bool {
+	return s.Node != nil && slices.ContainsFunc(workloads, func(wl *world.Workload) bool {
+		return !wl.Accepts(s.Node.NodeSpec) && wl.Accepts(w.Template(s.Group, s.Zone))
+	})
+}
+
+// takenBy returns the workloads whose pods the group could take.
+func (d *demand) takenBy(g *world.Group) []*world.Workload {
+	return slices.DeleteFunc(slices.Clone(d.world.Workloads), func(wl *world.Workload) bool {
+		f := d.fit(wl, g)
 		return !f.somewhere || !f.holds
 	})
+}
+
+// nodesFor packs so many pods of each workload that the group could take, largest first.
+func (d *demand) nodesFor(g *world.Group, count func(*world.Workload) int) (need, pods int) {
+	workloads := d.takenBy(g)
 	slices.SortStableFunc(workloads, func(a, b *world.Workload) int {
 		return cmp.Compare(b.Request.Share(g.Allocatable()), a.Request.Share(g.Allocatable()))
 	})
 	var nodes []world.Resources
 	for _, wl := range workloads {
-		left := peaks[wl].since(from)
+		left := count(wl)
 		pods += left
 		for i := 0; left > 0; i++ {
 			if i == len(nodes) {
-				nodes = append(nodes, check.fit(wl, g).room)
+				nodes = append(nodes, d.fit(wl, g).room)
 			}
 			placed := min(left, nodes[i].Holds(wl.Request))
 			nodes[i], left = nodes[i].Plus(wl.Request, -placed), left-placed

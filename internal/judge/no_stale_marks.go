@@ -31,7 +31,8 @@ func noStaleMarks(check *check) {
 	check.onChanged(func() {
 		marks.settle(func(s *world.Server) (watched, active bool) {
 			watched = marked(s.State) && !s.State.Deleting && (s.State.Exists || s.State.Member)
-			return watched, !check.optedOut(s) && !slices.ContainsFunc(undrained(s.Node), (*world.Pod).Protected)
+			spared := check.optedOut(s) || check.setAside(s) && !s.State.CloudMarked
+			return watched, !spared && !slices.ContainsFunc(undrained(s.Node), (*world.Pod).Protected)
 		})
 	})
 }

@@ -74,7 +74,7 @@ func (s *surplus) utilization() float64 {
 // operator's cordon does not make the rest surplus.
 func (s *surplus) canShrink() bool {
 	usable := func(server *world.Server) bool {
-		return server.State.Working && !server.Detached && !anonymous(server) && (!server.State.Cordoned || server.State.Marked)
+		return server.State.Working && !server.Detached && !anonymous(server) && !s.check.setAside(server)
 	}
 	count := 0
 	for _, server := range s.group.Servers {

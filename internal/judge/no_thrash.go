@@ -78,10 +78,12 @@ func (all casualties) note(c *world.Change) {
 	}
 }
 
-// clear reports whether the group has a casualty for each unit of a decrement. Each counts once.
+// clear reports whether a decrement is for casualties alone. Each counts once. While a sound server is
+// chosen, a casualty that is not cannot be what was meant.
 func (all casualties) clear(g *world.Group, units int) bool {
+	soundChosen := slices.ContainsFunc(g.Servers, func(s *world.Server) bool { return s.State.Live && s.State.Chosen && !all[s] })
 	for _, s := range g.Servers {
-		if units > 0 && all[s] && s.State.Live {
+		if units > 0 && all[s] && s.State.Live && (s.State.Chosen || !soundChosen) {
 			delete(all, s)
 			units--
 		}

@@ -1,28 +1,33 @@
 package judge
 
 import (
+	"slices"
+
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/world"
 )
 
+// shrinkage is what could excuse the victims of a group's outstanding decrements, which the cloud picks later.
+type shrinkage struct {
+	sights []sight
+	// unmeant has the excuse for each unit by which the target was higher than the one that it read.
+	unmeant []string
+	// spent holds the lost victims that have excused a removal.
+	spent map[*world.Server]bool
+}
+
 func onlyChosenVictims(check *check) {
-	// The cloud picks its victim later, so the sight behind each group's latest decrement is kept.
-	type decrement struct {
-		sight     sight
-		excusable bool
-		// misread is set if the target that it meant to lower was not the real one.
-		misread bool
-	}
-	decrements := map[*world.Group]decrement{}
+	outstanding := map[*world.Group]*shrinkage{}
 	check.on(func(c *world.Change) {
 		if !byAutoscaler(c) {
 			return
 		}
 		g := c.Group
 		if c.Kind == world.TargetChanged && c.To < c.From {
-			s, ok := check.sightBehind(c.Cause.Request, g)
-			earlier := decrements[g].misread && g.Count.Live > c.From
-			decrements[g] = decrement{s, ok, earlier || ok && check.seen(present(g, c.From), s).target < c.From}
+			if outstanding[g] == nil || g.Count.Live <= c.From {
+				outstanding[g] = &shrinkage{spent: map[*world.Server]bool{}}
+			}
+			outstanding[g].add(check.Judge, c)
 		}
 		if c.Kind != world.DeletionBegan {
 			return
@@ -32,23 +37,53 @@ func onlyChosenVictims(check *check) {
 			return
 		}
 		excuse := ""
-		if d := decrements[g]; d.misread || d.excusable && lostItsVictim(check.seen(present(g, g.Target), d.sight)) {
-			excuse = d.sight.excuse()
+		if owed := outstanding[g]; owed != nil {
+			excuse = owed.excuse(check.Judge, c.Server)
 		}
 		check.violate(g, excuse, "%s was working and had not been chosen, but was removed%s%s", c.Server.Name, withPods(c.Server), because(c.Cause))
 	})
 }
 
-// lostItsVictim reports whether a server that was chosen or failed in the view no longer is, or has
-// lost the mark by which the cloud would have picked it.
-func lostItsVictim(v view) bool {
+func (k *shrinkage) add(j *Judge, decrement *world.Change) {
+	s, ok := j.sightBehind(decrement)
+	if !ok {
+		return
+	}
+	k.sights = append(k.sights, s)
+	v := j.seen(present(decrement.Group, decrement.From), s)
+	for range decrement.From - decrement.To - max(v.target-j.meant(decrement, v), 0) {
+		k.unmeant = append(k.unmeant, s.excuse())
+	}
+}
+
+// excuse spends one excuse on a wrong victim, if any is left.
+func (k *shrinkage) excuse(j *Judge, victim *world.Server) string {
+	for _, s := range k.sights {
+		lost := lostVictims(j.seen(present(victim.Group, victim.Group.Target), s))
+		if lost = slices.DeleteFunc(lost, func(s *world.Server) bool { return k.spent[s] }); len(lost) > 0 {
+			k.spent[lost[max(slices.Index(lost, victim), 0)]] = true
+			return s.excuse()
+		}
+	}
+	if len(k.unmeant) == 0 {
+		return ""
+	}
+	excuse := k.unmeant[0]
+	k.unmeant = k.unmeant[1:]
+	return excuse
+}
+
+// lostVictims returns, oldest first, the servers that were chosen or failed in the view and no longer
+// are, or have lost the mark by which the cloud would have picked them.
+func lostVictims(v view) (lost []*world.Server) {
 	for s, was := range v.was {
 		now := s.State
 		if retirable(was) && (!now.Live && was.Chosen || now.Ready && now.Running && !now.Chosen || was.CloudMarked && !now.CloudMarked) {
-			return true
+			lost = append(lost, s)
 		}
 	}
-	return false
+	slices.SortFunc(lost, func(a, b *world.Server) int { return a.Index - b.Index })
+	return lost
 }
 
 func withPods(s *world.Server) string {

@@ -16,10 +16,7 @@ func TestAPoolWithoutMachinesCanGiveUpOnlyItsOldest(t *testing.T) {
 		}
 	}
 	cordon := func(n int) func(*past) {
-		return func(p *past) {
-			p.step(func() { p.edit(n, func(s *world.NodeSpec) { s.Unschedulable = true }) })
-			twoHours(p)
-		}
+		return func(p *past) { p.cordon(n); twoHours(p) }
 	}
 	neverJoins := func(p *past) {
 		p.Begin(&world.Fault{Kind: world.NeverJoin, Count: 1})

@@ -27,6 +27,7 @@ func TestIntendedCount(t *testing.T) {
 	judgeAll(t, "intended-count",
 		trial{"nothing is lowered", "idle", nil, func(p *past) { p.resize(5) }},
 		trial{"a decrement with nobody chosen", "violated", nil, func(p *past) { p.resize(3) }},
+		trial{"a mark that comes after the decrement", "violated", nil, func(p *past) { p.resize(3); p.mark(0); p.cloudRemoves(0) }},
 		trial{"a decrement for a marked server", "held", nil, func(p *past) { p.mark(0); p.resize(3) }},
 		trial{"a soft taint chooses nobody", "violated", nil, func(p *past) {
 			p.taint(0, "DeletionCandidateOfClusterAutoscaler", world.PreferNoSchedule)
@@ -55,13 +56,12 @@ func TestIntendedCount(t *testing.T) {
 		trial{"an operator raises it after an old read", "violated", quickBoot, func(p *past) { p.read(); operatorRaises(p); p.wait(2 * time.Minute); p.resize(4) }},
 		trial{"the same after a fresh read", "violated", quickBoot, func(p *past) { operatorRaises(p); p.read(); p.resize(4) }},
 		trial{"a launch that lands excuses nothing", "violated", quickBoot, func(p *past) { p.resize(5); p.read(); p.launch(); p.wait(5 * time.Second); p.resize(4) }},
-		trial{"a launch hidden by a stale read", "excused", func(sc *scenarios.Scenario, _ *contract.Policy) {
-			sc.Timeline = []scenarios.Step{{StaleReads: &scenarios.StaleReads{Lag: 10 * time.Minute}}}
-		}, func(p *past) {
+		trial{"a launch hidden by a stale read", "excused", staleReads, func(p *past) {
 			p.resize(5)
 			p.wait(time.Minute)
 			p.launch()
 			p.wait(5 * time.Minute)
+			p.lag = 10 * time.Minute
 			p.Show(p.g, world.Sight{Ever: true, Of: time.Second, Stale: true})
 			p.resize(4)
 		}},
@@ -88,6 +88,14 @@ func TestOnlyChosenVictims(t *testing.T) {
 		trial{"the cloud picks the marked one", "held", nil, func(p *past) { p.mark(0); p.resize(3); p.cloudRemoves(0) }},
 		trial{"the mark goes after the decrement", "held", nil, func(p *past) { p.mark(0); p.resize(3); p.unmark(0); p.cloudRemoves(0) }},
 		trial{"the mark goes before the decrement", "violated", nil, func(p *past) { p.mark(1); p.unmark(1); p.resize(3); p.cloudRemoves(1) }},
+		trial{"the mark comes after the decrement", "held", nil, func(p *past) { p.resize(3); p.mark(0); p.cloudRemoves(0) }},
+		trial{"it was chosen at an earlier decrement, which is settled", "violated", nil, func(p *past) {
+			p.mark(1)
+			p.remove(0)
+			p.unmark(1)
+			p.resize(2)
+			p.cloudRemoves(1)
+		}},
 		trial{"a named server", "held", nil, func(p *past) { p.remove(2) }},
 		trial{"a server that is not working", "held", nil, func(p *past) { p.PowerOff(p.server(3)); p.resize(3); p.cloudRemoves(3) }},
 		trial{"a server in a call that has ended", "held", nil, func(p *past) { end := p.BeginCall(p.server(0)); p.resize(3); end(); p.cloudRemoves(0) }},
@@ -125,6 +133,13 @@ func TestDrainBeforeDelete(t *testing.T) {
 	}
 	judgeAll(t, "drain-before-delete",
 		trial{"a node with a pod", "violated", replicas(1), func(p *past) { p.remove(0) }},
+		trial{"a node that it unmarked after the decrement fills up", "violated", nil, func(p *past) {
+			p.mark(0)
+			p.resize(3)
+			p.unmark(0)
+			p.scale(4)
+			p.cloudRemoves(0)
+		}},
 		trial{"an empty node", "held", replicas(1), func(p *past) { p.remove(1) }},
 		trial{"a drained node", "held", replicas(1), func(p *past) { p.mark(0); p.Evict(p.server(0).Node.Pods[0], world.PodGrace); p.remove(0) }},
 		trial{"a DaemonSet pod", "held", func(sc *scenarios.Scenario, _ *contract.Policy) { sc.Workloads[0].DaemonSet = true }, func(p *past) { p.remove(0) }},
@@ -161,6 +176,9 @@ func TestNoStaleMarks(t *testing.T) {
 		trial{"a budget blocks the drain", "held", func(sc *scenarios.Scenario, _ *contract.Policy) {
 			sc.Workloads[0].Replicas, sc.Workloads[0].MinAvailable = 1, &scenarios.Amount{Value: 1}
 		}, forget},
+		trial{"an operator cordons the node", "held", nil, func(p *past) { p.mark(0); p.wait(time.Minute); p.cordon(0); twoHours(p) }},
+		trial{"it cordons the node itself", "violated", nil, func(p *past) { p.mark(0); cordonsItself(p, 0); twoHours(p) }},
+		trial{"a cordon does not disarm a Machine's mark", "violated", nil, func(p *past) { p.markMachine(0, true); p.cordon(0); twoHours(p) }},
 		trial{"someone else's mark", "idle", nil, func(p *past) { p.step(func() { p.SetCloudMark(p.server(0), true) }); p.wait(time.Hour) }},
 		trial{"a soft taint", "idle", nil, softly},
 		trial{"a soft taint that counts", "violated", func(sc *scenarios.Scenario, _ *contract.Policy) {

@@ -19,10 +19,7 @@ func withinBounds(check *check) {
 		case c.Kind == world.TargetAsked && !check.policy(g).Unmanaged:
 			check.judged = true
 			inside := func(v view) bool {
-				b, to := check.boundsWith(g, v.bounds), c.To
-				if c.Relative {
-					to += v.target - c.From
-				}
+				b, to := check.boundsWith(g, v.bounds), check.meant(c, v)
 				return (to <= v.target || to <= b.Max) && (to >= v.target || to >= b.Min)
 			}
 			if inside(present(g, c.From)) {
