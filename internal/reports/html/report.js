@@ -44,7 +44,7 @@ function openingSpan({ seconds, groups, pending, lanes, faults, events }) {
   return last > 0 && last < seconds / 2 ? last * 1.2 : Math.max(seconds, 1);
 }
 
-const margin = { left: 134, right: 14 };
+const margin = { top: 26, left: 134, right: 14 };
 const tickSteps = [0.01, 0.1, 1, 5, 15, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 432000, 2592000, 8640000];
 
 // Chart draws one run. Each sort of shape is one path, so a thousand lanes cost little.
@@ -95,7 +95,7 @@ class Chart {
     if (!(this.width = this.svg.clientWidth)) return;
     this.extent.textContent = `${clock(Math.floor(this.from))} to ${clock(Math.ceil(this.to))} of ${clock(this.run.seconds)}`;
     this.svg.replaceChildren();
-    this.y = 26;
+    this.y = margin.top;
     this.drawCounts();
     this.drawPending();
     this.drawSteps();
@@ -104,7 +104,7 @@ class Chart {
     this.svg.setAttribute("height", this.y);
     this.drawAcross();
     this.cursor = add(this.svg, "path", { class: "cursor" });
-    this.selection = add(this.svg, "rect", { class: "selection", y: 26, height: this.y - 32 });
+    this.selection = add(this.svg, "rect", { class: "selection", y: margin.top, height: this.y - 6 - margin.top });
     this.point(this.time);
   }
 
@@ -200,7 +200,7 @@ class Chart {
 
   // drawAcross adds what spans every panel: the times, the faults' shade and the violations.
   drawAcross() {
-    const top = 26, bottom = this.y - 6;
+    const top = margin.top, bottom = this.y - 6;
     const step = tickSteps.find(size => (this.to - this.from) / size <= this.width / 110) ?? this.to;
     for (let i = Math.ceil(this.from / step); i * step <= this.to; i++) {
       add(this.svg, "text", { class: "time", x: Math.min(this.x(i * step), this.width - 20), y: 11 }, clock(i * step));
@@ -337,18 +337,23 @@ class View {
     const last = Math.max(this.shown.length - pageLength, 0), body = this.list.querySelector("tbody");
     this.first = clamp(first, 0, last);
     body.replaceChildren();
-    for (const event of this.shown.slice(this.first, this.first + pageLength)) {
-      const row = add(body, "tr", { class: event.kind, tabindex: -1 });
-      for (const text of [clock(event.at), event.kind, event.actor ?? "", event.text]) add(row, "td", {}, text);
+    const page = this.shown.slice(this.first, this.first + pageLength);
+    const highlight = () => page.forEach((event, i) => {
+      const row = body.children[i];
       row.classList.toggle("related", Boolean(event.request) && event.request === this.picked?.request);
       if (event === this.picked) row.setAttribute("aria-current", "true");
+      else row.removeAttribute("aria-current");
+    });
+    for (const event of page) {
+      const row = add(body, "tr", { class: event.kind, tabindex: -1 });
+      for (const text of [clock(event.at), event.kind, event.actor ?? "", event.text]) add(row, "td", {}, text);
       row.onclick = () => {
         this.picked = event;
-        for (const other of body.children) other.removeAttribute("aria-current");
-        row.setAttribute("aria-current", "true");
+        highlight();
         this.chart.reveal(event);
       };
     }
+    highlight();
     const [earlier, later] = this.list.querySelectorAll("button");
     earlier.hidden = later.hidden = last === 0;
     this.list.querySelector(".range").textContent = this.shown.length ? `${this.first + 1} to ${this.first + body.children.length} of ${this.shown.length}` : "none";
