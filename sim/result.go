@@ -23,13 +23,15 @@ const (
 
 // Result is the outcome of one run.
 type Result struct {
-	Name        string   `json:"name"`
-	Description string   `json:"description,omitempty"`
-	File        string   `json:"file"`
-	Seed        int64    `json:"seed"`
-	Autoscaler  Identity `json:"autoscaler"`
-	Status      Status   `json:"status"`
-	Reason      string   `json:"reason"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	File        string `json:"file"`
+	// Line is where the scenario starts in File.
+	Line       int      `json:"line,omitempty"`
+	Seed       int64    `json:"seed"`
+	Autoscaler Identity `json:"autoscaler"`
+	Status     Status   `json:"status"`
+	Reason     string   `json:"reason"`
 
 	Violations []Violation            `json:"violations"`
 	Excused    []Violation            `json:"excused"`
@@ -85,10 +87,24 @@ type Violation struct {
 	Stack string `json:"stack,omitempty"`
 }
 
-// InvariantState is how an invariant ended: held, violated, off, idle (it had nothing to judge) or
-// open (a deadline was still running).
+// The ways in which an invariant can end.
+const (
+	// Held means that it had something to judge, and was not violated.
+	Held = "held"
+	// Violated means that it was, without an excuse.
+	Violated = "violated"
+	// Off means that the scenario or the autoscaler's settings turn it off.
+	Off = "off"
+	// Idle means that it had nothing to judge.
+	Idle = "idle"
+	// Open means that a deadline was still running.
+	Open = "open"
+)
+
+// InvariantState is how an invariant ended.
 type InvariantState struct {
-	Name  string `json:"name"`
+	Name string `json:"name"`
+	// State is Held, Violated, Off, Idle or Open.
 	State string `json:"state"`
 	// Detail says what was left open, or how many violations were not listed.
 	Detail string `json:"detail,omitempty"`

@@ -34,13 +34,13 @@ type Options struct {
 	Patience time.Duration
 }
 
-// Run runs a scenario to its end, or until ctx ends. In-process autoscalers need t, for the synctest
-// bubble, and take turns since they share the process's globals. After a result with Stacks, the
-// stuck goroutines remain, so the process should end.
+// Run runs a scenario from simtest.Parse or explore.Scenarios to its end, or until ctx ends.
+// In-process autoscalers need t, for the synctest bubble, and take turns since they share the
+// process's globals. After a result with Stacks, the stuck goroutines remain, so the process should end.
 func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, autoscaler Autoscaler, opts Options) (r Result) {
 	began := time.Now()
 	r = Result{
-		Name: sc.Name, Description: sc.Description, File: sc.File, Seed: sc.Seed, Autoscaler: Identity{Kind: sc.Autoscaler.Kind},
+		Name: sc.Name, Description: sc.Description, File: sc.File, Line: sc.Line, Seed: sc.Seed, Autoscaler: Identity{Kind: sc.Autoscaler.Kind},
 		Violations: []Violation{}, Excused: []Violation{}, Invariants: []InvariantState{}, Groups: map[string]GroupResult{}, Steps: []StepResult{},
 	}
 	defer func() {

@@ -23,6 +23,7 @@ var inProcess = map[string]sim.Autoscaler{
 	scenarios.KindReference: reference.New(),
 }
 
+// vocabulary is every word that a scenario can use here.
 func vocabulary() catalogue.Catalogue {
 	cat := registry.Catalogue()
 	cat.Defects = reference.Defects()
@@ -52,4 +53,18 @@ func autoscalerFor(job pool.Job) (sim.Autoscaler, error) {
 		return autoscaler, nil
 	}
 	return nil, &contract.Skip{Reason: "the autoscaler " + kind + " needs --binary or --image"}
+}
+
+func defectNames() (names []string) {
+	for _, d := range reference.Defects() {
+		names = append(names, d.Name)
+	}
+	return names
+}
+
+func invariantNames() (names []string) {
+	for _, invariant := range vocabulary().Invariants {
+		names = append(names, invariant.Name)
+	}
+	return names
 }

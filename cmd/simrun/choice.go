@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/images"
 	"github.com/simrun/simrun/internal/pool"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -46,7 +46,7 @@ func (c *choice) replacesAutoscaler() bool {
 }
 
 // resolve checks the flags, and fetches and inspects the program that they name.
-func (c *choice) resolve(ctx context.Context, cat catalogue.Catalogue, progress io.Writer) error {
+func (c *choice) resolve(ctx context.Context, progress io.Writer) error {
 	external := c.binary != "" || c.image != ""
 	switch {
 	case c.kind != "" && !slices.Contains(kinds, c.kind):
@@ -61,10 +61,10 @@ func (c *choice) resolve(ctx context.Context, cat catalogue.Catalogue, progress 
 		return errors.New("--defect is only for the reference autoscaler")
 	}
 	c.defectCloud = map[string]string{}
-	var names []string
-	for _, d := range cat.Defects {
-		names, c.defectCloud[d.Name] = append(names, d.Name), d.Cloud
+	for _, d := range reference.Defects() {
+		c.defectCloud[d.Name] = d.Cloud
 	}
+	names := defectNames()
 	for _, name := range c.defects {
 		if !slices.Contains(names, name) {
 			return fmt.Errorf("unknown defect %q; %s", name, prose.Suggest(name, names))

@@ -5,16 +5,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/simrun/simrun/internal/compare"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/reports"
-	"github.com/simrun/simrun/internal/sources"
 )
 
 var comparisonFormats = map[string]func(*compare.Comparison, io.Writer) error{
@@ -71,27 +67,9 @@ func compareResults(w io.Writer, paths []string, format string) error {
 }
 
 func readSide(path string) (compare.Side, error) {
-	file := path
-	if info, err := os.Stat(path); err != nil {
-		return compare.Side{}, sources.NotFound(path)
-	} else if info.IsDir() {
-		file = filepath.Join(path, resultFile)
-	}
-	var result struct {
-		Version int `json:"version"`
-		reports.Report
-	}
-	err := readJSON(file, &result)
-	switch {
-	case errors.Is(err, os.ErrNotExist):
-		err = fmt.Errorf("%s has no %s: it is not the --out of a run, or that run did not finish", path, resultFile)
-	case err != nil:
-	case result.Version != 1 || result.Runs == nil:
-		err = fmt.Errorf("%s is not a result of version 1", file)
-	case result.Interrupted:
-		err = fmt.Errorf("%s was interrupted; run it again", path)
-	case result.Explored != nil:
+	report, err := readResult(path)
+	if err == nil && report.Explored != nil {
 		err = fmt.Errorf("%s is an exploration, which keeps only its findings; run those, and compare the runs", path)
 	}
-	return compare.Side{Name: path, Runs: result.Runs}, err
+	return compare.Side{Name: path, Runs: report.Runs}, err
 }

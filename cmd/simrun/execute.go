@@ -11,12 +11,8 @@ import (
 	"github.com/simrun/simrun/sim"
 )
 
-// lookahead is how many finished runs may wait for an earlier one, each perhaps with an open file.
-const lookahead = 128
-
 // outcome is a finished task.
 type outcome struct {
-	task   task
 	result sim.Result
 	trace  *traceFiles
 	// cut is set if an interrupt ended the run, which then says nothing.
@@ -33,26 +29,19 @@ func (f *runFlags) execute(ctx context.Context, tasks []task, out *output) error
 	workers := pool.New(size)
 	defer workers.Close()
 
-	inOrder := make(chan chan outcome, size+lookahead)
-	go func() {
-		defer close(inOrder)
-		running := make(chan struct{}, size)
+	jobs := func(yield func(func() outcome) bool) {
 		for _, t := range tasks {
-			if running <- struct{}{}; ctx.Err() != nil {
+			if !yield(func() outcome { return f.perform(ctx, workers, t) }) {
 				return
 			}
-			done := make(chan outcome, 1)
-			inOrder <- done
-			go func() {
-				done <- f.perform(ctx, workers, t)
-				<-running
-			}()
 		}
-	}()
-
+	}
+	bar := newProgress(out.stderr, len(tasks))
+	defer bar.clear()
+	bar.show("running", 0)
 	var err error
-	for done := range inOrder {
-		o := <-done
+	for o := range pool.InOrder(ctx, size, pool.Lookahead, jobs) {
+		bar.clear()
 		if err = cmp.Or(err, o.err); err == nil && !o.cut {
 			err = out.add(o)
 		}
@@ -60,6 +49,7 @@ func (f *runFlags) execute(ctx context.Context, tasks []task, out *output) error
 		if err != nil {
 			cancel()
 		}
+		bar.show("running", len(out.report.Runs))
 	}
 	return err
 }
@@ -68,7 +58,7 @@ func (f *runFlags) perform(ctx context.Context, workers *pool.Pool, t task) outc
 	sc, job := *t.job.Scenario, t.job
 	sc.Seed = t.seed
 	job.Scenario, job.Strict, job.Timeout, job.Patience = &sc, f.strict, f.timeout, f.patience
-	o := outcome{task: t}
+	var o outcome
 	if t.skip != "" {
 		o.result = pool.Unrun(job, sim.Skipped, t.skip)
 		o.result.Autoscaler.Kind = cmp.Or(f.programKind, sc.Autoscaler.Kind)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,42 +12,16 @@ import (
 	"github.com/simrun/simrun/internal/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/reports"
-	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/search"
 	"github.com/simrun/simrun/sim"
 )
 
-const (
-	resultFile      = "result.json"
-	explorationFile = "exploration.json"
-)
-
-// exploration is the content of explorationFile: all that merge needs of a shard.
+// exploration is the content of explorationFile.
 type exploration struct {
-	Settings explorationSettings `json:"settings"`
+	Version int `json:"version"`
+	// Kept is how many examples of each symptom were shrunk.
+	Kept int `json:"kept"`
 	*search.Outcome
-}
-
-// explorationSettings are what the shards of one exploration have in common.
-type explorationSettings struct {
-	Seed       int64 `json:"seed"`
-	Runs       int   `json:"runs"`
-	Examples   int   `json:"examples"`
-	ShrinkRuns int   `json:"shrinkRuns"`
-	// Subject is a hash of the clouds, the scenario and the autoscaler's settings.
-	Subject string `json:"subject"`
-}
-
-func settingsOf(s *search.Search, f *exploreFlags) explorationSettings {
-	subject := sha256.New()
-	fmt.Fprintln(subject, f.defects, f.extraArgs, f.program.Version, len(s.Known))
-	for _, o := range s.Subjects {
-		if fmt.Fprintln(subject, o.Cloud, o.Kind); o.Around != nil {
-			text, _ := scenariofile.Marshal(o.Around) // It was loaded, so it can be written.
-			subject.Write(text)
-		}
-	}
-	return explorationSettings{s.Seed, s.Runs, s.Examples, s.ShrinkRuns, fmt.Sprintf("%.8x", subject.Sum(nil))}
 }
 
 // finish writes the record, and then the report, whose presence says that the shard is complete.

@@ -5,18 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/internal/search"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -93,12 +89,13 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer k.workers.Close()
+	f.shard.Selection = f.explorationHash(s)
 
 	total := -1
 	if f.runs > f.shard.Index {
 		total = (f.runs-f.shard.Index-1)/f.shard.Count + 1
 	}
-	bar := newProgress(cmd.ErrOrStderr(), total)
+	bar, runs := newProgress(cmd.ErrOrStderr(), total), 0
 	s.Run = k.run
 	s.Trace = func(ctx context.Context, sc *scenarios.Scenario, trace func(sim.Event)) {
 		job := k.job(sc)
@@ -106,22 +103,22 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 		k.workers.Run(ctx, job)
 	}
 	s.Progress = func(o *search.Outcome) {
-		bar.Describe("exploring, " + prose.Plural(len(k.out.report.Runs), "finding"))
-		_ = bar.Set(o.Coverage.Runs)
+		runs = o.Coverage.Runs
+		bar.show("exploring, "+prose.Plural(len(k.out.report.Runs), "finding"), runs)
 	}
 	s.Found = func(e *search.Example) error {
-		bar.Describe("shrinking " + e.Scenario.Name)
+		bar.show("shrinking "+e.Scenario.Name, runs)
 		return k.save(e.Scenario)
 	}
 	s.Shrunk = func(e *search.Example, novel bool) error {
-		_ = bar.Clear()
+		bar.clear()
 		return k.report(cmd.Context(), e, novel)
 	}
 	outcome, err := s.Explore(cmd.Context())
-	_ = bar.Clear()
-	record := &exploration{Settings: settingsOf(s, f), Outcome: outcome}
+	bar.clear()
+	record := &exploration{reports.Version, s.Examples, outcome}
 	if err := cmp.Or(err, record.finish(k.out, cmd.Context().Err() != nil)); err != nil {
-		return exit{exitHarness, "could not write the results: " + err.Error()}
+		return unwritten(err)
 	}
 	return f.explorationVerdict(k.out.report, outcome.Coverage)
 }
@@ -129,14 +126,10 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 // chooseSubjects says what to generate: faults around the scenario that is named, or else
 // everything, on each cloud where the autoscaler can run.
 func (f *exploreFlags) chooseSubjects(cmd *cobra.Command, args []string, s *search.Search) error {
-	cat := vocabulary()
-	var all []string
-	for _, c := range cat.Clouds {
-		all = append(all, c.Name)
-	}
-	for i, name := range f.clouds {
-		if f.clouds[i] = strings.ToLower(name); !slices.Contains(all, f.clouds[i]) {
-			return fmt.Errorf("unknown cloud %q; %s", name, prose.Suggest(name, all))
+	for i, word := range f.clouds {
+		var err error
+		if f.clouds[i], err = catalogue.CloudName(word); err != nil {
+			return err
 		}
 	}
 	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
@@ -146,11 +139,11 @@ func (f *exploreFlags) chooseSubjects(cmd *cobra.Command, args []string, s *sear
 		return errors.New("--match and --tag need a PATH to choose from")
 	}
 	f.extraArgs = args
-	if err := f.resolve(cmd.Context(), cat, cmd.ErrOrStderr()); err != nil {
+	if err := f.resolve(cmd.Context(), cmd.ErrOrStderr()); err != nil {
 		return err
 	}
 	reason := ""
-	for _, cloud := range all {
+	for _, cloud := range catalogue.CloudNames {
 		if len(f.clouds) > 0 && !slices.Contains(f.clouds, cloud) {
 			continue
 		}
@@ -200,14 +193,4 @@ func (f *exploreFlags) drive(kind string) explore.Drive {
 func (f *exploreFlags) prepare(sc *scenarios.Scenario) *scenarios.Scenario {
 	job, _ := f.job(sc)
 	return job.Scenario
-}
-
-// newProgress counts runs on a terminal, up to total unless that is -1.
-func newProgress(w io.Writer, total int) *progressbar.ProgressBar {
-	file, ok := w.(*os.File)
-	return progressbar.NewOptions(total,
-		progressbar.OptionSetWriter(w), progressbar.OptionSetVisibility(ok && term.IsTerminal(int(file.Fd()))),
-		progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("runs"),
-		progressbar.OptionSetWidth(20), progressbar.OptionThrottle(100*time.Millisecond),
-		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
 }

@@ -15,8 +15,19 @@ import (
 	"github.com/simrun/simrun/sim"
 )
 
-// runsFolder, under --out, holds the traces and logs.
-const runsFolder = "runs"
+// What --out holds.
+const (
+	junitFile = "junit.xml"
+	htmlFile  = "report.html"
+	// resultFile comes last, so that its presence says that the command finished.
+	resultFile = "result.json"
+	// explorationFile and timelinesFile are what a merge needs of a shard.
+	explorationFile = "exploration.json"
+	timelinesFile   = "timelines.json"
+	// runsFolder has the traces and logs, and findingsFolder a scenario for each finding.
+	runsFolder     = "runs"
+	findingsFolder = "findings"
+)
 
 // traceFiles take one run's events as they come, so that a long trace needs no memory. A nil one
 // takes nothing.

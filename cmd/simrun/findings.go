@@ -22,11 +22,7 @@ import (
 	"github.com/simrun/simrun/sim"
 )
 
-const (
-	// findingsFolder, under --out, holds a scenario for each finding.
-	findingsFolder = "findings"
-	defaultOut     = "simrun-out"
-)
+const defaultOut = "simrun-out"
 
 // findingFlags are those that explore and shrink share.
 type findingFlags struct {
@@ -91,12 +87,6 @@ func (f *findingFlags) newKeeper(cmd *cobra.Command) (*keeper, error) {
 	}
 	if err := os.MkdirAll(filepath.Join(f.out, findingsFolder), 0o777); err != nil {
 		return nil, fmt.Errorf("--out: %w", err)
-	}
-	// An earlier command's results must not pass for this one's, if this one is killed.
-	for _, name := range []string{resultFile, explorationFile} {
-		if err := os.Remove(filepath.Join(f.out, name)); err != nil && !errors.Is(err, os.ErrNotExist) {
-			return nil, fmt.Errorf("--out: %w", err)
-		}
 	}
 	return &keeper{f, pool.New(f.jobs), out}, nil
 }

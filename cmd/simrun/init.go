@@ -49,13 +49,13 @@ No Secret and no environment value is copied.`,
 }
 
 func (f *initFlags) run(cmd *cobra.Command, args []string) error {
-	var clouds []string
-	for _, c := range vocabulary().Clouds {
-		clouds = append(clouds, c.Name)
+	if f.Cloud != "" {
+		var err error
+		if f.Cloud, err = catalogue.CloudName(f.Cloud); err != nil {
+			return err
+		}
 	}
 	switch {
-	case f.Cloud != "" && !slices.Contains(clouds, f.Cloud):
-		return fmt.Errorf("unknown cloud %q; %s", f.Cloud, prose.Suggest(f.Cloud, clouds))
 	case len(f.from) == 0 && len(args) > 0:
 		return fmt.Errorf("say what %q is: --cloud, --from or --out", args[0])
 	case len(f.from) == 0 && len(f.GroupLabels) > 0:
@@ -74,13 +74,12 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	write := func(w io.Writer) error { _, err := w.Write(text); return err }
 	err := f.checkOut()
 	if err != nil {
 		return err
 	} else if f.out == "-" {
-		err = write(cmd.OutOrStdout())
-	} else if err = atomicfile.Write(f.out, write); err == nil {
+		_, err = cmd.OutOrStdout().Write(text)
+	} else if err = atomicfile.WriteBytes(f.out, text); err == nil {
 		fmt.Fprintln(cmd.OutOrStdout(), prose.Printable("wrote "+f.out+"; run it with: simrun "+shellQuote(f.out)))
 	}
 	if err != nil {

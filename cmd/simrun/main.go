@@ -36,6 +36,10 @@ type exit struct {
 
 func (e exit) Error() string { return e.message }
 
+func unwritten(err error) exit {
+	return exit{exitHarness, "could not write the results: " + err.Error()}
+}
+
 func main() {
 	pool.Serve(autoscalerFor)
 
@@ -65,11 +69,11 @@ func rootCommand() *cobra.Command {
 	root.Version = version()
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(runCommand(), exploreCommand(), shrinkCommand(), mergeCommand(), validateCommand(), listCommand(), schemaCommand(), &cobra.Command{
+	root.AddCommand(runCommand(), exploreCommand(), shrinkCommand(), mergeCommand(), validateCommand(), initCommand(), compareCommand(), listCommand(), schemaCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), version()) },
 	})
-	root.AddCommand(compareCommand(), initCommand())
+	addCompletions(root)
 	return root
 }
 
@@ -87,9 +91,12 @@ func explainFlag(cmd *cobra.Command, err error) error {
 }
 
 func version() string {
-	number := "(devel)"
+	return fmt.Sprintf("simrun %s %s %s/%s", release(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+func release() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		number = info.Main.Version
+		return info.Main.Version
 	}
-	return fmt.Sprintf("simrun %s %s %s/%s", number, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return "(devel)"
 }

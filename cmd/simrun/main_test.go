@@ -33,14 +33,18 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
-	docs, err := filepath.Abs("../../docs")
+	root, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
-		Setup:               func(env *testscript.Env) error { env.Setenv("DOCS", docs); return nil },
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("DOCS", filepath.Join(root, "docs"))
+			env.Setenv("SAVED", filepath.Join(root, "cmd", "simrun", "testdata", "saved"))
+			return nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "runs": runs, "replay": replay, "wellformed": wellformed, "examples": examples,
 			"await": await, "released": released, "tripwire": tripwire,

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,10 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/simrun/simrun/internal/atomicfile"
-	"github.com/simrun/simrun/internal/pool"
 	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/internal/search"
-	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -33,14 +30,6 @@ command unsharded, and so is the exit code. It is 2 if a shard is missing or did
 	}
 	addRunFlagsWhere(f, cmd.Flags(), func(name string) bool { return name == "fail-on" || name == "format" || name == "out" })
 	return cmd
-}
-
-// shardFolder is the --out of one shard.
-type shardFolder struct {
-	dir    string
-	report reports.Report
-	// exploration is nil for a shard of a run.
-	exploration *exploration
 }
 
 func (f *runFlags) merge(cmd *cobra.Command, dirs []string) error {
@@ -61,12 +50,12 @@ func (f *runFlags) merge(cmd *cobra.Command, dirs []string) error {
 	if shards[0].exploration != nil {
 		coverage, err := mergeExplorations(shards, out)
 		if err != nil {
-			return exit{exitHarness, "could not write the results: " + err.Error()}
+			return unwritten(err)
 		}
 		return f.explorationVerdict(out.report, coverage)
 	}
 	if err := mergeRuns(shards, out); err != nil {
-		return exit{exitHarness, "could not write the results: " + err.Error()}
+		return unwritten(err)
 	}
 	return f.verdict(out.report, nil)
 }
@@ -82,7 +71,7 @@ func mergeRuns(shards []*shardFolder, out *output) error {
 	for turn := range shards[0].report.Runs {
 		for _, shard := range shards {
 			if turn < len(shard.report.Runs) {
-				if err := out.addResult(shard.report.Runs[turn]); err != nil {
+				if err := out.addFrom(shard, turn, shard.report.Runs[turn]); err != nil {
 					return err
 				}
 			}
@@ -101,14 +90,15 @@ func mergeExplorations(shards []*shardFolder, out *output) (search.Coverage, err
 	for _, shard := range shards {
 		outcomes = append(outcomes, shard.exploration.Outcome)
 	}
-	settings := shards[0].exploration.Settings
-	whole := &exploration{settings, search.Merge(outcomes, settings.Examples)}
+	kept := shards[0].exploration.Kept
+	whole := &exploration{reports.Version, kept, search.Merge(outcomes, kept)}
 	for _, e := range search.Findings(whole.Examples) {
-		from := shards[e.Run%len(shards)].dir
-		if err := moveFinding(e, from, out.dir); err != nil {
+		shard := shards[e.Run%len(shards)]
+		place := slices.IndexFunc(shard.report.Runs, func(r sim.Result) bool { return r.Name == e.Result.Name })
+		if err := moveFinding(e, shard.dir, out.dir); err != nil {
 			return whole.Coverage, err
 		}
-		if err := cmp.Or(out.addResult(e.Result), showFinding(out, e)); err != nil {
+		if err := cmp.Or(out.addFrom(shard, place, e.Result), showFinding(out, e)); err != nil {
 			return whole.Coverage, err
 		}
 	}
@@ -119,18 +109,17 @@ func mergeExplorations(shards []*shardFolder, out *output) (search.Coverage, err
 // result there. Its shard may have left it out, as a repeat of a cause that the merge does not keep.
 func moveFinding(e *search.Example, from, to string) error {
 	dir := cmp.Or(to, from)
-	was := shellQuote(planned{job: pool.Job{Scenario: e.Scenario}}.argument())
+	was := shellQuote(asArgument(e.Scenario.File))
 	e.Scenario.File = findingPath(dir, e.Scenario)
-	now := shellQuote(planned{job: pool.Job{Scenario: e.Scenario}}.argument())
+	now := shellQuote(asArgument(e.Scenario.File))
 	e.Result.File, e.Result.Reproduce = e.Scenario.File, strings.Replace(e.Result.Reproduce, was, now, 1)
-	if err := os.MkdirAll(filepath.Join(dir, findingsFolder), 0o777); err != nil {
-		return err
-	}
 	return cmp.Or(saveFinding(dir, e.Scenario), copyTraces(from, to, fmt.Sprintf("%04d-", e.Run+1)))
 }
 
-func (o *output) addResult(r sim.Result) error {
-	return o.add(outcome{result: r, task: task{planned: planned{job: pool.Job{Scenario: &scenarios.Scenario{Line: 1}}}}})
+// addFrom adds a run, with the timeline of that place in its shard's report.
+func (o *output) addFrom(shard *shardFolder, place int, r sim.Result) error {
+	o.html.Redraw(len(o.report.Runs), r, shard.drawings, place)
+	return o.add(outcome{result: r})
 }
 
 // copyTraces copies the traces and logs whose names start with prefix, if there is a folder to take them.
@@ -154,79 +143,4 @@ func copyTraces(from, to, prefix string) error {
 		}
 	}
 	return err
-}
-
-// readShards returns every shard of one command, in order.
-func readShards(dirs []string) ([]*shardFolder, error) {
-	if len(dirs) == 0 {
-		return nil, errors.New("name the --out folder of each shard; see --help")
-	}
-	var shards []*shardFolder
-	for _, dir := range dirs {
-		shard, err := readShard(dir)
-		if err != nil {
-			return nil, err
-		}
-		shards = append(shards, shard)
-	}
-	slices.SortStableFunc(shards, func(a, b *shardFolder) int { return a.report.Shard.Index - b.report.Shard.Index })
-	first := shards[0]
-	for i, shard := range shards[1:] {
-		previous, runs := shards[i], len(shard.report.Runs)
-		switch {
-		case shard.report.Shard.Count != first.report.Shard.Count || (shard.exploration == nil) != (first.exploration == nil),
-			shard.exploration != nil && shard.exploration.Settings != first.exploration.Settings,
-			shard.exploration == nil && (runs > len(previous.report.Runs) || runs < len(first.report.Runs)-1):
-			return nil, fmt.Errorf("%s and %s are not shards of the same command", first.dir, shard.dir)
-		case shard.report.Shard.Index == previous.report.Shard.Index:
-			return nil, fmt.Errorf("%s and %s are both shard %d", previous.dir, shard.dir, shard.report.Shard.Index)
-		}
-	}
-	if count := first.report.Shard.Count; len(shards) < count {
-		missing := 0
-		for missing < len(shards) && shards[missing].report.Shard.Index == missing {
-			missing++
-		}
-		return nil, fmt.Errorf("shard %d is missing: there are only %d of %d", missing, len(shards), count)
-	}
-	return shards, nil
-}
-
-func readShard(dir string) (*shardFolder, error) {
-	shard := &shardFolder{dir: dir}
-	err := readJSON(filepath.Join(dir, resultFile), &shard.report)
-	switch part := shard.report.Shard; {
-	case errors.Is(err, os.ErrNotExist):
-		return nil, fmt.Errorf("%s has no %s: it is not the --out of a shard, or that shard did not finish", dir, resultFile)
-	case err != nil:
-		return nil, err
-	case part == nil || part.Index < 0 || part.Index >= part.Count:
-		return nil, fmt.Errorf("%s is not a shard: it was not run with --shard-count", dir)
-	case shard.report.Interrupted:
-		return nil, fmt.Errorf("%s, shard %d, was interrupted; run it again", dir, part.Index)
-	case shard.report.Explored == nil:
-		return shard, nil
-	}
-	path := filepath.Join(dir, explorationFile)
-	shard.exploration = &exploration{Outcome: &search.Outcome{}}
-	if err := readJSON(path, shard.exploration); err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(shard.exploration.Examples, func(e *search.Example) bool {
-		return e == nil || e.Scenario == nil || e.Scenario.File == "" || e.Run < 0
-	}) {
-		return nil, fmt.Errorf("%s is not as simrun wrote it", path)
-	}
-	return shard, nil
-}
-
-func readJSON[T any](path string, into *T) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(data, into); err != nil {
-		return fmt.Errorf("%s is not as simrun wrote it: %w", path, err)
-	}
-	return nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/simrun/simrun/internal/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
@@ -37,17 +37,19 @@ func (f *runFlags) newOutput(cmd *cobra.Command) (*output, error) {
 	if f.sharded {
 		o.report.Shard = &f.shard
 	}
-	if f.out != "" {
-		if err := os.MkdirAll(filepath.Join(f.out, runsFolder), 0o777); err != nil {
+	if f.out == "" {
+		return o, nil
+	}
+	if err := os.MkdirAll(filepath.Join(f.out, runsFolder), 0o777); err != nil {
+		return nil, fmt.Errorf("--out: %w", err)
+	}
+	// An earlier command's results must not pass for this one's, if this one is killed.
+	for _, name := range []string{resultFile, junitFile, htmlFile, explorationFile, timelinesFile} {
+		if err := os.Remove(filepath.Join(f.out, name)); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return nil, fmt.Errorf("--out: %w", err)
 		}
 	}
 	return o, nil
-}
-
-func wantsColor(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 func (o *output) add(done outcome) error {
@@ -71,7 +73,7 @@ func (o *output) add(done outcome) error {
 	case "text":
 		return o.text.Run(o.stdout, result)
 	case "github":
-		return reports.GitHub(o.stdout, result, done.task.job.Scenario.Line, o.text.Invariants)
+		return reports.GitHub(o.stdout, result, o.text.Invariants)
 	}
 	return nil
 }
@@ -82,10 +84,17 @@ func (o *output) finish(expectedRuns int) error {
 	writeJUnit := func(w io.Writer) error { return reports.JUnit(w, o.report, o.text.Invariants) }
 	writeHTML := func(w io.Writer) error { return o.html.Write(w, o.report) }
 	var err error
-	if o.dir != "" {
-		err = cmp.Or(atomicfile.Write(filepath.Join(o.dir, "result.json"), writeJSON), atomicfile.Write(filepath.Join(o.dir, "junit.xml"), writeJUnit),
-			atomicfile.Write(filepath.Join(o.dir, "report.html"), writeHTML))
+	save := func(name string, write func(io.Writer) error) {
+		if o.dir != "" {
+			err = cmp.Or(err, atomicfile.Write(filepath.Join(o.dir, name), write))
+		}
 	}
+	if o.report.Shard != nil {
+		save(timelinesFile, o.html.WriteDrawings)
+	}
+	save(htmlFile, writeHTML)
+	save(junitFile, writeJUnit)
+	save(resultFile, writeJSON)
 	switch o.format {
 	case "json":
 		return cmp.Or(err, writeJSON(o.stdout))

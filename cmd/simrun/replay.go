@@ -2,15 +2,18 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/simrun/simrun/internal/sources"
 )
 
 // replayCommand returns a shell command that runs the task again.
 func (f *runFlags) replayCommand(t task) string {
-	words := []string{"simrun", t.argument()}
+	words := []string{"simrun", asArgument(t.job.Scenario.File)}
 	if !t.alone {
 		words = append(words, "--match", exactPattern(t.job.Scenario.Name))
 	}
@@ -54,4 +57,12 @@ func shellQuote(word string) string {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// asArgument names a file so that simrun would read it again.
+func asArgument(file string) string {
+	if file != "-" && !strings.HasPrefix(file, sources.Builtin) && (file[0] == '-' || filepath.Ext(file) == "" && filepath.Base(file) == file) {
+		return "./" + file
+	}
+	return file
 }

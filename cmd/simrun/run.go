@@ -169,8 +169,11 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if f.sharded {
+		f.shard.Selection = f.selectionHash(selected)
+	}
 	if err := cmp.Or(f.execute(cmd.Context(), tasks, out), out.finish(len(tasks))); err != nil {
-		return exit{exitHarness, "could not write the results: " + err.Error()}
+		return unwritten(err)
 	}
 	return f.verdict(out.report, selected)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -68,7 +67,7 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 		return nil, err
 	}
 	cat := vocabulary()
-	if err := s.resolve(cmd.Context(), cat, cmd.ErrOrStderr()); err != nil {
+	if err := s.resolve(cmd.Context(), cmd.ErrOrStderr()); err != nil {
 		return nil, err
 	}
 
@@ -182,13 +181,4 @@ func withCatches(selected []planned) []planned {
 		}
 	}
 	return all
-}
-
-// argument names the scenario's file so that simrun would read it again.
-func (p planned) argument() string {
-	file := p.job.Scenario.File
-	if file != "-" && !strings.HasPrefix(file, sources.Builtin) && (file[0] == '-' || filepath.Ext(file) == "" && filepath.Base(file) == file) {
-		return "./" + file
-	}
-	return file
 }

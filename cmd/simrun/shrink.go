@@ -43,10 +43,7 @@ func (f *shrinkFlags) shrink(cmd *cobra.Command, args []string) error {
 	if err := f.checkFindingFlags(cmd); err != nil {
 		return err
 	}
-	var names []string
-	for _, invariant := range vocabulary().Invariants {
-		names = append(names, invariant.Name)
-	}
+	names := invariantNames()
 	if name := f.options.Invariant; name != "" && !slices.Contains(names, name) {
 		return fmt.Errorf("unknown invariant %q; %s", name, prose.Suggest(name, names))
 	}
@@ -63,16 +60,16 @@ func (f *shrinkFlags) shrink(cmd *cobra.Command, args []string) error {
 	}
 	defer k.workers.Close()
 
-	bar := newProgress(cmd.ErrOrStderr(), -1)
-	bar.Describe("shrinking")
+	bar, runs := newProgress(cmd.ErrOrStderr(), -1), 0
 	var last sim.Result
 	f.options.Runs = f.shrinkRuns
 	finding, err := shrink.Scenario(sc, func(sc *scenarios.Scenario) sim.Result {
-		_ = bar.Add(1)
+		runs++
+		bar.show("shrinking", runs)
 		last = k.run(cmd.Context(), sc, false)
 		return last
 	}, f.options)
-	_ = bar.Clear()
+	bar.clear()
 	if err != nil && last.Status == sim.Error {
 		return exit{exitHarness, err.Error()}
 	} else if err != nil {
@@ -81,7 +78,7 @@ func (f *shrinkFlags) shrink(cmd *cobra.Command, args []string) error {
 	finding.Scenario.Name = search.Name(sc, finding.Invariant)
 	err = k.report(cmd.Context(), &search.Example{Scenario: finding.Scenario, Result: finding.Result, ShrinkRuns: finding.Runs}, true)
 	if err := cmp.Or(err, k.out.finish(1)); err != nil {
-		return exit{exitHarness, "could not write the results: " + err.Error()}
+		return unwritten(err)
 	}
 	return f.verdict(k.out.report, nil)
 }

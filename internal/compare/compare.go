@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -66,7 +67,7 @@ type pair struct{ before, after sim.Result }
 
 // New pairs runs by scenario and seed. If each side has one scenario, its name need not match.
 func New(before, after Side) (*Comparison, error) {
-	c := &Comparison{Version: 1, Before: before, After: after, Unmatched: []string{}}
+	c := &Comparison{Version: reports.Version, Before: before, After: after, Unmatched: []string{}}
 	sharesName := ambiguous(before.Runs, after.Runs)
 	names, old := byScenario(before.Runs, sharesName)
 	newNames, now := byScenario(after.Runs, sharesName)

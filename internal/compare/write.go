@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -13,15 +12,11 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/reports"
 )
 
 // JSON writes the comparison as one document.
-func (c *Comparison) JSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(c)
-}
+func (c *Comparison) JSON(w io.Writer) error { return reports.WriteJSON(w, c) }
 
 // Text writes it for a terminal. No line starts with a user's words.
 func (c *Comparison) Text(w io.Writer) error { return c.write(w, &textPage{}) }

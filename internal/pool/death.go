@@ -152,7 +152,7 @@ func (w *witness) verdict(d *death) sim.Result {
 	message := "it ended its process, at this time or later: " + d.Error()
 	r.Reason = "violates " + invariant
 	r.Violations = []sim.Violation{{Invariant: invariant, AtSeconds: r.VirtualSeconds, Message: message, Stack: d.stack()}}
-	r.Invariants = []sim.InvariantState{{Name: invariant, State: "violated"}}
+	r.Invariants = []sim.InvariantState{{Name: invariant, State: sim.Violated}}
 	r.Story = append(r.Story, sim.Event{AtSeconds: r.VirtualSeconds, Kind: sim.EventViolation, Text: invariant + ": " + message})
 	return r
 }

@@ -109,7 +109,7 @@ func attempt(ctx context.Context, w **worker, job Job, eager bool, observe func(
 func Unrun(job Job, status sim.Status, reason string) sim.Result {
 	sc := job.Scenario
 	return sim.Result{
-		Name: sc.Name, Description: sc.Description, File: sc.File, Seed: sc.Seed, Status: status, Reason: reason,
+		Name: sc.Name, Description: sc.Description, File: sc.File, Line: sc.Line, Seed: sc.Seed, Status: status, Reason: reason,
 		Autoscaler: sim.Identity{Kind: sc.Autoscaler.Kind, Version: job.Binary.Version, Args: sc.Autoscaler.Args, Defects: sc.Autoscaler.Defects},
 	}
 }

@@ -18,7 +18,7 @@ var (
 
 // GitHub writes a GitHub Actions annotation for each run that failed, was skipped or left an
 // invariant open. It goes on the step or assertion at fault, or else on the scenario's first line.
-func GitHub(w io.Writer, run sim.Result, firstLine int, invariants []catalogue.Invariant) error {
+func GitHub(w io.Writer, run sim.Result, invariants []catalogue.Invariant) error {
 	level := ""
 	switch {
 	case run.Status == sim.Failed || run.Status == sim.Error:
@@ -30,7 +30,7 @@ func GitHub(w io.Writer, run sim.Result, firstLine int, invariants []catalogue.I
 	default:
 		return nil
 	}
-	line := firstLine
+	line := run.Line
 	for _, v := range run.Violations {
 		if v.Line > 0 {
 			line = v.Line
@@ -56,14 +56,4 @@ func annotate(w io.Writer, level, file, place, title, message string) error {
 	}
 	_, err := fmt.Fprintf(w, "::%s %stitle=%s::%s\n", level, place, escapeProperty.Replace(prose.Printable(title)), escapeMessage.Replace(message))
 	return err
-}
-
-// Open reports whether the run ended with a deadline still running.
-func Open(run sim.Result) bool {
-	for _, i := range run.Invariants {
-		if i.State == "open" {
-			return true
-		}
-	}
-	return false
 }

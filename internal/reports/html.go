@@ -101,7 +101,8 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 	}
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"autoscaler": autoscalerOf, "clock": prose.Seconds, "describe": describe, "headline": headline,
-		"printable": prose.Printable, "promise": h.promise, "oneLine": func(text string) string { return strings.Join(strings.Fields(text), " ") },
+		"printable": prose.Printable, "promise": func(name string) string { return promiseOf(h.Invariants, name) },
+		"oneLine": func(text string) string { return strings.Join(strings.Fields(text), " ") },
 	}).Parse(pageSource)
 	if err != nil {
 		return err
@@ -115,13 +116,6 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 		Summary: report.Summary(), Style: template.CSS(lineFeeds(pageStyle)), Script: template.JS(lineFeeds(pageScript)), Runs: runs,
 		Policy: "default-src 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript),
 	})
-}
-
-func (h *HTML) promise(invariant string) string {
-	if i := slices.IndexFunc(h.Invariants, func(i catalogue.Invariant) bool { return i.Name == invariant }); i >= 0 {
-		return h.Invariants[i].Promise
-	}
-	return ""
 }
 
 // lineFeeds undoes a checkout's line endings, as a browser does before it takes a digest.

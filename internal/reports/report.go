@@ -3,9 +3,8 @@
 package reports
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
+	"slices"
 	"strings"
 
 	"github.com/simrun/simrun/internal/prose"
@@ -27,6 +26,8 @@ type Report struct {
 type Shard struct {
 	Index int `json:"index"`
 	Count int `json:"count"`
+	// Selection is a hash of what all the parts together run, and of the build that runs it.
+	Selection string `json:"selection"`
 }
 
 // Count returns how many runs have the status.
@@ -66,32 +67,7 @@ func (r Report) Summary() string {
 	return summary
 }
 
-// JSON writes the report as one document. An empty list is [], never null.
-func JSON(w io.Writer, r Report) error {
-	runs := make([]sim.Result, len(r.Runs))
-	for i, run := range r.Runs {
-		a := &run.Autoscaler
-		a.Args, a.IgnoredArgs, a.Defects = orEmpty(a.Args), orEmpty(a.IgnoredArgs), orEmpty(a.Defects)
-		run.Violations, run.Excused = orEmpty(run.Violations), orEmpty(run.Excused)
-		run.Invariants, run.Steps = orEmpty(run.Invariants), orEmpty(run.Steps)
-		if run.Groups == nil {
-			run.Groups = map[string]sim.GroupResult{}
-		}
-		runs[i] = run
-	}
-	r.Runs = runs
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(struct {
-		Version int `json:"version"`
-		Report
-	}{1, r})
-}
-
-func orEmpty[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
+// Open reports whether the run ended with a deadline still running.
+func Open(run sim.Result) bool {
+	return slices.ContainsFunc(run.Invariants, func(i sim.InvariantState) bool { return i.State == sim.Open })
 }

@@ -135,13 +135,13 @@ func TestJUnitCountsEachStatusAndKeepsText(t *testing.T) {
 }
 
 func TestGitHubWritesOneEscapedLine(t *testing.T) {
-	run := sim.Result{Name: "a,b::c%", File: "x,y.yaml", Status: sim.Failed, Reason: "one\n::error::two", Autoscaler: sim.Identity{Kind: "none"}}
+	run := sim.Result{Name: "a,b::c%", File: "x,y.yaml", Line: 4, Status: sim.Failed, Reason: "one\n::error::two", Autoscaler: sim.Identity{Kind: "none"}}
 	var b strings.Builder
-	require.NoError(t, GitHub(&b, run, 4, nil))
+	require.NoError(t, GitHub(&b, run, nil))
 	assert.True(t, strings.HasPrefix(b.String(), "::error file=x%2Cy.yaml,line=4,title=failed%3A a%2Cb%3A%3Ac%25 (none%2C seed 0)::FAILED"), b.String())
 	assert.Equal(t, 1, strings.Count(b.String(), "\n"))
 
 	b.Reset()
-	require.NoError(t, GitHub(&b, sim.Result{Status: sim.Passed}, 4, nil))
+	require.NoError(t, GitHub(&b, sim.Result{Status: sim.Passed}, nil))
 	assert.Empty(t, b.String())
 }

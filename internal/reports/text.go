@@ -3,7 +3,6 @@ package reports
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/simrun/simrun/internal/catalogue"
@@ -66,9 +65,9 @@ func (t Text) explain(p *page, r sim.Result) {
 func (t Text) violations(p *page, r sim.Result) {
 	const shown = 5
 	for _, name := range r.Violated() {
-		promise := ""
-		if i := slices.IndexFunc(t.Invariants, func(i catalogue.Invariant) bool { return i.Name == name }); i >= 0 {
-			promise = ", which promises: " + t.Invariants[i].Promise
+		promise := promiseOf(t.Invariants, name)
+		if promise != "" {
+			promise = ", which promises: " + promise
 		}
 		p.line(red, "    "+name+promise)
 		seen := 0
@@ -157,7 +156,7 @@ func (p *page) verdict(r sim.Result) {
 func (p *page) caveats(r sim.Result) {
 	const shown = 3
 	for _, state := range r.Invariants {
-		if state.State == "open" {
+		if state.State == sim.Open {
 			p.line(yellow, strings.TrimSuffix(indent+"open: the run ended before "+state.Name+" was decided: "+state.Detail, ": "))
 		}
 	}
@@ -170,7 +169,7 @@ func (p *page) caveats(r sim.Result) {
 }
 
 func (p *page) ending(r sim.Result) {
-	for _, state := range []string{"violated", "held", "idle", "off"} {
+	for _, state := range []string{sim.Violated, sim.Held, sim.Idle, sim.Off} {
 		var names []string
 		for _, i := range r.Invariants {
 			if i.State == state {

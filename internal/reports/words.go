@@ -2,8 +2,10 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
@@ -43,4 +45,12 @@ func headline(r sim.Result) string {
 		return describe(r.Violations[0])
 	}
 	return r.Reason
+}
+
+// promiseOf returns what an invariant promises, or "" for a test's own.
+func promiseOf(invariants []catalogue.Invariant, name string) string {
+	if i := slices.IndexFunc(invariants, func(i catalogue.Invariant) bool { return i.Name == name }); i >= 0 {
+		return invariants[i].Promise
+	}
+	return ""
 }

@@ -84,7 +84,7 @@ func (c *Coverage) count(t trial) {
 		}
 	}
 	for _, invariant := range r.Invariants {
-		if invariant.State == "held" || invariant.State == "violated" {
+		if invariant.State == sim.Held || invariant.State == sim.Violated {
 			run.Invariants[invariant.Name] = 1
 		}
 	}

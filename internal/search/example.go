@@ -21,7 +21,7 @@ type Example struct {
 	Run     int     `json:"run"`
 	Symptom Symptom `json:"symptom"`
 	// Scenario is the smallest form of it so far, and Result that scenario's.
-	Scenario *scenarios.Scenario `json:"scenario"`
+	Scenario *scenarios.Scenario `json:"-"`
 	Result   sim.Result          `json:"result"`
 	// ShrinkRuns is how many runs the shrinking took.
 	ShrinkRuns int `json:"shrinkRuns"`

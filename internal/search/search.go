@@ -4,11 +4,13 @@ package search
 
 import (
 	"context"
+	"iter"
 	"math/rand/v2"
 	"time"
 
 	"pgregory.net/rapid"
 
+	"github.com/simrun/simrun/internal/pool"
 	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -56,8 +58,6 @@ type Outcome struct {
 }
 
 const (
-	// lookahead is how many runs may go ahead while a failure is shrunk.
-	lookahead = 128
 	// sampled is how many runs there are for each that is repeated.
 	sampled = 50
 	// extensions is how often a run's duration is doubled for the sake of an open deadline.
@@ -80,8 +80,11 @@ func (s *Search) Explore(ctx context.Context) (*Outcome, error) {
 	defer cancel()
 	outcome := &Outcome{}
 	var err error
-	for done := range s.start(ctx) {
-		t := <-done
+	lookahead := pool.Lookahead
+	if s.First {
+		lookahead = 0
+	}
+	for t := range pool.InOrder(ctx, s.Jobs, lookahead, s.trials(ctx)) {
 		if ctx.Err() != nil {
 			continue
 		}
@@ -93,36 +96,26 @@ func (s *Search) Explore(ctx context.Context) (*Outcome, error) {
 	return outcome, err
 }
 
-// start runs this shard's trials side by side, and delivers them in order.
-func (s *Search) start(ctx context.Context) <-chan chan trial {
-	ahead := s.Jobs
-	if !s.First {
-		ahead += lookahead
-	}
-	inOrder := make(chan chan trial, ahead)
-	go func() {
-		defer close(inOrder)
+// trials yields this shard's trials, until the budget is spent.
+func (s *Search) trials(ctx context.Context) iter.Seq[func() trial] {
+	return func(yield func(func() trial) bool) {
 		var generators []*rapid.Generator[*scenarios.Scenario]
 		for _, subject := range s.Subjects {
 			subject.Ops = s.rehearse(ctx, subject)
 			generators = append(generators, explore.Scenarios(subject))
 		}
-		began, running := time.Now(), make(chan struct{}, s.Jobs)
+		began := time.Now()
 		for number := s.Shard.Index; s.Runs == 0 || number < s.Runs; number += s.Shard.Count {
-			if running <- struct{}{}; ctx.Err() != nil || s.For > 0 && time.Since(began) >= s.For && number >= s.Shard.Count {
+			if s.For > 0 && time.Since(began) >= s.For && number >= s.Shard.Count {
 				return
 			}
 			dice := rand.New(rand.NewPCG(uint64(s.Seed), uint64(number)))
 			sc := s.Prepare(generators[dice.IntN(len(generators))].Example(int(dice.Int64())))
-			done := make(chan trial, 1)
-			inOrder <- done
-			go func() {
-				done <- s.try(ctx, number, sc)
-				<-running
-			}()
+			if !yield(func() trial { return s.try(ctx, number, sc) }) {
+				return
+			}
 		}
-	}()
-	return inOrder
+	}
 }
 
 func (s *Search) try(ctx context.Context, number int, sc *scenarios.Scenario) trial {

@@ -11,6 +11,7 @@ import (
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
 	"github.com/simrun/simrun/sim/explore"
 	"github.com/simrun/simrun/sim/simtest"
 )
@@ -38,6 +39,13 @@ func TestOneDrainAtATime(t *testing.T) {
 
 func TestTranscripts(t *testing.T) {
 	simtest.Golden(t, autoscaler, "testdata/scenarios")
+}
+
+func TestCost(t *testing.T) {
+	sc := simtest.Parse(t, `{cloud: clusterapi, duration: 1h, groups: [{name: idle, size: 3, price: 1}]}`)
+	if r := sim.Run(t.Context(), t, sc, autoscaler, sim.Options{}); r.Status != sim.Passed || r.Figures.Cost > 1 {
+		t.Errorf("%s, with the figures %+v", r.Status, r.Figures)
+	}
 }
 
 func TestAnyCalls(t *testing.T) {

@@ -25,7 +25,7 @@ var tracing = flag.Bool("simtest.trace", false, "log every event of each scenari
 
 // Run runs each scenario at path as a subtest, with the extra invariants beside the built-in ones.
 // The path is a file, a folder with its subfolders, or builtin: for the corpus, perhaps followed by
-// a cloud or a file's name.
+// the name of a cloud, a file or a scenario.
 //
 // The autoscaler replaces the scenarios' kind, and their catches are not run. A scenario that it
 // cannot run is skipped, and the test fails if all are.
