@@ -113,7 +113,10 @@ func (im *importer) configureEscalator(sc *scenarios.Scenario) {
 		at := slices.IndexFunc(im.groups, func(g *group) bool { return g.origin == entry.Name && g.Managed })
 		if at < 0 {
 			g := newGroup(entry.Name, true)
-			g.Name, g.Labels[entry.LabelKey] = im.groupNames.take(entry.Name), entry.LabelValue
+			g.Name = im.groupNames.take(entry.Name)
+			if entry.LabelKey != "" {
+				g.Labels[entry.LabelKey] = entry.LabelValue
+			}
 			at, im.groups = len(im.groups), append(im.groups, g)
 			im.notes.add("groups that have no node get the default cpu and memory; correct them", g.Name)
 		}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -69,7 +70,7 @@ func (im *importer) readScalables() {
 		var g *group
 		if i := slices.IndexFunc(im.groups, func(g *group) bool { return g.origin == name }); i >= 0 {
 			g = im.groups[i]
-		} else if g = emptyGroup(name, annotations); g == nil {
+		} else if g = im.emptyGroup(name, annotations); g == nil {
 			im.notes.add(leftOut, name)
 			continue
 		} else {
@@ -85,7 +86,7 @@ func (im *importer) readScalables() {
 }
 
 // emptyGroup reads the annotations for scaling from zero. It returns nil without them.
-func emptyGroup(name string, annotations map[string]string) *group {
+func (im *importer) emptyGroup(name string, annotations map[string]string) *group {
 	cpu, cpuErr := resource.ParseQuantity(annotations[capacityPrefix+"cpu"])
 	memory, memoryErr := resource.ParseQuantity(annotations[capacityPrefix+"memory"])
 	if cpuErr != nil || memoryErr != nil {
@@ -97,7 +98,13 @@ func emptyGroup(name string, annotations map[string]string) *group {
 		g.Resources[annotations[capacityPrefix+"gpu-type"]] = count
 	}
 	for pair := range strings.SplitSeq(annotations[capacityPrefix+"labels"], ",") {
-		if key, value, ok := strings.Cut(pair, "="); ok {
+		switch key, value, ok := strings.Cut(pair, "="); {
+		case !ok:
+		case key == site.ZoneLabel:
+			g.Zones = []string{im.zone(value)}
+		case key == site.InstanceTypeLabel:
+			g.InstanceType = value
+		default:
 			g.Labels[key] = value
 		}
 	}

@@ -142,6 +142,23 @@ func TestEscalatorTakesNothingFromClusterAutoscalersStatus(t *testing.T) {
 	assert.Equal(t, want, got)
 }
 
+func TestGroupsThatHaveNoNode(t *testing.T) {
+	file, _ := imported(t, testdata(t, "clusterapi.yaml"), `
+kind: MachineDeployment
+metadata:
+  name: empty
+  annotations:
+    capacity.cluster-autoscaler.kubernetes.io/cpu: "2"
+    capacity.cluster-autoscaler.kubernetes.io/memory: 4Gi
+    capacity.cluster-autoscaler.kubernetes.io/labels: topology.kubernetes.io/zone=east,node.kubernetes.io/instance-type=large,team=ml`)
+	assert.Regexp(t, `name: empty, .*zone: east, .*labels: \{team: ml\}`, file)
+	assert.Regexp(t, `name: empty, .*instanceType: large`, file)
+
+	file, _ = imported(t, "node_groups: [{name: plain}, {name: ml, label_key: team, label_value: ml}]")
+	assert.Contains(t, file, "{name: plain, size: 0}")
+	assert.Contains(t, file, "{name: ml, size: 0, labels: {team: ml}}")
+}
+
 func TestFlagsAreFoundHoweverTheContainerStarts(t *testing.T) {
 	const a, b = "--balance-similar-node-groups", "--scan-interval=1m"
 	for name, c := range map[string]struct{ words, want []string }{
