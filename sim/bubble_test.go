@@ -18,12 +18,13 @@ import (
 
 // scripted is an in-process autoscaler made of one function, after which it idles.
 func scripted(script func(context.Context, contract.Env)) Autoscaler {
-	main := func(ctx context.Context, env contract.Env) error {
-		script(ctx, env)
-		<-ctx.Done()
-		return nil
-	}
-	return contract.Planner(func(*scenarios.Scenario) (*contract.Plan, error) { return &contract.Plan{Main: main}, nil })
+	return contract.Planner(func(*scenarios.Scenario) (*contract.Plan, error) {
+		return &contract.Plan{Main: func(ctx context.Context, env contract.Env) error {
+			script(ctx, env)
+			<-ctx.Done()
+			return nil
+		}}, nil
+	})
 }
 
 const lenient = cluster + "autoscaler: {loop: false}\n"

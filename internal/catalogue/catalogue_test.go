@@ -38,8 +38,8 @@ func TestWhichPatternsCoverAnOperation(t *testing.T) {
 }
 
 func TestACloudGoesByAnyOfItsNames(t *testing.T) {
-	for word, want := range map[string]string{" AWS ": scenarios.AWS, "CAPI": scenarios.ClusterAPI, "gcp": scenarios.GCE, "openstack": scenarios.Magnum} {
-		name, err := catalogue.CloudName(word)
+	for word, want := range map[string]string{"AWS": scenarios.AWS, "CAPI": scenarios.ClusterAPI, "gcp": scenarios.GCE, "openstack": scenarios.Magnum} {
+		name, err := catalogue.CloudName(" " + word)
 		require.NoError(t, err)
 		assert.Equal(t, want, name)
 	}
