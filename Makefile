@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build corpus test differential lint install-lint bench dist
+.PHONY: build corpus test differential lint install-lint bench dist always
 
 build:
 	go build -o bin/simrun ./cmd/simrun
@@ -31,7 +31,7 @@ bench:
 
 dist: $(PLATFORMS:%=dist/simrun-$(VERSION)-%.tar.gz)
 
-dist/simrun-$(VERSION)-%.tar.gz:
+dist/simrun-$(VERSION)-%.tar.gz: always
 	mkdir -p dist/$*
 	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) CGO_ENABLED=0 \
 		go build -trimpath -ldflags '-s -w' -o dist/$*/simrun ./cmd/simrun

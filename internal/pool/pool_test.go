@@ -12,9 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/internal/pool"
-	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -31,10 +30,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// byName does what the scenario's name says, and gives its process id as its version.
-
 var poisoned bool
 
+// byName does what the scenario's name says, and gives its process id as its version.
 func byName(sc *scenarios.Scenario) (*contract.Plan, error) {
 	return &contract.Plan{
 		Identity: contract.Identity{Version: strconv.Itoa(os.Getpid())},
@@ -53,10 +51,7 @@ func byName(sc *scenarios.Scenario) (*contract.Plan, error) {
 }
 
 func job(t testing.TB, name string) pool.Job {
-	text := "{cloud: aws, duration: 1m, groups: [{name: g, size: 1}], autoscaler: {kind: none}}"
-	loaded, _, err := scenariofile.Load(name, []byte(text), registry.Catalogue())
-	require.NoError(t, err)
-	return pool.Job{Scenario: loaded[0]}
+	return pool.Job{Scenario: fixture.Scenario(t, "{name: "+name+", cloud: aws, duration: 1m, groups: [{name: g, size: 1}], autoscaler: {kind: none}}")}
 }
 
 func newPool(t testing.TB) *pool.Pool {

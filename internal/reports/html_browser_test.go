@@ -3,7 +3,6 @@ package reports
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -90,23 +89,17 @@ func (p tab) press(selector, keys string) {
 	p.do(chromedp.KeyEvent(keys))
 }
 
-func simulate(t *testing.T, source string, defects ...string) (*Timeline, sim.Result) {
-	vocabulary := registry.Catalogue()
-	vocabulary.Defects = reference.Defects()
-	loaded, _, err := scenariofile.Load("a.yaml", []byte(source), vocabulary)
-	require.NoError(t, err)
-	loaded[0].Autoscaler.Defects = defects
+func simulate(t *testing.T, sc *scenarios.Scenario, defects ...string) (*Timeline, sim.Result) {
+	sc.Autoscaler.Defects = defects
 	timeline := &Timeline{}
-	return timeline, sim.Run(t.Context(), t, loaded[0], reference.New(), sim.Options{Trace: timeline.Add})
+	return timeline, sim.Run(t.Context(), t, sc, reference.New(), sim.Options{Trace: timeline.Add})
 }
 
 func TestInChromium(t *testing.T) {
 	browser := startChromium(t)
 
 	t.Run("the keyboard leads from a violation to its request", func(t *testing.T) {
-		source, err := fs.ReadFile(scenarios.Corpus(), "magnum/magnum-server-deleted.yaml")
-		require.NoError(t, err)
-		timeline, r := simulate(t, string(source), "magnum-empty-id")
+		timeline, r := simulate(t, fixture.Corpus(t, "magnum-server-deleted")[0], "magnum-empty-id")
 		p := show(t, browser, timeline, r)
 		assert.Equal(t, fmt.Sprint(len(r.Violations)), p.count(".violations .cause"))
 		assert.Contains(t, p.text(".violations button:nth-child(2)"), "Set off by")
@@ -130,7 +123,7 @@ func TestInChromium(t *testing.T) {
 	})
 
 	t.Run("faults, pending pods and new servers are drawn when they were", func(t *testing.T) {
-		timeline, r := simulate(t, `
+		timeline, r := simulate(t, fixture.Scenario(t, `
 cloud: aws
 duration: 40m
 groups: [{name: a, size: 1, min: 1}, {name: b, size: 2, min: 2}]
@@ -139,7 +132,7 @@ timeline:
   - {at: 10m, stockout: {group: a, for: 10m}}
   - {at: 11m, scaleWorkload: {name: web, replicas: 3}}
   - {at: 30m, apiFault: {op: cloud.read, count: 1}}
-`)
+`))
 		require.Len(t, r.Faults, 2)
 		assert.Less(t, r.Faults[1].UntilSeconds, r.VirtualSeconds, "a fault ends when its count is spent")
 		assert.Len(t, timeline.failures.times, 1)
