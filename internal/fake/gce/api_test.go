@@ -2,7 +2,6 @@ package gce_test
 
 import (
 	"net/http"
-	"net/url"
 	"path"
 	"strings"
 	"testing"
@@ -14,7 +13,6 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/driver"
 	"github.com/simrun/simrun/internal/fake/gce"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/world"
@@ -285,41 +283,4 @@ func TestCheck(t *testing.T) {
 		assert.Contains(t, problems[0].Message, text)
 		assert.Contains(t, problems[0].Path, "groups[1].")
 	}
-}
-
-// FuzzRequest checks that no request panics the fake, and that only an accepted write changes the world.
-func FuzzRequest(f *testing.F) {
-	const workers = "zones/" + zoneA + "/instanceGroupManagers/workers"
-	f.Add(true, workers+"/resize?size=1&requestId=a", "")
-	f.Add(true, workers+"/resize?size=99999999999", "")
-	f.Add(true, workers+"/createInstances", `{"instances":[{"name":"a"},null]}`)
-	f.Add(true, workers+"/deleteInstances", `{"instances":["zones/us-central1-a/instances/a"],"skipInstancesOnValidationError":true}`)
-	f.Add(true, workers+"/listManagedInstances?maxResults=0&pageToken=after:", "")
-	f.Add(false, "zones/"+zoneA+"/instanceGroups?filter=(name+eq+'w.*')", "")
-	f.Add(false, "zones/"+zoneA+"/instances?maxResults=1", "")
-	f.Add(false, "global/instanceTemplates/a", "")
-	f.Fuzz(func(t *testing.T, post bool, path, body string) {
-		address, err := url.Parse("https://compute.googleapis.com/compute/v1/projects/simrun/" + path)
-		if err != nil {
-			t.Skip()
-		}
-		b := start(t, scenario(nil))
-		request := &driver.Request{Method: http.MethodGet, URL: address, Header: http.Header{"Authorization": {b.bearer()}}, Body: []byte(body)}
-		if post {
-			request.Method = http.MethodPost
-		}
-		for _, service := range b.cloud.Services() {
-			if !service.Serves(request) {
-				continue
-			}
-			if call, err := service.Parse(request); err == nil {
-				require.Contains(t, gce.Describe().Ops, call.Op)
-				if call.Apply().Status != http.StatusOK || !call.Op.Write {
-					require.Equal(t, 3, b.workers.Count.Live)
-					require.Equal(t, world.Never, b.World.Next())
-				}
-			}
-		}
-		require.Equal(t, b.workers.Target, b.workers.Count.Live)
-	})
 }

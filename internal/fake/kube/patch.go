@@ -59,9 +59,20 @@ func badRequest(patched []byte, err error) ([]byte, error) {
 	return patched, nil
 }
 
+// apply survives the patch libraries, which panic on some malformed patches. A real server uses the
+// same ones, and fails only that request.
+func (p patcher) apply(document []byte) (patched []byte, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = apierrors.NewInternalError(fmt.Errorf("the patch cannot be applied: %v", cause))
+		}
+	}()
+	return p(document)
+}
+
 // into patches a document and decodes the result.
 func (p patcher) into(o Object, document []byte) error {
-	patched, err := p(document)
+	patched, err := p.apply(document)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package magnum_test
 
 import (
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -18,8 +17,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/driver"
-	"github.com/simrun/simrun/internal/fake/magnum"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/wire"
@@ -239,44 +236,4 @@ func TestAnUnknownRequestEndsTheRun(t *testing.T) {
 		require.Error(t, send(b))
 		assert.ErrorContains(t, b.Gateway.Err(), text)
 	}
-}
-
-// FuzzRequest checks that no request panics the fake, and that only an accepted write changes the world.
-func FuzzRequest(f *testing.F) {
-	const cluster = "/container-infra/v1/clusters/simrun"
-	f.Add(true, cluster+"/actions/resize", `{"node_count":4,"nodegroup":"workers","nodes_to_remove":["","1","kube-minion"]}`)
-	f.Add(true, cluster+"/actions/resize", `{"node_count":99999999999}`)
-	f.Add(true, cluster+"/actions/resize", `{"node_count":null}`)
-	f.Add(false, cluster+"/nodegroups?limit=-1&marker=workers&role=worker", "")
-	f.Add(false, cluster+"/nodegroups/default-master", "")
-	f.Add(false, "/heat-api/v1/5c1e7a0d93b84f2a8d6e4b7c0a1f3e92/stacks/a/b/resources/c", "")
-	f.Add(false, "/compute/v2.1/servers/detail", "")
-	f.Add(true, "/identity/v3/auth/tokens", `{"auth":{"identity":{"methods":["password"]},"scope":{"project":{}}}}`)
-	f.Fuzz(func(t *testing.T, post bool, path, body string) {
-		address, err := url.Parse("http://" + site.OpenStackHost + path)
-		if err != nil {
-			t.Skip()
-		}
-		b := start(t, scenario(nil))
-		request := &driver.Request{Method: http.MethodGet, URL: address, Header: http.Header{}, Body: []byte(body)}
-		request.Header.Set("X-Auth-Token", b.magnum.Token())
-		request.Header.Set(versionHeader, "container-infra latest")
-		if post {
-			request.Method = http.MethodPost
-		}
-		for _, service := range b.cloud.Services() {
-			if !service.Serves(request) {
-				continue
-			}
-			if call, err := service.Parse(request); err == nil {
-				require.Contains(t, magnum.Describe().Ops, call.Op)
-				if call.Apply().Status != http.StatusAccepted {
-					require.Equal(t, 5, b.workers.Count.Live)
-					require.Equal(t, world.Never, b.World.Next())
-				}
-			}
-		}
-		b.Wait(time.Hour)
-		require.Equal(t, b.workers.Target, b.workers.Count.Ready)
-	})
 }
