@@ -236,6 +236,15 @@ func TestNoThrash(t *testing.T) {
 				p.resize(4)
 			}
 		}},
+		trial{"they are replaced newest first", "held", func(sc *scenarios.Scenario, _ *contract.Policy) { sc.Groups[0].Size = 8 }, func(p *past) {
+			for n := range 8 {
+				p.step(func() { p.Destroy(p.server(n)) })
+			}
+			for n := range 8 {
+				p.remove(7 - n)
+				p.resize(8)
+			}
+		}},
 		trial{"a destroyed server accounts for one shrink only", "violated", nil, func(p *past) {
 			p.step(func() { p.Destroy(p.server(0)) })
 			swing(8, soon)(p)

@@ -21,8 +21,11 @@ func undrained(n *world.Node) (pods []*world.Pod) {
 	return pods
 }
 
-// mark is when a node was marked, and the earliest time that the mark itself can record.
-type mark struct{ applied, says time.Duration }
+// mark is when a node was marked, the earliest time that the mark itself can record, and when a step
+// took it off, or Never.
+type mark struct{ applied, says, stripped time.Duration }
+
+var noMark = mark{world.Never, world.Never, world.Never}
 
 func drainBeforeDelete(check *check) {
 	marks := map[*world.Server]mark{}
@@ -32,43 +35,49 @@ func drainBeforeDelete(check *check) {
 		case s == nil:
 		case !c.Was.Marked && s.State.Marked:
 			// Someone else's mark carries whatever time they gave it.
-			m := mark{applied: check.world.Now(), says: -world.Never / 2}
+			m := mark{applied: check.world.Now(), says: -world.Never / 2, stripped: world.Never}
 			if r := c.Cause.Request; r != nil {
 				// A mark records whole seconds, from a moment before its request went out.
 				m.says = r.Sent.Truncate(time.Second) - time.Second
 			}
 			marks[s] = m
+		case c.Was.Marked && !s.State.Marked && byStep(c):
+			marks[s] = mark{marks[s].applied, marks[s].says, check.world.Now()}
 		case c.Was.Marked && !s.State.Marked:
 			delete(marks, s)
 		case c.Kind == world.DeletionBegan && byAutoscaler(c) && c.Removal.Chosen && c.Was.Working && !s.Called:
-			check.judged = true
 			m, marked := marks[s]
-			grace := check.policy(s.Group).HardGrace
-			pods := undrained(s.Node)
-			if expendable := check.policy(s.Group).Expendable; expendable != nil {
-				pods = slices.DeleteFunc(pods, func(p *world.Pod) bool { return expendable(p.Workload.Spec) })
-			}
-			if len(pods) == 0 || c.Removal.Drains || marked && grace > 0 && check.world.Now()-m.says >= grace {
-				return
-			}
 			if !marked {
-				m.applied = world.Never
+				m = noMark
 			}
-			check.violate(s.Group, unseenPods(check, c, pods, m.applied), "%s was removed with %s on it that had not been evicted, such as %s",
-				s.Name, prose.Plural(len(pods), "pod"), pods[0].Name)
+			judgeDrain(check, c, m)
 		}
 	})
 }
 
-// unseenPods returns an excuse if the autoscaler cannot have known of any of the pods. Marking the
-// node and then looking again shows every pod that came before the mark, unless reads are stale.
-func unseenPods(check *check, c *world.Change, pods []*world.Pod, marked time.Duration) string {
-	sight, ok := check.sightBehind(c)
+func judgeDrain(check *check, c *world.Change, m mark) {
+	check.judged = true
+	s, policy := c.Server, check.policy(c.Group)
+	pods := undrained(s.Node)
+	if policy.Expendable != nil {
+		pods = slices.DeleteFunc(pods, func(p *world.Pod) bool { return policy.Expendable(p.Workload.Spec) })
+	}
+	graceOver := policy.HardGrace > 0 && check.world.Now()-m.says >= policy.HardGrace
+	if len(pods) == 0 || c.Removal.Drains || graceOver && m.stripped == world.Never {
+		return
+	}
+	sight, excusable := check.sightBehind(c)
+	if m.stripped < sight.cluster {
+		m, graceOver = noMark, false
+	}
+	// Marking the node and then looking again shows every pod that came before the mark, unless reads are stale.
 	knowable := func(p *world.Pod) bool {
-		return p.Bound < sight.cluster || !sight.stale && (p.BoundBy != world.Scenario || p.Bound < marked)
+		return p.Bound < sight.cluster || !sight.stale && (p.BoundBy != world.Scenario || p.Bound < m.applied)
 	}
-	if !ok || slices.ContainsFunc(pods, knowable) {
-		return ""
+	excuse := ""
+	if excusable && (graceOver || !slices.ContainsFunc(pods, knowable)) {
+		excuse = sight.excuse()
 	}
-	return sight.excuse()
+	check.violate(s.Group, excuse, "%s was removed with %s on it that had not been evicted, such as %s",
+		s.Name, prose.Plural(len(pods), "pod"), pods[0].Name)
 }

@@ -273,3 +273,26 @@ func TestBoundsRestOnTheLatestReadThatHadThem(t *testing.T) {
 		trial{"it was stale, and is long past", "violated", staleReads, staleAnswer(false, func(p *past) { p.wait(30 * time.Minute); p.lag = 0 })},
 	)
 }
+
+func TestADecrementThatAStepSentAstrayMayBeMadeAgain(t *testing.T) {
+	again := func(markMachine bool) func(*past) {
+		return guarded(func(p *past) {
+			p.mark(0)
+			p.markMachine(0, markMachine)
+			p.stripMachine(0)
+			p.resize(3)
+			p.cloudRemoves(3)
+			p.wait(10 * time.Minute)
+			p.markMachine(0, true)
+			p.resize(2)
+		})
+	}
+	alone := func(sc *scenarios.Scenario, _ *contract.Policy) {
+		sc.Invariants["only-chosen-victims"] = scenarios.InvariantSettings{Off: true}
+	}
+	judgeAll(t, "intended-count",
+		trial{"a step stripped its Machine", "held", nil, again(true)},
+		trial{"the same with only-chosen-victims off", "held", alone, again(true)},
+		trial{"it forgot to mark its Machine", "violated", nil, again(false)},
+	)
+}

@@ -166,6 +166,11 @@ func (p *past) cordon(n int) {
 	p.step(func() { p.edit(n, func(s *world.NodeSpec) { s.Unschedulable = true }) })
 }
 
+// strip is an operator taking a node's taints off.
+func (p *past) strip(n int) {
+	p.step(func() { p.edit(n, func(s *world.NodeSpec) { s.Taints = nil }) })
+}
+
 func (p *past) unmark(n int) {
 	p.request(func() { p.edit(n, func(s *world.NodeSpec) { s.Taints = nil }) })
 }

@@ -79,6 +79,9 @@ func intendedCount(check *check) {
 		switch {
 		case c.Kind == world.GroupCreated:
 			accounts[g] = &slots{suspects: map[*world.Server]bool{}}
+		case check.victimExcuse != "":
+			// A step sent the decrement astray, so the server that it was for is still to be removed.
+			a.forgive(1)
 		case c.Server != nil && a.owed > 0:
 			a.serverChanged(c)
 		case c.Kind != world.TargetChanged:

@@ -43,15 +43,18 @@ type Judge struct {
 	world *world.World
 	setup Setup
 
-	checks    []*check
-	observers []func(*world.Change)
-	settlers  []func()
-	policies  map[*world.Group]*contract.Policy
-	fits      map[pairing]fit
-	deadlines map[*world.Group][]*deadline
-	history   history
-	writes    []*write
-	accounts  map[*world.Group]*slots
+	checks     []*check
+	observers  []func(*world.Change)
+	settlers   []func()
+	policies   map[*world.Group]*contract.Policy
+	fits       map[pairing]fit
+	deadlines  map[*world.Group][]*deadline
+	history    history
+	writes     []*write
+	accounts   map[*world.Group]*slots
+	shrinkages map[*world.Group]*shrinkage
+	// victimExcuse is set while the change being observed is the excused removal of a wrong victim.
+	victimExcuse string
 	// ownCordons holds the servers whose Node the autoscaler itself has cordoned.
 	ownCordons map[*world.Server]bool
 	// changed is set by any change to the cluster since the last Settle.
@@ -77,7 +80,8 @@ const listed = 20
 func New(w *world.World, setup Setup) (*Judge, error) {
 	j := &Judge{
 		world: w, setup: setup, policies: map[*world.Group]*contract.Policy{}, fits: map[pairing]fit{},
-		deadlines: map[*world.Group][]*deadline{}, history: newHistory(w.Scenario), ownCordons: map[*world.Server]bool{}, changed: true,
+		deadlines: map[*world.Group][]*deadline{}, history: newHistory(w.Scenario), changed: true,
+		shrinkages: map[*world.Group]*shrinkage{}, ownCordons: map[*world.Server]bool{},
 	}
 	for _, inv := range table {
 		settings := w.Scenario.Invariants[inv.Name]
@@ -108,6 +112,7 @@ func (j *Judge) observe(c *world.Change) {
 		j.changed = true
 	}
 	j.noteWrite(c)
+	j.noteShrinkage(c)
 	if c.Server != nil && c.Server.State.Cordoned && !c.Was.Cordoned {
 		j.ownCordons[c.Server] = byAutoscaler(c)
 	}

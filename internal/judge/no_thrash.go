@@ -78,12 +78,12 @@ func (all casualties) note(c *world.Change) {
 	}
 }
 
-// clear reports whether a decrement is for casualties alone. Each counts once. While a sound server is
+// clear reports whether a decrement is for casualties alone. Each counts once. While any server is
 // chosen, a casualty that is not cannot be what was meant.
 func (all casualties) clear(g *world.Group, units int) bool {
-	soundChosen := slices.ContainsFunc(g.Servers, func(s *world.Server) bool { return s.State.Live && s.State.Chosen && !all[s] })
+	anyChosen := slices.ContainsFunc(g.Servers, func(s *world.Server) bool { return s.State.Live && s.State.Chosen })
 	for _, s := range g.Servers {
-		if units > 0 && all[s] && s.State.Live && (s.State.Chosen || !soundChosen) {
+		if units > 0 && all[s] && s.State.Live && (s.State.Chosen || !anyChosen) {
 			delete(all, s)
 			units--
 		}

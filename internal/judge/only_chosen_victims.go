@@ -17,31 +17,34 @@ type shrinkage struct {
 }
 
 func onlyChosenVictims(check *check) {
-	outstanding := map[*world.Group]*shrinkage{}
 	check.on(func(c *world.Change) {
-		if !byAutoscaler(c) {
-			return
-		}
-		g := c.Group
-		if c.Kind == world.TargetChanged && c.To < c.From {
-			if outstanding[g] == nil || g.Count.Live <= c.From {
-				outstanding[g] = &shrinkage{spent: map[*world.Server]bool{}}
-			}
-			outstanding[g].add(check.Judge, c)
-		}
-		if c.Kind != world.DeletionBegan {
+		if c.Kind != world.DeletionBegan || !byAutoscaler(c) {
 			return
 		}
 		check.judged = true
-		if !c.Was.Working || c.Removal.Chosen {
-			return
+		if wrongVictim(c) {
+			check.violate(c.Group, check.victimExcuse, "%s was working and had not been chosen, but was removed%s%s",
+				c.Server.Name, withPods(c.Server), because(c.Cause))
 		}
-		excuse := ""
-		if owed := outstanding[g]; owed != nil {
-			excuse = owed.excuse(check.Judge, c.Server)
-		}
-		check.violate(g, excuse, "%s was working and had not been chosen, but was removed%s%s", c.Server.Name, withPods(c.Server), because(c.Cause))
 	})
+}
+
+func wrongVictim(c *world.Change) bool {
+	return c.Kind == world.DeletionBegan && byAutoscaler(c) && c.Was.Working && !c.Removal.Chosen
+}
+
+// noteShrinkage runs even if this invariant is off, since intended-count needs its excuses too.
+func (j *Judge) noteShrinkage(c *world.Change) {
+	j.victimExcuse = ""
+	switch g := c.Group; {
+	case c.Kind == world.TargetChanged && c.To < c.From && byAutoscaler(c):
+		if j.shrinkages[g] == nil || g.Count.Live <= c.From {
+			j.shrinkages[g] = &shrinkage{spent: map[*world.Server]bool{}}
+		}
+		j.shrinkages[g].add(j, c)
+	case wrongVictim(c) && j.shrinkages[g] != nil:
+		j.victimExcuse = j.shrinkages[g].excuse(j, c.Server)
+	}
 }
 
 func (k *shrinkage) add(j *Judge, decrement *world.Change) {
