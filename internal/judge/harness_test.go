@@ -166,9 +166,9 @@ func (p *past) cordon(n int) {
 	p.step(func() { p.edit(n, func(s *world.NodeSpec) { s.Unschedulable = true }) })
 }
 
-// strip is an operator taking a node's taints off.
-func (p *past) strip(n int) {
-	p.step(func() { p.edit(n, func(s *world.NodeSpec) { s.Taints = nil }) })
+// stripFirst is an operator taking the first node's taints off.
+func (p *past) stripFirst() {
+	p.step(func() { p.edit(0, func(s *world.NodeSpec) { s.Taints = nil }) })
 }
 
 func (p *past) unmark(n int) {

@@ -20,7 +20,7 @@ func stealMark(p *past) {
 	p.precondition = true
 	p.mark(0)
 	p.read()
-	p.strip(0)
+	p.stripFirst()
 }
 
 func TestIntendedCount(t *testing.T) {
@@ -155,16 +155,16 @@ func TestDrainBeforeDelete(t *testing.T) {
 		trial{"a step's pod lands just before the mark", "violated", nil, func(p *past) { p.read(); p.scale(1); p.wait(time.Millisecond); p.mark(0); p.remove(0) }},
 		trial{"a step's pod ignores the mark, after the read", "excused", tolerant, func(p *past) { p.mark(0); p.read(); p.scale(1); p.remove(0) }},
 		trial{"a step's pod ignores the mark, before the read", "violated", tolerant, func(p *past) { p.mark(0); p.scale(1); p.read(); p.remove(0) }},
-		trial{"a step strips the mark after the read, and a pod lands", "excused", nil, func(p *past) { p.mark(0); p.read(); p.strip(0); p.scale(4); p.remove(0) }},
-		trial{"it stripped the mark before the read", "violated", nil, func(p *past) { p.mark(0); p.strip(0); p.read(); p.scale(4); p.remove(0) }},
+		trial{"a step strips the mark after the read, and a pod lands", "excused", nil, func(p *past) { p.mark(0); p.read(); p.stripFirst(); p.scale(4); p.remove(0) }},
+		trial{"it stripped the mark before the read", "violated", nil, func(p *past) { p.mark(0); p.stripFirst(); p.read(); p.scale(4); p.remove(0) }},
 		trial{"a step strips the mark as the hard grace ends", "excused", withGrace, func(p *past) {
 			p.mark(0)
 			p.wait(10 * time.Minute)
 			p.read()
-			p.strip(0)
+			p.stripFirst()
 			p.remove(0)
 		}},
-		trial{"it stripped the mark during the grace", "violated", withGrace, func(p *past) { p.mark(0); p.strip(0); p.wait(10 * time.Minute); p.read(); p.remove(0) }},
+		trial{"it stripped the mark during the grace", "violated", withGrace, func(p *past) { p.mark(0); p.stripFirst(); p.wait(10 * time.Minute); p.read(); p.remove(0) }},
 		trial{"stale reads hide a pod", "excused", nil, func(p *past) { p.scale(1); p.mark(0); p.read(); p.lag = time.Minute; p.remove(0) }},
 	)
 }
