@@ -47,7 +47,7 @@ func (l *life) RoundTrip(r *http.Request) (*http.Response, error) {
 		response.Header = http.Header{}
 	}
 	if a.whole {
-		response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(a.unread)), int64(len(a.unread))
+		response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(a.body)), int64(len(a.body))
 	}
 	return response, nil
 }
@@ -63,8 +63,10 @@ type answer struct {
 	mu     sync.Mutex
 	status int
 	header http.Header
-	unread []byte
+	body   []byte
 	whole  bool
+	// unread shares a stream's chunks with the fake, since a burst can be as large as the cluster.
+	unread net.Buffers
 	// end is io.EOF once the answer is complete, or why it broke off.
 	end error
 }
@@ -80,14 +82,14 @@ func (a *answer) update(change func()) {
 }
 
 func (a *answer) Reply(status int, header http.Header, body []byte) {
-	a.update(func() { a.status, a.header, a.unread, a.whole = status, header, body, true })
+	a.update(func() { a.status, a.header, a.body, a.whole = status, header, body, true })
 }
 
 func (a *answer) Open(status int, header http.Header) {
 	a.update(func() { a.status, a.header = status, header })
 }
 
-func (a *answer) Send(chunk []byte) { a.update(func() { a.unread = append(a.unread, chunk...) }) }
+func (a *answer) Send(chunk []byte) { a.update(func() { a.unread = append(a.unread, chunk) }) }
 func (a *answer) Close()            { a.update(func() { a.end = io.EOF }) }
 func (a *answer) Reset()            { a.update(func() { a.end = errReset }) }
 
@@ -129,8 +131,7 @@ func (b answerBody) Read(p []byte) (int, error) {
 	if len(b.unread) == 0 {
 		return 0, b.end
 	}
-	n := copy(p, b.unread)
-	b.unread = b.unread[n:]
+	n, _ := b.unread.Read(p) // Its only error says that it is now empty.
 	return n, nil
 }
 

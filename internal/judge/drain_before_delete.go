@@ -14,12 +14,14 @@ func undrained(n *world.Node) (pods []*world.Pod) {
 		return nil
 	}
 	for _, p := range n.Pods {
-		if !p.Workload.Spec.DaemonSet && !p.Terminating {
+		if needsDraining(p) {
 			pods = append(pods, p)
 		}
 	}
 	return pods
 }
+
+func needsDraining(p *world.Pod) bool { return !p.Workload.Spec.DaemonSet && !p.Terminating }
 
 // mark is when a node was marked, the earliest time that the mark itself can record, and when a step
 // took it off, or Never.

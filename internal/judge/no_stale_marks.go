@@ -32,7 +32,9 @@ func noStaleMarks(check *check) {
 		marks.settle(func(s *world.Server) (watched, active bool) {
 			watched = marked(s.State) && !s.State.Deleting && (s.State.Exists || s.State.Member)
 			spared := check.optedOut(s) || check.setAside(s) && !s.State.CloudMarked
-			return watched, !spared && !slices.ContainsFunc(undrained(s.Node), (*world.Pod).Protected)
+			return watched, !spared && (s.Node == nil || !slices.ContainsFunc(s.Node.Pods, holdsNode))
 		})
 	})
 }
+
+func holdsNode(p *world.Pod) bool { return p.Protected() && needsDraining(p) }

@@ -30,11 +30,18 @@ func (s shuffled[Object]) List() ([]Object, error) {
 		object Object
 	}
 	objects, err := s.list()
-	all := make([]ranked, len(objects))
+	// The objects lie all over the heap. A loop that only reads lets the processor fetch many at once.
+	names := make([]string, len(objects))
 	for i, object := range objects {
+		names[i] = object.GetName()
+	}
+	all := make([]ranked, len(objects))
+	var text []byte
+	for i, name := range names {
 		h := fnv.New64a()
-		h.Write([]byte(object.GetName() + s.salt))
-		all[i] = ranked{h.Sum64(), object}
+		text = append(append(text[:0], name...), s.salt...)
+		h.Write(text)
+		all[i] = ranked{h.Sum64(), objects[i]}
 	}
 	slices.SortFunc(all, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
 	for i, r := range all {
