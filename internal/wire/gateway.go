@@ -74,7 +74,7 @@ func (g *Gateway) Submit(r *driver.Request, sink driver.Sink) (cancel func()) {
 
 func (g *Gateway) unknown(r *driver.Request, why error) {
 	if g.err == nil {
-		g.err = fmt.Errorf("no fake knows the request %s %s: %w", r.Method, r.URL, why)
+		g.err = fmt.Errorf("the fakes cannot answer %s %s: %w", r.Method, r.URL, why)
 	}
 }
 

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/simrun/simrun/internal/catalogue"
@@ -151,6 +152,6 @@ func (g *Gateway) recall(x *exchange, fresh Response) (Response, world.Sight) {
 		return fresh, g.present()
 	}
 	g.falsified(stale)
-	then.response.Note += "stale"
+	then.response.Note = strings.TrimSpace(then.response.Note + " stale")
 	return then.response, world.Sight{Ever: true, Of: max(now-stale.Lag, then.from), Stale: true}
 }

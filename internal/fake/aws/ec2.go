@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/wire"
 	"github.com/simrun/simrun/internal/world"
@@ -217,6 +219,9 @@ func (c *cloud) createFleet(q query, call *wire.Call) {
 	call.Apply = func() wire.Response {
 		if total < 1 || total > fleetLimit {
 			return q.fail(http.StatusBadRequest, "InvalidTargetCapacitySpecification", "The total target capacity is out of range.")
+		}
+		if len(a.Servers)+total > catalogue.MaxNodes {
+			return fake.TooLarge()
 		}
 		token := q.Get("ClientToken")
 		response, replayed := c.fleets[token]

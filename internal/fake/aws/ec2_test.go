@@ -9,21 +9,27 @@ import (
 	"github.com/aws/aws-sdk-go/service/sts"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/fake"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
 
 func (a *account) fleet(n int64, token *string) *ec2.CreateFleetOutput {
-	out, err := a.ec2.CreateFleet(&ec2.CreateFleetInput{
+	out, err := a.tryFleet(n, token)
+	require.NoError(a.t, err)
+	return out
+}
+
+func (a *account) tryFleet(n int64, token *string) (*ec2.CreateFleetOutput, error) {
+	return a.ec2.CreateFleet(&ec2.CreateFleetInput{
 		Type: new("instant"), ClientToken: token, OnDemandOptions: &ec2.OnDemandOptionsRequest{MinTargetCapacity: &n},
 		TargetCapacitySpecification: &ec2.TargetCapacitySpecificationRequest{TotalTargetCapacity: &n},
 		LaunchTemplateConfigs: []*ec2.FleetLaunchTemplateConfigRequest{{
 			Overrides: []*ec2.FleetLaunchTemplateOverridesRequest{{SubnetId: a.describe().VPCZoneIdentifier}},
 		}},
 	})
-	require.NoError(a.t, err)
-	return out
 }
 
 func (a *account) attach(ids []*string) error {
@@ -76,6 +82,15 @@ func TestALostAnswerReplaysAFleetUnlessItHasAToken(t *testing.T) {
 		a.fleet(2, token)
 		require.Equal(t, outside, a.workers.Count.Outside)
 	}
+}
+
+func TestTooManyFleetsEndTheRun(t *testing.T) {
+	a := newAccount(t, nil)
+	a.fleet(catalogue.MaxNodes/2, nil)
+	_, err := a.tryFleet(catalogue.MaxNodes/2, nil)
+	require.Error(t, err)
+	require.ErrorIs(t, a.Gateway.Err(), fake.ErrTooLarge)
+	require.Equal(t, catalogue.MaxNodes/2, a.workers.Count.Outside)
 }
 
 func TestEC2Refusals(t *testing.T) {
