@@ -111,8 +111,8 @@ func (c *choice) job(original *scenarios.Scenario) (pool.Job, error) {
 	a.Args = merged.Args
 	if a.Kind == scenarios.KindNone && c.kind != "" {
 		a.Args, a.Config, a.Defects = c.extraArgs, nil, nil
-	} else if reason := mismatch(original.Autoscaler, a.Kind); reason != "" {
-		return job, &contract.Skip{Reason: reason}
+	} else if err := mismatch(original.Autoscaler, a.Kind); err != nil {
+		return job, err
 	}
 
 	for _, name := range c.defects {
@@ -129,19 +129,17 @@ func (c *choice) job(original *scenarios.Scenario) (pool.Job, error) {
 	return job, nil
 }
 
-// mismatch says why settings that were written for one kind of autoscaler cannot go to another.
-func mismatch(written scenarios.Autoscaler, kind string) string {
-	sharesFlags := written.Kind == scenarios.KindClusterAutoscaler && kind == scenarios.KindReference
-	switch {
-	case written.Kind == kind:
-	case written.Config != nil:
-		return "its config is Escalator's"
-	case len(written.Defects) > 0:
-		return "its defects are the reference's"
-	case len(written.Args) > 0 && !sharesFlags:
-		return "its args are for the autoscaler " + written.Kind
+// mismatch returns a *contract.Skip if settings cannot go to the kind that replaces their own.
+func mismatch(written scenarios.Autoscaler, kind string) error {
+	if written.Kind == kind {
+		return nil
 	}
-	return ""
+	sharesFlags := written.Kind == scenarios.KindClusterAutoscaler && kind == scenarios.KindReference
+	err := contract.Unsuited(written, kind)
+	if err == nil && len(written.Args) > 0 && !sharesFlags {
+		err = &contract.Skip{Reason: "its args are for the autoscaler " + written.Kind}
+	}
+	return err
 }
 
 // choiceFlags repeats the choice, but for the extra args, as a command line.

@@ -58,6 +58,19 @@ type Skip struct{ Reason string }
 
 func (s *Skip) Error() string { return s.Reason }
 
+// Unsuited returns a *Skip if the settings can only be for another kind of autoscaler.
+func Unsuited(written scenarios.Autoscaler, kind string) error {
+	switch {
+	case written.Config != nil && kind != scenarios.KindEscalator:
+		return &Skip{Reason: "its config is Escalator's"}
+	case len(written.Defects) > 0 && kind != scenarios.KindReference:
+		return &Skip{Reason: "its defects are the in-process reference's"}
+	case len(written.Args) > 0 && written.Kind == scenarios.KindEscalator && kind != scenarios.KindEscalator:
+		return &Skip{Reason: "its args are Escalator's"}
+	}
+	return nil
+}
+
 // Misconfigured is the error of a scenario whose settings the autoscaler would refuse.
 type Misconfigured struct{ Problems []catalogue.Problem }
 

@@ -40,7 +40,8 @@ import (
 type Env struct {
 	// ClusterName, Kubeconfig, CloudConfig, Nodes and AutoDiscovery are the values of cluster-autoscaler's
 	// --cluster-name, --kubeconfig, --cloud-config, --nodes and --node-group-auto-discovery.
-	// CloudConfig is empty except on Magnum.
+	// CloudConfig is empty except on Magnum. If the scenario gives neither group flag, Nodes names its
+	// groups on AWS and Compute Engine, and AutoDiscovery finds them on Magnum.
 	ClusterName, Kubeconfig, CloudConfig string
 	Nodes, AutoDiscovery                 []string
 	// Args holds the scenario's autoscaler.args, each as --flag=value or --flag.
@@ -85,10 +86,16 @@ func (a *autoscaler) plan(sc *scenarios.Scenario) (*contract.Plan, error) {
 	if a.misfit != nil {
 		return nil, fmt.Errorf("adapter: %w", a.misfit)
 	}
-	if reason := a.whyNot(sc); reason != "" {
-		return nil, &contract.Skip{Reason: reason}
+	switch {
+	case sc.Cloud != a.cloud:
+		return nil, &contract.Skip{Reason: "it is for " + sc.Cloud + ", and the provider for " + a.cloud}
+	case sc.Autoscaler.Kind == scenarios.KindNone:
+		return nil, &contract.Skip{Reason: "it runs without an autoscaler"}
 	}
-	flags, err := caflags.Parse(sc)
+	if err := contract.Unsuited(sc.Autoscaler, scenarios.KindAdapter); err != nil {
+		return nil, err
+	}
+	flags, err := caflags.ParseForUpstream(sc)
 	if err != nil {
 		return nil, err
 	}
@@ -97,20 +104,6 @@ func (a *autoscaler) plan(sc *scenarios.Scenario) (*contract.Plan, error) {
 		Identity: contract.Identity{Kind: scenarios.KindAdapter, Args: append(flags.Args(), flags.GroupArgs()...)},
 		Policy:   flags.Policy, Warnings: flags.Warnings, Isolate: r.isolate, Main: r.main,
 	}, nil
-}
-
-func (a *autoscaler) whyNot(sc *scenarios.Scenario) string {
-	switch wanted := sc.Autoscaler; {
-	case sc.Cloud != a.cloud:
-		return "it is for " + sc.Cloud + ", and the provider for " + a.cloud
-	case wanted.Kind == scenarios.KindNone:
-		return "it runs without an autoscaler"
-	case len(wanted.Defects) > 0:
-		return "defects belong to the reference"
-	case wanted.Config != nil, wanted.Kind == scenarios.KindEscalator && len(wanted.Args) > 0:
-		return "its settings are Escalator's"
-	}
-	return ""
 }
 
 // run is the autoscaler in one scenario.

@@ -323,3 +323,15 @@ func TestWhatCannotBeDrivenIsRefusedBeforeTheRun(t *testing.T) {
 	assert.Equal(t, sim.Skipped, run(t, cluster, unbuilt[*cloudProvider](scenarios.AWS)).Status)
 	assert.Equal(t, sim.Skipped, run(t, cluster+"autoscaler: {defects: [clusterapi-delete-twice]}", unbuilt[*cloudProvider](scenarios.ClusterAPI)).Status)
 }
+
+func TestMagnumsGroupsAreDiscoveredUnlessNamed(t *testing.T) {
+	for args, want := range map[string][2][]string{"": {nil, {"magnum:role=worker"}}, "'--nodes=1:5:g'": {{"1:5:g"}, nil}} {
+		var got [2][]string
+		run(t, "{cloud: magnum, duration: 1m, groups: [{name: g, size: 1}], autoscaler: {args: ["+args+"]}}",
+			adapter.New(scenarios.Magnum, func(_ context.Context, env adapter.Env) (*cloudProvider, error) {
+				got = [2][]string{env.Nodes, env.AutoDiscovery}
+				return nil, errors.New("seen enough")
+			}))
+		assert.Equal(t, want, got)
+	}
+}

@@ -63,8 +63,11 @@ type launch struct {
 }
 
 func (b *Binary) prepare(sc *scenarios.Scenario) (*contract.Plan, error) {
-	if reason := b.whyNot(sc); reason != "" {
+	if reason := whyNotABinary(sc); reason != "" {
 		return nil, &contract.Skip{Reason: reason}
+	}
+	if err := contract.Unsuited(sc.Autoscaler, b.kind); err != nil {
+		return nil, err
 	}
 	profile := b.command
 	switch b.kind {
@@ -85,22 +88,14 @@ func (b *Binary) prepare(sc *scenarios.Scenario) (*contract.Plan, error) {
 	return &l.plan, nil
 }
 
-func (b *Binary) whyNot(sc *scenarios.Scenario) string {
-	wanted := sc.Autoscaler
-	forEscalator, isEscalator := wanted.Kind == scenarios.KindEscalator, b.kind == scenarios.KindEscalator
+func whyNotABinary(sc *scenarios.Scenario) string {
 	switch {
-	case wanted.Kind == scenarios.KindNone:
+	case sc.Autoscaler.Kind == scenarios.KindNone:
 		return "it runs without an autoscaler"
 	case slices.ContainsFunc(sc.Timeline, func(s scenarios.Step) bool { return s.Call != nil }):
 		return "a call step needs an autoscaler that runs in-process"
-	case !wanted.Loop:
+	case !sc.Autoscaler.Loop:
 		return "loop: false needs an autoscaler that runs in-process"
-	case len(wanted.Defects) > 0:
-		return "defects belong to the in-process reference"
-	case wanted.Config != nil && !isEscalator:
-		return "its config is Escalator's"
-	case len(wanted.Args) > 0 && forEscalator && !isEscalator:
-		return "its args are Escalator's"
 	}
 	return ""
 }

@@ -110,7 +110,7 @@ func TestSkipsWhatIsNotForIt(t *testing.T) {
 		"built without the gce provider; it has magnum": small(t, "gce", ""),
 		"a call step":               small(t, "magnum", "timeline: [{at: 1m, call: {increaseSize: 1}}]"),
 		"loop: false":               small(t, "magnum", "autoscaler: {loop: false}"),
-		"defects belong":            small(t, "magnum", "autoscaler: {defects: [magnum-empty-id]}"),
+		"its defects are":           small(t, "magnum", "autoscaler: {defects: [magnum-empty-id]}"),
 		"without an autoscaler":     small(t, "magnum", "autoscaler: {kind: none}"),
 		"its args are Escalator's":  small(t, "aws", "autoscaler: {kind: escalator, args: [--drymode]}"),
 		"its config is Escalator's": small(t, "aws", "autoscaler: {kind: escalator, config: {node_groups: [{name: workers}]}}"),

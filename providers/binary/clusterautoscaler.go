@@ -29,7 +29,7 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 		}
 		return nil, &contract.Skip{Reason: reason}
 	}
-	flags, err := parseFlags(sc)
+	flags, err := caflags.ParseForUpstream(sc)
 	if err != nil {
 		return nil, err
 	}
@@ -71,24 +71,6 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 	}
 	l.spec.Args = slices.Concat(l.spec.Args, flags.GroupArgs(), ours)
 	return l, nil
-}
-
-// parseFlags names Magnum's groups by discovery, if the scenario leaves that to us: from 1.35,
-// cluster-autoscaler panics in its first loop on a Magnum group that --nodes names.
-func parseFlags(sc *scenarios.Scenario) (*caflags.Flags, error) {
-	flags, err := caflags.Parse(sc)
-	if err != nil || sc.Cloud != scenarios.Magnum || len(flags.GroupArgs()) == 0 {
-		return flags, err
-	}
-	roles := []string{site.MagnumRole}
-	for _, g := range sc.AllGroups() {
-		if role := g.CloudTags[site.MagnumRoleTag]; g.Managed && role != "" && !slices.Contains(roles, role) {
-			roles = append(roles, role)
-		}
-	}
-	discovering := *sc
-	discovering.Autoscaler.Args = append(slices.Clone(sc.Autoscaler.Args), "--node-group-auto-discovery=magnum:role="+strings.Join(roles, ","))
-	return caflags.Parse(&discovering)
 }
 
 var versionLine = regexp.MustCompile(`Cluster Autoscaler (?:cluster-autoscaler-)?(v?\d[^\s"\\]*)`)

@@ -1,7 +1,6 @@
 package binary
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/simrun/simrun/internal/contract"
@@ -13,10 +12,7 @@ const nodeGroupsFile = "nodegroups.yaml"
 
 func (b *Binary) escalator(sc *scenarios.Scenario) (*launch, error) {
 	config, err := escalatorconf.Resolve(sc)
-	var wrong *contract.Misconfigured
-	if errors.As(err, &wrong) && sc.Autoscaler.Kind != scenarios.KindEscalator {
-		return nil, &contract.Skip{Reason: "it was not written for Escalator: " + wrong.Error()}
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	l := &launch{plan: contract.Plan{Policy: config.Policy, Warnings: config.Warnings}, spec: surroundings(sc.Cloud)}

@@ -106,3 +106,9 @@ func TestPodsThatEscalatorDoesNotCountAreWarnedOf(t *testing.T) {
 	require.Len(t, plan.Warnings, 1)
 	require.Equal(t, "workloads[0]", plan.Warnings[0].Path)
 }
+
+func TestAnotherAutoscalersArgsAreSkipped(t *testing.T) {
+	r := sim.Run(t.Context(), t, fixture.Scenario(t, builds+"autoscaler: {args: [--scan-interval=10s]}"), New(), sim.Options{})
+	require.Equal(t, sim.Skipped, r.Status)
+	require.Contains(t, r.Reason, "not written for Escalator")
+}

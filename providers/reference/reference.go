@@ -25,8 +25,8 @@ func New() sim.Autoscaler { return contract.Planner(plan) }
 func Defects() []scenarios.Defect { return slices.Clone(defect.All) }
 
 func plan(sc *scenarios.Scenario) (*contract.Plan, error) {
-	if sc.Autoscaler.Config != nil {
-		return nil, &contract.Skip{Reason: "autoscaler.config is Escalator's, which the reference cannot read"}
+	if err := contract.Unsuited(sc.Autoscaler, scenarios.KindReference); err != nil {
+		return nil, err
 	}
 	flags, err := caflags.Parse(sc)
 	if err != nil {

@@ -52,6 +52,24 @@ func (f *Flags) nameGroups(groups []scenarios.Group) {
 	}
 }
 
+// ParseForUpstream is Parse for cluster-autoscaler's own providers. It names Magnum's groups by
+// discovery, if the scenario leaves that to us: from 1.35, that provider panics on a group that --nodes names.
+func ParseForUpstream(sc *scenarios.Scenario) (*Flags, error) {
+	flags, err := Parse(sc)
+	if err != nil || sc.Cloud != scenarios.Magnum || len(flags.GroupArgs()) == 0 {
+		return flags, err
+	}
+	roles := []string{site.MagnumRole}
+	for _, g := range sc.AllGroups() {
+		if role := g.CloudTags[site.MagnumRoleTag]; g.Managed && role != "" && !slices.Contains(roles, role) {
+			roles = append(roles, role)
+		}
+	}
+	discovering := *sc
+	discovering.Autoscaler.Args = append(slices.Clone(sc.Autoscaler.Args), "--node-group-auto-discovery=magnum:role="+strings.Join(roles, ","))
+	return Parse(&discovering)
+}
+
 // NodeSpecs returns the --nodes flag of each managed group.
 func NodeSpecs(cloud string, groups []scenarios.Group) (specs []NodeSpec) {
 	for _, g := range groups {

@@ -29,13 +29,13 @@ type Config struct {
 }
 
 // Resolve returns a *contract.Skip for a scenario that Escalator cannot run, and a *contract.Misconfigured for
-// settings that it would refuse.
+// settings that are meant for it and that it would refuse.
 func Resolve(sc *scenarios.Scenario) (*Config, error) {
-	switch {
-	case sc.Cloud != scenarios.AWS:
+	if sc.Cloud != scenarios.AWS {
 		return nil, &contract.Skip{Reason: "Escalator runs only on aws"}
-	case len(sc.Autoscaler.Defects) > 0:
-		return nil, &contract.Skip{Reason: "defects belong to the reference"}
+	}
+	if err := contract.Unsuited(sc.Autoscaler, scenarios.KindEscalator); err != nil {
+		return nil, err
 	}
 	c := &Config{scenario: sc}
 	var problems []catalogue.Problem
@@ -61,7 +61,11 @@ func Resolve(sc *scenarios.Scenario) (*Config, error) {
 		}
 	}
 	if len(problems) > 0 {
-		return nil, &contract.Misconfigured{Problems: problems}
+		wrong := &contract.Misconfigured{Problems: problems}
+		if sc.Autoscaler.Kind != scenarios.KindEscalator {
+			return nil, &contract.Skip{Reason: "it was not written for Escalator: " + wrong.Error()}
+		}
+		return nil, wrong
 	}
 	c.warnOfUncountedPods()
 	return c, nil
