@@ -142,3 +142,9 @@ func TestAStoryKeepsWhatLedToALateViolation(t *testing.T) {
 	require.EqualValues(t, 49_900, events[i-100].AtSeconds)
 	require.Equal(t, EventGap, events[storyOpening].Kind)
 }
+
+func TestAStepSaysThatItsServerWasNeverThere(t *testing.T) {
+	r, _ := told(t, cluster+"timeline: [{at: 1m, deleteServer: {node: workers-9}}]")
+	require.Len(t, r.Violations, 1)
+	require.Contains(t, r.Violations[0].Message, "tested nothing: there was no server workers-9 at that time")
+}

@@ -26,6 +26,8 @@ type step struct {
 	// fired counts the answers and things that it changed, and ran the times that its trigger came.
 	fired, ran int
 	armed      bool
+	// absent names the node or group that it looked for in vain.
+	absent string
 }
 
 func (s *step) fire() { s.fired++ }
@@ -45,6 +47,8 @@ func (s *step) unfired() string {
 	why := "it changed no answer and nothing in the world"
 	if s.ran == 0 {
 		why = "the autoscaler never made the " + cmp.Or(s.Before, s.After) + " request that it waits for"
+	} else if s.absent != "" {
+		why = "there was no " + s.absent + " at that time"
 	}
 	return fmt.Sprintf("the step `%s` tested nothing: %s. Mend it, or say `optional: true`", s.text, why)
 }
@@ -153,10 +157,12 @@ func (e *engine) pick(s *step, pick scenarios.Nodes, eligible func(*world.Server
 		if server := e.world.Server(pick.Node); server != nil {
 			return []*world.Server{server}
 		}
+		s.absent = "server " + pick.Node
 		return nil
 	}
 	g := e.world.Group(pick.Group)
 	if g == nil {
+		s.absent = "group " + pick.Group
 		return nil
 	}
 	servers := slices.DeleteFunc(g.Live(), func(server *world.Server) bool { return !eligible(server) })

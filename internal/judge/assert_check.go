@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/prose"
@@ -94,6 +95,10 @@ func hint(source, message string, names map[string][]string) string {
 	_, word, _ := strings.Cut(message, "'")
 	word, _, _ = strings.Cut(word, "'")
 	switch {
+	case strings.Contains(message, "token recognition error at: '="):
+		return "; compare with =="
+	case strings.Contains(message, "token recognition error") && strings.ContainsFunc(source, func(r rune) bool { return r > unicode.MaxASCII }):
+		return "; retype any curly quote or no-break space that was pasted in"
 	case strings.HasPrefix(message, "undefined field"):
 		var valid []string
 		for _, table := range []string{"groups", "nodes", "workloads", "podWait"} {

@@ -78,6 +78,8 @@ func TestMistakesInAssertionsAreFoundAtLoad(t *testing.T) {
 		`calls["aws.SetDesired"] == 0`:   "no operation on this cloud matches",
 		`groups["my-pool"].ready`:        "must be true or false",
 		`groups["my-pool"].oldest < 600`: `duration("10m")`,
+		`groups["my-pool"].ready = 3`:    "compare with ==",
+		"evictions\u00a0== 0":            "no-break space",
 	} {
 		sc := &scenarios.Scenario{Groups: []scenarios.Group{{Name: "my-pool"}}, Assert: []scenarios.Assertion{{Finally: source}}}
 		problems := CheckAssertions(sc, []catalogue.Op{{Name: "aws.SetDesiredCapacity"}})

@@ -186,7 +186,7 @@ func (l *loader) table(n *node, v reflect.Value, f field) {
 
 var (
 	itemNames  = map[string]string{"groups": "a group", "objects": "an object", "workloads": "a workload", "timeline": "a step", "assert": "an assertion", "taints": "a taint", "tolerations": "a toleration"}
-	itemLimits = map[string]int{"groups": maxGroups, "timeline": maxSteps}
+	itemLimits = map[string]int{"groups": maxGroups, "timeline": maxSteps, "assert": maxAssertions}
 )
 
 func (l *loader) sequence(n *node, v reflect.Value, f field) {

@@ -21,14 +21,15 @@ import (
 const MaxFileSize = 4 << 20
 
 const (
-	maxDepth    = 100
-	maxValues   = 12 * maxSteps
-	maxGroups   = 1_000
-	maxPods     = 300_000
-	maxSteps    = 100_000
-	maxFirings  = 1_000_000
-	maxDuration = 400 * day
-	maxMistakes = 200
+	maxDepth      = 100
+	maxValues     = 12 * maxSteps
+	maxGroups     = 1_000
+	maxPods       = 300_000
+	maxSteps      = 100_000
+	maxAssertions = 1_000
+	maxFirings    = 1_000_000
+	maxDuration   = 400 * day
+	maxMistakes   = 200
 
 	day = 24 * time.Hour
 )

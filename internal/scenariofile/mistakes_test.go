@@ -216,6 +216,7 @@ func TestLimits(t *testing.T) {
 		"parser's depth": {strings.Repeat("[", 20_000), "100 levels"},
 		"aliased depth":  {deep, "100 levels"},
 		"groups":         {base + strings.Repeat("  - {name: a, size: 0}\n", maxGroups), "limit of 1000"},
+		"assertions":     {base + "assert: [&a {finally: 'true'}" + strings.Repeat(",*a", maxAssertions) + "]", "limit of 1000"},
 		"steps":          {base + "timeline: [&s {at: 0, restart: {}}" + strings.Repeat(",*s", maxSteps) + "]", "limit of 100000"},
 	} {
 		found := mistakes(t, tt.text)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/simrun/simrun/internal/prose"
@@ -50,6 +51,8 @@ func readBuiltin(name string) ([]File, error) {
 	hint := `"simrun list scenarios" has them all`
 	if prose.Nearest(name, names) != "" {
 		hint = prose.Suggest(name, names)
+	} else if i := slices.IndexFunc(names, func(n string) bool { return strings.Contains(n, name) }); i >= 0 {
+		hint = prose.Suggest(names[i], names)
 	}
 	return nil, fmt.Errorf("there is no built-in scenario %q; %s", name, hint)
 }

@@ -67,6 +67,7 @@ func TestAMissingPathGetsASuggestion(t *testing.T) {
 	for path, want := range map[string]string{
 		filepath.Join(dir, "stokout.yaml"): `did you mean "stockout.yaml"?`,
 		filepath.Join(dir, "empty"):        "holds no scenario",
+		"builtin:two-zones":                `did you mean "gce-two-zones`,
 		"builtin:escalator-bust":           `did you mean "escalator-burst"?`,
 	} {
 		_, _, err := sources.Load(path)
