@@ -24,7 +24,8 @@ func compareCommand() *cobra.Command {
 		Short: "Set the results of two commands side by side",
 		Long: `BEFORE and AFTER are each the --out of a run, or its JSON result. Runs are paired by scenario and seed.
 
-Exit codes: 0 no new violation, 1 a new violation, 2 bad input or nothing to compare, 3 a run ended in error.`,
+Exit codes: 0 nothing worse, 1 a new violation or a run that is now skipped, 2 bad input or nothing
+to compare, 3 a run ended in error.`,
 		Example: `  simrun cluster.yaml --seeds 1-5 --binary ./old --out before
   simrun cluster.yaml --seeds 1-5 --binary ./new --out after
   simrun compare before after`,
@@ -57,10 +58,10 @@ func compareResults(w io.Writer, paths []string, format string) error {
 	if err := write(comparison, w); err != nil {
 		return exit{exitHarness, "could not write the comparison: " + err.Error()}
 	}
-	switch violations, errored := comparison.Totals(); {
-	case errored > 0:
+	switch totals := comparison.Totals(); {
+	case totals.Errors > 0:
 		return exit{code: exitHarness}
-	case violations > 0:
+	case totals.NewViolations+totals.NowSkipped > 0:
 		return exit{code: exitFailed}
 	}
 	return nil

@@ -38,6 +38,8 @@ type Scenario struct {
 	// Seeds counts those that reached a verdict on both sides, and Errors those that ended in error on either.
 	Seeds  int `json:"seeds"`
 	Errors int `json:"errors"`
+	// NowSkipped counts the seeds that reached a verdict before, and no longer run.
+	NowSkipped int `json:"nowSkipped"`
 	// Before and After name the autoscaler, with the flags that only that side has.
 	Before   string    `json:"before"`
 	After    string    `json:"after"`
@@ -157,6 +159,8 @@ func compareScenario(name string, pairs []pair) Scenario {
 			s.Errors++
 		case !slices.Contains(statuses, sim.Skipped):
 			judged = append(judged, p)
+		case p.before.Status != sim.Skipped:
+			s.NowSkipped++
 		}
 	}
 	s.Seeds, s.NewViolations, s.Figures = len(judged), newViolations(judged), figures(judged)
@@ -215,10 +219,15 @@ func newViolations(pairs []pair) []Violation {
 	return worse
 }
 
-// Totals counts the new violations, and the seeds that ended in error.
-func (c *Comparison) Totals() (violations, errored int) {
+// Totals is what went wrong in all scenarios. Errors and NowSkipped count seeds.
+type Totals struct{ NewViolations, Errors, NowSkipped int }
+
+// Totals adds up the scenarios.
+func (c *Comparison) Totals() (t Totals) {
 	for _, s := range c.Scenarios {
-		violations, errored = violations+len(s.NewViolations), errored+s.Errors
+		t.NewViolations += len(s.NewViolations)
+		t.Errors += s.Errors
+		t.NowSkipped += s.NowSkipped
 	}
-	return violations, errored
+	return t
 }

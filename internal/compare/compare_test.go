@@ -62,8 +62,9 @@ func TestRunsWithoutAVerdictOrAPartnerAreNotCompared(t *testing.T) {
 	after := side(1, 100, 100, 100)
 	after.Runs[1].Status, after.Runs[2].Status = sim.Error, sim.Skipped
 	c := compared(t, side(1, 1, 1), after)
-	_, errored := c.Totals()
-	assert.Equal(t, []int{1, 1}, []int{errored, c.Scenarios[0].Seeds})
+	assert.Equal(t, Totals{Errors: 1, NowSkipped: 1}, c.Totals())
+	assert.Equal(t, Totals{Errors: 1}, compared(t, after, side(1, 1, 1)).Totals())
+	assert.Equal(t, 1, c.Scenarios[0].Seeds)
 	assert.Equal(t, same, c.Scenarios[0].Figures[0].Change)
 	assert.Equal(t, []string{"s: 1 seed only in dir"}, c.Unmatched)
 
@@ -82,11 +83,13 @@ func TestScenariosOfOneNameAreToldApartByFile(t *testing.T) {
 func TestAUsersWordsStayText(t *testing.T) {
 	before, after := side(1), violating(side(2), 1)
 	after.Runs[0].Name = "<img>|[x](y)\n::error::\x1b"
+	after.Runs[0].Reproduce = "simrun '```\n<b>'"
 	c := compared(t, before, after)
 	var text, markdown strings.Builder
 	require.NoError(t, c.Text(&text))
 	require.NoError(t, c.Markdown(&markdown))
 	assert.Contains(t, text.String(), `<img>|[x](y)\n::error::\x1b violates no-leak on 1 of 1 seed`)
 	assert.Contains(t, markdown.String(), `\<img\>\|\[x\](y)\\n\:\:error`)
+	assert.Contains(t, markdown.String(), "\n\n    simrun '```\\n<b>'\n\n")
 	assert.Contains(t, markdown.String(), "| node-hours | 1 | 2 | +100.0%, or noise |")
 }

@@ -27,13 +27,14 @@ func (c *Comparison) Markdown(w io.Writer) error { return c.write(w, &markdownPa
 type page interface {
 	heading(text string)
 	list(items []string)
+	commands(lines []string)
 	table(rows [][]string)
 	paragraph(text string)
 	fmt.Stringer
 }
 
 func (c *Comparison) write(w io.Writer, p page) error {
-	var verdicts, violations []string
+	var verdicts, violations, replays []string
 	changed, few := 0, false
 	for _, s := range c.Scenarios {
 		for _, v := range s.Verdicts {
@@ -42,18 +43,22 @@ func (c *Comparison) write(w io.Writer, p page) error {
 		}
 		for _, v := range s.NewViolations {
 			violations = append(violations, fmt.Sprintf("%s violates %s on %d of %s, up from %d: %s", s.Name, v.Invariant, v.After, prose.Plural(s.Seeds, "seed"), v.Before, v.Message))
-			if v.Reproduce != "" {
-				violations = append(violations, "replay it: "+v.Reproduce)
+			if v.Reproduce != "" && !slices.Contains(replays, v.Reproduce) {
+				replays = append(replays, v.Reproduce)
 			}
 		}
 	}
 	for _, section := range []struct {
 		heading string
 		items   []string
-	}{{"New violations", violations}, {"Verdicts that changed", verdicts}, {"Not compared", c.Unmatched}} {
+		write   func([]string)
+	}{
+		{"New violations", violations, p.list}, {"Replay them", replays, p.commands},
+		{"Verdicts that changed", verdicts, p.list}, {"Not compared", c.Unmatched, p.list},
+	} {
 		if len(section.items) > 0 {
 			p.heading(section.heading)
-			p.list(section.items)
+			section.write(section.items)
 		}
 	}
 	for _, s := range c.Scenarios {
@@ -69,10 +74,13 @@ func (c *Comparison) write(w io.Writer, p page) error {
 		p.table(rows)
 		few = few || slices.ContainsFunc(s.Figures, func(f Figure) bool { return f.Change == undecided })
 	}
-	found, errored := c.Totals()
-	summary := fmt.Sprintf("%s: %s changed, %s.", prose.Plural(len(c.Scenarios), "scenario"), prose.Plural(changed, "verdict"), prose.Plural(found, "new violation"))
-	if errored > 0 {
-		summary += fmt.Sprintf(" %s ended in error, which says nothing of the autoscaler.", prose.Plural(errored, "seed"))
+	totals := c.Totals()
+	summary := fmt.Sprintf("%s: %s changed, %s.", prose.Plural(len(c.Scenarios), "scenario"), prose.Plural(changed, "verdict"), prose.Plural(totals.NewViolations, "new violation"))
+	if totals.NowSkipped > 0 {
+		summary += fmt.Sprintf(" What %s tested before is now skipped.", prose.Plural(totals.NowSkipped, "run"))
+	}
+	if totals.Errors > 0 {
+		summary += fmt.Sprintf(" %s ended in error, which says nothing of the autoscaler.", prose.Plural(totals.Errors, "seed"))
 	}
 	if few {
 		summary += fmt.Sprintf(" To tell a change from noise, run both sides with --seeds 1-%d.", enoughSeeds)
@@ -146,6 +154,8 @@ func (p *textPage) list(items []string) {
 	}
 }
 
+func (p *textPage) commands(lines []string) { p.list(lines) }
+
 func (p *textPage) table(rows [][]string) {
 	columns := tabwriter.NewWriter(p, 0, 0, 3, ' ', 0)
 	for _, row := range rows {
@@ -166,6 +176,11 @@ func (p *markdownPage) paragraph(text string) { p.WriteString(escape(text) + "\n
 
 func (p *markdownPage) list(items []string) {
 	p.WriteString("- " + strings.Join(each(items, escape), "\n- ") + "\n\n")
+}
+
+// commands writes an indented code block, which nothing inside a line can end.
+func (p *markdownPage) commands(lines []string) {
+	p.WriteString("    " + strings.Join(each(lines, prose.Printable), "\n    ") + "\n\n")
 }
 
 func (p *markdownPage) table(rows [][]string) {
