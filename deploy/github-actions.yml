@@ -1,5 +1,6 @@
 # Runs the scenarios in scenarios/ in four shards, and joins the results. Copy it to .github/workflows/,
-# and set the variable SIMRUN_REPOSITORY to the OWNER/NAME of your clone of simrun. See docs/ci.md.
+# and set two variables: SIMRUN_REPOSITORY, the OWNER/NAME of your clone of simrun, and
+# AUTOSCALER_IMAGE, the image of the autoscaler that you deploy. See docs/ci.md.
 name: simrun
 on: [pull_request]
 permissions:
@@ -30,7 +31,11 @@ jobs:
       - uses: actions/download-artifact@v4
         with: {name: simrun, path: bin}
       - run: chmod +x bin/simrun
-      - run: bin/simrun scenarios --shard-count 4 --shard-index ${{ matrix.index }} --format github --out out
+      - run: >-
+          bin/simrun scenarios --image "$AUTOSCALER_IMAGE" --fail-on skipped
+          --shard-count 4 --shard-index ${{ matrix.index }} --format github --out out
+        env:
+          AUTOSCALER_IMAGE: ${{ vars.AUTOSCALER_IMAGE }}
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:
@@ -44,7 +49,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@v4
       - run: chmod +x simrun/simrun
-      - run: simrun/simrun merge shard-* --out merged
+      - run: simrun/simrun merge shard-* --fail-on skipped --out merged
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with: {name: report, path: merged}

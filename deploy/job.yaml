@@ -27,6 +27,8 @@ spec:
           image: simrun:latest
           args:
             - explore
+            # For another autoscaler, put --image=REF in its place.
+            - --autoscaler=escalator
             - --runs=2000
             - --jobs=2
             - --shard-count=4
