@@ -86,12 +86,14 @@ func TestTheCorpusFailsWithoutAnyOneInvariant(t *testing.T) {
 	}
 }
 
-func TestEveryIncidentHasASourceAndIsInTheTrackRecord(t *testing.T) {
+func TestTheTrackRecordHasEveryIncidentAndKnownBug(t *testing.T) {
 	record, err := os.ReadFile("../../docs/track-record.md")
 	require.NoError(t, err)
 	for _, sc := range fixture.Corpus(t, "") {
 		if slices.Contains(sc.Tags, "incident") {
 			assert.NotEmpty(t, sc.Source, sc.Name)
+		}
+		if sc.Source != "" || len(sc.Known) > 0 {
 			assert.True(t, slices.Contains(strings.Split(string(record), "`"), sc.Name), "docs/track-record.md lacks %s", sc.Name)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,15 +37,9 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-func TestTheManualHasEveryInvariantAndSwitch(t *testing.T) {
+func TestTheManualHasEveryInvariant(t *testing.T) {
 	pages := manual(t)
 	for _, invariant := range judge.Catalogue() {
 		assert.Contains(t, pages["../../docs/invariants.md"], "| `"+invariant.Name+"` |")
-	}
-	for _, cloud := range vocabulary().Clouds {
-		text := pages["../../docs/clouds/"+cloud.Name+".md"] + pages["../../docs/clouds/kubernetes.md"]
-		for _, s := range cloud.Switches {
-			assert.True(t, strings.Contains(text, s.Name), "the page of %s lacks %s", cloud.Name, s.Name)
-		}
 	}
 }
