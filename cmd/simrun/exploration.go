@@ -35,6 +35,7 @@ func (x *exploration) finish(out *output, interrupted bool) error {
 		w = out.stdout
 	}
 	fmt.Fprint(w, x.Coverage)
+	out.warnOfOldFindings()
 	out.report.Explored = &x.Coverage.Runs
 	expected := len(out.report.Runs)
 	if interrupted {

@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -46,7 +47,8 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C ends the program at once.
 	context.AfterFunc(ctx, stop)
-	err := rootCommand().ExecuteContext(ctx)
+	began := time.Now()
+	cmd, err := rootCommand().ExecuteContextC(ctx)
 	if err == nil {
 		return
 	}
@@ -57,6 +59,9 @@ func main() {
 	}
 	if end.message != "" {
 		fmt.Fprintln(os.Stderr, "simrun:", prose.Printable(end.message))
+	}
+	if out := cmd.Flag("out"); out != nil && end.code == exitBadInput {
+		warnOfOldResult(os.Stderr, out.Value.String(), began)
 	}
 	os.Exit(end.code)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,6 +51,26 @@ func (f *runFlags) newOutput(cmd *cobra.Command) (*output, error) {
 		}
 	}
 	return o, nil
+}
+
+// warnOfOldResult is for a command that refused its input, and so left --out as it was.
+func warnOfOldResult(w io.Writer, dir string, began time.Time) {
+	// A file's time may lag the clock by a tick.
+	if info, err := os.Stat(filepath.Join(dir, resultFile)); dir != "" && err == nil && info.ModTime().Before(began.Add(-10*time.Millisecond)) {
+		fmt.Fprintf(w, "simrun: the reports in %s are still those of an earlier command\n", prose.Printable(dir))
+	}
+}
+
+// warnOfOldFindings counts the scenarios in findingsFolder that are not this command's.
+func (o *output) warnOfOldFindings() {
+	folder := filepath.Join(o.dir, findingsFolder)
+	entries, _ := os.ReadDir(folder) // Without a folder there are none.
+	old := slices.DeleteFunc(entries, func(e os.DirEntry) bool {
+		return slices.ContainsFunc(o.report.Runs, func(r sim.Result) bool { return filepath.Base(r.File) == e.Name() })
+	})
+	if o.dir != "" && len(old) > 0 {
+		fmt.Fprintf(o.stderr, "simrun: %s also holds %s from before\n", prose.Printable(folder), prose.Plural(len(old), "file"))
+	}
 }
 
 func (o *output) add(done outcome) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -13,7 +14,11 @@ import (
 
 // replayCommand returns a shell command that runs the task again.
 func (f *runFlags) replayCommand(t task) string {
-	words := []string{"simrun", asArgument(t.job.Scenario.File)}
+	file, reminder := t.job.Scenario.File, ""
+	if wasPiped(file) {
+		file, reminder = "-", " # with the same scenario on standard input"
+	}
+	words := []string{"simrun", asArgument(file)}
 	if !t.alone {
 		words = append(words, "--match", exactPattern(t.job.Scenario.Name))
 	}
@@ -34,7 +39,13 @@ func (f *runFlags) replayCommand(t task) string {
 	for i, word := range words {
 		words[i] = shellQuote(word)
 	}
-	return strings.Join(words, " ")
+	return strings.Join(words, " ") + reminder
+}
+
+// wasPiped reports whether the name would not lead to the same content again.
+func wasPiped(file string) bool {
+	info, err := os.Stat(file)
+	return file == "-" || file == "/dev/stdin" || strings.HasPrefix(file, "/dev/fd/") || err == nil && !info.Mode().IsRegular()
 }
 
 // exactPattern matches only name, and is printable whatever that holds.

@@ -54,10 +54,12 @@ func Quote(text string) string {
 }
 
 // Printable spells out the control characters in text, so that it takes one line and cannot drive
-// a terminal.
+// a terminal or a CI runner.
 func Printable(text string) string {
 	unsafe := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 	text = strings.ToValidUTF8(text, "\uFFFD")
+	// GitHub's and Azure's runners obey these anywhere in a line.
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "##[", `##\[`), "##vso[", `##vso\[`)
 	if !strings.ContainsFunc(text, unsafe) {
 		return text
 	}

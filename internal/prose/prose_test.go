@@ -33,6 +33,7 @@ func TestQuoteCutsBetweenCharacters(t *testing.T) {
 func TestPrintableSpellsOutWhatCouldDriveATerminal(t *testing.T) {
 	for text, want := range map[string]string{
 		`café "a" \ 🚀`: `café "a" \ 🚀`, "a\r\nb": `a\r\nb`, "\x1b[2J": `\x1b[2J`, "\u009b": `\u009b`, "\u202eabc": `\u202eabc`, "caf\xe9": "caf\uFFFD",
+		"a ##[error]b ##vso[task.complete]": `a ##\[error]b ##vso\[task.complete]`,
 	} {
 		assert.Equal(t, want, prose.Printable(text))
 	}

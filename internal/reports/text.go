@@ -156,7 +156,7 @@ func (p *page) verdict(r sim.Result) {
 func (p *page) caveats(r sim.Result) {
 	const shown = 3
 	for _, state := range r.Invariants {
-		if state.State == sim.Open {
+		if state.State == sim.Open && r.Status != sim.Error {
 			p.line(yellow, strings.TrimSuffix(indent+"open: the run ended before "+state.Name+" was decided: "+state.Detail, ": "))
 		}
 	}

@@ -20,6 +20,10 @@ func (d Diagnostic) String() string {
 	if d.Warning {
 		severity = "warning: "
 	}
+	// At the start of a line, GitHub's runner would take such a name for a command.
+	if strings.HasPrefix(strings.TrimSpace(d.File), "::") {
+		d.File = "./" + d.File
+	}
 	return fmt.Sprintf("%s:%d:%d: %s%s", d.File, d.Line, d.Column, severity, d.Message)
 }
 
