@@ -102,7 +102,7 @@ func NotFound(path string, others ...string) error {
 		others = append(others, entry.Name())
 	}
 	if near := prose.Nearest(base, others); near != "" {
-		return fmt.Errorf("%s: no such file or folder; did you mean %q?", path, near) //nolint:staticcheck // It is a question.
+		return fmt.Errorf("%s: no such file or folder; did you mean %q?", path, near)
 	}
 	return fmt.Errorf("%s: no such file or folder", path)
 }
