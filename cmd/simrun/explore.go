@@ -96,7 +96,7 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 		total = (f.runs-f.shard.Index-1)/f.shard.Count + 1
 	}
 	bar, runs := newProgress(cmd.ErrOrStderr(), total), 0
-	s.Run = k.run
+	s.Run, s.Autoscaler = k.run, k.autoscaler
 	s.Trace = func(ctx context.Context, sc *scenarios.Scenario, trace func(sim.Event)) {
 		job := k.job(sc)
 		job.Trace = trace

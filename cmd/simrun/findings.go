@@ -95,6 +95,14 @@ func (k *keeper) job(sc *scenarios.Scenario) pool.Job {
 	return pool.Job{Scenario: sc, Binary: k.program, Strict: true, Timeout: k.timeout, Patience: k.patience}
 }
 
+func (k *keeper) autoscaler(sc *scenarios.Scenario) sim.Autoscaler {
+	autoscaler, err := autoscalerFor(k.job(sc))
+	if err != nil {
+		return nil // The run will report it.
+	}
+	return autoscaler
+}
+
 func (k *keeper) run(ctx context.Context, sc *scenarios.Scenario, twice bool) sim.Result {
 	flags := k.runFlags
 	if twice {

@@ -62,7 +62,7 @@ func (f *shrinkFlags) shrink(cmd *cobra.Command, args []string) error {
 
 	bar, runs := newProgress(cmd.ErrOrStderr(), -1), 0
 	var last sim.Result
-	f.options.Runs = f.shrinkRuns
+	f.options.Runs, f.options.Autoscaler = f.shrinkRuns, k.autoscaler(sc)
 	finding, err := shrink.Scenario(sc, func(sc *scenarios.Scenario) sim.Result {
 		runs++
 		bar.show("shrinking", runs)

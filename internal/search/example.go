@@ -118,6 +118,7 @@ func (s *Search) shrink(ctx context.Context, e *Example) {
 	}
 	finding, err := shrink.Scenario(e.Scenario, run, shrink.Options{
 		Invariant: e.Symptom.Invariant, Runs: s.ShrinkRuns, KeepCluster: s.Subjects[0].Around != nil,
+		Autoscaler: s.Autoscaler(e.Scenario),
 	})
 	switch {
 	case err == nil:

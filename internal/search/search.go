@@ -37,6 +37,8 @@ type Search struct {
 
 	// Prepare gives a generated scenario what the command line says of the autoscaler.
 	Prepare func(*scenarios.Scenario) *scenarios.Scenario
+	// Autoscaler returns the one that Run would use, or nil.
+	Autoscaler func(*scenarios.Scenario) sim.Autoscaler
 	// Run is called from many goroutines. With twice, a run that does not repeat is an error.
 	Run func(ctx context.Context, sc *scenarios.Scenario, twice bool) sim.Result
 	// Trace runs a scenario for its events.

@@ -37,11 +37,12 @@ func newSearch() *Search {
 	return &Search{
 		Subjects: []explore.Options{{Cloud: scenarios.AWS}}, Seed: 1, Runs: 80, Examples: 2, ShrinkRuns: 25,
 		Shard: reports.Shard{Count: 1}, Jobs: 1, Run: pretend,
-		Prepare:  func(sc *scenarios.Scenario) *scenarios.Scenario { return sc },
-		Trace:    func(context.Context, *scenarios.Scenario, func(sim.Event)) {},
-		Progress: func(*Outcome) {},
-		Found:    func(*Example) error { return nil },
-		Shrunk:   func(*Example, bool) error { return nil },
+		Prepare:    func(sc *scenarios.Scenario) *scenarios.Scenario { return sc },
+		Trace:      func(context.Context, *scenarios.Scenario, func(sim.Event)) {},
+		Autoscaler: func(*scenarios.Scenario) sim.Autoscaler { return nil },
+		Progress:   func(*Outcome) {},
+		Found:      func(*Example) error { return nil },
+		Shrunk:     func(*Example, bool) error { return nil },
 	}
 }
 

@@ -25,6 +25,8 @@ type Options struct {
 	Runs int
 	// KeepCluster leaves the groups, the workloads and the settings as they are.
 	KeepCluster bool
+	// Autoscaler, if set, is asked for its warnings about each simpler scenario.
+	Autoscaler sim.Autoscaler
 }
 
 // Finding is a small scenario that violates an invariant.
@@ -43,9 +45,12 @@ var ErrNoViolation = errors.New("the scenario violates nothing, so there is noth
 
 // Scenario looks for the simplest scenario that still violates the same invariant. It removes steps,
 // groups, workloads and settings, lowers numbers, rounds times and cuts the duration. A run that ends
-// in an error reproduces nothing. The outcome depends only on what run returns, never on the clock.
+// in an error reproduces nothing, and neither does a scenario that earns a new warning. The outcome
+// depends only on what run returns, never on the clock.
 func Scenario(sc *scenarios.Scenario, run func(*scenarios.Scenario) sim.Result, opts Options) (*Finding, error) {
-	s := &shrinker{run: run, budget: cmp.Or(opts.Runs, 300), keepCluster: opts.KeepCluster, tried: map[string]bool{}}
+	s := &shrinker{
+		run: run, autoscaler: opts.Autoscaler, budget: cmp.Or(opts.Runs, 300), keepCluster: opts.KeepCluster, tried: map[string]bool{},
+	}
 	if err := s.begin(sc, opts.Invariant); err != nil {
 		return nil, err
 	}
@@ -64,8 +69,11 @@ func Scenario(sc *scenarios.Scenario, run func(*scenarios.Scenario) sim.Result, 
 type shrinker struct {
 	Finding
 	run         func(*scenarios.Scenario) sim.Result
+	autoscaler  sim.Autoscaler
 	budget      int
 	keepCluster bool
+	// warnings are those of the best scenario.
+	warnings []string
 	// tried holds the text of each scenario that has run.
 	tried map[string]bool
 }
@@ -82,11 +90,11 @@ func (s *shrinker) begin(original *scenarios.Scenario, invariant string) error {
 	for i := range sc.Timeline {
 		sc.Timeline[i].Optional = true
 	}
-	sc, text, err := reload(sc)
+	sc, text, warnings, err := s.reload(sc)
 	if err != nil {
 		return fmt.Errorf("the scenario is not valid: %w", err)
 	}
-	s.Scenario, s.Result, s.Runs, s.tried[text] = sc, s.run(sc), 1, true
+	s.Scenario, s.Result, s.warnings, s.Runs, s.tried[text] = sc, s.run(sc), warnings, 1, true
 	violations := s.Result.Violations
 	switch {
 	case !judged(s.Result):
@@ -159,8 +167,8 @@ func (s *shrinker) try(e edit) bool { return s.Runs < s.budget-2 && s.tryLast(e)
 func (s *shrinker) tryLast(e edit) bool {
 	candidate := scenariofile.Clone(s.Scenario)
 	e(candidate)
-	candidate, text, err := reload(candidate)
-	if err != nil || s.tried[text] || s.Runs >= s.budget {
+	candidate, text, warnings, err := s.reload(candidate)
+	if err != nil || s.anyNew(warnings) || s.tried[text] || s.Runs >= s.budget {
 		return false
 	}
 	s.tried[text] = true
@@ -169,7 +177,7 @@ func (s *shrinker) tryLast(e edit) bool {
 	if s.violation(result) == nil {
 		return false
 	}
-	s.Scenario, s.Result = candidate, result
+	s.Scenario, s.Result, s.warnings = candidate, result, warnings
 	return true
 }
 
@@ -217,15 +225,15 @@ func (s *shrinker) tidy() {
 }
 
 // reload writes the scenario and reads it back, so that only what a file can say is ever run.
-func reload(sc *scenarios.Scenario) (loaded *scenarios.Scenario, text string, err error) {
+func (s *shrinker) reload(sc *scenarios.Scenario) (loaded *scenarios.Scenario, text string, warnings []string, err error) {
 	data, err := scenariofile.Marshal(sc)
 	if err != nil {
-		return nil, "", err
+		return nil, "", nil, err
 	}
-	all, _, err := scenariofile.Load("shrunk", data, registry.Catalogue())
+	all, diagnostics, err := scenariofile.Load("shrunk", data, registry.Catalogue())
 	if err != nil {
-		return nil, "", err
+		return nil, "", nil, err
 	}
 	all[0].File = sc.File
-	return all[0], string(data), nil
+	return all[0], string(data), s.warningsOf(all[0], diagnostics), nil
 }

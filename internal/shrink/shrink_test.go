@@ -9,6 +9,7 @@ import (
 
 	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/internal/shrink"
+	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -150,6 +151,30 @@ func TestAnErrorReproducesNothing(t *testing.T) {
 	}, shrink.Options{})
 	require.NoError(t, err)
 	assert.Len(t, finding.Scenario.Groups, 2)
+}
+
+func TestShrinkEarnsNoNewWarning(t *testing.T) {
+	const text = `
+cloud: aws
+duration: 1h
+groups: [{name: a, size: 2, cpu: 16}]
+workloads:
+  - {name: web, replicas: 2, cpu: 12, group: a}
+timeline:
+  - {at: 5m, resize: {group: a, size: 40}}
+`
+	needsLargePods := func(sc *scenarios.Scenario) sim.Result {
+		if len(sc.Timeline) == 0 || sc.Timeline[0].Resize == nil || len(sc.Workloads) == 0 || sc.Workloads[0].CPU != fixture.Scenario(t, text).Workloads[0].CPU {
+			return sim.Result{Status: sim.Passed}
+		}
+		return sim.Result{Status: sim.Failed, Violations: []sim.Violation{{Invariant: "no-leak", AtSeconds: 600}}}
+	}
+	finding, err := shrink.Scenario(fixture.Scenario(t, text), needsLargePods, shrink.Options{Autoscaler: escalator.New()})
+	require.NoError(t, err)
+	small := finding.Scenario
+	assert.Equal(t, fixture.Scenario(t, text).Groups[0].CPU, small.Groups[0].CPU, "the loader warns of pods that fit no group")
+	assert.Equal(t, "a", small.Workloads[0].Group, "Escalator warns of pods that it does not count")
+	assert.Equal(t, 1, small.Groups[0].Size, "the warning about the resize was there before")
 }
 
 func TestShrinkRefusesWhatDoesNotFail(t *testing.T) {

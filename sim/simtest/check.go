@@ -44,7 +44,7 @@ func Check(t *testing.T, autoscaler sim.Autoscaler, generator *rapid.Generator[*
 	case s.failing != nil && s.result.Status == sim.Error:
 		t.Fatalf("a generated scenario could not be judged:\n\n%s\n%s", marshal(t, s.failing), tell(s.result))
 	case s.failing != nil:
-		s.report(folder, func(sc *scenarios.Scenario) sim.Result { return sim.Run(t.Context(), t, sc, autoscaler, opts) })
+		s.report(folder, autoscaler, func(sc *scenarios.Scenario) sim.Result { return sim.Run(t.Context(), t, sc, autoscaler, opts) })
 	case s.skipped == s.runs:
 		t.Fatalf("every generated scenario was skipped, so nothing was tested: %s", s.result.Reason)
 	case s.skipped > 0:
@@ -78,10 +78,10 @@ func (s *search) record(sc *scenarios.Scenario, r sim.Result) {
 	}
 }
 
-func (s *search) report(folder string, run func(*scenarios.Scenario) sim.Result) {
+func (s *search) report(folder string, autoscaler sim.Autoscaler, run func(*scenarios.Scenario) sim.Result) {
 	s.Helper()
 	unexpected := s.unexpected()
-	finding, err := shrink.Scenario(s.failing, run, shrink.Options{Invariant: unexpected})
+	finding, err := shrink.Scenario(s.failing, run, shrink.Options{Invariant: unexpected, Autoscaler: autoscaler})
 	if err != nil {
 		// A provider's own goroutines can make a failure come and go.
 		s.T.Logf("the scenario could not be shrunk: %v", err)
