@@ -50,7 +50,7 @@ func (c *counter) Parse(r *driver.Request) (*wire.Call, error) {
 		case "add":
 			c.n++
 			for _, s := range c.streams {
-				s.Send([]byte(strconv.Itoa(c.n)))
+				s.SendNews(c.World.Now(), []byte(strconv.Itoa(c.n)))
 			}
 		case "watch":
 			response.Stream = func(s *wire.Stream) { c.streams = append(c.streams, s) }

@@ -18,19 +18,31 @@ type Stream struct {
 // Closed reports whether the stream has ended or the client has gone. A fake then forgets it.
 func (s *Stream) Closed() bool { return s.closed || s.exchange.sink == nil }
 
-// Send sends a chunk that shows some groups. It must not be changed afterwards.
+// Send sends a chunk that shows some groups as they are. It must not be changed afterwards. Stale
+// reads do not hold it up: it has no past to show, and the wait would add to the client's lag.
 func (s *Stream) Send(chunk []byte, shows ...*world.Group) {
+	if !s.Closed() {
+		s.send(0, s.gateway.present(), chunk, shows)
+	}
+}
+
+// SendNews is Send for what happened at some time. Stale reads hold it until their lag after that.
+func (s *Stream) SendNews(happened time.Duration, chunk []byte, shows ...*world.Group) {
 	if s.Closed() {
 		return
 	}
 	g, of := s.gateway, s.gateway.present()
-	var lag time.Duration
-	if stale := g.staleness(s.exchange.call.Op); stale != nil {
-		lag, of.Stale = stale.Lag, true
+	var delay time.Duration
+	if stale, age := g.staleness(s.exchange.call.Op), g.world.Now()-happened; stale != nil && age < stale.Lag {
+		delay, of.Of, of.Stale = stale.Lag-age, happened, true
 		g.falsified(stale)
 	}
-	s.deliver(lag, func() {
-		g.show(shows, of)
+	s.send(delay, of, chunk, shows)
+}
+
+func (s *Stream) send(delay time.Duration, of world.Sight, chunk []byte, shows []*world.Group) {
+	s.deliver(delay, func() {
+		s.gateway.show(shows, of)
 		s.exchange.sink.Send(chunk)
 	})
 }

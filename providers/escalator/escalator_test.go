@@ -57,6 +57,20 @@ timeline:
   - {at: 4m, staleReads: {op: kube.pods.read, lag: 3m, for: 5m}}
   - {at: 5m, scaleWorkload: {name: jobs, replicas: 8}}
 assert: [{always: groups.builds.target == 2, until: 7m}, finally: groups.builds.ready == 3]`, ""},
+		"a stale watch that resumes is late only once": {`
+autoscaler: {kind: escalator}
+timeline:
+  - {at: 1m, staleReads: {op: kube.pods.read, lag: 3m, for: 30m}}
+  - {at: 4m30s, scaleWorkload: {name: jobs, replicas: 5}}
+  - {at: 5m30s, scaleWorkload: {name: jobs, replicas: 20}}
+assert: [{always: groups.builds.target <= 3, until: 8m30s}, {always: groups.builds.target > 3, from: 9m30s}]`, ""},
+		"a stale watch's first listing is not late": {`
+autoscaler: {kind: escalator}
+timeline:
+  - {at: 1m, staleReads: {op: kube.pods.read, lag: 10m, for: 30m}}
+  - {at: 2m, scaleWorkload: {name: jobs, replicas: 20}}
+  - {at: 3m, restart: {}}
+assert: [{always: groups.builds.target == 2, until: 3m}, {always: groups.builds.target > 3, from: 6m}]`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			sc := fixture.Scenario(t, builds+c.text)

@@ -78,6 +78,9 @@ func (w *watcher) open(timeout time.Duration) {
 		if streamsList && w.AllowWatchBookmarks {
 			w.bookmark(map[string]string{metav1.InitialEventsAnnotationKey: "true"})
 		}
+		if chunk, shows := w.take(); chunk != nil {
+			w.stream.Send(chunk, shows...)
+		}
 	case w.version == 0:
 	case w.version < t.oldest:
 		w.fail(apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", w.version, t.oldest)))
@@ -85,10 +88,10 @@ func (w *watcher) open(timeout time.Duration) {
 	default:
 		for _, c := range t.since(w.version) {
 			w.notice(c)
+			w.flush(c.at)
 			c.forget()
 		}
 	}
-	w.flush()
 	t.watchers = append(t.watchers, w)
 	t.api.after(timeout, &w.timeout, w.expire)
 }
@@ -103,7 +106,7 @@ func (w *watcher) expire() {
 	t.watchers = slices.DeleteFunc(t.watchers, func(other *watcher) bool { return other == w })
 	if w.AllowWatchBookmarks && w.seen < t.latest {
 		w.bookmark(nil)
-		w.flush()
+		w.flush(t.api.world.Now())
 	}
 	w.stream.Close()
 }
@@ -112,7 +115,7 @@ func (t *table) broadcast(c change) {
 	for _, w := range t.watchers {
 		if !w.stream.Closed() && c.after.version > w.version {
 			w.notice(c)
-			w.flush()
+			w.flush(c.at)
 		}
 	}
 }
@@ -157,13 +160,22 @@ func (w *watcher) fail(err error) {
 	w.stream.Close()
 }
 
-func (w *watcher) flush() {
-	if len(w.events) == 1 {
-		w.stream.Send(w.events[0], w.shows...)
-	} else if len(w.events) > 1 {
-		w.stream.Send(slices.Concat(w.events...), w.shows...)
+func (w *watcher) flush(happened time.Duration) {
+	if chunk, shows := w.take(); chunk != nil {
+		w.stream.SendNews(happened, chunk, shows...)
 	}
+}
+
+// take returns what is yet to be sent, or nil.
+func (w *watcher) take() (chunk []byte, shows []*world.Group) {
+	if len(w.events) == 1 {
+		chunk = w.events[0]
+	} else if len(w.events) > 1 {
+		chunk = slices.Concat(w.events...)
+	}
+	shows = w.shows
 	w.events, w.shows = nil, nil
+	return chunk, shows
 }
 
 // DropWatches ends the watches of a resource, or of all for "*", and forgets its history, so that a
