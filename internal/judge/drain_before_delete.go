@@ -29,18 +29,45 @@ type mark struct{ applied, says, stripped time.Duration }
 
 var noMark = mark{world.Never, world.Never, world.Never}
 
+// resendPause is the longest that a client library waits before it sends the same body again.
+const resendPause = 5 * time.Second
+
+// resends follows each write to the cluster that faults are failing, from its first attempt.
+type resends map[string]struct{ first, lastFailed time.Duration }
+
+func (all resends) note(r *world.Request, now time.Duration) {
+	if r.Op.Cloud || !r.Op.Write {
+		return
+	}
+	write := r.Op.Name + " " + r.Summary
+	run := all[write]
+	run.first, run.lastFailed = all.firstSent(r), now
+	if all[write] = run; !r.Failed || !r.Spoiled {
+		delete(all, write)
+	}
+}
+
+func (all resends) firstSent(r *world.Request) time.Duration {
+	if run, failing := all[r.Op.Name+" "+r.Summary]; failing && r.Sent-run.lastFailed <= resendPause {
+		return run.first
+	}
+	return r.Sent
+}
+
 func drainBeforeDelete(check *check) {
-	marks := map[*world.Server]mark{}
+	marks, resent := map[*world.Server]mark{}, resends{}
 	check.on(func(c *world.Change) {
 		s := c.Server
 		switch {
+		case c.Kind == world.Answered:
+			resent.note(c.Request, check.world.Now())
 		case s == nil:
 		case !c.Was.Marked && s.State.Marked:
 			// Someone else's mark carries whatever time they gave it.
 			m := mark{applied: check.world.Now(), says: -world.Never / 2, stripped: world.Never}
 			if r := c.Cause.Request; r != nil {
-				// A mark records whole seconds, from a moment before its request went out.
-				m.says = r.Sent.Truncate(time.Second) - time.Second
+				// A mark records whole seconds, from a moment before its request first went out.
+				m.says = resent.firstSent(r).Truncate(time.Second) - time.Second
 			}
 			marks[s] = m
 		case c.Was.Marked && !s.State.Marked && byStep(c):

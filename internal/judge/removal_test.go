@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/contract"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
@@ -128,6 +129,25 @@ func TestDrainBeforeDelete(t *testing.T) {
 	withGrace := func(sc *scenarios.Scenario, policy *contract.Policy) {
 		sc.Workloads[0].Replicas, policy.HardGrace = 1, 10*time.Minute
 	}
+	// It removes the node ten minutes after the first of four attempts to mark it.
+	throttledMark := func(pause time.Duration) func(*past) {
+		return func(p *past) {
+			attempt := func() *world.Request {
+				return &world.Request{Op: catalogue.Op{Name: "kube.nodes.update", Write: true}, Summary: "+taint", Sent: p.Now()}
+			}
+			for range 3 {
+				r := attempt()
+				r.Failed, r.Spoiled = true, true
+				p.Emit(world.Change{Kind: world.Answered, Request: r})
+				p.wait(pause)
+			}
+			p.As(world.Cause{Actor: world.Autoscaler, Request: attempt()}, func() {
+				p.edit(0, func(s *world.NodeSpec) { s.Taints = []scenarios.Taint{{Key: "ToBeDeletedByClusterAutoscaler", Effect: world.NoSchedule}} })
+			})
+			p.wait(10*time.Minute - 3*pause)
+			p.remove(0)
+		}
+	}
 	tolerant := func(sc *scenarios.Scenario, _ *contract.Policy) {
 		sc.Workloads[0].Tolerations = []scenarios.Toleration{{Operator: "Exists"}}
 	}
@@ -145,6 +165,8 @@ func TestDrainBeforeDelete(t *testing.T) {
 		trial{"a DaemonSet pod", "held", func(sc *scenarios.Scenario, _ *contract.Policy) { sc.Workloads[0].DaemonSet = true }, func(p *past) { p.remove(0) }},
 		trial{"after the hard grace", "held", withGrace, func(p *past) { p.mark(0); p.wait(10 * time.Minute); p.remove(0) }},
 		trial{"before the hard grace", "violated", withGrace, func(p *past) { p.mark(0); p.wait(9 * time.Minute); p.remove(0) }},
+		trial{"the hard grace runs from a throttled mark's first attempt", "held", withGrace, throttledMark(time.Second)},
+		trial{"but not from an attempt that it gave up", "violated", withGrace, throttledMark(time.Minute)},
 		trial{"a cloud that drains", "held", replicas(1), func(p *past) {
 			p.mark(0)
 			p.resize(3)
