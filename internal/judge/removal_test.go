@@ -142,7 +142,9 @@ func TestDrainBeforeDelete(t *testing.T) {
 				p.wait(pause)
 			}
 			p.As(world.Cause{Actor: world.Autoscaler, Request: attempt()}, func() {
-				p.edit(0, func(s *world.NodeSpec) { s.Taints = []scenarios.Taint{{Key: "ToBeDeletedByClusterAutoscaler", Effect: world.NoSchedule}} })
+				p.edit(0, func(s *world.NodeSpec) {
+					s.Taints = []scenarios.Taint{{Key: "ToBeDeletedByClusterAutoscaler", Effect: world.NoSchedule}}
+				})
 			})
 			p.wait(10*time.Minute - 3*pause)
 			p.remove(0)
