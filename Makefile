@@ -16,7 +16,7 @@ test:
 
 differential:
 	@test -n "$(SIMRUN_KUBE_BIN)" || { echo 'Set SIMRUN_KUBE_BIN to a folder that holds kube-apiserver and etcd. See docs/fidelity.md.' >&2; exit 2; }
-	SIMRUN_KUBE_BIN="$(abspath $(SIMRUN_KUBE_BIN))" go test -count 1 -timeout 60m -v ./internal/fake/kube/differential
+	SIMRUN_KUBE_BIN="$(abspath $(SIMRUN_KUBE_BIN))" go test -count 1 -timeout 60m -v ./internal/apiserver/differential
 
 lint:
 	go vet ./...

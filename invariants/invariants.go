@@ -1,72 +1,74 @@
-// Package invariants lets a Go test add its own invariants to the built-in ones.
+// Package invariants holds every check that a run is held to, one in each file, and lets a Go test
+// add its own. A check reads the simulated world and the record of who changed what, never the
+// autoscaler's log.
 package invariants
 
-import "time"
+import (
+	"slices"
 
-// Custom is an invariant written in Go.
-type Custom struct {
-	// Name must differ from those of the other invariants.
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/judge"
+)
+
+// Invariant is one promise that runs are checked against.
+type Invariant struct {
+	defined
 	Name string
-	// Check is called at time 0, after each instant at which the cluster changed or the autoscaler
-	// made a request, and at the end. Its first error or panic is a violation. It must not block,
-	// keep the View, or call a testing.T.
-	Check func(View) error
+	// Promise says in one sentence what holds. It is empty for a Custom.
+	Promise string
+	// Settings are the keys that tune it in a scenario's invariants section.
+	Settings []string
 }
 
-// View is the cluster at one instant, as a scenario's assertions see it. Only simrun implements it.
-type View interface {
-	// Now is the time since the run began.
-	Now() time.Duration
-	// Ended reports whether this is the last instant of the run.
-	Ended() bool
-	// Groups returns the scenario's groups by name. One that is not there yet is all zeroes.
-	Groups() map[string]Group
-	// Nodes returns, by names such as workers-0, the servers that exist.
-	Nodes() map[string]Node
-	// Workloads returns the workloads by name.
-	Workloads() map[string]Workload
-	// Calls counts the requests so far, failed ones too, for an operation or a pattern such as cloud.write.
-	Calls(op string) int
+// defined is embedded under a name that is not exported.
+type defined = judge.Defined
 
-	// sealed lets View gain methods without breaking anyone.
-	sealed()
+// List returns the built-in invariants and then the custom ones, in the order of a result.
+func List(custom ...Custom) []Invariant {
+	definitions := slices.Clone(builtin)
+	for _, c := range custom {
+		definitions = append(definitions, judge.Definition{Invariant: catalog.Invariant{Name: c.Name}, Start: c.start})
+	}
+	all := make([]Invariant, len(definitions))
+	for i, d := range definitions {
+		all[i] = Invariant{defined: d, Name: d.Name, Promise: d.Promise, Settings: slices.Clone(d.Settings)}
+	}
+	return all
 }
 
-// Group is a group as an assertion sees it.
-type Group struct {
-	Target int `cel:"target"`
-	Min    int `cel:"min"`
-	Max    int `cel:"max"`
-	// Servers counts the members that exist, booting and deleting ones too.
-	Servers int `cel:"servers"`
-	// Ready counts the working servers, and Schedulable those of them with no mark or cordon.
-	Ready       int `cel:"ready"`
-	Schedulable int `cel:"schedulable"`
-	// Marked counts the servers that are marked for a deletion that has not begun.
-	Marked       int `cel:"marked"`
-	Unregistered int `cel:"unregistered"`
-	// Outside counts the servers that were launched for it and are in no group.
-	Outside int `cel:"outside"`
-	// Launched and Removed count from time 0.
-	Launched int           `cel:"launched"`
-	Removed  int           `cel:"removed"`
-	Oldest   time.Duration `cel:"oldest"`
-	// NodeHours is for how long its servers have existed since time 0, and Cost that at its price.
-	NodeHours float64 `cel:"nodeHours"`
-	Cost      float64 `cel:"cost"`
+var builtin = []judge.Definition{
+	intendedCount,
+	onlyChosenVictims,
+	withinBounds,
+	drainBeforeDelete,
+	noStaleMarks,
+	demandMet,
+	noSurplus,
+	minimumRestored,
+	noOvershoot,
+	noLeak,
+	noThrash,
+	noWedge,
+	noCrash,
+	groupsDiscovered,
+	maxNodeAge,
+	callBudget,
+	assertions,
+	stepFired,
 }
 
-// Node is a server and its Node, as an assertion sees them.
-type Node struct {
-	Exists   bool `cel:"exists"`
-	Ready    bool `cel:"ready"`
-	Marked   bool `cel:"marked"`
-	Cordoned bool `cel:"cordoned"`
+// always adapts a check that can always be started.
+func always(start func(*judge.Check)) func(*judge.Check) error {
+	return func(check *judge.Check) error {
+		start(check)
+		return nil
+	}
 }
 
-// Workload counts a workload's pods, as an assertion sees them.
-type Workload struct {
-	Running int `cel:"running"`
-	Pending int `cel:"pending"`
-	Evicted int `cel:"evicted"`
+// setting returns a scenario's setting, or the default.
+func setting[T any](value *T, fallback T) T {
+	if value != nil {
+		return *value
+	}
+	return fallback
 }

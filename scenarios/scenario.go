@@ -2,7 +2,12 @@
 // Scenario that simtest.Parse or explore.Scenarios returns has every default filled in.
 package scenarios
 
-import "time"
+import (
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+)
 
 // The clouds that a scenario can name.
 const (
@@ -120,10 +125,11 @@ type Toleration struct {
 
 // Tolerates applies Kubernetes' matching rule.
 func (t Toleration) Tolerates(taint Taint) bool {
-	if t.Effect != "" && t.Effect != taint.Effect || t.Key != "" && t.Key != taint.Key {
-		return false
+	toleration := corev1.Toleration{
+		Key: t.Key, Operator: corev1.TolerationOperator(t.Operator), Value: t.Value, Effect: corev1.TaintEffect(t.Effect),
 	}
-	return t.Operator == "Exists" || t.Value == taint.Value
+	against := corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect)}
+	return toleration.ToleratesTaint(logr.Discard(), &against, false)
 }
 
 // Workload is a set of like pods and the controller that owns them.

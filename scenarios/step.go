@@ -46,7 +46,9 @@ type Step struct {
 func (s Step) Verb() string {
 	v := reflect.ValueOf(&s).Elem()
 	for i := range v.NumField() {
-		if field := v.Field(i); field.Kind() == reflect.Pointer && !field.IsNil() && field.Type() != reflect.TypeFor[*Repeat]() {
+		field := v.Field(i)
+		if field.Kind() == reflect.Pointer && !field.IsNil() &&
+			field.Type() != reflect.TypeFor[*Repeat]() {
 			return v.Type().Field(i).Tag.Get("yaml")
 		}
 	}

@@ -30,8 +30,11 @@ func figuresOf(w *world.World) *Figures {
 	round := func(x float64) float64 { return math.Round(x*1e4) / 1e4 }
 	usage, wait := w.Usage(), w.PodWait()
 	f := &Figures{
-		NodeHours: round(usage.NodeHours), GroupNodeHours: map[string]float64{}, Cost: round(usage.Cost), Evictions: usage.Evictions,
-		PodWait: PodWait{wait.Pods, wait.Median.Seconds(), wait.P95.Seconds(), wait.Longest.Seconds()},
+		NodeHours:      round(usage.NodeHours),
+		GroupNodeHours: map[string]float64{},
+		Cost:           round(usage.Cost),
+		Evictions:      usage.Evictions,
+		PodWait:        PodWait{wait.Pods, wait.Median.Seconds(), wait.P95.Seconds(), wait.Longest.Seconds()},
 	}
 	for _, g := range w.Groups {
 		f.GroupNodeHours[g.Name] = round(f.GroupNodeHours[g.Name] + w.NodeHours(g))

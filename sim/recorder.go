@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"hash"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/world"
 )
 
-// recorder turns the ledger into the trace, its hash and the story.
+// recorder turns the ledger into the trace, its hash and the story. It is the engine's Witness.
 type recorder struct {
 	world  *world.World
 	trace  func(Event)
@@ -29,7 +29,7 @@ type recorder struct {
 	refused map[*world.Group]string
 	scratch []byte
 
-	targets             map[*world.Group]contract.Bounds
+	targets             map[*world.Group]autoscaler.Bounds
 	violations, excused []Violation
 }
 
@@ -39,7 +39,13 @@ type heldEvent struct {
 }
 
 func newRecorder(w *world.World, trace func(Event)) *recorder {
-	r := &recorder{world: w, trace: trace, hash: sha256.New(), targets: map[*world.Group]contract.Bounds{}, refused: map[*world.Group]string{}}
+	r := &recorder{
+		world:   w,
+		trace:   trace,
+		hash:    sha256.New(),
+		targets: map[*world.Group]autoscaler.Bounds{},
+		refused: map[*world.Group]string{},
+	}
 	w.Observe(r.observe)
 	return r
 }
@@ -61,9 +67,9 @@ func (r *recorder) opening() {
 func (r *recorder) observe(c *world.Change) {
 	switch g := c.Group; c.Kind {
 	case world.GroupCreated:
-		r.targets[g] = contract.Bounds{Min: g.Target, Max: g.Target}
+		r.targets[g] = autoscaler.Bounds{Min: g.Target, Max: g.Target}
 	case world.TargetChanged:
-		r.targets[g] = contract.Bounds{Min: min(r.targets[g].Min, c.To), Max: max(r.targets[g].Max, c.To)}
+		r.targets[g] = autoscaler.Bounds{Min: min(r.targets[g].Min, c.To), Max: max(r.targets[g].Max, c.To)}
 	case world.Requested:
 		r.holding = true
 		if groups := c.Request.Groups; len(groups) == 1 {
@@ -113,7 +119,7 @@ func (r *recorder) size(g *world.Group) Size {
 }
 
 func (r *recorder) request(request *world.Request) {
-	told := !request.Incidental && (request.Op.Write || request.Spoiled)
+	told := !request.Incidental && (request.Op.Write || request.Faulted)
 	if !told && r.trace == nil {
 		return
 	}
@@ -137,7 +143,13 @@ func (r *recorder) request(request *world.Request) {
 }
 
 func (r *recorder) event(kind EventKind, actor world.Actor, g *world.Group, text string) Event {
-	e := Event{AtSeconds: r.world.Now().Seconds(), Kind: kind, Actor: actor.String(), Text: text, Hashed: kind == EventChange || kind == EventPod}
+	e := Event{
+		AtSeconds: r.world.Now().Seconds(),
+		Kind:      kind,
+		Actor:     actor.String(),
+		Text:      text,
+		Hashed:    kind == EventChange || kind == EventPod,
+	}
 	if cause := r.world.Cause().Request; cause != nil && (kind == EventChange || kind == EventViolation) {
 		e.Request = cause.Number
 	}
@@ -174,27 +186,40 @@ func (r *recorder) publish(e Event, told bool) {
 
 const mostFaults = 1000
 
-// follow records how long a step's fault lasts.
-func (r *recorder) follow(step string, f *world.Fault) {
+// Fault records how long a step's fault lasts.
+func (r *recorder) Fault(step string, f *world.Fault) {
 	if i := len(r.faults); i < mostFaults {
-		r.faults = append(r.faults, Fault{Step: step, FromSeconds: r.world.Now().Seconds(), UntilSeconds: r.world.Scenario.Duration.Seconds()})
+		r.faults = append(
+			r.faults,
+			Fault{Step: step, FromSeconds: r.world.Now().Seconds(), UntilSeconds: r.world.Scenario.Duration.Seconds()},
+		)
 		f.Over = func() { r.faults[i].UntilSeconds = r.world.Now().Seconds() }
 	}
 }
 
-func (r *recorder) process(text string) {
+func (r *recorder) Note(text string) {
 	r.add(r.event(EventProcess, world.Autoscaler, nil, text), true)
 }
 
-func (r *recorder) log(line string) {
+func (r *recorder) Log(line string) {
 	if r.trace != nil {
 		r.trace(r.event(EventLog, world.Autoscaler, nil, line))
 	}
 }
 
+func (r *recorder) Settle() { r.judge.Settle() }
+
 func (r *recorder) violation(v judge.Violation) {
 	e := r.event(EventViolation, world.Autoscaler, v.Group, v.Invariant+": "+v.Message)
-	result := Violation{Invariant: v.Invariant, AtSeconds: e.AtSeconds, Group: e.Group, Message: v.Message, Excuse: v.Excuse, Line: v.Line, Stack: v.Stack}
+	result := Violation{
+		Invariant: v.Invariant,
+		AtSeconds: e.AtSeconds,
+		Group:     e.Group,
+		Message:   v.Message,
+		Excuse:    v.Excuse,
+		Line:      v.Line,
+		Stack:     v.Stack,
+	}
 	if v.Excuse == "" {
 		r.violations = append(r.violations, result)
 	} else {

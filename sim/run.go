@@ -2,21 +2,21 @@
 package sim
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"testing"
 	"time"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/engine"
+	"github.com/simrun/simrun/internal/marks"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // Autoscaler is the code under test. It comes from providers/adapter, providers/binary,
 // providers/escalator or providers/reference, or from None.
-type Autoscaler interface{ contract.Autoscaler }
+type Autoscaler interface{ autoscaler.Autoscaler }
 
 // Options adjust one run.
 type Options struct {
@@ -37,11 +37,20 @@ type Options struct {
 // Run runs a scenario from simtest.Parse or explore.Scenarios to its end, or until ctx ends.
 // In-process autoscalers need t, for the synctest bubble, and take turns since they share the
 // process's globals. After a result with Stacks, the stuck goroutines remain, so the process should end.
-func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, autoscaler Autoscaler, opts Options) (r Result) {
+func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, underTest Autoscaler, opts Options) (r Result) {
 	began := time.Now()
 	r = Result{
-		Name: sc.Name, Description: sc.Description, File: sc.File, Line: sc.Line, Seed: sc.Seed, Autoscaler: Identity{Kind: sc.Autoscaler.Kind},
-		Violations: []Violation{}, Excused: []Violation{}, Invariants: []InvariantState{}, Groups: map[string]GroupResult{}, Steps: []StepResult{},
+		Name:        sc.Name,
+		Description: sc.Description,
+		File:        sc.File,
+		Line:        sc.Line,
+		Seed:        sc.Seed,
+		Autoscaler:  Identity{Kind: sc.Autoscaler.Kind},
+		Violations:  []Violation{},
+		Excused:     []Violation{},
+		Invariants:  []InvariantState{},
+		Groups:      map[string]GroupResult{},
+		Steps:       []StepResult{},
 	}
 	defer func() {
 		for _, list := range []*[]string{&r.Autoscaler.Args, &r.Autoscaler.IgnoredArgs, &r.Autoscaler.Defects} {
@@ -50,18 +59,18 @@ func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, autoscaler A
 		r.WallSeconds = time.Since(began).Seconds()
 	}()
 
-	plan, err := contract.PlanFor(autoscaler, sc)
+	plan, err := autoscaler.PlanFor(underTest, sc)
 	if err == nil {
 		r.Autoscaler = Identity(plan.Identity)
 		err = play(ctx, t, sc, plan, opts, &r)
 	}
-	var skip *contract.Skip
-	var failure *harnessFailure
+	var skip *autoscaler.Skip
+	var failure *engine.Failure
 	switch {
 	case errors.As(err, &skip):
 		r.Status, r.Reason = Skipped, skip.Reason
 	case errors.As(err, &failure):
-		r.Status, r.Reason, r.Stacks = Error, failure.message, failure.stacks
+		r.Status, r.Reason, r.Stacks = Error, failure.Message, failure.Stacks
 	case err != nil:
 		r.Status, r.Reason = Error, err.Error()
 	default:
@@ -73,53 +82,12 @@ func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, autoscaler A
 	return r
 }
 
-func play(ctx context.Context, t *testing.T, sc *scenarios.Scenario, plan *contract.Plan, opts Options, r *Result) error {
-	if plan.Main == nil && slices.ContainsFunc(sc.Timeline, func(s scenarios.Step) bool { return s.Call != nil }) {
-		return &contract.Skip{Reason: "a call step needs an autoscaler that runs in-process"}
-	}
-	e, err := newEngine(sc, plan, opts)
-	if err != nil {
-		return err
-	}
-	switch {
-	case plan.Driver != nil:
-		err = plan.Driver(ctx, e)
-	case plan.Main != nil:
-		var reachable bool
-		if reachable, err = runInBubble(ctx, t, e, plan, cmp.Or(opts.Patience, 30*time.Second)); !reachable {
-			return err
-		}
-	default:
-		err = runUnattended(ctx, e)
-	}
-	if err = cmp.Or(e.err(), err); err == nil && !e.Done() {
-		err = errors.New("the run stopped before its end")
-	}
-	e.finish(r, err == nil)
-	return err
-}
-
-// harnessFailure is an error that comes with stacks.
-type harnessFailure struct{ message, stacks string }
-
-func (f *harnessFailure) Error() string { return f.message }
-
 // None returns the absence of an autoscaler, for scenarios about the cloud alone.
-func None() Autoscaler { return contract.Planner(planNone) }
+func None() Autoscaler { return autoscaler.Planner(planNone) }
 
-func planNone(*scenarios.Scenario) (*contract.Plan, error) {
-	return &contract.Plan{
-		Identity: contract.Identity{Kind: scenarios.KindNone},
-		Policy:   func(scenarios.Group) contract.Policy { return contract.Policy{Unmanaged: true} },
+func planNone(*scenarios.Scenario) (*autoscaler.Plan, error) {
+	return &autoscaler.Plan{
+		Identity: autoscaler.Identity{Kind: scenarios.KindNone},
+		Policy:   func(scenarios.Group) autoscaler.Policy { return autoscaler.Policy{Unmanaged: true, Marks: marks.Any} },
 	}, nil
-}
-
-func runUnattended(ctx context.Context, e *engine) error {
-	for !e.Done() {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		e.Advance(e.Next())
-	}
-	return nil
 }

@@ -24,7 +24,8 @@ func (s *story) add(e Event) {
 		s.kept = append(s.kept, e)
 		return
 	}
-	if s.recent = append(s.recent, e); len(s.recent) == 2*storyLeadUp {
+	s.recent = append(s.recent, e)
+	if len(s.recent) == 2*storyLeadUp {
 		s.forgetAllBut(storyLeadUp)
 	}
 	if e.Kind == EventViolation {
@@ -43,7 +44,10 @@ func (s *story) forgetAllBut(n int) {
 func (s *story) events() []Event {
 	events := slices.Clip(s.kept)
 	if s.skipped > 0 {
-		events = append(events, Event{AtSeconds: s.recent[0].AtSeconds, Kind: EventGap, Text: fmt.Sprintf("%d events left out", s.skipped)})
+		events = append(
+			events,
+			Event{AtSeconds: s.recent[0].AtSeconds, Kind: EventGap, Text: fmt.Sprintf("%d events left out", s.skipped)},
+		)
 	}
 	return append(events, s.recent...)
 }

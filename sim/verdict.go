@@ -22,14 +22,19 @@ func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
 	var bugs knownbugs.Bugs
 	if !opts.Strict {
 		var err error
-		if bugs, err = knownbugs.Of(sc.Known, r.Autoscaler.Kind, r.Autoscaler.Version); err != nil {
+		bugs, err = knownbugs.Of(sc.Known, r.Autoscaler.Kind, r.Autoscaler.Version)
+		if err != nil {
 			return Error, err.Error()
 		}
 	}
 	var whys []string
 	for _, known := range bugs {
 		if missing := except(known.Violates, violated); len(missing) > 0 {
-			return Failed, fmt.Sprintf("the known bug on line %d no longer violates %s: if it is fixed, remove the entry or limit its versions", known.Line, list(missing))
+			return Failed, fmt.Sprintf(
+				"the known bug on line %d no longer violates %s: if it is fixed, remove the entry or limit its versions",
+				known.Line,
+				list(missing),
+			)
 		}
 		whys = append(whys, known.Why)
 	}

@@ -1,9 +1,9 @@
 package main
 
 import (
-	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/contract"
-	"github.com/simrun/simrun/internal/pool"
+	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/providers/binary"
 	"github.com/simrun/simrun/providers/escalator"
@@ -13,7 +13,11 @@ import (
 )
 
 var kinds = []string{
-	scenarios.KindReference, scenarios.KindEscalator, scenarios.KindClusterAutoscaler, scenarios.KindCommand, scenarios.KindNone,
+	scenarios.KindReference,
+	scenarios.KindEscalator,
+	scenarios.KindClusterAutoscaler,
+	scenarios.KindCommand,
+	scenarios.KindNone,
 }
 
 // inProcess holds the kinds that need no binary.
@@ -24,8 +28,8 @@ var inProcess = map[string]sim.Autoscaler{
 }
 
 // vocabulary is every word that a scenario can use here.
-func vocabulary() catalogue.Catalogue {
-	cat := registry.Catalogue()
+func vocabulary() catalog.Catalog {
+	cat := registry.Catalog()
 	cat.Defects = reference.Defects()
 	return cat
 }
@@ -52,7 +56,7 @@ func autoscalerFor(job pool.Job) (sim.Autoscaler, error) {
 	if autoscaler, ok := inProcess[kind]; ok {
 		return autoscaler, nil
 	}
-	return nil, &contract.Skip{Reason: "the autoscaler " + kind + " needs --binary or --image"}
+	return nil, &autoscaler.Skip{Reason: "the autoscaler " + kind + " needs --binary or --image"}
 }
 
 func defectNames() (names []string) {

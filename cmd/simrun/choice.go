@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/simrun/simrun/internal/contract"
-	"github.com/simrun/simrun/internal/images"
-	"github.com/simrun/simrun/internal/pool"
+	"github.com/simrun/simrun/cmd/simrun/internal/images"
+	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/providers/reference"
@@ -86,13 +86,14 @@ func (c *choice) resolve(ctx context.Context, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if c.programKind = program.Kind(); c.kind != "" && c.kind != c.programKind {
+	c.programKind = program.Kind()
+	if c.kind != "" && c.kind != c.programKind {
 		return fmt.Errorf("--autoscaler is %s, but the program is of the kind %s", c.kind, c.programKind)
 	}
 	return nil
 }
 
-// job returns the scenario as the command line changes it. It returns a *contract.Skip, with the job, if
+// job returns the scenario as the command line changes it. It returns a *autoscaler.Skip, with the job, if
 // the two do not go together.
 func (c *choice) job(original *scenarios.Scenario) (pool.Job, error) {
 	sc := *original
@@ -104,7 +105,10 @@ func (c *choice) job(original *scenarios.Scenario) (pool.Job, error) {
 	}
 
 	// What counts as a flag depends on the program that gets it.
-	merged, err := scenariofile.WithArgs(scenarios.Autoscaler{Kind: cmp.Or(c.programKind, a.Kind), Args: a.Args}, c.extraArgs)
+	merged, err := scenariofile.WithArgs(
+		scenarios.Autoscaler{Kind: cmp.Or(c.programKind, a.Kind), Args: a.Args},
+		c.extraArgs,
+	)
 	if err != nil {
 		return job, fmt.Errorf(`after "--": %w`, err)
 	}
@@ -117,27 +121,28 @@ func (c *choice) job(original *scenarios.Scenario) (pool.Job, error) {
 
 	for _, name := range c.defects {
 		if a.Kind != scenarios.KindReference {
-			return job, &contract.Skip{Reason: "--defect is for the reference, and its autoscaler is " + a.Kind}
+			return job, &autoscaler.Skip{Reason: "--defect is for the reference, and its autoscaler is " + a.Kind}
 		}
 		if cloud := c.defectCloud[name]; (cloud == "" || cloud == sc.Cloud) && !slices.Contains(a.Defects, name) {
 			a.Defects = append(slices.Clone(a.Defects), name)
 		}
 	}
-	if len(c.defects) > 0 && !slices.ContainsFunc(c.defects, func(name string) bool { return slices.Contains(a.Defects, name) }) {
-		return job, &contract.Skip{Reason: strings.Join(c.defects, " and ") + " cannot apply on " + sc.Cloud}
+	if len(c.defects) > 0 &&
+		!slices.ContainsFunc(c.defects, func(name string) bool { return slices.Contains(a.Defects, name) }) {
+		return job, &autoscaler.Skip{Reason: strings.Join(c.defects, " and ") + " cannot apply on " + sc.Cloud}
 	}
 	return job, nil
 }
 
-// mismatch returns a *contract.Skip if settings cannot go to the kind that replaces their own.
+// mismatch returns a *autoscaler.Skip if settings cannot go to the kind that replaces their own.
 func mismatch(written scenarios.Autoscaler, kind string) error {
 	if written.Kind == kind {
 		return nil
 	}
 	sharesFlags := written.Kind == scenarios.KindClusterAutoscaler && kind == scenarios.KindReference
-	err := contract.Unsuited(written, kind)
+	err := autoscaler.Unsuited(written, kind)
 	if err == nil && len(written.Args) > 0 && !sharesFlags {
-		err = &contract.Skip{Reason: "its args are for the autoscaler " + written.Kind}
+		err = &autoscaler.Skip{Reason: "its args are for the autoscaler " + written.Kind}
 	}
 	return err
 }

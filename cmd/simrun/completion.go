@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/sources"
 )
 
@@ -16,7 +16,7 @@ func addCompletions(root *cobra.Command) {
 	for _, cmd := range append(root.Commands(), root) {
 		values := map[string]func() []string{
 			"autoscaler": func() []string { return slices.Sorted(maps.Keys(inProcess)) },
-			"cloud":      func() []string { return catalogue.CloudNames },
+			"cloud":      func() []string { return registry.Catalog().CloudNames() },
 			"defect":     defectNames,
 			"fail-on":    func() []string { return conditions },
 			"format":     func() []string { return formats },
@@ -27,9 +27,12 @@ func addCompletions(root *cobra.Command) {
 		}
 		for flag, list := range values {
 			// It fails on a command without the flag.
-			_ = cmd.RegisterFlagCompletionFunc(flag, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-				return list(), cobra.ShellCompDirectiveNoFileComp
-			})
+			_ = cmd.RegisterFlagCompletionFunc(
+				flag,
+				func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+					return list(), cobra.ShellCompDirectiveNoFileComp
+				},
+			)
 		}
 		if cmd.Flags().Lookup("match") != nil {
 			cmd.ValidArgsFunction = completePath

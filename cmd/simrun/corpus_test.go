@@ -12,6 +12,7 @@ import (
 
 	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -73,7 +74,7 @@ func shortestWitnesses(corpus []*scenarios.Scenario) map[string]witness {
 
 func TestTheCorpusFailsWithoutAnyOneInvariant(t *testing.T) {
 	witnesses := shortestWitnesses(fixture.Corpus(t, ""))
-	for _, invariant := range judge.Catalogue() {
+	for _, invariant := range registry.Catalog().Invariants {
 		t.Run(invariant.Name, func(t *testing.T) {
 			w, found := witnesses[invariant.Name]
 			require.True(t, found, "no defect and no Escalator bug in the corpus violates it")
@@ -94,7 +95,12 @@ func TestTheTrackRecordHasEveryIncidentAndKnownBug(t *testing.T) {
 			assert.NotEmpty(t, sc.Source, sc.Name)
 		}
 		if sc.Source != "" || len(sc.Known) > 0 {
-			assert.True(t, slices.Contains(strings.Split(string(record), "`"), sc.Name), "docs/track-record.md lacks %s", sc.Name)
+			assert.True(
+				t,
+				slices.Contains(strings.Split(string(record), "`"), sc.Name),
+				"docs/track-record.md lacks %s",
+				sc.Name,
+			)
 		}
 	}
 }

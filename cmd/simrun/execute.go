@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/simrun/simrun/internal/pool"
+	"github.com/simrun/simrun/cmd/simrun/internal/pool"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
@@ -42,7 +42,8 @@ func (f *runFlags) execute(ctx context.Context, tasks []task, out *output) error
 	var err error
 	for o := range pool.InOrder(ctx, size, pool.Lookahead, jobs) {
 		bar.clear()
-		if err = cmp.Or(err, o.err); err == nil && !o.cut {
+		err = cmp.Or(err, o.err)
+		if err == nil && !o.cut {
 			err = out.add(o)
 		}
 		o.trace.discard()
@@ -62,9 +63,13 @@ func (f *runFlags) perform(ctx context.Context, workers *pool.Pool, t task) outc
 	if t.skip != "" {
 		o.result = pool.Unrun(job, sim.Skipped, t.skip)
 		o.result.Autoscaler.Kind = cmp.Or(f.programKind, sc.Autoscaler.Kind)
-	} else if o.trace, o.err = f.newTraceFiles(t); o.err == nil {
+	} else {
+		o.trace, o.err = f.newTraceFiles(t)
+	}
+	if t.skip == "" && o.err == nil {
 		o.result = f.runRepeatedly(ctx, workers, job, o.trace)
-		if o.cut = ctx.Err() != nil && o.result.Status == sim.Error; !o.cut {
+		o.cut = ctx.Err() != nil && o.result.Status == sim.Error
+		if !o.cut {
 			o.err = o.trace.keep()
 		}
 	}

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/reports"
-	"github.com/simrun/simrun/internal/search"
+	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -28,7 +28,10 @@ type exploration struct {
 func (x *exploration) finish(out *output, interrupted bool) error {
 	var err error
 	if out.dir != "" {
-		err = atomicfile.Write(filepath.Join(out.dir, explorationFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(x) })
+		err = atomicfile.Write(
+			filepath.Join(out.dir, explorationFile),
+			func(w io.Writer) error { return json.NewEncoder(w).Encode(x) },
+		)
 	}
 	w := out.stderr
 	if out.format == "text" {

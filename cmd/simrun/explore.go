@@ -10,10 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/cmd/simrun/internal/search"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/reports"
-	"github.com/simrun/simrun/internal/search"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 	"github.com/simrun/simrun/sim/explore"
@@ -44,7 +45,12 @@ Exit codes: 0 nothing found, 1 a finding, 2 bad input, 3 simrun itself failed.`,
 		RunE: f.explore,
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.clouds, "cloud", nil, "explore only this `CLOUD`, or several (default: all that the autoscaler can run on)")
+	flags.StringSliceVar(
+		&f.clouds,
+		"cloud",
+		nil,
+		"explore only this `CLOUD`, or several (default: all that the autoscaler can run on)",
+	)
 	flags.IntVar(&f.runs, "runs", 0, "stop after `N` runs, counted over all shards (default 1000, unless --for is given)")
 	flags.DurationVar(&f.period, "for", 0, "start no run after this much wall `TIME`")
 	flags.IntVar(&f.examples, "examples", 1, "shrink the first `N` failures of each invariant on each cloud")
@@ -75,8 +81,15 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	s := &search.Search{
-		Seed: 1, Runs: f.runs, For: f.period, First: f.first, Examples: f.examples, ShrinkRuns: f.shrinkRuns, Shard: f.shard, Jobs: f.jobs,
-		Prepare: f.prepare,
+		Seed:       1,
+		Runs:       f.runs,
+		For:        f.period,
+		First:      f.first,
+		Examples:   f.examples,
+		ShrinkRuns: f.shrinkRuns,
+		Shard:      f.shard,
+		Jobs:       f.jobs,
+		Prepare:    f.prepare,
 	}
 	if f.seedCount > 0 {
 		s.Seed = f.firstSeed
@@ -127,10 +140,11 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 // everything, on each cloud where the autoscaler can run.
 func (f *exploreFlags) chooseSubjects(cmd *cobra.Command, args []string, s *search.Search) error {
 	for i, word := range f.clouds {
-		var err error
-		if f.clouds[i], err = catalogue.CloudName(word); err != nil {
+		named, err := registry.Catalog().FindCloud(word)
+		if err != nil {
 			return err
 		}
+		f.clouds[i] = named.Name
 	}
 	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
 		return f.chooseAround(cmd, args, s)
@@ -143,14 +157,14 @@ func (f *exploreFlags) chooseSubjects(cmd *cobra.Command, args []string, s *sear
 		return err
 	}
 	reason := ""
-	for _, cloud := range catalogue.CloudNames {
+	for _, cloud := range registry.Catalog().CloudNames() {
 		if len(f.clouds) > 0 && !slices.Contains(f.clouds, cloud) {
 			continue
 		}
 		subject := explore.Options{Cloud: cloud, Kind: cmp.Or(f.programKind, f.kind, scenarios.KindReference)}
 		subject.Drive = f.drive(subject.Kind)
 		p, problems := f.plan(explore.Scenarios(subject).Example(0))
-		switch i := slices.IndexFunc(problems, func(p catalogue.Problem) bool { return !p.Warning }); {
+		switch i := slices.IndexFunc(problems, func(p catalog.Problem) bool { return !p.Warning }); {
 		case i >= 0:
 			return fmt.Errorf("on %s: %s", cloud, problems[i].Message)
 		case p.skip == "":
@@ -174,7 +188,8 @@ func (f *exploreFlags) chooseAround(cmd *cobra.Command, args []string, s *search
 	if len(f.clouds) > 0 && !slices.Equal(f.clouds, []string{base.Cloud}) {
 		return fmt.Errorf("the scenario is on %s, so leave out --cloud", base.Cloud)
 	}
-	if s.Subjects = []explore.Options{{Around: base}}; !f.strict {
+	s.Subjects = []explore.Options{{Around: base}}
+	if !f.strict {
 		s.Known = base.Known
 	}
 	return nil

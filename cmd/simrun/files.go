@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/atomicfile"
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -50,12 +50,14 @@ func (f *runFlags) newTraceFiles(t task) (_ *traceFiles, err error) {
 	if f.out != "" {
 		name := strings.Trim(unsafeInName.ReplaceAllString(t.job.Scenario.Name+" "+t.job.Catch, "-"), "-")
 		base := filepath.Join(f.out, runsFolder, fmt.Sprintf("%04d-%.100s-seed%d", t.number, name, t.seed))
-		if files.trace, err = atomicfile.Create(base + ".trace"); err == nil {
+		files.trace, err = atomicfile.Create(base + ".trace")
+		if err == nil {
 			files.log, err = atomicfile.Create(base + ".log")
 		}
 	}
 	if f.verbose && err == nil {
-		if files.spool, err = os.CreateTemp("", "simrun-trace-"); err == nil {
+		files.spool, err = os.CreateTemp("", "simrun-trace-")
+		if err == nil {
 			files.spoolBuffer, err = bufio.NewWriter(files.spool), os.Remove(files.spool.Name())
 		}
 	}

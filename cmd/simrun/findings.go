@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/atomicfile"
-	"github.com/simrun/simrun/internal/pool"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/search"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -141,9 +141,14 @@ func (k *keeper) report(ctx context.Context, e *search.Example, novel bool) erro
 		o.result.Name, o.result.File, o.result.Reproduce = replayed.Name, replayed.File, replayed.Reproduce
 	case replayed.Status != sim.Error && replayed.TraceHash != e.Result.TraceHash:
 		o.result.Status = sim.Error
-		o.result.Reason = fmt.Sprintf("the replay has another trace (%s, not %s); --repeat 5 shows where they part", replayed.TraceHash, e.Result.TraceHash)
+		o.result.Reason = fmt.Sprintf(
+			"the replay has another trace (%s, not %s); --repeat 5 shows where they part",
+			replayed.TraceHash,
+			e.Result.TraceHash,
+		)
 	}
-	if e.Result = o.result; !novel {
+	e.Result = o.result
+	if !novel {
 		return cmp.Or(o.err, os.Remove(e.Scenario.File))
 	}
 	return cmp.Or(o.err, k.out.add(o), showFinding(k.out, e))
@@ -160,7 +165,11 @@ func showFinding(out *output, e *search.Example) error {
 	}
 	how := "Saved"
 	if e.ShrinkRuns > 0 {
-		how = fmt.Sprintf("Shrunk to %s in %s, and saved", prose.Plural(len(e.Scenario.Timeline), "step"), prose.Plural(e.ShrinkRuns, "run"))
+		how = fmt.Sprintf(
+			"Shrunk to %s in %s, and saved",
+			prose.Plural(len(e.Scenario.Timeline), "step"),
+			prose.Plural(e.ShrinkRuns, "run"),
+		)
 	}
 	page := fmt.Sprintf("  %s as %s\n", how, prose.Printable(e.Scenario.File))
 	for line := range strings.Lines(string(text)) {

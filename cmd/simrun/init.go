@@ -10,12 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/simrun/simrun/cmd/simrun/internal/starter"
 	"github.com/simrun/simrun/internal/atomicfile"
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/sources"
-	"github.com/simrun/simrun/internal/starter"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -50,10 +51,11 @@ No Secret and no environment value is copied.`,
 
 func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 	if f.Cloud != "" {
-		var err error
-		if f.Cloud, err = catalogue.CloudName(f.Cloud); err != nil {
+		named, err := registry.Catalog().FindCloud(f.Cloud)
+		if err != nil {
 			return err
 		}
+		f.Cloud = named.Name
 	}
 	switch {
 	case len(f.from) == 0 && len(args) > 0:
@@ -69,23 +71,31 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	text := starter.ForCloud(cmp.Or(f.Cloud, scenarios.AWS))
 	if len(f.from) > 0 {
-		var err error
-		if text, err = f.importCluster(cmd, slices.Concat(f.from, args)); err != nil {
+		imported, err := f.importCluster(cmd, slices.Concat(f.from, args))
+		if err != nil {
 			return err
 		}
+		text = imported
 	}
-	err := f.checkOut()
-	if err != nil {
+	if err := f.checkOut(); err != nil {
 		return err
-	} else if f.out == "-" {
-		_, err = cmd.OutOrStdout().Write(text)
-	} else if err = atomicfile.WriteBytes(f.out, text); err == nil {
-		fmt.Fprintln(cmd.OutOrStdout(), prose.Printable("wrote "+f.out+"; run it with: simrun "+shellQuote(f.out)))
 	}
-	if err != nil {
+	if err := f.write(cmd.OutOrStdout(), text); err != nil {
 		return exit{exitHarness, "could not write the scenario: " + err.Error()}
 	}
 	return f.validate(cmd.ErrOrStderr(), text)
+}
+
+func (f *initFlags) write(stdout io.Writer, text []byte) error {
+	if f.out == "-" {
+		_, err := stdout.Write(text)
+		return err
+	}
+	if err := atomicfile.WriteBytes(f.out, text); err != nil {
+		return err
+	}
+	fmt.Fprintln(stdout, prose.Printable("wrote "+f.out+"; run it with: simrun "+shellQuote(f.out)))
+	return nil
 }
 
 func (f *initFlags) checkOut() error {
@@ -111,8 +121,17 @@ func (f *initFlags) importCluster(cmd *cobra.Command, paths []string) ([]byte, e
 		nodes += g.Size
 	}
 	w := cmd.ErrOrStderr()
-	fmt.Fprintf(w, "imported %s in %s on %s, and %s. What differs from the cluster:\n",
-		prose.Plural(nodes, "node"), prose.Plural(len(sc.Groups), "group"), sc.Cloud, prose.Plural(len(sc.Workloads), "workload"))
+	fmt.Fprintf(
+		w,
+		"imported %s in %s on %s, and %s. What differs from the cluster:\n",
+		prose.Plural(
+			nodes,
+			"node",
+		),
+		prose.Plural(len(sc.Groups), "group"),
+		sc.Cloud,
+		prose.Plural(len(sc.Workloads), "workload"),
+	)
 	for _, note := range imported.Notes {
 		fmt.Fprintln(w, "  -", prose.Printable(note))
 	}
@@ -148,7 +167,7 @@ func readDump(cmd *cobra.Command, dump *starter.Dump, path string) error {
 // validate points at what a cluster has and a scenario may not, in the file where it can be mended.
 func (f *initFlags) validate(w io.Writer, text []byte) error {
 	cat := vocabulary()
-	cat.Checks = append(cat.Checks, func(sc *scenarios.Scenario) []catalogue.Problem {
+	cat.Checks = append(cat.Checks, func(sc *scenarios.Scenario) []catalog.Problem {
 		_, problems := new(selection).plan(sc)
 		return problems
 	})

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/sources"
@@ -19,7 +19,7 @@ import (
 // table is a heading and then its rows.
 type table [][]string
 
-var listings = map[string]func(catalogue.Catalogue) (table, error){
+var listings = map[string]func(catalog.Catalog) (table, error){
 	"defects":    listDefects,
 	"invariants": listInvariants,
 	"ops":        listOps,
@@ -58,7 +58,7 @@ func listCommand() *cobra.Command {
 	}
 }
 
-func listDefects(cat catalogue.Catalogue) (table, error) {
+func listDefects(cat catalog.Catalog) (table, error) {
 	rows := table{{"NAME", "CLOUD", "SOURCE", "WHAT THE REFERENCE THEN DOES"}}
 	for _, d := range cat.Defects {
 		rows = append(rows, []string{d.Name, d.Cloud, d.Source, d.Summary})
@@ -66,7 +66,7 @@ func listDefects(cat catalogue.Catalogue) (table, error) {
 	return rows, nil
 }
 
-func listInvariants(cat catalogue.Catalogue) (table, error) {
+func listInvariants(cat catalog.Catalog) (table, error) {
 	rows := table{{"NAME", "SETTINGS", "PROMISE"}}
 	for _, i := range cat.Invariants {
 		rows = append(rows, []string{i.Name, strings.Join(i.Settings, ", "), i.Promise})
@@ -74,8 +74,8 @@ func listInvariants(cat catalogue.Catalogue) (table, error) {
 	return rows, nil
 }
 
-func listOps(cat catalogue.Catalogue) (table, error) {
-	clouds := map[catalogue.Op][]string{}
+func listOps(cat catalog.Catalog) (table, error) {
+	clouds := map[catalog.Op][]string{}
 	for _, cloud := range cat.Clouds {
 		for _, op := range cloud.Ops {
 			clouds[op] = append(clouds[op], cloud.Name)
@@ -96,7 +96,7 @@ func listOps(cat catalogue.Catalogue) (table, error) {
 	return append(table{{"OP", "CLASS", "CLOUDS"}}, rows...), nil
 }
 
-func listScenarios(catalogue.Catalogue) (table, error) {
+func listScenarios(catalog.Catalog) (table, error) {
 	corpus, _, err := sources.Load(sources.Builtin)
 	rows := table{{"NAME", "CLOUD", "AUTOSCALER", "TAGS", "DESCRIPTION"}}
 	for _, sc := range corpus {
@@ -105,7 +105,7 @@ func listScenarios(catalogue.Catalogue) (table, error) {
 	return rows, err
 }
 
-func listSwitches(cat catalogue.Catalogue) (table, error) {
+func listSwitches(cat catalog.Catalog) (table, error) {
 	rows := table{{"NAME", "DEFAULT", "CHOICES", "MEANING"}}
 	seen := map[string]bool{}
 	for _, cloud := range cat.Clouds {
@@ -118,7 +118,7 @@ func listSwitches(cat catalogue.Catalogue) (table, error) {
 	return rows, nil
 }
 
-func listVerbs(catalogue.Catalogue) (table, error) {
+func listVerbs(catalog.Catalog) (table, error) {
 	rows := table{{"VERB", "WHAT HAPPENS, AND FIELDS"}}
 	for _, v := range scenariofile.Verbs() {
 		rows = append(rows, []string{v.Name, v.Doc + " {" + strings.Join(v.Fields, ", ") + "}"})

@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/simrun/simrun/internal/pool"
+	"github.com/simrun/simrun/cmd/simrun/internal/pool"
 	"github.com/simrun/simrun/internal/prose"
 )
 
@@ -74,10 +74,21 @@ func rootCommand() *cobra.Command {
 	root.Version = version()
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(runCommand(), exploreCommand(), shrinkCommand(), mergeCommand(), validateCommand(), initCommand(), compareCommand(), listCommand(), schemaCommand(), &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), version()) },
-	})
+	root.AddCommand(
+		runCommand(),
+		exploreCommand(),
+		shrinkCommand(),
+		mergeCommand(),
+		validateCommand(),
+		initCommand(),
+		compareCommand(),
+		listCommand(),
+		schemaCommand(),
+		&cobra.Command{
+			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+			Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), version()) },
+		},
+	)
 	addCompletions(root)
 	return root
 }

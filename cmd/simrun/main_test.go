@@ -21,14 +21,14 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/simrun/simrun/internal/contract"
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 )
 
 func TestMain(m *testing.M) {
 	// Workers are this binary too, so they get it as well.
-	inProcess[scenarios.KindCommand] = contract.Planner(misbehaving)
+	inProcess[scenarios.KindCommand] = autoscaler.Planner(misbehaving)
 	testscript.Main(m, map[string]func(){"simrun": main})
 }
 
@@ -82,7 +82,11 @@ func runs(ts *testscript.TestScript, _ bool, args []string) {
 func replay(ts *testscript.TestScript, _ bool, args []string) {
 	all := readReport(ts, args[0]).Runs
 	want := all[len(all)-1]
-	_ = ts.Exec("sh", "-c", strings.Replace(want.Reproduce, "simrun ", "simrun run --format json ", 1)) // It may well fail.
+	_ = ts.Exec(
+		"sh",
+		"-c",
+		strings.Replace(want.Reproduce, "simrun ", "simrun run --format json ", 1),
+	) // It may well fail.
 	got := readReport(ts, "stdout").Runs
 	if len(got) != 1 || got[0].Name != want.Name || got[0].Status != want.Status || got[0].TraceHash != want.TraceHash {
 		ts.Fatalf("%s gave other runs", want.Reproduce)
@@ -123,7 +127,11 @@ func released(ts *testscript.TestScript, _ bool, args []string) {
 	f, err := os.Open(ts.MkAbs(args[0]))
 	ts.Check(err)
 	defer f.Close()
-	eventually(ts, "the worker has ended", func() bool { return syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil })
+	eventually(
+		ts,
+		"the worker has ended",
+		func() bool { return syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil },
+	)
 }
 
 // tripwire VARIABLE sets the variable to a local URL, and fails the script if anything connects to it.
@@ -139,7 +147,8 @@ func tripwire(ts *testscript.TestScript, _ bool, args []string) {
 	}()
 	ts.Setenv(args[0], "http://"+listener.Addr().String())
 	ts.Defer(func() {
-		if listener.Close(); tripped.Load() {
+		listener.Close()
+		if tripped.Load() {
 			ts.Fatalf("something connected to $%s", args[0])
 		}
 	})

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/registry"
 )
 
 func manual(t *testing.T) map[string]string {
@@ -39,7 +39,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 
 func TestTheManualHasEveryInvariant(t *testing.T) {
 	pages := manual(t)
-	for _, invariant := range judge.Catalogue() {
+	for _, invariant := range registry.Catalog().Invariants {
 		assert.Contains(t, pages["../../docs/invariants.md"], "| `"+invariant.Name+"` |")
 	}
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/atomicfile"
-	"github.com/simrun/simrun/internal/reports"
-	"github.com/simrun/simrun/internal/search"
+	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -28,7 +28,11 @@ command unsharded, and so is the exit code. It is 2 if a shard is missing or did
 		Example: `  simrun merge shards/* --out merged`,
 		RunE:    f.merge,
 	}
-	addRunFlagsWhere(f, cmd.Flags(), func(name string) bool { return name == "fail-on" || name == "format" || name == "out" })
+	addRunFlagsWhere(
+		f,
+		cmd.Flags(),
+		func(name string) bool { return name == "fail-on" || name == "format" || name == "out" },
+	)
 	return cmd
 }
 

@@ -15,21 +15,21 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // misbehaving stands in for kind: command. Five minutes in, it does what its first arg says.
-func misbehaving(sc *scenarios.Scenario) (*contract.Plan, error) {
+func misbehaving(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 	args := sc.Autoscaler.Args
 	if args[0] == "audited-escalator" {
 		return auditedEscalator(*sc)
 	}
-	return &contract.Plan{
-		Identity: contract.Identity{Kind: scenarios.KindCommand, Version: "v0.test"},
-		Policy:   func(scenarios.Group) contract.Policy { return contract.Policy{} },
-		Main: func(ctx context.Context, env contract.Env) error {
+	return &autoscaler.Plan{
+		Identity: autoscaler.Identity{Kind: scenarios.KindCommand, Version: "v0.test"},
+		Policy:   func(scenarios.Group) autoscaler.Policy { return autoscaler.Policy{} },
+		Main: func(ctx context.Context, env autoscaler.Env) error {
 			select {
 			case <-ctx.Done():
 				return nil
@@ -43,7 +43,7 @@ func misbehaving(sc *scenarios.Scenario) (*contract.Plan, error) {
 	}, nil
 }
 
-func misbehave(ctx context.Context, env contract.Env, args []string) {
+func misbehave(ctx context.Context, env autoscaler.Env, args []string) {
 	switch args[0] {
 	case "panic":
 		panic("out of cheese")
@@ -81,8 +81,13 @@ func spin(files []string) {
 	}
 }
 
-func askAWS(ctx context.Context, env contract.Env, form string) {
-	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "https://autoscaling.us-east-1.amazonaws.com/", strings.NewReader(form+"&Version=2011-01-01"))
+func askAWS(ctx context.Context, env autoscaler.Env, form string) {
+	request, _ := http.NewRequestWithContext(
+		ctx,
+		http.MethodPost,
+		"https://autoscaling.us-east-1.amazonaws.com/",
+		strings.NewReader(form+"&Version=2011-01-01"),
+	)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if response, err := env.Transport.RoundTrip(request); err == nil {
 		response.Body.Close()
@@ -90,14 +95,14 @@ func askAWS(ctx context.Context, env contract.Env, form string) {
 }
 
 // auditedEscalator is Escalator, which logs what its process can see of the world outside.
-func auditedEscalator(sc scenarios.Scenario) (*contract.Plan, error) {
+func auditedEscalator(sc scenarios.Scenario) (*autoscaler.Plan, error) {
 	sc.Autoscaler.Kind, sc.Autoscaler.Args = scenarios.KindEscalator, nil
-	plan, err := contract.PlanFor(escalator.New(), &sc)
+	plan, err := autoscaler.PlanFor(escalator.New(), &sc)
 	if err != nil {
 		return nil, err
 	}
 	run := plan.Main
-	plan.Main = func(ctx context.Context, env contract.Env) error {
+	plan.Main = func(ctx context.Context, env autoscaler.Env) error {
 		time.AfterFunc(sc.Duration-time.Second, func() {
 			descriptors, _ := filepath.Glob("/proc/self/fd/*")
 			for i, name := range descriptors {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/simrun/simrun/internal/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -56,7 +56,9 @@ func (f *runFlags) newOutput(cmd *cobra.Command) (*output, error) {
 // warnOfOldResult is for a command that refused its input, and so left --out as it was.
 func warnOfOldResult(w io.Writer, dir string, began time.Time) {
 	// A file's time may lag the clock by a tick.
-	if info, err := os.Stat(filepath.Join(dir, resultFile)); dir != "" && err == nil && info.ModTime().Before(began.Add(-10*time.Millisecond)) {
+	info, err := os.Stat(filepath.Join(dir, resultFile))
+	if dir != "" && err == nil &&
+		info.ModTime().Before(began.Add(-10*time.Millisecond)) {
 		fmt.Fprintf(w, "simrun: the reports in %s are still those of an earlier command\n", prose.Printable(dir))
 	}
 }
@@ -69,7 +71,12 @@ func (o *output) warnOfOldFindings() {
 		return slices.ContainsFunc(o.report.Runs, func(r sim.Result) bool { return filepath.Base(r.File) == e.Name() })
 	})
 	if o.dir != "" && len(old) > 0 {
-		fmt.Fprintf(o.stderr, "simrun: %s also holds %s from before\n", prose.Printable(folder), prose.Plural(len(old), "file"))
+		fmt.Fprintf(
+			o.stderr,
+			"simrun: %s also holds %s from before\n",
+			prose.Printable(folder),
+			prose.Plural(len(old), "file"),
+		)
 	}
 }
 

@@ -22,7 +22,7 @@ import (
 
 	"github.com/simrun/simrun/internal/atomicfile"
 	"github.com/simrun/simrun/internal/compare"
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/reports"
 )
 
 const module = "github.com/simrun/simrun"
@@ -47,7 +47,10 @@ func keeps(t *testing.T, name string, offered []string) {
 	}
 	for _, line := range offered {
 		if !slices.Contains(promised, line) {
-			t.Errorf("this is new, and a release would promise it for good; if users need it, run this test with -promise: %s", line)
+			t.Errorf(
+				"this is new, and a release would promise it for good; if users need it, run this test with -promise: %s",
+				line,
+			)
 		}
 	}
 }
@@ -63,7 +66,8 @@ func TestPromisedFlags(t *testing.T) {
 			if f.Name != "jobs" && f.DefValue != "" {
 				line += " = " + f.DefValue
 			}
-			if offered = append(offered, line); f.Shorthand != "" {
+			offered = append(offered, line)
+			if f.Shorthand != "" {
 				offered = append(offered, cmd.CommandPath()+" -"+f.Shorthand)
 			}
 		})
@@ -98,7 +102,14 @@ func TestPromisedWords(t *testing.T) {
 }
 
 func TestPromisedJSON(t *testing.T) {
-	keeps(t, "json.txt", slices.Concat(jsonKeys("result", reflect.TypeFor[reports.Report]()), jsonKeys("comparison", reflect.TypeFor[compare.Comparison]())))
+	keeps(
+		t,
+		"json.txt",
+		slices.Concat(
+			jsonKeys("result", reflect.TypeFor[reports.Report]()),
+			jsonKeys("comparison", reflect.TypeFor[compare.Comparison]()),
+		),
+	)
 }
 
 func jsonKeys(path string, t reflect.Type) (keys []string) {
@@ -122,13 +133,18 @@ func jsonKeys(path string, t reflect.Type) (keys []string) {
 
 // The tags of the scenario's types are among what this promises, and so are the format's keys and defaults.
 func TestPromisedGoAPI(t *testing.T) {
-	listing, err := exec.CommandContext(t.Context(), "go", "list", "-export", "-f", "{{.ImportPath}} {{.Name}} {{.Export}}", module+"/...").Output()
+	listing, err := exec.CommandContext(t.Context(), "go", "list", "-export", "-f", "{{.ImportPath}} {{.Name}} {{.Export}}", module+"/...").
+		Output()
 	require.NoError(t, err)
 	var offered []string
 	for line := range strings.Lines(string(listing)) {
 		fields := strings.SplitN(strings.TrimSpace(line), " ", 3)
 		if path := fields[0]; fields[1] != "main" && !strings.Contains(path, "/internal/") {
-			compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(string) (io.ReadCloser, error) { return os.Open(fields[2]) })
+			compiled := importer.ForCompiler(
+				token.NewFileSet(),
+				"gc",
+				func(string) (io.ReadCloser, error) { return os.Open(fields[2]) },
+			)
 			pkg, err := compiled.Import(path)
 			require.NoError(t, err)
 			offered = append(offered, exportedBy(pkg)...)

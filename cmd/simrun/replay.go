@@ -45,7 +45,8 @@ func (f *runFlags) replayCommand(t task) string {
 // wasPiped reports whether the name would not lead to the same content again.
 func wasPiped(file string) bool {
 	info, err := os.Stat(file)
-	return file == "-" || file == "/dev/stdin" || strings.HasPrefix(file, "/dev/fd/") || err == nil && !info.Mode().IsRegular()
+	return file == "-" || file == "/dev/stdin" || strings.HasPrefix(file, "/dev/fd/") ||
+		err == nil && !info.Mode().IsRegular()
 }
 
 // exactPattern matches only name, and is printable whatever that holds.
@@ -72,7 +73,8 @@ func shellQuote(word string) string {
 
 // asArgument names a file so that simrun would read it again.
 func asArgument(file string) string {
-	if file != "-" && !strings.HasPrefix(file, sources.Builtin) && (file[0] == '-' || filepath.Ext(file) == "" && filepath.Base(file) == file) {
+	if file != "-" && !strings.HasPrefix(file, sources.Builtin) &&
+		(file[0] == '-' || filepath.Ext(file) == "" && filepath.Base(file) == file) {
 		return "./" + file
 	}
 	return file

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -68,7 +68,12 @@ func (f *runFlags) addRunFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&f.repeat, "repeat", 1, "run each seed `N` times, and require the same trace")
 	flags.IntVar(&f.jobs, "jobs", runtime.GOMAXPROCS(0), "use `N` worker processes")
 	flags.DurationVar(&f.timeout, "timeout", 0, "end a run as an error after this much wall `TIME`")
-	flags.DurationVar(&f.patience, "patience", 30*time.Second, "call a run stuck once its clock has stood still for this much wall `TIME`")
+	flags.DurationVar(
+		&f.patience,
+		"patience",
+		30*time.Second,
+		"call a run stuck once its clock has stood still for this much wall `TIME`",
+	)
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print each run's whole trace, with the autoscaler's log")
 	flags.BoolVar(&f.strict, "strict", false, "ignore the scenarios' known bugs, so that they fail")
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, "also exit 1 on any of this `LIST`: skipped, open")
@@ -129,15 +134,18 @@ func (f *runFlags) checkSeeds() error {
 
 func (f *runFlags) checkShard(cmd *cobra.Command) error {
 	hasIndex := cmd.Flags().Changed("shard-index")
-	if f.sharded = cmd.Flags().Changed("shard-count"); !f.sharded {
-		if f.shard.Count = 1; hasIndex {
+	f.sharded = cmd.Flags().Changed("shard-count")
+	if !f.sharded {
+		f.shard.Count = 1
+		if hasIndex {
 			return errors.New("--shard-index needs --shard-count")
 		}
 		return nil
 	}
 	if !hasIndex {
 		var err error
-		if f.shard.Index, err = strconv.Atoi(os.Getenv("JOB_COMPLETION_INDEX")); err != nil {
+		f.shard.Index, err = strconv.Atoi(os.Getenv("JOB_COMPLETION_INDEX"))
+		if err != nil {
 			return errors.New("--shard-count needs --shard-index, or a number in JOB_COMPLETION_INDEX")
 		}
 	}

@@ -11,13 +11,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/contract"
-	"github.com/simrun/simrun/internal/pool"
+	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/sources"
+	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -76,9 +76,10 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 	total, unsound := 0, 0
 	for _, src := range files {
 		first, inFile := len(selected), 0
-		plan := func(sc *scenarios.Scenario) []catalogue.Problem {
+		plan := func(sc *scenarios.Scenario) []catalog.Problem {
 			inFile++
-			tagged := len(s.tags) == 0 || slices.ContainsFunc(s.tags, func(tag string) bool { return slices.Contains(sc.Tags, tag) })
+			tagged := len(s.tags) == 0 ||
+				slices.ContainsFunc(s.tags, func(tag string) bool { return slices.Contains(sc.Tags, tag) })
 			if !tagged || !match.MatchString(sc.Name) || !src.Wants(sc) {
 				return nil
 			}
@@ -96,7 +97,8 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 			warnings = nil
 		}
 		diagnostics = slices.Concat(diagnostics, mistakes, warnings)
-		if total += inFile; inFile == 1 && len(selected) > first {
+		total += inFile
+		if inFile == 1 && len(selected) > first {
 			selected[first].alone = true
 		}
 	}
@@ -120,27 +122,27 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 }
 
 // plan asks the autoscaler whether it can run the scenario.
-func (s *selection) plan(sc *scenarios.Scenario) (planned, []catalogue.Problem) {
+func (s *selection) plan(sc *scenarios.Scenario) (planned, []catalog.Problem) {
 	job, err := s.job(sc)
-	var autoscaler sim.Autoscaler
+	var underTest sim.Autoscaler
 	if err == nil {
-		autoscaler, err = autoscalerFor(job)
+		underTest, err = autoscalerFor(job)
 	}
-	var plan *contract.Plan
+	var plan *autoscaler.Plan
 	if err == nil {
-		plan, err = contract.PlanFor(autoscaler, job.Scenario)
+		plan, err = autoscaler.PlanFor(underTest, job.Scenario)
 	}
 
-	var problems []catalogue.Problem
-	var skip *contract.Skip
-	var misconfigured *contract.Misconfigured
+	var problems []catalog.Problem
+	var skip *autoscaler.Skip
+	var misconfigured *autoscaler.Misconfigured
 	switch {
 	case errors.As(err, &skip):
 		return planned{job: job, skip: skip.Reason}, nil
 	case errors.As(err, &misconfigured):
 		problems = slices.Clone(misconfigured.Problems)
 	case err != nil:
-		problems = []catalogue.Problem{{Path: "autoscaler", Message: err.Error()}}
+		problems = []catalog.Problem{{Path: "autoscaler", Message: err.Error()}}
 	default:
 		for _, p := range plan.Warnings {
 			p.Warning = true
@@ -154,9 +156,10 @@ func (s *selection) plan(sc *scenarios.Scenario) (planned, []catalogue.Problem) 
 }
 
 // pointAtWrittenArg corrects a problem's place among the args, which extra args may have moved.
-func pointAtWrittenArg(p *catalogue.Problem, merged, written []string) {
+func pointAtWrittenArg(p *catalog.Problem, merged, written []string) {
 	var i int
-	if _, err := fmt.Sscanf(p.Path, "autoscaler.args[%d]", &i); err != nil || i >= len(merged) || slices.Equal(merged, written) {
+	_, err := fmt.Sscanf(p.Path, "autoscaler.args[%d]", &i)
+	if err != nil || i >= len(merged) || slices.Equal(merged, written) {
 		return
 	}
 	if at := slices.Index(written, merged[i]); at >= 0 {

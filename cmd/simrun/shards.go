@@ -9,17 +9,28 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/search"
 	"github.com/simrun/simrun/internal/sources"
+	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // hash sums up what the shards of one command have in common, but not where they keep their files.
 func (f *runFlags) hash(settings string, all ...*scenarios.Scenario) string {
 	sum := sha256.New()
-	fmt.Fprintln(sum, release(), f.firstSeed, f.seedCount, f.strict, f.programKind, f.program.Version, f.defects, f.extraArgs, settings)
+	fmt.Fprintln(
+		sum,
+		release(),
+		f.firstSeed,
+		f.seedCount,
+		f.strict,
+		f.programKind,
+		f.program.Version,
+		f.defects,
+		f.extraArgs,
+		settings,
+	)
 	for _, sc := range all {
 		text, _ := scenariofile.Marshal(sc) // It was loaded, so it can be written.
 		sum.Write(text)
@@ -39,7 +50,8 @@ func (f *exploreFlags) explorationHash(s *search.Search) string {
 	settings := fmt.Sprintln("explore", s.Runs, s.Examples, s.ShrinkRuns)
 	var around []*scenarios.Scenario
 	for _, subject := range s.Subjects {
-		if settings += fmt.Sprintln(subject.Cloud, subject.Kind); subject.Around != nil {
+		settings += fmt.Sprintln(subject.Cloud, subject.Kind)
+		if subject.Around != nil {
 			around = append(around, subject.Around)
 		}
 	}
@@ -74,7 +86,11 @@ func readShards(dirs []string) ([]*shardFolder, error) {
 		previous := shards[i]
 		switch part := shard.report.Shard; {
 		case part.Count != first.report.Shard.Count || part.Selection != first.report.Shard.Selection || (shard.exploration == nil) != (first.exploration == nil):
-			return nil, fmt.Errorf("%s and %s are not shards of the same command, with the same scenarios and the same simrun", first.dir, shard.dir)
+			return nil, fmt.Errorf(
+				"%s and %s are not shards of the same command, with the same scenarios and the same simrun",
+				first.dir,
+				shard.dir,
+			)
 		case shard.report.Shard.Index == previous.report.Shard.Index:
 			return nil, fmt.Errorf("%s and %s are both shard %d", previous.dir, shard.dir, shard.report.Shard.Index)
 		}
@@ -113,7 +129,10 @@ func readShard(dir string) (*shardFolder, error) {
 	if err := readJSON(path, shard.exploration); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(shard.exploration.Examples, func(e *search.Example) bool { return e == nil || e.Scenario.File == "" || e.Run < 0 }) {
+	if slices.ContainsFunc(
+		shard.exploration.Examples,
+		func(e *search.Example) bool { return e == nil || e.Scenario.File == "" || e.Run < 0 },
+	) {
 		return nil, fmt.Errorf("%s is not as simrun wrote it", path)
 	}
 	return shard, nil
@@ -140,7 +159,11 @@ func readResult(path string) (reports.Report, error) {
 	}
 	data, err := os.ReadFile(file)
 	if errors.Is(err, os.ErrNotExist) {
-		return reports.Report{}, fmt.Errorf("%s has no %s: it is not the --out of a command, or that command did not finish", path, resultFile)
+		return reports.Report{}, fmt.Errorf(
+			"%s has no %s: it is not the --out of a command, or that command did not finish",
+			path,
+			resultFile,
+		)
 	} else if err != nil {
 		return reports.Report{}, err
 	}

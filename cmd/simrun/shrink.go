@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/search"
 	"github.com/simrun/simrun/internal/shrink"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -33,8 +33,18 @@ Exit codes: 1 as the result fails, 2 bad input or a scenario that does not fail,
 		RunE: f.shrink,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.options.Invariant, "invariant", "", "keep the invariant `NAME` violated (default: the first that is)")
-	flags.BoolVar(&f.options.KeepCluster, "keep-cluster", false, "leave the groups, the workloads and the settings as they are")
+	flags.StringVar(
+		&f.options.Invariant,
+		"invariant",
+		"",
+		"keep the invariant `NAME` violated (default: the first that is)",
+	)
+	flags.BoolVar(
+		&f.options.KeepCluster,
+		"keep-cluster",
+		false,
+		"leave the groups, the workloads and the settings as they are",
+	)
 	f.addFindingFlags(flags, "seeds", "jobs", "strict", "fail-on", "shard-index", "shard-count")
 	return cmd
 }
@@ -76,7 +86,11 @@ func (f *shrinkFlags) shrink(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	finding.Scenario.Name = search.Name(sc, finding.Invariant)
-	err = k.report(cmd.Context(), &search.Example{Scenario: finding.Scenario, Result: finding.Result, ShrinkRuns: finding.Runs}, true)
+	err = k.report(
+		cmd.Context(),
+		&search.Example{Scenario: finding.Scenario, Result: finding.Result, ShrinkRuns: finding.Runs},
+		true,
+	)
 	if err := cmp.Or(err, k.out.finish(1)); err != nil {
 		return unwritten(err)
 	}

@@ -32,7 +32,7 @@ func load(t *testing.T, text string) *scenarios.Scenario {
 	if os.Getenv("SIMRUN_BENCH") == "" {
 		t.Skip("a benchmark: run make bench")
 	}
-	vocabulary := registry.Catalogue()
+	vocabulary := registry.Catalog()
 	loaded, _, err := scenariofile.Load("bench.yaml", []byte(text), vocabulary)
 	require.NoError(t, err)
 	return loaded[0]
@@ -76,7 +76,10 @@ func (c *cost) owner(sample *profile.Sample) (owner *time.Duration) {
 			switch name := line.Function.Name; {
 			case strings.Contains(name, "/simrun/"):
 				return &c.harness
-			case strings.Contains(name, "/atlassian/"), strings.Contains(name, "/aws-sdk-go/"), strings.Contains(name, "client-go/tools/"), strings.Contains(name, "client-go/rest"):
+			case strings.Contains(name, "/atlassian/"),
+				strings.Contains(name, "/aws-sdk-go/"),
+				strings.Contains(name, "client-go/tools/"),
+				strings.Contains(name, "client-go/rest"):
 				return &c.autoscaler
 			case strings.HasPrefix(name, "k8s.io/"):
 				owner = &c.autoscaler

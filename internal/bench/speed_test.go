@@ -16,8 +16,13 @@ func TestSpeed(t *testing.T) {
 	require.NoError(t, err)
 	sc := load(t, string(text))
 	c := measure(t, sc, 10)
-	t.Logf("%s: %.0f virtual seconds per wall second; of the CPU time the harness has %.0f%% and Escalator with its SDKs %.0f%%",
-		sc.Name, float64(sc.Duration)/float64(c.wall), 100*float64(c.harness)/float64(c.cpu), 100*float64(c.autoscaler)/float64(c.cpu))
+	t.Logf(
+		"%s: %.0f virtual seconds per wall second; of the CPU time the harness has %.0f%% and Escalator with its SDKs %.0f%%",
+		sc.Name,
+		float64(sc.Duration)/float64(c.wall),
+		100*float64(c.harness)/float64(c.cpu),
+		100*float64(c.autoscaler)/float64(c.cpu),
+	)
 }
 
 // churning has 30 pods on each node. Every quarter of an hour a third of them come or go, and the
@@ -46,7 +51,13 @@ func TestScale(t *testing.T) {
 		for i, text := range []string{small, large} {
 			sc := load(t, text)
 			c := measure(t, sc, []int{5, 1}[i])
-			t.Logf("%s: %s in all, %s of it in the harness, %.0f MiB", sc.Name, c.wall.Round(time.Millisecond), c.harness.Round(time.Millisecond), c.peakMiB)
+			t.Logf(
+				"%s: %s in all, %s of it in the harness, %.0f MiB",
+				sc.Name,
+				c.wall.Round(time.Millisecond),
+				c.harness.Round(time.Millisecond),
+				c.peakMiB,
+			)
 			costs = append(costs, c)
 		}
 		t.Logf("ten times the work: %.1f times the harness's time, %.1f times the memory",

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -142,8 +142,13 @@ func byScenario(runs []sim.Result, sharesName map[string]bool) (names []string, 
 func compareScenario(name string, pairs []pair) Scenario {
 	first := pairs[0]
 	s := Scenario{
-		Name: name, Verdicts: []Verdict{},
-		Before: autoscaler(first.before.Autoscaler, first.after.Autoscaler), After: autoscaler(first.after.Autoscaler, first.before.Autoscaler),
+		Name:     name,
+		Verdicts: []Verdict{},
+		Before: autoscaler(
+			first.before.Autoscaler,
+			first.after.Autoscaler,
+		),
+		After: autoscaler(first.after.Autoscaler, first.before.Autoscaler),
 	}
 	var judged []pair
 	for _, p := range pairs {
@@ -203,7 +208,8 @@ func newViolations(pairs []pair) []Violation {
 		}
 		for _, name := range violated(p.after) {
 			v := found[name]
-			if v.After++; v.Invariant == "" && !slices.Contains(had, name) {
+			v.After++
+			if v.Invariant == "" && !slices.Contains(had, name) {
 				first := slices.IndexFunc(p.after.Violations, func(v sim.Violation) bool { return v.Invariant == name })
 				v.Invariant, v.Message, v.Reproduce = name, p.after.Violations[first].Message, p.after.Reproduce
 			}

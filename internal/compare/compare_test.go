@@ -14,14 +14,19 @@ import (
 func side(nodeHours ...float64) Side {
 	s := Side{Name: "dir"}
 	for i, hours := range nodeHours {
-		s.Runs = append(s.Runs, sim.Result{Name: "s", Seed: int64(i + 1), Status: sim.Passed, Figures: &sim.Figures{NodeHours: hours}})
+		s.Runs = append(
+			s.Runs,
+			sim.Result{Name: "s", Seed: int64(i + 1), Status: sim.Passed, Figures: &sim.Figures{NodeHours: hours}},
+		)
 	}
 	return s
 }
 
 func violating(s Side, seeds ...int) Side {
 	for _, seed := range seeds {
-		s.Runs[seed-1].Status, s.Runs[seed-1].Violations = sim.Failed, []sim.Violation{{Invariant: "no-leak", Message: "a leak"}}
+		s.Runs[seed-1].Status, s.Runs[seed-1].Violations = sim.Failed, []sim.Violation{
+			{Invariant: "no-leak", Message: "a leak"},
+		}
 	}
 	return s
 }

@@ -56,21 +56,43 @@ func measures(pairs []pair) []measure {
 	all := []measure{{"nodeHours", "node-hours", false, func(f *sim.Figures) float64 { return f.NodeHours }}}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		if len(groups) > 1 {
-			all = append(all, measure{"groupNodeHours." + name, "  of " + name, false, func(f *sim.Figures) float64 { return f.GroupNodeHours[name] }})
+			all = append(
+				all,
+				measure{
+					"groupNodeHours." + name,
+					"  of " + name,
+					false,
+					func(f *sim.Figures) float64 { return f.GroupNodeHours[name] },
+				},
+			)
 		}
 	}
-	return append(all,
+	return append(
+		all,
 		measure{"cost", "cost", false, func(f *sim.Figures) float64 { return f.Cost }},
 		measure{"evictions", "evictions", false, func(f *sim.Figures) float64 { return float64(f.Evictions) }},
-		measure{"podWait.medianSeconds", "pod wait, median", true, func(f *sim.Figures) float64 { return f.PodWait.MedianSeconds }},
+		measure{
+			"podWait.medianSeconds",
+			"pod wait, median",
+			true,
+			func(f *sim.Figures) float64 { return f.PodWait.MedianSeconds },
+		},
 		measure{"podWait.p95Seconds", "pod wait, p95", true, func(f *sim.Figures) float64 { return f.PodWait.P95Seconds }},
-		measure{"podWait.longestSeconds", "pod wait, longest", true, func(f *sim.Figures) float64 { return f.PodWait.LongestSeconds }},
+		measure{
+			"podWait.longestSeconds",
+			"pod wait, longest",
+			true,
+			func(f *sim.Figures) float64 { return f.PodWait.LongestSeconds },
+		},
 	)
 }
 
 func figures(pairs []pair) []Figure {
 	// A run whose autoscaler took its worker down has a verdict, but no figures.
-	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return p.before.Figures == nil || p.after.Figures == nil })
+	pairs = slices.DeleteFunc(
+		slices.Clone(pairs),
+		func(p pair) bool { return p.before.Figures == nil || p.after.Figures == nil },
+	)
 	all := []Figure{}
 	if len(pairs) == 0 {
 		return all
@@ -80,7 +102,14 @@ func figures(pairs []pair) []Figure {
 		for _, p := range pairs {
 			before, after = append(before, m.of(p.before.Figures)), append(after, m.of(p.after.Figures))
 		}
-		f := Figure{Name: m.name, Before: spreadOf(before), After: spreadOf(after), Change: noise, label: m.label, seconds: m.seconds}
+		f := Figure{
+			Name:    m.name,
+			Before:  spreadOf(before),
+			After:   spreadOf(after),
+			Change:  noise,
+			label:   m.label,
+			seconds: m.seconds,
+		}
 		switch {
 		case slices.Equal(before, after):
 			f.Change = same

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/reports"
+	"github.com/simrun/simrun/reports"
 )
 
 // JSON writes the comparison as one document.
@@ -42,7 +42,18 @@ func (c *Comparison) write(w io.Writer, p page) error {
 			verdicts = append(verdicts, fmt.Sprintf("%s, %s: %s, now %s", s.Name, seedList(v.Seeds), v.Before, v.After))
 		}
 		for _, v := range s.NewViolations {
-			violations = append(violations, fmt.Sprintf("%s violates %s on %d of %s, up from %d: %s", s.Name, v.Invariant, v.After, prose.Plural(s.Seeds, "seed"), v.Before, v.Message))
+			violations = append(
+				violations,
+				fmt.Sprintf(
+					"%s violates %s on %d of %s, up from %d: %s",
+					s.Name,
+					v.Invariant,
+					v.After,
+					prose.Plural(s.Seeds, "seed"),
+					v.Before,
+					v.Message,
+				),
+			)
 			if v.Reproduce != "" && !slices.Contains(replays, v.Reproduce) {
 				replays = append(replays, v.Reproduce)
 			}
@@ -66,7 +77,12 @@ func (c *Comparison) write(w io.Writer, p page) error {
 			continue
 		}
 		p.heading(fmt.Sprintf("Figures of %s, over %s", s.Name, prose.Plural(s.Seeds, "seed")))
-		p.list([]string{fmt.Sprintf("before (%s): %s", c.Before.Name, s.Before), fmt.Sprintf("after (%s): %s", c.After.Name, s.After)})
+		p.list(
+			[]string{
+				fmt.Sprintf("before (%s): %s", c.Before.Name, s.Before),
+				fmt.Sprintf("after (%s): %s", c.After.Name, s.After),
+			},
+		)
 		rows := [][]string{{"", "before", "after", "change"}}
 		for _, f := range s.Figures {
 			rows = append(rows, []string{f.label, f.show(f.Before), f.show(f.After), f.conclusion()})
@@ -75,12 +91,20 @@ func (c *Comparison) write(w io.Writer, p page) error {
 		few = few || slices.ContainsFunc(s.Figures, func(f Figure) bool { return f.Change == undecided })
 	}
 	totals := c.Totals()
-	summary := fmt.Sprintf("%s: %s changed, %s.", prose.Plural(len(c.Scenarios), "scenario"), prose.Plural(changed, "verdict"), prose.Plural(totals.NewViolations, "new violation"))
+	summary := fmt.Sprintf(
+		"%s: %s changed, %s.",
+		prose.Plural(len(c.Scenarios), "scenario"),
+		prose.Plural(changed, "verdict"),
+		prose.Plural(totals.NewViolations, "new violation"),
+	)
 	if totals.NowSkipped > 0 {
 		summary += fmt.Sprintf(" What %s tested before is now skipped.", prose.Plural(totals.NowSkipped, "run"))
 	}
 	if totals.Errors > 0 {
-		summary += fmt.Sprintf(" %s ended in error, which says nothing of the autoscaler.", prose.Plural(totals.Errors, "seed"))
+		summary += fmt.Sprintf(
+			" %s ended in error, which says nothing of the autoscaler.",
+			prose.Plural(totals.Errors, "seed"),
+		)
 	}
 	if few {
 		summary += fmt.Sprintf(" To tell a change from noise, run both sides with --seeds 1-%d.", enoughSeeds)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -26,7 +26,7 @@ type history struct {
 
 type pastChange struct {
 	at time.Duration
-	world.Change
+	Change
 	// became is the server's state after the change.
 	became world.State
 }
@@ -41,9 +41,9 @@ func newHistory(sc *scenarios.Scenario) history {
 	return h
 }
 
-func (h *history) record(c *world.Change, now time.Duration) {
+func (h *history) record(c *Change, now time.Duration) {
 	matters := c.Kind == world.TargetChanged || c.Kind == world.BoundsChanged || c.Server != nil && c.Was != c.Server.State
-	if !matters || !h.all && !byStep(c) && (!ownDoing(c) || !h.touched[c.Server]) {
+	if !matters || !h.all && !c.ByStep() && (!ownDoing(c) || !h.touched[c.Server]) {
 		return
 	}
 	for len(h.changes) > 0 && h.changes[0].at < now-h.keep {
@@ -57,56 +57,61 @@ func (h *history) record(c *world.Change, now time.Duration) {
 }
 
 func (h *history) since(at time.Duration) []pastChange {
-	first, _ := slices.BinarySearchFunc(h.changes, at, func(c pastChange, at time.Duration) int { return cmp.Compare(c.at, at) })
+	first, _ := slices.BinarySearchFunc(
+		h.changes,
+		at,
+		func(c pastChange, at time.Duration) int { return cmp.Compare(c.at, at) },
+	)
 	return h.changes[first:]
 }
 
-// byStep leaves out a launch that lands, which is the cloud's own progress whoever asked for it.
-func byStep(c *world.Change) bool {
+// ByStep reports whether a step set the change off. It leaves out a launch that lands, which is the cloud's own progress whoever asked for it.
+func (c *Change) ByStep() bool {
 	return c.Cause.Actor == world.Scenario && c.Kind != world.ServerLaunched
 }
 
 // ownDoing takes in the start and the end of a call.
-func ownDoing(c *world.Change) bool { return byAutoscaler(c) || c.Kind == world.ServerMarked }
+func ownDoing(c *Change) bool { return c.ByAutoscaler() || c.Kind == world.ServerMarked }
 
-// view is a group as it is, or as the autoscaler saw it.
-type view struct {
-	group  *world.Group
-	target int
-	bounds contract.Bounds
+// View is a group as it is, or as the autoscaler saw it.
+type View struct {
+	Group  *world.Group
+	Target int
+	Bounds autoscaler.Bounds
 	// was holds the servers whose state differs from the present.
 	was map[*world.Server]world.State
 }
 
-func present(g *world.Group, target int) view {
-	return view{group: g, target: target, bounds: contract.Bounds{Min: g.Min, Max: g.Max}}
+// Present returns the group as it is, at some target.
+func Present(g *world.Group, target int) View {
+	return View{Group: g, Target: target, Bounds: autoscaler.Bounds{Min: g.Min, Max: g.Max}}
 }
 
 // seen returns v without the changes that the sight missed.
-func (j *Judge) seen(v view, s sight) view {
+func (j *Judge) seen(v View, s Sight) View {
 	v.was = map[*world.Server]world.State{}
 	boundsUndone := false
-	for _, c := range j.history.since(min(s.bounds, s.cluster)) {
+	for _, c := range j.history.since(min(s.bounds, s.Cluster)) {
 		_, undone := v.was[c.Server]
 		switch {
-		case c.Group != v.group:
+		case c.Group != v.Group:
 		case !s.missed(&c):
 			if undone && (ownDoing(&c.Change) || c.Removal.Shrink) {
 				v.learn(&c)
 			}
-		case c.Server != nil && c.at >= s.cluster && !undone:
+		case c.Server != nil && c.at >= s.Cluster && !undone:
 			v.was[c.Server] = c.Was
 		case c.Kind == world.TargetChanged && c.at >= s.cloud:
-			v.target -= c.To - c.From
+			v.Target -= c.To - c.From
 		case c.Kind == world.BoundsChanged && c.at >= s.bounds && !boundsUndone:
-			v.bounds, boundsUndone = contract.Bounds{Min: c.From, Max: c.To}, true
+			v.Bounds, boundsUndone = autoscaler.Bounds{Min: c.From, Max: c.To}, true
 		}
 	}
 	return v
 }
 
 // learn applies a change that the autoscaler knows of to a server of which it missed an earlier one.
-func (v view) learn(c *pastChange) {
+func (v View) learn(c *pastChange) {
 	was := v.was[c.Server]
 	switch {
 	// A write to the cloud's own object for the server has its own precondition, and shows the rest.
@@ -119,9 +124,9 @@ func (v view) learn(c *pastChange) {
 	}
 }
 
-// each visits the servers in no set order.
-func (v view) each(visit func(*world.Server, world.State)) {
-	for _, s := range v.group.Servers {
+// Each visits the servers in no set order.
+func (v View) Each(visit func(*world.Server, world.State)) {
+	for _, s := range v.Group.Servers {
 		if _, differs := v.was[s]; !differs {
 			visit(s, s.State)
 		}
@@ -131,18 +136,18 @@ func (v view) each(visit func(*world.Server, world.State)) {
 	}
 }
 
-// meant returns the target that a change was to leave, starting from the view's.
-func (j *Judge) meant(c *world.Change, v view) int {
+// TargetMeant returns the target that a change was to leave, starting from the view's.
+func (j *Judge) TargetMeant(c *Change, v View) int {
 	if j.writeBehind(c).relative {
-		return v.target + c.To - c.From
+		return v.Target + c.To - c.From
 	}
 	return c.To
 }
 
-// excuseIf returns an excuse if the change of target would be innocent in the world that was seen.
-func (j *Judge) excuseIf(c *world.Change, innocent func(view) bool) string {
-	if s, ok := j.sightBehind(c); ok && innocent(j.seen(present(c.Group, c.From), s)) {
-		return s.excuse()
+// ExcuseIf returns an excuse if the change of target would be innocent in the world that was seen.
+func (j *Judge) ExcuseIf(c *Change, innocent func(View) bool) string {
+	if s, ok := j.SightBehind(c); ok && innocent(j.seen(Present(c.Group, c.From), s)) {
+		return s.Excuse()
 	}
 	return ""
 }

@@ -1,14 +1,14 @@
-// Package judge holds the built-in invariants, one per file. They read the world and its ledger,
-// never the autoscaler's logs or internals.
+// Package judge is the frame in which the invariants run. It works out once what each change means,
+// keeps the deadlines, and knows which races excuse an autoscaler. The checks are in invariants.
 package judge
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/world"
-	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -29,73 +29,66 @@ type State struct{ Name, State, Detail string }
 
 // Setup connects a Judge to a run.
 type Setup struct {
-	Policy func(scenarios.Group) contract.Policy
+	Invariants []Definition
+	Policy     func(scenarios.Group) autoscaler.Policy
 	// CloudBounds is set if the cloud stores a group's bounds, so that the autoscaler can read them.
 	CloudBounds bool
 	// Lag returns how far behind stale answers may have left the autoscaler.
 	Lag    func() time.Duration
 	Report func(Violation)
-	Custom []invariants.Custom
 }
 
 // Judge checks one run. Create it before the first group is added.
 type Judge struct {
-	world *world.World
+	World *world.World
 	setup Setup
 
-	checks     []*check
-	observers  []func(*world.Change)
+	checks     []*Check
+	observers  []func(*Change)
 	settlers   []func()
-	policies   map[*world.Group]*contract.Policy
-	fits       map[pairing]fit
-	deadlines  map[*world.Group][]*deadline
+	policies   map[*world.Group]*autoscaler.Policy
+	deadlines  map[*world.Group][]*Deadline
 	history    history
 	writes     []*write
-	accounts   map[*world.Group]*slots
 	shrinkages map[*world.Group]*shrinkage
-	// victimExcuse is set while the change being observed is the excused removal of a wrong victim.
-	victimExcuse string
 	// ownCordons holds the servers whose Node the autoscaler itself has cordoned.
 	ownCordons map[*world.Server]bool
+	intended   func(*world.Group) int
 	// changed is set by any change to the cluster since the last Settle.
 	changed bool
 }
 
-// check is one invariant in one run.
-type check struct {
-	*Judge
-	name     string
-	settings scenarios.InvariantSettings
-	off      bool
-	// judged is set once it has had something to judge.
-	judged              bool
-	violations, excused int
-	atEnd               func()
+// Change is an entry of the ledger, with what it means. Every check is handed the same one.
+type Change struct {
+	world.Change
+	// WrongVictim is set if the autoscaler's request removes a working server that it had not chosen.
+	WrongVictim bool
+	// VictimExcuse is set if that came of a race which no client can win.
+	VictimExcuse string
 }
 
-// listed is how many violations of one invariant a result lists.
-const listed = 20
+// ByAutoscaler reports whether the autoscaler set the change off.
+func (c *Change) ByAutoscaler() bool { return c.Cause.Actor == world.Autoscaler }
 
 // New starts to observe the world.
 func New(w *world.World, setup Setup) (*Judge, error) {
 	j := &Judge{
-		world: w, setup: setup, policies: map[*world.Group]*contract.Policy{}, fits: map[pairing]fit{},
-		deadlines: map[*world.Group][]*deadline{}, history: newHistory(w.Scenario), changed: true,
+		World: w, setup: setup, history: newHistory(w.Scenario), changed: true,
+		policies: map[*world.Group]*autoscaler.Policy{}, deadlines: map[*world.Group][]*Deadline{},
 		shrinkages: map[*world.Group]*shrinkage{}, ownCordons: map[*world.Server]bool{},
+		intended: func(g *world.Group) int { return g.Target },
 	}
-	for _, inv := range table {
-		settings := w.Scenario.Invariants[inv.Name]
-		c := &check{Judge: j, name: inv.Name, settings: settings, off: settings.Off || inv.needsLoop && !w.Scenario.Autoscaler.Loop}
+	for _, d := range setup.Invariants {
+		if slices.ContainsFunc(j.checks, func(c *Check) bool { return c.name == d.Name }) {
+			return nil, fmt.Errorf("there is already an invariant called %q", d.Name)
+		}
+		c := &Check{Judge: j, name: d.Name, Settings: w.Scenario.Invariants[d.Name]}
+		c.Off = c.Settings.Off || d.NeedsLoop && !w.Scenario.Autoscaler.Loop
 		j.checks = append(j.checks, c)
-		if c.off || inv.start == nil {
+		if c.Off {
 			continue
 		}
-		if err := inv.start(c); err != nil {
-			return nil, err
-		}
-	}
-	for _, custom := range setup.Custom {
-		if err := j.addCustom(custom); err != nil {
+		if err := d.Start(c); err != nil {
 			return nil, err
 		}
 	}
@@ -103,23 +96,24 @@ func New(w *world.World, setup Setup) (*Judge, error) {
 	return j, nil
 }
 
-func (j *Judge) observe(c *world.Change) {
+func (j *Judge) observe(entry *world.Change) {
+	c := &Change{Change: *entry}
 	switch c.Kind {
-	case world.Requested, world.Answered, world.GroupShown, world.TargetAsked, world.LaunchRefused:
+	case world.Requested, world.Answered, world.GroupShown, world.TargetAsked, world.LaunchRefused, world.CallEnded:
 	case world.Disturbed, world.Calmed:
 		j.restartDeadlines(c.Group)
 	default:
 		j.changed = true
 	}
 	j.noteWrite(c)
-	j.noteShrinkage(c)
+	j.explainVictim(c)
 	if c.Server != nil && c.Server.State.Cordoned && !c.Was.Cordoned {
-		j.ownCordons[c.Server] = byAutoscaler(c)
+		j.ownCordons[c.Server] = c.ByAutoscaler()
 	}
 	for _, observer := range j.observers {
 		observer(c)
 	}
-	j.history.record(c, j.world.Now())
+	j.history.record(c, j.World.Now())
 }
 
 // Settle judges the state of the world. Call it after the events of each instant.
@@ -130,115 +124,26 @@ func (j *Judge) Settle() {
 	j.changed = false
 }
 
-// Judged records that the engine has checked step-fired or assert, with a violation if message is set.
-func (j *Judge) Judged(invariant string, line int, message string) {
-	for _, c := range j.checks {
-		if c.name == invariant {
-			c.judged = true
-			if message != "" {
-				c.report(Violation{Line: line, Message: message})
-			}
-		}
-	}
-}
+// Changed reports, while an instant is being settled, whether the cluster changed in it.
+func (j *Judge) Changed() bool { return j.changed }
+
+// Lag returns how far behind stale answers may have left the autoscaler.
+func (j *Judge) Lag() time.Duration { return j.setup.Lag() }
+
+// ShowIntended says what the reports are to draw beside a group's target. No check reads it.
+func (j *Judge) ShowIntended(intended func(*world.Group) int) { j.intended = intended }
+
+// Intended returns a group's target plus the decrements so far judged to have retired nothing.
+func (j *Judge) Intended(g *world.Group) int { return j.intended(g) }
 
 // Finish makes the checks that are due at the end of the run, if it got there, and sums up.
 func (j *Judge) Finish(complete bool) []State {
 	var states []State
 	for _, c := range j.checks {
-		if complete && c.atEnd != nil {
-			c.atEnd()
+		if complete && c.AtEnd != nil {
+			c.AtEnd()
 		}
-		s := State{Name: c.name, State: "idle"}
-		switch open := c.openDeadline(); {
-		case c.off:
-			s.State = "off"
-		case c.violations > listed:
-			s.State, s.Detail = "violated", fmt.Sprintf("%d more violations are not listed", c.violations-listed)
-		case c.violations > 0:
-			s.State = "violated"
-		case open != "":
-			s.State, s.Detail = "open", open
-		case c.judged:
-			s.State = "held"
-		}
-		states = append(states, s)
+		states = append(states, c.state())
 	}
 	return states
-}
-
-func (c *check) on(observer func(*world.Change)) { c.observers = append(c.observers, observer) }
-
-// onChanged has settle called after each instant at which the cluster changed.
-func (c *check) onChanged(settle func()) {
-	c.settlers = append(c.settlers, func() {
-		if c.changed {
-			settle()
-		}
-	})
-}
-
-func (c *check) report(v Violation) {
-	c.judged = true
-	count := &c.violations
-	if v.Excuse != "" {
-		count = &c.excused
-	}
-	if *count++; *count <= listed {
-		v.Invariant = c.name
-		c.setup.Report(v)
-	}
-}
-
-func (c *check) violate(g *world.Group, excuse, format string, args ...any) {
-	c.report(Violation{Group: g, Excuse: excuse, Message: fmt.Sprintf(format, args...)})
-}
-
-// setting returns a scenario's setting, or the default.
-func setting[T any](value *T, fallback T) T {
-	if value != nil {
-		return *value
-	}
-	return fallback
-}
-
-func byAutoscaler(c *world.Change) bool { return c.Cause.Actor == world.Autoscaler }
-
-func (j *Judge) policy(g *world.Group) *contract.Policy {
-	p := j.policies[g]
-	if p == nil {
-		p = new(j.setup.Policy(g.Spec))
-		j.policies[g] = p
-	}
-	return p
-}
-
-// tended reports whether the autoscaler is meant to be changing the group.
-func (j *Judge) tended(g *world.Group) bool {
-	p := j.policy(g)
-	return !g.Deleted && !p.Unmanaged && !p.DryRun
-}
-
-func (j *Judge) bounds(g *world.Group) contract.Bounds {
-	return j.boundsWith(g, contract.Bounds{Min: g.Min, Max: g.Max})
-}
-
-// boundsWith returns the bounds that the autoscaler is configured with or can read.
-func (j *Judge) boundsWith(g *world.Group, cloud contract.Bounds) contract.Bounds {
-	switch configured := j.policy(g).Bounds; {
-	case configured == nil:
-		return cloud
-	case j.setup.CloudBounds:
-		return contract.Bounds{Min: max(configured.Min, cloud.Min), Max: min(configured.Max, cloud.Max)}
-	default:
-		return *configured
-	}
-}
-
-// setAside reports whether someone else has cordoned the node, which an autoscaler may take as "hands off".
-func (j *Judge) setAside(s *world.Server) bool { return s.State.Cordoned && !j.ownCordons[s] }
-
-func (j *Judge) optedOut(s *world.Server) bool {
-	optedOut := j.policy(s.Group).OptedOut
-	return optedOut != nil && s.Node != nil && optedOut(s.Node.Annotations)
 }

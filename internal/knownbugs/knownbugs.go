@@ -46,8 +46,11 @@ func coversVersion(known scenarios.Known, version string) (bool, error) {
 	}
 	v, err := semver.NewVersion(version)
 	if err != nil {
-		return false, fmt.Errorf("the known entry on line %d is for versions %s, but this autoscaler's version was not found; give it with --autoscaler-version",
-			known.Line, known.Versions)
+		return false, fmt.Errorf(
+			"the known entry on line %d is for versions %s, but this autoscaler's version was not found; give it with --autoscaler-version",
+			known.Line,
+			known.Versions,
+		)
 	}
 	// A vendor's suffix, as in 1.30.2-gke.1, is no pre-release.
 	return versions.Check(semver.New(v.Major(), v.Minor(), v.Patch(), "", "")), nil

@@ -11,7 +11,13 @@ import (
 )
 
 var entries = []scenarios.Known{
-	{Autoscaler: scenarios.KindClusterAutoscaler, Versions: ">=1.27 <1.33", Violates: []string{"no-leak"}, MayViolate: []string{"assert"}, Line: 7},
+	{
+		Autoscaler: scenarios.KindClusterAutoscaler,
+		Versions:   ">=1.27 <1.33",
+		Violates:   []string{"no-leak"},
+		MayViolate: []string{"assert"},
+		Line:       7,
+	},
 	{Autoscaler: scenarios.KindEscalator, Violates: []string{"no-thrash"}},
 }
 

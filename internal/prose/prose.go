@@ -73,3 +73,6 @@ func Printable(text string) string {
 	}
 	return b.String()
 }
+
+// Rounded is Duration to the nearest second.
+func Rounded(d time.Duration) string { return Duration(d.Round(time.Second)) }

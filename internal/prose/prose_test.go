@@ -11,7 +11,11 @@ import (
 )
 
 func TestPlural(t *testing.T) {
-	assert.Equal(t, []string{"0 pods", "1 pod", "2 pods"}, []string{prose.Plural(0, "pod"), prose.Plural(1, "pod"), prose.Plural(2, "pod")})
+	assert.Equal(
+		t,
+		[]string{"0 pods", "1 pod", "2 pods"},
+		[]string{prose.Plural(0, "pod"), prose.Plural(1, "pod"), prose.Plural(2, "pod")},
+	)
 }
 
 func TestDurationsHaveNoUnitThatIsZero(t *testing.T) {
@@ -48,7 +52,11 @@ func TestSuggest(t *testing.T) {
 		assert.Equal(t, want, prose.Suggest(word, valid), word)
 	}
 	assert.Equal(t, "there are none", prose.Suggest("a", nil))
-	assert.Regexp(t, `^expected one of (a, ){29}a and 2 more$`, prose.Suggest("other", strings.Fields(strings.Repeat("a ", 32))))
+	assert.Regexp(
+		t,
+		`^expected one of (a, ){29}a and 2 more$`,
+		prose.Suggest("other", strings.Fields(strings.Repeat("a ", 32))),
+	)
 }
 
 func TestRelease(t *testing.T) {

@@ -1,69 +1,57 @@
-// Package registry lists the clouds and the invariants that are built in.
+// Package registry lists the clouds that are built in, and gathers the words that a scenario can use.
 package registry
 
 import (
-	"slices"
 	"sync"
 
-	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/fake"
-	"github.com/simrun/simrun/internal/fake/aws"
-	"github.com/simrun/simrun/internal/fake/clusterapi"
-	"github.com/simrun/simrun/internal/fake/gce"
-	"github.com/simrun/simrun/internal/fake/kube"
-	"github.com/simrun/simrun/internal/fake/magnum"
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/judge"
-	"github.com/simrun/simrun/internal/site"
-	"github.com/simrun/simrun/internal/world"
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/providers/fake"
+	"github.com/simrun/simrun/providers/fake/aws"
+	"github.com/simrun/simrun/providers/fake/clusterapi"
+	"github.com/simrun/simrun/providers/fake/gce"
+	"github.com/simrun/simrun/providers/fake/magnum"
 )
 
-// Cloud is one fake cloud, with the Kubernetes API's operations and switches among its own.
-type Cloud struct {
-	catalogue.Cloud
-	New func(*world.World, *kube.API) fake.Cloud
+// builtin is the one list of clouds.
+var builtin = []func() fake.Cloud{
+	aws.Cloud,
+	clusterapi.Cloud,
+	gce.Cloud,
+	magnum.Cloud,
 }
 
-var clouds = sync.OnceValue(func() []Cloud {
-	all := []Cloud{
-		{aws.Describe(), apart(aws.New)},
-		{clusterapi.Describe(), clusterapi.New},
-		{gce.Describe(), apart(gce.New)},
-		{magnum.Describe(), apart(magnum.New)},
-	}
-	for i := range all {
-		c := &all[i]
-		c.Ops = slices.Concat(c.Ops, kube.Ops())
-		c.Switches = slices.Concat(c.Switches, world.Switches(), kube.Switches())
+var clouds = sync.OnceValue(func() (all []cloud.Definition) {
+	for _, defined := range builtin {
+		all = append(all, cloud.Of(defined()))
 	}
 	return all
 })
 
-// apart adapts a cloud that has nothing to do with the Kubernetes API.
-func apart(build func(*world.World) fake.Cloud) func(*world.World, *kube.API) fake.Cloud {
-	return func(w *world.World, _ *kube.API) fake.Cloud { return build(w) }
-}
-
 // Find returns the cloud of that name.
-func Find(name string) (Cloud, bool) {
+func Find(name string) (cloud.Definition, bool) {
 	for _, c := range clouds() {
 		if c.Name == name {
 			return c, true
 		}
 	}
-	return Cloud{}, false
+	return cloud.Definition{}, false
 }
 
-// Catalogue returns what a scenario can name. It leaves defects for the reference to check, since
+// Profile returns the profile of a loaded scenario's cloud. It is empty for any other name.
+func Profile(name string) catalog.Cloud {
+	found, _ := Find(name)
+	return found.Cloud
+}
+
+// Catalog returns what a scenario can name. It leaves defects for the reference to check, since
 // importing that would compile its SDKs.
-func Catalogue() catalogue.Catalogue {
-	cat := catalogue.Catalogue{
-		Invariants: judge.Catalogue(),
-		Checks:     []func(*scenarios.Scenario) []catalogue.Problem{site.CheckSelectors},
-		CheckAssertions: func(sc *scenarios.Scenario) []catalogue.Problem {
-			c, _ := Find(sc.Cloud)
-			return judge.CheckAssertions(sc, c.Ops)
-		},
+func Catalog() catalog.Catalog {
+	var cat catalog.Catalog
+	for _, invariant := range invariants.List() {
+		cat.Invariants = append(cat.Invariants, judge.Of(invariant).Invariant)
 	}
 	for _, c := range clouds() {
 		cat.Clouds = append(cat.Clouds, c.Cloud)

@@ -8,19 +8,21 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/fake/gce"
-	"github.com/simrun/simrun/internal/fake/magnum"
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/providers/fake/gce"
+	"github.com/simrun/simrun/providers/fake/magnum"
+	"github.com/simrun/simrun/scenarios"
 )
 
 func TestEveryCloudThatHasANameIsBuiltIn(t *testing.T) {
 	var names []string
-	for _, cloud := range registry.Catalogue().Clouds {
+	for _, cloud := range registry.Catalog().Clouds {
 		names = append(names, cloud.Name)
 	}
-	assert.Equal(t, catalogue.CloudNames, names)
+	assert.Equal(t, []string{scenarios.AWS, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}, names)
 }
 
 func TestAnAssertionsMistakeIsToldWithTheOthers(t *testing.T) {
@@ -29,7 +31,7 @@ cloud: aws
 duration: 1h
 groups: [{name: workers, size: 4}]
 sed: 2
-assert: [always: groups.workers.redy > 0, {}]`), registry.Catalogue())
+assert: [always: groups.workers.redy > 0, {}]`), registry.Catalog())
 	require.ErrorContains(t, err, `did you mean "seed"?`)
 	require.ErrorContains(t, err, `did you mean "ready"?`)
 	require.NotContains(t, err.Error(), "Syntax error")
@@ -42,7 +44,7 @@ func page(t *testing.T, name string) string {
 }
 
 func TestTheManualHasEverySwitchWithItsDefault(t *testing.T) {
-	for _, cloud := range registry.Catalogue().Clouds {
+	for _, cloud := range registry.Catalog().Clouds {
 		text := page(t, cloud.Name) + page(t, "kubernetes")
 		for _, s := range cloud.Switches {
 			row := regexp.MustCompile("`" + regexp.QuoteMeta(s.Name) + "` \\| `?" + regexp.QuoteMeta(s.Default) + "[` ]")
@@ -53,9 +55,19 @@ func TestTheManualHasEverySwitchWithItsDefault(t *testing.T) {
 
 // The other clouds' pages leave this to "simrun list ops".
 func TestTheManualHasEveryOperationOfGCEAndMagnum(t *testing.T) {
-	for _, cloud := range []catalogue.Cloud{gce.Describe(), magnum.Describe()} {
+	for _, cloud := range []catalog.Cloud{cloud.Of(gce.Cloud()).Cloud, cloud.Of(magnum.Cloud()).Cloud} {
 		for _, op := range cloud.Ops {
 			assert.Contains(t, page(t, cloud.Name), "`"+op.Name+"`")
 		}
 	}
+}
+
+func TestACloudGoesByAnyOfItsNames(t *testing.T) {
+	for word, want := range map[string]string{"AWS": scenarios.AWS, "CAPI": scenarios.ClusterAPI, "gcp": scenarios.GCE, "openstack": scenarios.Magnum} {
+		found, err := registry.Catalog().FindCloud(" " + word)
+		require.NoError(t, err)
+		assert.Equal(t, want, found.Name)
+	}
+	_, err := registry.Catalog().FindCloud("Magnun")
+	assert.EqualError(t, err, `unknown cloud "Magnun"; did you mean "magnum"?`)
 }

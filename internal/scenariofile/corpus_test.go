@@ -9,31 +9,54 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // testCatalogue is a small one, so that these tests depend on no fake.
-func testCatalogue() catalogue.Catalogue {
-	kube := []catalogue.Op{
+func testCatalogue() catalog.Catalog {
+	kube := []catalog.Op{
 		{Name: "kube.nodes.list"}, {Name: "kube.nodes.watch"}, {Name: "kube.pods.watch"},
 		{Name: "kube.nodes.update", Write: true},
 	}
-	cat := catalogue.Catalogue{
-		Clouds: []catalogue.Cloud{
-			{Name: scenarios.AWS, Detaches: true, Bounds: true, Victims: true, MultiZone: true, Patchable: []string{scenarios.ObjectNode},
-				Ops: append([]catalogue.Op{{Name: "aws.SetDesiredCapacity", Write: true, Cloud: true}, {Name: "aws.DescribeInstances", Cloud: true}}, kube...),
-				Switches: []catalogue.Switch{
+	cat := catalog.Catalog{
+		Clouds: []catalog.Cloud{
+			{
+				Name:      scenarios.AWS,
+				Detaches:  true,
+				Bounds:    true,
+				Victims:   true,
+				MultiZone: true,
+				Patchable: []string{scenarios.ObjectNode},
+				Ops: append(
+					[]catalog.Op{
+						{Name: "aws.SetDesiredCapacity", Write: true, Cloud: true},
+						{Name: "aws.DescribeInstances", Cloud: true},
+					},
+					kube...),
+				Switches: []catalog.Switch{
 					{Name: "aws.repeatTerminateDecrements", Default: "false"},
 					{Name: "aws.healthCheck", Default: "1m"},
 					{Name: "aws.order", Default: "oldest", Values: []string{"oldest", "billing"}},
-				}},
-			{Name: scenarios.ClusterAPI, Bounds: true, Victims: true, Patchable: []string{scenarios.ObjectNode, scenarios.ObjectMachine, scenarios.ObjectGroup},
-				Ops: append([]catalogue.Op{{Name: "kube.machines.update", Write: true}, {Name: "kube.machinepools/scale.update", Write: true}}, kube...)},
+				},
+			},
+			{
+				Name:      scenarios.ClusterAPI,
+				Bounds:    true,
+				Victims:   true,
+				Patchable: []string{scenarios.ObjectNode, scenarios.ObjectMachine, scenarios.ObjectGroup},
+				Ops: append(
+					[]catalog.Op{{Name: "kube.machines.update", Write: true}, {Name: "kube.machinepools/scale.update", Write: true}},
+					kube...),
+			},
 			{Name: scenarios.GCE, Patchable: []string{scenarios.ObjectNode}, Ops: kube},
-			{Name: scenarios.Magnum, Patchable: []string{scenarios.ObjectNode}, Ops: append([]catalogue.Op{{Name: "magnum.resize", Write: true, Cloud: true}}, kube...)},
+			{
+				Name:      scenarios.Magnum,
+				Patchable: []string{scenarios.ObjectNode},
+				Ops:       append([]catalog.Op{{Name: "magnum.resize", Write: true, Cloud: true}}, kube...),
+			},
 		},
-		Invariants: []catalogue.Invariant{
+		Invariants: []catalog.Invariant{
 			{Name: "assert", Fixed: true},
 			{Name: "intended-count"}, {Name: "only-chosen-victims"}, {Name: "groups-discovered"},
 			{Name: "demand-met", Settings: []string{"within"}},
@@ -44,7 +67,10 @@ func testCatalogue() catalogue.Catalogue {
 			{Name: "max-node-age", Settings: []string{"within", "age"}},
 			{Name: "call-budget", Settings: []string{"calls", "op", "within"}, Required: []string{"calls", "op"}},
 		},
-		Defects: []scenarios.Defect{{Name: "magnum-empty-id", Cloud: scenarios.Magnum}, {Name: "gce-single-zone", Cloud: scenarios.GCE}},
+		Defects: []scenarios.Defect{
+			{Name: "magnum-empty-id", Cloud: scenarios.Magnum},
+			{Name: "gce-single-zone", Cloud: scenarios.GCE},
+		},
 	}
 	for _, name := range []string{"delete-twice", "batch-keeps-marks", "batch-redundant-resize"} {
 		cat.Defects = append(cat.Defects, scenarios.Defect{Name: "clusterapi-" + name, Cloud: scenarios.ClusterAPI})

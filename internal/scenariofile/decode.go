@@ -156,7 +156,12 @@ func (l *loader) unknownKey(n *node, e entry, t reflect.Type, parent field) (mea
 	case meant != "":
 		l.fail(e.at, "unknown key %s in %s; did you mean %q?", prose.Quote(e.key), parent.key, meant)
 	case e.value.kind == null && e.value.text == "" && e.at.line == n.line && e.at != n.position:
-		l.fail(e.at, "unknown key %s in %s; if it is part of the value before it, quote that value", prose.Quote(e.key), parent.key)
+		l.fail(
+			e.at,
+			"unknown key %s in %s; if it is part of the value before it, quote that value",
+			prose.Quote(e.key),
+			parent.key,
+		)
 	default:
 		l.fail(e.at, "unknown key %s in %s; %s", prose.Quote(e.key), parent.key, prose.Suggest(e.key, keys))
 	}
@@ -185,7 +190,15 @@ func (l *loader) table(n *node, v reflect.Value, f field) {
 }
 
 var (
-	itemNames  = map[string]string{"groups": "a group", "objects": "an object", "workloads": "a workload", "timeline": "a step", "assert": "an assertion", "taints": "a taint", "tolerations": "a toleration"}
+	itemNames = map[string]string{
+		"groups":      "a group",
+		"objects":     "an object",
+		"workloads":   "a workload",
+		"timeline":    "a step",
+		"assert":      "an assertion",
+		"taints":      "a taint",
+		"tolerations": "a toleration",
+	}
 	itemLimits = map[string]int{"groups": maxGroups, "timeline": maxSteps, "assert": maxAssertions}
 )
 

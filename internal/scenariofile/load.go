@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -37,7 +37,7 @@ const (
 // Load reads every scenario of a file, and fills in their defaults. The file's name gives the
 // default name, and the folder that paths are relative to. The diagnostics are warnings. The error
 // is a Mistakes.
-func Load(file string, data []byte, cat catalogue.Catalogue) ([]*scenarios.Scenario, []Diagnostic, error) {
+func Load(file string, data []byte, cat catalog.Catalog) ([]*scenarios.Scenario, []Diagnostic, error) {
 	l := &loader{}
 	var loaded []*scenarios.Scenario
 	names := map[string]bool{}
@@ -137,7 +137,8 @@ type loader struct {
 }
 
 func (l *loader) fail(at position, format string, args ...any) {
-	if l.complaints++; l.muted {
+	l.complaints++
+	if l.muted {
 		return
 	}
 	if l.full() {

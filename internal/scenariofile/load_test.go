@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -95,32 +95,56 @@ invariants: {no-thrash: off, demand-met: false, no-surplus: {utilization: 7%}, n
 known: [{autoscaler: escalator, versions: 1.30, violates: assert, why: 1}]
 `)
 	g := sc.Groups[0]
-	assert.Equal(t, []string{"1.30", "010", "no", "1.30"}, []string{sc.Name, g.Name, sc.Workloads[0].Name, sc.Known[0].Versions})
+	assert.Equal(
+		t,
+		[]string{"1.30", "010", "no", "1.30"},
+		[]string{sc.Name, g.Name, sc.Workloads[0].Name, sc.Known[0].Versions},
+	)
 	assert.Equal(t, map[string]string{"v": "1.30", "ok": "no", "1e3": "0x10"}, g.Labels)
 	for _, zero := range []any{sc.Seed, g.Max, g.BootTime, g.Managed, sc.Workloads[0].CPU, *sc.API.Latency} {
 		assert.Zero(t, zero)
 	}
-	assert.Equal(t, map[string]string{"aws.healthCheck": "48h0m0s", "aws.repeatTerminateDecrements": "true", "aws.order": "billing"}, sc.Model)
+	assert.Equal(
+		t,
+		map[string]string{"aws.healthCheck": "48h0m0s", "aws.repeatTerminateDecrements": "true", "aws.order": "billing"},
+		sc.Model,
+	)
 	assert.Equal(t, map[string]scenarios.InvariantSettings{
-		"no-thrash": {Off: true}, "demand-met": {Off: true}, "no-surplus": {Utilization: new(scenarios.Fraction(0.07))}, "no-overshoot": {},
+		"no-thrash": {
+			Off: true,
+		},
+		"demand-met":   {Off: true},
+		"no-surplus":   {Utilization: new(scenarios.Fraction(0.07))},
+		"no-overshoot": {},
 	}, sc.Invariants)
 }
 
 func TestDocumentsAreNamedInOrder(t *testing.T) {
-	loaded, _, err := Load("a/ca-1.29.yaml", []byte("---\n---\n"+base+"---\nname: second\n"+base+"---\n# none\n---\n"+base), testCatalogue())
+	loaded, _, err := Load(
+		"a/ca-1.29.yaml",
+		[]byte("---\n---\n"+base+"---\nname: second\n"+base+"---\n# none\n---\n"+base),
+		testCatalogue(),
+	)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"ca-1.29", "second", "ca-1.29#3"}, namesOf(loaded, func(sc *scenarios.Scenario) string { return sc.Name }))
+	assert.Equal(
+		t,
+		[]string{"ca-1.29", "second", "ca-1.29#3"},
+		namesOf(loaded, func(sc *scenarios.Scenario) string { return sc.Name }),
+	)
 	assert.Equal(t, 8, loaded[1].Line)
 }
 
 func TestChecksArePlacedAndRunOnlyOnValidScenarios(t *testing.T) {
 	cat, calls := testCatalogue(), 0
-	cat.Clouds[0].Check = func(*scenarios.Scenario) []catalogue.Problem {
-		return []catalogue.Problem{{Path: "groups[0].bootTime", Message: "absent", Warning: true}}
+	cat.Clouds[0].Check = func(*scenarios.Scenario) []catalog.Problem {
+		return []catalog.Problem{{Path: "groups[0].bootTime", Message: "absent", Warning: true}}
 	}
-	cat.Checks = append(cat.Checks, func(sc *scenarios.Scenario) []catalogue.Problem {
+	cat.Checks = append(cat.Checks, func(sc *scenarios.Scenario) []catalog.Problem {
 		calls++
-		return []catalogue.Problem{{Path: "autoscaler.args[1]", Message: sc.Autoscaler.Args[1]}, {Path: "model.aws.order", Message: "dotted"}}
+		return []catalog.Problem{
+			{Path: "autoscaler.args[1]", Message: sc.Autoscaler.Args[1]},
+			{Path: "model.aws.order", Message: "dotted"},
+		}
 	})
 	text := base + "autoscaler: {args: [--v, 4, --bad]}\nmodel: {aws.order: oldest}\n"
 	_, warnings, err := Load("f", []byte(text), cat)
@@ -142,8 +166,12 @@ func TestPodThatFitsNoGroupIsWarned(t *testing.T) {
 		"memory: 17Gi, tolerations: [{key: gpu, operator: Exists}]": true,
 		"cpu: 1": true,
 	} {
-		_, warnings, err := Load("f", []byte(`{cloud: aws, duration: 1h, groups: [{name: g, size: 1, taints: [{key: gpu, effect: NoSchedule}]}],
-			workloads: [{name: w, replicas: 1, `+workload+`}]}`), testCatalogue())
+		_, warnings, err := Load(
+			"f",
+			[]byte(`{cloud: aws, duration: 1h, groups: [{name: g, size: 1, taints: [{key: gpu, effect: NoSchedule}]}],
+			workloads: [{name: w, replicas: 1, `+workload+`}]}`),
+			testCatalogue(),
+		)
 		require.NoError(t, err)
 		assert.Equal(t, warned, len(warnings) == 1, workload)
 	}
@@ -162,12 +190,20 @@ func TestConfigByPath(t *testing.T) {
 	config := filepath.Join(dir, "escalator.yaml")
 	loadWith := func(content string) ([]*scenarios.Scenario, error) {
 		require.NoError(t, os.WriteFile(config, []byte(content), 0o600))
-		loaded, _, err := Load(filepath.Join(dir, "s.yaml"), []byte(base+"autoscaler: {kind: escalator, config: escalator.yaml}"), testCatalogue())
+		loaded, _, err := Load(
+			filepath.Join(dir, "s.yaml"),
+			[]byte(base+"autoscaler: {kind: escalator, config: escalator.yaml}"),
+			testCatalogue(),
+		)
 		return loaded, err
 	}
 	loaded, err := loadWith("node_groups:\n  - {name: workers, slow_node_removal_rate: 0}\n")
 	require.NoError(t, err)
-	assert.Equal(t, []scenarios.EscalatorGroup{{Name: "workers", SlowRemovalRate: new(0)}}, loaded[0].Autoscaler.Config.NodeGroups)
+	assert.Equal(
+		t,
+		[]scenarios.EscalatorGroup{{Name: "workers", SlowRemovalRate: new(0)}},
+		loaded[0].Autoscaler.Config.NodeGroups,
+	)
 
 	_, err = loadWith("node_groups:\n  - name: worker\n    max_nods: 3\n")
 	assert.EqualError(t, err, config+`:2:11: unknown group "worker"; did you mean "workers"?`+"\n"+
@@ -175,13 +211,19 @@ func TestConfigByPath(t *testing.T) {
 }
 
 func TestWithArgsReplacesFlagsOfTheSameName(t *testing.T) {
-	a := scenarios.Autoscaler{Kind: scenarios.KindReference, Args: []string{"--nodes=1:2:a", "--v=4", "--nodes=1:2:b", "--regional"}}
+	a := scenarios.Autoscaler{
+		Kind: scenarios.KindReference,
+		Args: []string{"--nodes=1:2:a", "--v=4", "--nodes=1:2:b", "--regional"},
+	}
 	got, err := WithArgs(a, []string{"--nodes", "0:9:c", "--regional=false"})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"--v=4", "--nodes=0:9:c", "--regional=false"}, got.Args)
 	assert.Equal(t, "--nodes=1:2:a", a.Args[0])
 
-	got, err = WithArgs(scenarios.Autoscaler{Kind: scenarios.KindCommand, Args: []string{"serve", "--port", "1", "-x"}}, []string{"--port", "2"})
+	got, err = WithArgs(
+		scenarios.Autoscaler{Kind: scenarios.KindCommand, Args: []string{"serve", "--port", "1", "-x"}},
+		[]string{"--port", "2"},
+	)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"serve", "-x", "--port", "2"}, got.Args)
 

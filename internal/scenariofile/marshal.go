@@ -183,7 +183,12 @@ func dependentDefaults(object any) (always, never map[string]bool) {
 	case scenarios.Scenario:
 		return map[string]bool{"version": true}, nil
 	case scenarios.Group:
-		return map[string]bool{"max": true}, map[string]bool{"max": o.Max == defaultMax(o.Size), "kind": o.Kind == scenarios.MachineDeployment}
+		return map[string]bool{
+				"max": true,
+			}, map[string]bool{
+				"max":  o.Max == defaultMax(o.Size),
+				"kind": o.Kind == scenarios.MachineDeployment,
+			}
 	case scenarios.Workload:
 		return map[string]bool{"replicas": !o.DaemonSet}, nil
 	case scenarios.Step:

@@ -67,9 +67,30 @@ func TestMarshalRoundTrips(t *testing.T) {
 }
 
 func drawScenario(t *rapid.T) *scenarios.Scenario {
-	awkward := []string{"null", "~", "no", "1.30", "010", "! x", "a: b", "- a", "<<", " lead", "*", "#", "a\n  b\n", "{a}", "'", "\u2028", "\x00"}
+	awkward := []string{
+		"null",
+		"~",
+		"no",
+		"1.30",
+		"010",
+		"! x",
+		"a: b",
+		"- a",
+		"<<",
+		" lead",
+		"*",
+		"#",
+		"a\n  b\n",
+		"{a}",
+		"'",
+		"\u2028",
+		"\x00",
+	}
 	text := rapid.OneOf(rapid.SampledFrom(awkward), rapid.StringN(1, 20, -1))
-	word := rapid.OneOf(rapid.SampledFrom([]string{"null", "no", "1.30", "010", "1e3", "oldest"}), rapid.StringMatching(`[a-z]([a-z0-9.-]{0,8}[0-9])?`))
+	word := rapid.OneOf(
+		rapid.SampledFrom([]string{"null", "no", "1.30", "010", "1e3", "oldest"}),
+		rapid.StringMatching(`[a-z]([a-z0-9.-]{0,8}[0-9])?`),
+	)
 	span := func(least time.Duration) time.Duration {
 		unit := rapid.SampledFrom([]time.Duration{1, time.Millisecond, time.Second, time.Hour}).Draw(t, "unit")
 		return least + unit*time.Duration(rapid.IntRange(0, 999).Draw(t, "span"))
@@ -78,12 +99,28 @@ func drawScenario(t *rapid.T) *scenarios.Scenario {
 	group := func(name string) scenarios.Group {
 		size := count(0)
 		return scenarios.Group{
-			Name: name, Size: size, Min: min(size, count(0)), Max: size + count(0), Zones: []string{"a", "b"}[:1+count(0)%2],
-			CPU: scenarios.MilliCPU(count(1) * 250), Memory: scenarios.Bytes(rapid.Int64Range(1<<20, 1<<40).Draw(t, "memory")),
-			Labels: map[string]string{word.Draw(t, "key"): word.Draw(t, "value")}, Taints: []scenarios.Taint{{Key: "k", Effect: "NoExecute"}},
-			BootTime: span(0), DeleteTime: span(0), Age: span(0), Managed: rapid.Bool().Draw(t, "managed"),
-			Resources: map[string]int{"a.b/gpu": count(1)}, InstanceType: word.Draw(t, "type"), Spot: rapid.Bool().Draw(t, "spot"),
-			CloudTags: map[string]string{text.Draw(t, "key"): text.Draw(t, "tag")}, Price: float64(count(0)) / 7,
+			Name:   name,
+			Size:   size,
+			Min:    min(size, count(0)),
+			Max:    size + count(0),
+			Zones:  []string{"a", "b"}[:1+count(0)%2],
+			CPU:    scenarios.MilliCPU(count(1) * 250),
+			Memory: scenarios.Bytes(rapid.Int64Range(1<<20, 1<<40).Draw(t, "memory")),
+			Labels: map[string]string{
+				word.Draw(t, "key"): word.Draw(t, "value"),
+			},
+			Taints:     []scenarios.Taint{{Key: "k", Effect: "NoExecute"}},
+			BootTime:   span(0),
+			DeleteTime: span(0),
+			Age:        span(0),
+			Managed:    rapid.Bool().Draw(t, "managed"),
+			Resources: map[string]int{
+				"a.b/gpu": count(1),
+			},
+			InstanceType: word.Draw(t, "type"),
+			Spot:         rapid.Bool().Draw(t, "spot"),
+			CloudTags:    map[string]string{text.Draw(t, "key"): text.Draw(t, "tag")},
+			Price:        float64(count(0)) / 7,
 		}
 	}
 	g := word.Draw(t, "group")
@@ -91,13 +128,28 @@ func drawScenario(t *rapid.T) *scenarios.Scenario {
 		if rapid.Bool().Draw(t, "named") {
 			return scenarios.Nodes{Node: g + "-1", Group: g}
 		}
-		return scenarios.Nodes{Node: scenarios.Random, Group: g, Count: &scenarios.Amount{Value: count(1), Percent: rapid.Bool().Draw(t, "percent")}, Over: span(0)}
+		return scenarios.Nodes{
+			Node:  scenarios.Random,
+			Group: g,
+			Count: &scenarios.Amount{Value: count(1), Percent: rapid.Bool().Draw(t, "percent")},
+			Over:  span(0),
+		}
 	}
-	merge, err := json.Marshal(map[string]any{"spec": map[string]any{text.Draw(t, "key"): []any{text.Draw(t, "text"), nil, true, count(0)}}})
+	merge, err := json.Marshal(
+		map[string]any{"spec": map[string]any{text.Draw(t, "key"): []any{text.Draw(t, "text"), nil, true, count(0)}}},
+	)
 	require.NoError(t, err)
 
 	timeline := []scenarios.Step{
-		{APIFault: &scenarios.APIFault{Op: "*", Effect: scenarios.EffectThrottle, Skip: count(0), Count: count(0), Code: text.Draw(t, "code")}},
+		{
+			APIFault: &scenarios.APIFault{
+				Op:     "*",
+				Effect: scenarios.EffectThrottle,
+				Skip:   count(0),
+				Count:  count(0),
+				Code:   text.Draw(t, "code"),
+			},
+		},
 		{Call: &scenarios.Call{DeleteNodes: []string{g + "-0"}, Group: g, Times: count(1), Every: span(0)}},
 		{CreateGroup: new(group("NEW"))},
 		{DeleteGroup: &scenarios.GroupRef{Group: "NEW"}},
@@ -125,14 +177,42 @@ func drawScenario(t *rapid.T) *scenarios.Scenario {
 		timeline[i].At = span(0)
 	}
 	return &scenarios.Scenario{
-		Version: 1, Name: text.Draw(t, "name"), Description: strings.TrimSpace(text.Draw(t, "description")),
-		Tags: []string{text.Draw(t, "tag")}, Cloud: scenarios.AWS, Seed: rapid.Int64Min(0).Draw(t, "seed"), Duration: span(1000 * time.Hour),
-		Groups:     []scenarios.Group{group(g)},
-		Workloads:  []scenarios.Workload{{Name: "web", Replicas: count(0), CPU: scenarios.MilliCPU(count(0)), Memory: 1 << 20, RunFor: span(0), Spread: scenarios.Skew(count(0)), Priority: scenarios.Priority(count(0) - 50)}},
-		Objects:    []scenarios.Object{{APIVersion: "v1", Kind: "ConfigMap", Metadata: scenarios.ObjectMeta{Name: "a", Namespace: "b"}, Data: map[string]string{"k": text.Draw(t, "data")}}},
-		Autoscaler: scenarios.Autoscaler{Kind: scenarios.KindReference, Args: []string{"--a=" + text.Draw(t, "arg")}, Loop: rapid.Bool().Draw(t, "loop")},
-		API:        scenarios.API{Latency: new(span(0)), PageSize: count(0)},
-		Timeline:   timeline,
+		Version:     1,
+		Name:        text.Draw(t, "name"),
+		Description: strings.TrimSpace(text.Draw(t, "description")),
+		Tags: []string{
+			text.Draw(t, "tag"),
+		},
+		Cloud:    scenarios.AWS,
+		Seed:     rapid.Int64Min(0).Draw(t, "seed"),
+		Duration: span(1000 * time.Hour),
+		Groups:   []scenarios.Group{group(g)},
+		Workloads: []scenarios.Workload{
+			{
+				Name:     "web",
+				Replicas: count(0),
+				CPU:      scenarios.MilliCPU(count(0)),
+				Memory:   1 << 20,
+				RunFor:   span(0),
+				Spread:   scenarios.Skew(count(0)),
+				Priority: scenarios.Priority(count(0) - 50),
+			},
+		},
+		Objects: []scenarios.Object{
+			{
+				APIVersion: "v1",
+				Kind:       "ConfigMap",
+				Metadata:   scenarios.ObjectMeta{Name: "a", Namespace: "b"},
+				Data:       map[string]string{"k": text.Draw(t, "data")},
+			},
+		},
+		Autoscaler: scenarios.Autoscaler{
+			Kind: scenarios.KindReference,
+			Args: []string{"--a=" + text.Draw(t, "arg")},
+			Loop: rapid.Bool().Draw(t, "loop"),
+		},
+		API:      scenarios.API{Latency: new(span(0)), PageSize: count(0)},
+		Timeline: timeline,
 		Invariants: map[string]scenarios.InvariantSettings{
 			"no-surplus":   {Utilization: new(scenarios.Fraction(rapid.Float64Range(0, 1).Draw(t, "utilization")))},
 			"no-overshoot": {Factor: new(rapid.Float64Range(1, 10).Draw(t, "factor"))},

@@ -30,7 +30,10 @@ var oneMistake = []struct{ text, want string }{
 	{base + "objects: [{kind: »Deployment, spec: {}}]", "takes ConfigMaps"},
 	{base + "objects: [»missing.yaml]", "no such file"},
 	{base + "objects: [{kind: ConfigMap, metadata: {name: »A}}]", "lower-case"},
-	{base + "objects: [{kind: ConfigMap, metadata: {name: a, uid: x}}, {kind: ConfigMap, metadata: {name: »a}}]", "already a ConfigMap"},
+	{
+		base + "objects: [{kind: ConfigMap, metadata: {name: a, uid: x}}, {kind: ConfigMap, metadata: {name: »a}}]",
+		"already a ConfigMap",
+	},
 	{base + "description: »null", "has no value"},
 	{base + "workloads:»", "has no value"},
 	{base + "»duration: 2h", `duplicate key "duration", first given on line 2`},
@@ -82,7 +85,10 @@ var oneMistake = []struct{ text, want string }{
 	{"{cloud: gce, duration: 1h, groups: [{name: a, size: 1, zones: »[a, b]}]}", "has one zone"},
 	{"{cloud: gce, duration: 1h, groups: [{name: a, size: 1, »victim: oldest}]}", "choose the victim"},
 	{"{cloud: gce, duration: 1h, groups: [{name: a, size: 1}], timeline: [{at: 0, resize: {»max: 3}}]}", "bounds"},
-	{"{cloud: magnum, duration: 1h, groups: [{name: a, size: 1}], timeline: [{at: 0, »detachServer: {node: a-0}}]}", "cannot leave its group"},
+	{
+		"{cloud: magnum, duration: 1h, groups: [{name: a, size: 1}], timeline: [{at: 0, »detachServer: {node: a-0}}]}",
+		"cannot leave its group",
+	},
 	{base + "  - {name: »workers, size: 1}", "already a group"},
 
 	{base + "workloads: [»{name: w}]", `needs "replicas"`},
@@ -94,7 +100,10 @@ var oneMistake = []struct{ text, want string }{
 	{base + "workloads: [{name: w, daemonSet: true, »spread: true}]", "takes no spread"},
 	{base + "workloads: [{name: w, replicas: 1, startOn: {»nowhere: 1}}]", "unknown group"},
 	{withGroup("name: a, size: 1") + "workloads: [{name: w, replicas: 1, »startOn: {a: 2}}]", "replicas is 1"},
-	{base + "workloads: [{name: w, replicas: 1, resources: {a.b/a: 1, a.b/b: 1, a.b/c: 1, a.b/d: 1, »a.b/e: 1}}]", "limit of 4"},
+	{
+		base + "workloads: [{name: w, replicas: 1, resources: {a.b/a: 1, a.b/b: 1, a.b/c: 1, a.b/d: 1, »a.b/e: 1}}]",
+		"limit of 4",
+	},
 	{base + "workloads: [{name: w, replicas: »300001}]", "limit of 300000"},
 	{base + "workloads: [{name: w, replicas: 1, minAvailable: »101%}]", "more than 100%"},
 	{base + "workloads: [{name: w, replicas: 1}, {name: »w, replicas: 1}]", "already a workload"},
@@ -105,7 +114,10 @@ var oneMistake = []struct{ text, want string }{
 	{base + "autoscaler: {args: [»--v 4]}", "write --flag=value"},
 	{base + "autoscaler: {args: [--regional, »–v=4]}", "plain hyphens"},
 	{base + "autoscaler: {»config: {node_groups: [{name: workers}]}}", "add kind: escalator"},
-	{base + "autoscaler: {kind: escalator, config: {node_groups: [{name: workers, aws: {»lifecycel: spot}}]}}", `did you mean "lifecycle"?`},
+	{
+		base + "autoscaler: {kind: escalator, config: {node_groups: [{name: workers, aws: {»lifecycel: spot}}]}}",
+		`did you mean "lifecycle"?`,
+	},
 	{base + "autoscaler: {kind: escalator, config: »absent.yaml}", "no such file"},
 	{base + "autoscaler: {kind: escalator, config: ».}", "not a regular file"},
 	{base + "autoscaler: {defects: [»magnum-empty-id]}", "is on magnum"},
@@ -168,7 +180,10 @@ var oneMistake = []struct{ text, want string }{
 	{base + "catches: {»gce-single-zone: [assert]}", "is on gce"},
 	{base + "known: [{autoscaler: escalator, violates: [»no-overshot], why: x}]", `did you mean "no-overshoot"?`},
 	{base + "known: [{autoscaler: escalator, versions: »newer, violates: [assert], why: x}]", "not a range"},
-	{base + "invariants: {no-thrash: off}\nknown: [{autoscaler: escalator, violates: [»no-thrash], why: x}]", "turned off"},
+	{
+		base + "invariants: {no-thrash: off}\nknown: [{autoscaler: escalator, violates: [»no-thrash], why: x}]",
+		"turned off",
+	},
 }
 
 func TestOneMistakeGetsOneMessageAtItsPlace(t *testing.T) {
@@ -179,7 +194,12 @@ func TestOneMistakeGetsOneMessageAtItsPlace(t *testing.T) {
 			require.Len(t, found, 1, found.Error())
 			assert.Contains(t, found[0].Message, tt.want)
 			lines := strings.Split(before, "\n")
-			assert.Equal(t, [2]int{len(lines), utf8.RuneCountInString(lines[len(lines)-1]) + 1}, [2]int{found[0].Line, found[0].Column}, found[0].Message)
+			assert.Equal(
+				t,
+				[2]int{len(lines), utf8.RuneCountInString(lines[len(lines)-1]) + 1},
+				[2]int{found[0].Line, found[0].Column},
+				found[0].Message,
+			)
 		})
 	}
 }
@@ -232,4 +252,13 @@ func TestAFloodOfMistakesIsCounted(t *testing.T) {
 	found := mistakes(t, text)
 	require.Len(t, found, maxMistakes+1)
 	assert.Equal(t, "and at least 50 more mistakes", found[maxMistakes].Message)
+}
+
+func TestOnlyKeysAndValuesCountTowardsTheirLimit(t *testing.T) {
+	found := mistakes(t, base+"model: {"+strings.Repeat("a,", maxValues/2)+"}")
+	assert.Contains(t, found[0].Message, "more keys and values than the limit of 1200000")
+
+	commas := "description: '[" + strings.Repeat("a,", maxValues+1) + "'"
+	_, _, err := Load("big.yaml", []byte(base+commas), testCatalogue())
+	require.NoError(t, err)
 }

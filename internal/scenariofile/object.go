@@ -9,7 +9,15 @@ import (
 )
 
 // serverFields are what an API server adds to the metadata of an object that someone then pastes.
-var serverFields = []string{"creationTimestamp", "generation", "managedFields", "ownerReferences", "resourceVersion", "selfLink", "uid"}
+var serverFields = []string{
+	"creationTimestamp",
+	"generation",
+	"managedFields",
+	"ownerReferences",
+	"resourceVersion",
+	"selfLink",
+	"uid",
+}
 
 // gatherObjects replaces each path of the list with the objects in that file.
 func (l *loader) gatherObjects(n *node) {
@@ -38,7 +46,11 @@ func (l *loader) gatherObjects(n *node) {
 // admitObject says of another kind only that, and not that each of its keys is unknown.
 func (l *loader) admitObject(n *node) bool {
 	if kind := n.get("kind"); kind != nil && kind.kind == scalar && prose.Nearest(kind.text, []string{"ConfigMap"}) == "" {
-		l.reject(kind, "objects takes ConfigMaps, not %s; nodes go under groups, pods and budgets under workloads, and simrun init --from converts them", prose.Quote(kind.text))
+		l.reject(
+			kind,
+			"objects takes ConfigMaps, not %s; nodes go under groups, pods and budgets under workloads, and simrun init --from converts them",
+			prose.Quote(kind.text),
+		)
 		n.rejected = true
 		return false
 	}
@@ -57,7 +69,11 @@ func (v *validator) objects() {
 		case len(content.IsDNS1123Subdomain(meta.Name)) > 0:
 			v.refuse(at+".name", "the name %s must be lower-case letters, digits, hyphens and dots", prose.Quote(meta.Name))
 		case len(content.IsDNS1123Label(meta.Namespace)) > 0:
-			v.refuse(at+".namespace", "the namespace %s must be lower-case letters, digits and hyphens", prose.Quote(meta.Namespace))
+			v.refuse(
+				at+".namespace",
+				"the namespace %s must be lower-case letters, digits and hyphens",
+				prose.Quote(meta.Namespace),
+			)
 		case seen[key]:
 			v.refuse(at+".name", "there is already a ConfigMap %s/%s", meta.Namespace, meta.Name)
 		default:

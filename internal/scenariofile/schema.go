@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -36,20 +36,22 @@ type schema struct {
 
 // WriteSchema writes a JSON Schema of one scenario, for editors. It comes from the tags that the
 // loader reads. It wants the usual spelling of each value, and checks less than Load.
-func WriteSchema(w io.Writer, cat catalogue.Catalogue) error {
+func WriteSchema(w io.Writer, cat catalog.Catalog) error {
 	root := schemaOf(reflect.TypeFor[scenarios.Scenario](), field{})
 	root.Dialect, root.Title = "http://json-schema.org/draft-07/schema#", "simrun scenario"
 	keys := root.Properties
-	keys["cloud"] = &schema{Enum: namesOf(cat.Clouds, func(c catalogue.Cloud) string { return c.Name })}
+	keys["cloud"] = &schema{Enum: namesOf(cat.Clouds, func(c catalog.Cloud) string { return c.Name })}
 	keys["invariants"], keys["model"] = invariantsSchema(cat.Invariants), modelSchema(cat.Clouds)
 
 	if cat.Defects != nil {
-		violated := listOf(&schema{Enum: namesOf(cat.Invariants, func(i catalogue.Invariant) string { return i.Name })})
+		violated := listOf(&schema{Enum: namesOf(cat.Invariants, func(i catalog.Invariant) string { return i.Name })})
 		keys["catches"] = closedObject()
 		for _, d := range cat.Defects {
 			keys["catches"].Properties[d.Name] = described(*violated, d.Summary)
 		}
-		keys["autoscaler"].Properties["defects"] = listOf(&schema{Enum: namesOf(cat.Defects, func(d scenarios.Defect) string { return d.Name })})
+		keys["autoscaler"].Properties["defects"] = listOf(
+			&schema{Enum: namesOf(cat.Defects, func(d scenarios.Defect) string { return d.Name })},
+		)
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
@@ -113,15 +115,40 @@ func schemaOf(t reflect.Type, f field) *schema {
 			Pattern: `^(0|(` + number + ` *(ns|us|µs|ms|s|m|h|d) *)+)$`, Minimum: least, Maximum: new(0),
 		}
 	case scenarios.MilliCPU:
-		return &schema{Description: "Cores, such as 2, 0.5 or 500m.", Type: []string{"string", "number"}, Pattern: quantity.String(), Minimum: new(0)}
+		return &schema{
+			Description: "Cores, such as 2, 0.5 or 500m.",
+			Type:        []string{"string", "number"},
+			Pattern:     quantity.String(),
+			Minimum:     new(0),
+		}
 	case scenarios.Bytes:
-		return &schema{Description: "Memory, such as 512Mi or 16Gi.", Type: []string{"string", "integer"}, Pattern: quantity.String(), Minimum: new(0)}
+		return &schema{
+			Description: "Memory, such as 512Mi or 16Gi.",
+			Type:        []string{"string", "integer"},
+			Pattern:     quantity.String(),
+			Minimum:     new(0),
+		}
 	case scenarios.Fraction:
-		return &schema{Description: "A percentage, such as 10%.", Type: []string{"string", "integer"}, Pattern: `^` + number + ` *%$`, Minimum: new(0), Maximum: new(0)}
+		return &schema{
+			Description: "A percentage, such as 10%.",
+			Type:        []string{"string", "integer"},
+			Pattern:     `^` + number + ` *%$`,
+			Minimum:     new(0),
+			Maximum:     new(0),
+		}
 	case scenarios.Amount:
-		return &schema{Description: "A count, or a percentage such as 30%.", Type: []string{"string", "integer"}, Pattern: `^\d+ *%$`, Minimum: least}
+		return &schema{
+			Description: "A count, or a percentage such as 30%.",
+			Type:        []string{"string", "integer"},
+			Pattern:     `^\d+ *%$`,
+			Minimum:     least,
+		}
 	case scenarios.Skew:
-		return &schema{Description: "true, or by how many pods one zone may lead another.", Type: []string{"boolean", "integer"}, Minimum: new(1)}
+		return &schema{
+			Description: "true, or by how many pods one zone may lead another.",
+			Type:        []string{"boolean", "integer"},
+			Minimum:     new(1),
+		}
 	case scenarios.Priority:
 		return ofType("integer")
 	case []scenarios.Object:
@@ -132,7 +159,9 @@ func schemaOf(t reflect.Type, f field) *schema {
 	case json.RawMessage:
 		return described(*ofType("object"), "A JSON merge patch.")
 	case scenarios.EscalatorConfig:
-		return &schema{AnyOf: []*schema{objectSchema(t), described(*ofType("string"), "The path of Escalator's node_groups file.")}}
+		return &schema{
+			AnyOf: []*schema{objectSchema(t), described(*ofType("string"), "The path of Escalator's node_groups file.")},
+		}
 	}
 	switch t.Kind() {
 	case reflect.Slice:
@@ -151,7 +180,8 @@ func objectSchema(t reflect.Type) *schema {
 		if text, ok := declared.Tag.Lookup("default"); ok {
 			key.Description = strings.TrimSpace(key.Description + " The default is " + text + ".")
 		}
-		if s.Properties[f.key] = key; f.required {
+		s.Properties[f.key] = key
+		if f.required {
 			s.Required = append(s.Required, f.key)
 		}
 	}
@@ -172,7 +202,7 @@ func objectSchema(t reflect.Type) *schema {
 	return s
 }
 
-func invariantsSchema(invariants []catalogue.Invariant) *schema {
+func invariantsSchema(invariants []catalog.Invariant) *schema {
 	all, every := closedObject(), objectSchema(reflect.TypeFor[scenarios.InvariantSettings]())
 	for _, invariant := range invariants {
 		if invariant.Fixed {
@@ -183,13 +213,16 @@ func invariantsSchema(invariants []catalogue.Invariant) *schema {
 		for _, key := range invariant.Settings {
 			settings.Properties[key] = every.Properties[key]
 		}
-		all.Properties[invariant.Name] = &schema{Description: invariant.Promise, AnyOf: []*schema{settings, schemaOf(reflect.TypeFor[bool](), field{})}}
+		all.Properties[invariant.Name] = &schema{
+			Description: invariant.Promise,
+			AnyOf:       []*schema{settings, schemaOf(reflect.TypeFor[bool](), field{})},
+		}
 	}
 	return all
 }
 
 // modelSchema takes each switch both as SERVICE.name and nested under its service.
-func modelSchema(clouds []catalogue.Cloud) *schema {
+func modelSchema(clouds []catalog.Cloud) *schema {
 	model := closedObject()
 	for _, cloud := range clouds {
 		for _, s := range cloud.Switches {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"reflect"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -34,21 +33,24 @@ func (l *loader) parse(file string, data []byte) []*node {
 	if !ok {
 		return nil
 	}
-	if countValues(text, maxValues) > maxValues {
-		l.fail(start, "the file has more keys and values than the limit of %d; split it, or use repeat for steps that recur", maxValues)
-		return nil
-	}
 
 	b := &builder{loader: l, file: file, bangs: bangs, anchored: map[*yaml.Node]*node{}}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var documents []*node
+	values := 0
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents
 		} else if err != nil {
-			l.syntaxError(file, text, decoder, err)
+			l.syntaxError(file, text, err)
 			return documents
+		}
+		values += descendants(document.Content[0])
+		if values > maxValues {
+			const fix = "split it, or use repeat for steps that recur"
+			l.fail(start, "the file has more keys and values than the limit of %d; %s", maxValues, fix)
+			return nil
 		}
 		before := l.failures
 		root := b.build(document.Content[0], 1)
@@ -60,6 +62,14 @@ func (l *loader) parse(file string, data []byte) []*node {
 			documents = append(documents, root)
 		}
 	}
+}
+
+// descendants counts the keys and values below a node. An alias counts as one.
+func descendants(y *yaml.Node) (n int) {
+	for _, child := range y.Content {
+		n += 1 + descendants(child)
+	}
+	return n
 }
 
 var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\u....|\\.`)
@@ -103,69 +113,3 @@ func (l *loader) scan(file, text string) (bangs []spot, ok bool) {
 }
 
 func isLineBreak(r rune) bool { return r == '\n' || r == '\u0085' || r == '\u2028' || r == '\u2029' }
-
-var (
-	parserPrefix   = regexp.MustCompile(`^yaml: (line \d+: )?`)
-	expressionLine = regexp.MustCompile(`\b(always|eventually|finally):`)
-	starValue      = regexp.MustCompile(`[:,\[-] *\*`)
-)
-
-func (l *loader) syntaxError(file, text string, decoder *yaml.Decoder, err error) {
-	cause := parserPrefix.ReplaceAllString(err.Error(), "")
-	at := parserMark(file, decoder, "parser", "problem_mark")
-	switch {
-	case strings.HasPrefix(cause, "unknown anchor"):
-		at = parserMark(file, decoder, "event", "start_mark")
-	case strings.Contains(cause, "max depth"):
-		at = parserMark(file, decoder, "parser", "context_mark")
-		cause = "nested deeper than the limit of 100 levels"
-	case strings.Contains(cause, "expected ':'"):
-		at = parserMark(file, decoder, "parser", "context_mark")
-	case strings.Contains(cause, "unexpected end of stream"), strings.Contains(cause, "unexpected document indicator"):
-		at = parserMark(file, decoder, "parser", "context_mark")
-		cause = "this quote is never closed"
-	case strings.Contains(cause, "expected ',' or"):
-		if opened := parserMark(file, decoder, "parser", "context_mark"); opened.line != at.line {
-			at, cause = opened, cause+" for the bracket that opens here"
-		}
-	}
-	var line string
-	if lines := strings.SplitN(text, "\n", at.line+1); at.line <= len(lines) {
-		line = lines[at.line-1]
-	}
-	indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
-	switch {
-	case strings.Contains(indent, "\t") && (strings.Contains(cause, "tab") || strings.Contains(cause, "cannot start")):
-		cause = "this line is indented with a tab; YAML needs spaces"
-	case strings.HasPrefix(line, "```"):
-		cause = "this is a Markdown fence; remove it"
-	case strings.Contains(line, "\u00a0"):
-		cause = "this line has a no-break space; YAML needs plain ones"
-	case strings.Contains(text, ":\u00a0"):
-		head, _, _ := strings.Cut(text, ":\u00a0")
-		before := strings.Split(head, "\n")
-		at.line, at.column = len(before), utf8.RuneCountInString(before[len(before)-1])+1
-		cause = "this colon is followed by a no-break space; YAML needs a plain one"
-	case expressionLine.MatchString(line):
-		cause += "; quote this expression"
-	case starValue.MatchString(line) && !strings.Contains(cause, "expected key"):
-		cause += "; quote a value that starts with *"
-	case strings.HasPrefix(cause, "mapping values are not allowed"):
-		cause += `; check the indentation, or quote a value that holds ": "`
-	case strings.Contains(cause, "expected key"), strings.Contains(cause, "expected '-'"):
-		cause += "; check the indentation"
-	}
-	l.fail(at, "invalid YAML: %s", cause)
-}
-
-// parserMark reads where the parser stopped. The text of its error has no column, and often the
-// line of the enclosing block, so this looks inside the decoder; the library is frozen.
-func parserMark(file string, decoder *yaml.Decoder, path ...string) position {
-	v := reflect.ValueOf(decoder)
-	for _, name := range append([]string{"parser"}, path...) {
-		if v = reflect.Indirect(v).FieldByName(name); !v.IsValid() {
-			return position{file, 1, 1}
-		}
-	}
-	return position{file, int(v.FieldByName("line").Int()) + 1, int(v.FieldByName("column").Int()) + 1}
-}

@@ -127,7 +127,8 @@ func (b *builder) build(y *yaml.Node, depth int) *node {
 	}
 	n := &node{position: at}
 	start := b.weight
-	if b.charge(at, len(y.Value)+1, depth); b.overLimit {
+	b.charge(at, len(y.Value)+1, depth)
+	if b.overLimit {
 		return n
 	}
 	switch y.Kind {

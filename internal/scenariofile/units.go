@@ -191,7 +191,8 @@ func ParseDuration(word string) (time.Duration, error) {
 			return 0, fmt.Errorf("%s is longer than ten years", prose.Quote(word))
 		}
 		total += d * scale
-		if rest = rest[len(part[0]):]; rest == "" {
+		rest = rest[len(part[0]):]
+		if rest == "" {
 			return total, nil
 		}
 	}

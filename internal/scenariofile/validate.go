@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -18,10 +18,10 @@ type validator struct {
 	*loader
 	root *node
 	sc   *scenarios.Scenario
-	cat  catalogue.Catalogue
+	cat  catalog.Catalog
 
 	// cloud is nil if the scenario's is unknown, and then nothing is checked against it.
-	cloud      *catalogue.Cloud
+	cloud      *catalog.Cloud
 	groups     map[string]*scenarios.Group
 	groupNames []string
 	zones      []string
@@ -89,7 +89,7 @@ func (v *validator) scenario() {
 	v.invariants()
 	v.assertions()
 	if v.cloud != nil && len(sc.Groups) > 0 && !v.full() {
-		v.apply(v.cat.CheckAssertions)
+		v.invariantsOwnChecks()
 	}
 	v.catches()
 	v.known()
@@ -99,12 +99,13 @@ func (v *validator) scenario() {
 func (v *validator) deeperChecks() {
 	v.warnOfUnplaceablePods()
 	v.warnOfResizesOutOfBounds()
-	for _, check := range append([]func(*scenarios.Scenario) []catalogue.Problem{v.cloud.Check}, v.cat.Checks...) {
+	v.selectors()
+	for _, check := range append([]func(*scenarios.Scenario) []catalog.Problem{v.cloud.Check}, v.cat.Checks...) {
 		v.apply(check)
 	}
 }
 
-func (v *validator) apply(check func(*scenarios.Scenario) []catalogue.Problem) {
+func (v *validator) apply(check func(*scenarios.Scenario) []catalog.Problem) {
 	if check == nil {
 		return
 	}
@@ -118,9 +119,9 @@ func (v *validator) apply(check func(*scenarios.Scenario) []catalogue.Problem) {
 }
 
 func (v *validator) findCloud() {
-	name, err := catalogue.CloudName(v.sc.Cloud)
-	if i := slices.IndexFunc(v.cat.Clouds, func(c catalogue.Cloud) bool { return c.Name == name }); i >= 0 {
-		v.sc.Cloud, v.cloud = name, &v.cat.Clouds[i]
+	found, err := v.cat.FindCloud(v.sc.Cloud)
+	if err == nil {
+		v.sc.Cloud, v.cloud = found.Name, found
 	} else if v.has("cloud") {
 		v.refuse("cloud", "%v", err)
 	}
@@ -131,7 +132,7 @@ func (v *validator) op(path, pattern string) {
 	if v.cloud == nil || !v.has(path) || v.knownOps[pattern] {
 		return
 	}
-	covered := func(o catalogue.Op) bool { return o.Matches(pattern) }
+	covered := func(o catalog.Op) bool { return o.Matches(pattern) }
 	if slices.ContainsFunc(v.cloud.Ops, covered) {
 		if v.knownOps == nil {
 			v.knownOps = map[string]bool{}
@@ -174,7 +175,7 @@ func (v *validator) model() {
 	if v.cloud == nil {
 		return
 	}
-	names := namesOf(v.cloud.Switches, func(s catalogue.Switch) string { return s.Name })
+	names := namesOf(v.cloud.Switches, func(s catalog.Switch) string { return s.Name })
 	for _, name := range sortedKeys(v.sc.Model) {
 		if v.full() {
 			return
@@ -193,7 +194,7 @@ func (v *validator) model() {
 	}
 }
 
-func parseSwitch(s catalogue.Switch, word string) (string, error) {
+func parseSwitch(s catalog.Switch, word string) (string, error) {
 	switch {
 	case len(s.Values) > 0:
 		return choose(word, s.Values)
@@ -226,8 +227,8 @@ func (v *validator) limits() {
 			pods.raise(step.ScaleWorkload.Name, step.ScaleWorkload.Replicas, path+".scaleWorkload.replicas")
 		}
 	}
-	if nodes.total > catalogue.MaxNodes {
-		v.refuse(nodes.largestAt, "the scenario has %d nodes, over the limit of %d", nodes.total, catalogue.MaxNodes)
+	if nodes.total > catalog.MaxNodes {
+		v.refuse(nodes.largestAt, "the scenario has %d nodes, over the limit of %d", nodes.total, catalog.MaxNodes)
 		return
 	}
 	for i, w := range v.sc.Workloads {

@@ -102,7 +102,14 @@ func joinFlags(args []string, refuse func(i int, cause string)) (flags []string,
 		case last < 0 || strings.HasPrefix(arg, "--") || strings.HasPrefix(arg, "–") || strings.HasPrefix(arg, "—"):
 			refuse(i, prose.Quote(arg)+" is not a flag; flags start with two plain hyphens")
 		case strings.Contains(flags[last], "="):
-			refuse(i, fmt.Sprintf("%s follows %s and is not a flag; quote a flag whose value holds a comma", prose.Quote(arg), prose.Quote(flags[last])))
+			refuse(
+				i,
+				fmt.Sprintf(
+					"%s follows %s and is not a flag; quote a flag whose value holds a comma",
+					prose.Quote(arg),
+					prose.Quote(flags[last]),
+				),
+			)
 		default:
 			flags[last] += "=" + arg
 		}

@@ -1,6 +1,7 @@
 package scenariofile
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -94,16 +95,34 @@ func (v *validator) group(path string, g *scenarios.Group) {
 
 func (v *validator) groupOnCloud(path string, g *scenarios.Group) {
 	switch {
-	case v.cloud.Name == scenarios.ClusterAPI && g.Kind == "":
-		g.Kind = scenarios.MachineDeployment
-	case v.cloud.Name != scenarios.ClusterAPI && g.Kind != "":
-		v.refuseKey(path+".kind", "only groups on clusterapi have a kind")
+	case len(v.cloud.Kinds) > 0:
+		g.Kind = cmp.Or(g.Kind, v.cloud.Kinds[0])
+	case g.Kind != "":
+		v.refuseKey(path+".kind", "groups on %s have no kind", v.cloud.Name)
 	}
+	if g.Spot && v.cloud.SpotKey == "" {
+		v.refuseKey(path+".spot", "%s has no spot servers; a reclaim step works on any group", v.cloud.Name)
+	}
+	v.cloudTags(path+".cloudTags", g.CloudTags)
 	if g.Victim != "" && !v.cloud.Victims {
 		v.refuseKey(path+".victim", "%s does not let a group's owner choose the victim", v.cloud.Name)
 	}
 	if len(g.Zones) > 1 && !v.cloud.MultiZone {
 		v.refuse(path+".zones", "a group on %s has one zone; write a group for each", v.cloud.Name)
+	}
+}
+
+func (v *validator) cloudTags(path string, tags map[string]string) {
+	if v.cloud.TagsAreLabels {
+		v.labels(path, tags)
+	}
+	if v.cloud.CheckTag == nil {
+		return
+	}
+	for _, key := range sortedKeys(tags) {
+		if err := v.cloud.CheckTag(key, tags[key]); err != nil {
+			v.refuseKey(path+"."+key, "%v", err)
+		}
 	}
 }
 
@@ -156,13 +175,18 @@ func (v *validator) warnOfUnplaceablePods() {
 	groups := v.sc.AllGroups()
 	for i, w := range v.sc.Workloads {
 		if !slices.ContainsFunc(groups, func(g scenarios.Group) bool { return fits(w, g) }) {
-			v.warn(index("workloads", i), "the pods of %q fit no group, so they never run; check cpu, memory, resources, zone and tolerations", w.Name)
+			v.warn(
+				index("workloads", i),
+				"the pods of %q fit no group, so they never run; check cpu, memory, resources, zone and tolerations",
+				w.Name,
+			)
 		}
 	}
 }
 
 func fits(w scenarios.Workload, g scenarios.Group) bool {
-	if w.CPU > g.CPU || w.Memory > g.Memory || w.Group != "" && w.Group != g.Name || w.Zone != "" && !slices.Contains(g.Zones, w.Zone) {
+	if w.CPU > g.CPU || w.Memory > g.Memory || w.Group != "" && w.Group != g.Name ||
+		w.Zone != "" && !slices.Contains(g.Zones, w.Zone) {
 		return false
 	}
 	for name, amount := range w.Resources {

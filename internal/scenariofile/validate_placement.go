@@ -6,8 +6,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -45,21 +46,6 @@ func (v *validator) offers(path string, g *scenarios.Group) {
 			v.refuse(at, "pods must be more than zero")
 		}
 	}
-	switch v.sc.Cloud {
-	case scenarios.ClusterAPI, scenarios.GCE:
-		v.labels(path+".cloudTags", g.CloudTags)
-	case scenarios.Magnum:
-		if g.Spot {
-			v.refuseKey(path+".spot", "magnum has no spot servers; a reclaim step works on any group")
-		}
-		for _, key := range sortedKeys(g.CloudTags) {
-			if at, role := path+".cloudTags."+key, g.CloudTags[key]; key != "role" {
-				v.refuseKey(at, "the one tag of a group on magnum is its role")
-			} else if v.word(at, "the role", role); role == "master" {
-				v.refuse(at, "the role master is the control plane's")
-			}
-		}
-	}
 }
 
 // placement checks what a workload asks of its nodes.
@@ -67,7 +53,8 @@ func (v *validator) placement(path string, w *scenarios.Workload) {
 	v.labels(path+".nodeSelector", w.NodeSelector)
 	started := 0
 	for _, name := range sortedKeys(w.StartOn) {
-		if started += w.StartOn[name]; v.groups[name] == nil && len(v.sc.Groups) > 0 {
+		started += w.StartOn[name]
+		if v.groups[name] == nil && len(v.sc.Groups) > 0 {
 			v.refuseKey(path+".startOn."+name, "unknown group %s; %s", prose.Quote(name), v.suggest(name, v.groupNames))
 		}
 	}
@@ -82,8 +69,43 @@ func (v *validator) placement(path string, w *scenarios.Workload) {
 		if !v.resourceName(at, name) || slices.Contains(v.requested, name) {
 			continue
 		}
-		if v.requested = append(v.requested, name); len(v.requested) == catalogue.MaxRequestedResources+1 {
-			v.refuseKey(at, "the workloads ask for more kinds of extended resource than the limit of %d", catalogue.MaxRequestedResources)
+		v.requested = append(v.requested, name)
+		if len(v.requested) == catalog.MaxRequestedResources+1 {
+			v.refuseKey(
+				at,
+				"the workloads ask for more kinds of extended resource than the limit of %d",
+				catalog.MaxRequestedResources,
+			)
+		}
+	}
+}
+
+// selectors holds each workload's nodeSelector against the labels that the groups' nodes get.
+func (v *validator) selectors() {
+	groups := v.sc.AllGroups()
+	for i, w := range v.sc.Workloads {
+		if len(w.NodeSelector) == 0 {
+			continue
+		}
+		path, before := index("workloads", i)+".nodeSelector", v.failures
+		selector := v.cloud.NodeSelector(v.sc, w)
+		for _, key := range sortedKeys(w.NodeSelector) {
+			silent := func(g scenarios.Group) bool { return v.cloud.NodeLabels(g, "")[key] == "" }
+			want := w.NodeSelector[key]
+			if key == site.ZoneLabel {
+				want = v.cloud.Zone(want)
+			}
+			switch at := path + "." + key; {
+			case selector[key] != want:
+				v.refuse(at, "the workload's group or zone already selects %s=%s", key, selector[key])
+			case v.cloud.MakesUp(key) && slices.ContainsFunc(groups, silent):
+				const fix = "select by group, zone or a label of your own, or state it on every group"
+				v.refuse(at, "the cloud makes up %s; %s", key, fix)
+			}
+		}
+		selected := func(g scenarios.Group) bool { return v.cloud.Selects(selector, g) }
+		if v.failures == before && !slices.ContainsFunc(groups, selected) {
+			v.warn(path, "no group has these labels, so the pods of %q never run", w.Name)
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -20,7 +20,8 @@ func (v *validator) timeline() {
 		step, path := &v.sc.Timeline[i], index("timeline", i)
 		v.trigger(path, step)
 		if firings <= maxFirings {
-			if firings += v.firings(step); firings > maxFirings {
+			firings += v.firings(step)
+			if firings > maxFirings {
 				v.refuse(path, "with their repeats, the steps fire more than the limit of %d times", maxFirings)
 			}
 		}
@@ -41,7 +42,10 @@ func (v *validator) timeline() {
 
 // hasUnknownKey reports whether a step has a key that was already refused, and may be its verb.
 func (v *validator) hasUnknownKey(path string) bool {
-	return slices.ContainsFunc(v.root.locate(path).value.entries, func(e entry) bool { return !slices.Contains(stepKeys, e.key) })
+	return slices.ContainsFunc(
+		v.root.locate(path).value.entries,
+		func(e entry) bool { return !slices.Contains(stepKeys, e.key) },
+	)
 }
 
 func (v *validator) firings(step *scenarios.Step) int {
@@ -177,7 +181,13 @@ func (v *validator) patch(path string, p *scenarios.Patch) {
 		v.refuseKey(path+".node", "a patch of the group takes no node")
 	}
 	if v.cloud != nil && !slices.Contains(v.cloud.Patchable, p.Object) {
-		v.refuse(path+".object", "%s has no %s object to patch; set object to one of: %s", v.cloud.Name, p.Object, strings.Join(v.cloud.Patchable, ", "))
+		v.refuse(
+			path+".object",
+			"%s has no %s object to patch; set object to one of: %s",
+			v.cloud.Name,
+			p.Object,
+			strings.Join(v.cloud.Patchable, ", "),
+		)
 	}
 }
 
@@ -221,7 +231,14 @@ func (v *validator) warnOfResizesOutOfBounds() {
 			continue
 		}
 		if g := v.groups[r.Group]; *r.Size < g.Min || *r.Size > g.Max {
-			v.warn(index("timeline", i)+".resize.size", "size %d is outside the bounds of %q, %d to %d, and the cloud may hold it to them", *r.Size, g.Name, g.Min, g.Max)
+			v.warn(
+				index("timeline", i)+".resize.size",
+				"size %d is outside the bounds of %q, %d to %d, and the cloud may hold it to them",
+				*r.Size,
+				g.Name,
+				g.Min,
+				g.Max,
+			)
 		}
 	}
 }
@@ -262,7 +279,7 @@ func (v *validator) apiFault(path string, f *scenarios.APIFault) {
 
 func (v *validator) staleReads(path string, s *scenarios.StaleReads) {
 	v.op(path+".op", s.Op)
-	isRead := func(o catalogue.Op) bool { return !o.Write && o.Matches(s.Op) }
+	isRead := func(o catalog.Op) bool { return !o.Write && o.Matches(s.Op) }
 	if v.cloud != nil && v.has(path+".op") && !slices.ContainsFunc(v.cloud.Ops, isRead) {
 		v.refuse(path+".op", "%s matches only writes, and staleReads needs a read", prose.Quote(s.Op))
 	}
@@ -278,8 +295,9 @@ func (v *validator) dropWatch(path string, d *scenarios.DropWatch) {
 			watchable = append(watchable, strings.TrimPrefix(resource, "kube."))
 		}
 	}
-	var err error
-	if d.Resource, err = choose(d.Resource, watchable); err != nil {
+	resource, err := choose(d.Resource, watchable)
+	d.Resource = resource
+	if err != nil {
 		v.refuse(path+".resource", "resource: %v", err)
 	}
 }

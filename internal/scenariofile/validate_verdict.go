@@ -7,13 +7,13 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
 
 func (v *validator) invariantNames() []string {
-	return namesOf(v.cat.Invariants, func(i catalogue.Invariant) string { return i.Name })
+	return namesOf(v.cat.Invariants, func(i catalog.Invariant) string { return i.Name })
 }
 
 func (v *validator) invariants() {
@@ -34,7 +34,7 @@ func (v *validator) invariants() {
 	}
 }
 
-func (v *validator) settings(path string, invariant catalogue.Invariant) {
+func (v *validator) settings(path string, invariant catalog.Invariant) {
 	takes := "it can only be turned off"
 	if len(invariant.Settings) > 0 {
 		takes = "it takes " + strings.Join(invariant.Settings, ", ")
@@ -68,10 +68,12 @@ func (v *validator) assertions() {
 		a, path := &v.sc.Assert[i], index("assert", i)
 		written := 0
 		for key, expression := range map[string]*string{"always": &a.Always, "eventually": &a.Eventually, "finally": &a.Finally} {
-			if *expression = strings.TrimSpace(*expression); !v.has(path + "." + key) {
+			*expression = strings.TrimSpace(*expression)
+			if !v.has(path + "." + key) {
 				continue
 			}
-			if written++; *expression == "" {
+			written++
+			if *expression == "" {
 				v.refuse(path+"."+key, "%s must not be empty", key)
 			}
 		}
@@ -123,6 +125,14 @@ func (v *validator) known() {
 		}
 		if _, err := semver.NewConstraint(k.Versions); err != nil {
 			v.refuse(path+".versions", `%s is not a range of versions, such as ">=1.27 <1.33"`, prose.Quote(k.Versions))
+		}
+	}
+}
+
+func (v *validator) invariantsOwnChecks() {
+	for _, invariant := range v.cat.Invariants {
+		if invariant.Check != nil {
+			v.apply(func(sc *scenarios.Scenario) []catalog.Problem { return invariant.Check(sc, v.cloud.Ops) })
 		}
 	}
 }

@@ -49,9 +49,14 @@ var variants = map[string]string{
 	"cloud alias":     changed("clusterapi", "capi"),
 	"zones":           changed("zone: b", "zones: [b]"),
 	"folded text":     changed("Café a/b 🚀", ">\n  Café\n  a/b 🚀"),
-	"merge key":       changed("{name: a,", "&a {name: a,", "{name: b, size: 2, cpu: 0.5, memory: 1Gi, zone: b}", "{name: b, <<: [*a], size: 2}"),
-	"split flags":     changed("=", ", "),
-	"whole command":   changed("[--scan", "[./cluster-autoscaler, --scan"),
+	"merge key": changed(
+		"{name: a,",
+		"&a {name: a,",
+		"{name: b, size: 2, cpu: 0.5, memory: 1Gi, zone: b}",
+		"{name: b, <<: [*a], size: 2}",
+	),
+	"split flags":   changed("=", ", "),
+	"whole command": changed("[--scan", "[./cluster-autoscaler, --scan"),
 	"JSON": `{
 	"description": "Caf\u00e9 a\/b \ud83d\ude80", "cloud":"clusterapi", "duration":"49h30m",
 	"groups": [{"name":"a","size":3,"cpu":0.5,"memory":"1Gi","zone":"b"}, {"name":"b","size":2,"cpu":0.5,"memory":1073741824,"zone":"b"}],

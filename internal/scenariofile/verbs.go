@@ -36,7 +36,8 @@ var verbs = []verb{
 		func(v *validator, path string, s *scenarios.Step) { v.nodes(path, s.DeleteServer, false) }},
 	{"detachServer", "An operator takes a running server out of its group. Its Node stays.",
 		func(v *validator, path string, s *scenarios.Step) {
-			if v.nodes(path, s.DetachServer, false); v.cloud != nil && !v.cloud.Detaches {
+			v.nodes(path, s.DetachServer, false)
+			if v.cloud != nil && !v.cloud.Detaches {
 				v.refuseKey(path, "on %s a server cannot leave its group and run on; try deleteServer", v.cloud.Name)
 			}
 		}},

@@ -62,7 +62,10 @@ func dropEntangled(sc *scenarios.Scenario) (all []edit) {
 				})
 			}
 			if j > i {
-				all = append(all, func(sc *scenarios.Scenario) { sc.Timeline = slices.Delete(slices.Delete(sc.Timeline, j, j+1), i, i+1) })
+				all = append(
+					all,
+					func(sc *scenarios.Scenario) { sc.Timeline = slices.Delete(slices.Delete(sc.Timeline, j, j+1), i, i+1) },
+				)
 			}
 		}
 	}
@@ -93,13 +96,19 @@ func dropGroup(sc *scenarios.Scenario, name string) {
 	sc.Groups = slices.DeleteFunc(sc.Groups, func(g scenarios.Group) bool { return g.Name == name })
 	sc.Timeline = slices.DeleteFunc(sc.Timeline, func(s scenarios.Step) bool { return groupOf(&s) == name })
 	for _, w := range slices.Clone(sc.Workloads) {
-		inZone := slices.ContainsFunc(sc.AllGroups(), func(g scenarios.Group) bool { return slices.Contains(g.Zones, w.Zone) })
+		inZone := slices.ContainsFunc(
+			sc.AllGroups(),
+			func(g scenarios.Group) bool { return slices.Contains(g.Zones, w.Zone) },
+		)
 		if w.Group == name || w.Zone != "" && !inZone {
 			dropWorkload(sc, w.Name)
 		}
 	}
 	if config := sc.Autoscaler.Config; config != nil {
-		config.NodeGroups = slices.DeleteFunc(config.NodeGroups, func(g scenarios.EscalatorGroup) bool { return g.Name == name })
+		config.NodeGroups = slices.DeleteFunc(
+			config.NodeGroups,
+			func(g scenarios.EscalatorGroup) bool { return g.Name == name },
+		)
 	}
 	sc.Autoscaler.Args = slices.DeleteFunc(sc.Autoscaler.Args, func(arg string) bool {
 		return strings.HasPrefix(arg, "--nodes=") && (strings.HasSuffix(arg, ":"+name) || strings.HasSuffix(arg, "/"+name))
@@ -108,7 +117,10 @@ func dropGroup(sc *scenarios.Scenario, name string) {
 
 func dropWorkload(sc *scenarios.Scenario, name string) {
 	sc.Workloads = slices.DeleteFunc(sc.Workloads, func(w scenarios.Workload) bool { return w.Name == name })
-	sc.Timeline = slices.DeleteFunc(sc.Timeline, func(s scenarios.Step) bool { return s.ScaleWorkload != nil && s.ScaleWorkload.Name == name })
+	sc.Timeline = slices.DeleteFunc(
+		sc.Timeline,
+		func(s scenarios.Step) bool { return s.ScaleWorkload != nil && s.ScaleWorkload.Name == name },
+	)
 }
 
 func groupOf(s *scenarios.Step) string {
@@ -159,7 +171,8 @@ func simplifyCluster(sc *scenarios.Scenario) []edit {
 	var all edits
 	for i, g := range sc.Groups {
 		plain := scenariofile.DefaultGroup(g.Name, g.Size)
-		if plain.Managed = g.Managed; g.Kind != "" {
+		plain.Managed = g.Managed
+		if g.Kind != "" {
 			plain.Kind = scenarios.MachineDeployment
 		}
 		resetFields(&all, sc, func(sc *scenarios.Scenario) *scenarios.Group { return &sc.Groups[i] }, plain)
@@ -198,7 +211,8 @@ func simplifyTimes(sc *scenarios.Scenario) (all []edit) {
 
 func shift(steps []scenarios.Step, by time.Duration) {
 	for i := range steps {
-		if steps[i].At += by; steps[i].Repeat != nil && steps[i].Repeat.Until != nil {
+		steps[i].At += by
+		if steps[i].Repeat != nil && steps[i].Repeat.Until != nil {
 			*steps[i].Repeat.Until += by
 		}
 	}

@@ -64,15 +64,25 @@ func (e *stepEdits) simplifyVerb(s scenarios.Step) {
 	e.when(s.SlowJoin != nil, func(s *scenarios.Step) { s.NeverJoin, s.SlowJoin = &s.SlowJoin.NeverJoin, nil })
 	e.when(s.ZoneSplit != nil, func(s *scenarios.Step) { s.ZoneOutage, s.ZoneSplit = s.ZoneSplit, nil })
 	e.when(s.ZoneOutage != nil, func(s *scenarios.Step) {
-		s.Stockout, s.ZoneOutage = &scenarios.Stockout{Zone: s.ZoneOutage.Zone, Reason: scenarios.Capacity, For: s.ZoneOutage.For}, nil
+		s.Stockout, s.ZoneOutage = &scenarios.Stockout{
+			Zone:   s.ZoneOutage.Zone,
+			Reason: scenarios.Capacity,
+			For:    s.ZoneOutage.For,
+		}, nil
 	})
-	e.when(s.Stockout != nil && s.Stockout.Zone != "", func(s *scenarios.Step) { s.Stockout.Zone, s.Stockout.Group = "", e.sc.Groups[0].Name })
+	e.when(
+		s.Stockout != nil && s.Stockout.Zone != "",
+		func(s *scenarios.Step) { s.Stockout.Zone, s.Stockout.Group = "", e.sc.Groups[0].Name },
+	)
 	e.when(s.APIFault != nil && s.APIFault.Effect != scenarios.EffectError, func(s *scenarios.Step) {
 		s.APIFault.Effect, s.APIFault.Delay = scenarios.EffectError, 0
 	})
 	e.when(s.APIFault != nil && s.APIFault.Group != "", func(s *scenarios.Step) { s.APIFault.Group = "" })
 	e.when(s.APIFault != nil && s.APIFault.Count != 1, func(s *scenarios.Step) { s.APIFault.Count = 1 })
-	e.when(s.Resize != nil && (s.Resize.Min != nil || s.Resize.Max != nil), func(s *scenarios.Step) { s.Resize.Min, s.Resize.Max = nil, nil })
+	e.when(
+		s.Resize != nil && (s.Resize.Min != nil || s.Resize.Max != nil),
+		func(s *scenarios.Step) { s.Resize.Min, s.Resize.Max = nil, nil },
+	)
 	if s.APIFault != nil && s.APIFault.Op == "*" {
 		for _, op := range []string{"cloud.write", "cloud.read", "kube.nodes.write", "kube.*"} {
 			e.when(true, func(s *scenarios.Step) { s.APIFault.Op = op })
@@ -84,7 +94,9 @@ func (e *stepEdits) simplifyVerb(s scenarios.Step) {
 }
 
 func (e *stepEdits) simplifyFields(s scenarios.Step) {
-	if nodes, ok := field[string](e, "Node"); ok && (*nodes(e.sc) == scenarios.Random || *nodes(e.sc) == scenarios.Newest) {
+	nodes, ok := field[string](e, "Node")
+	if ok &&
+		(*nodes(e.sc) == scenarios.Random || *nodes(e.sc) == scenarios.Newest) {
 		reset(e, "Node", scenarios.Oldest)
 	}
 	reset[*scenarios.Amount](e, "Count", nil)
@@ -105,6 +117,9 @@ func (e *stepEdits) simplifyFields(s scenarios.Step) {
 	}
 	// A fault that never ends would stop the deadlines, so it is only ever shortened.
 	for _, length := range []time.Duration{10 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute} {
-		e.when(length < scenariofile.Lasting(s) && (length >= time.Minute || s.Restart != nil), func(s *scenarios.Step) { *scenariofile.FieldOf[time.Duration](s, "For") = length })
+		e.when(
+			length < scenariofile.Lasting(s) && (length >= time.Minute || s.Restart != nil),
+			func(s *scenarios.Step) { *scenariofile.FieldOf[time.Duration](s, "For") = length },
+		)
 	}
 }

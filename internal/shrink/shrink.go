@@ -49,7 +49,11 @@ var ErrNoViolation = errors.New("the scenario violates nothing, so there is noth
 // depends only on what run returns, never on the clock.
 func Scenario(sc *scenarios.Scenario, run func(*scenarios.Scenario) sim.Result, opts Options) (*Finding, error) {
 	s := &shrinker{
-		run: run, autoscaler: opts.Autoscaler, budget: cmp.Or(opts.Runs, 300), keepCluster: opts.KeepCluster, tried: map[string]bool{},
+		run:         run,
+		autoscaler:  opts.Autoscaler,
+		budget:      cmp.Or(opts.Runs, 300),
+		keepCluster: opts.KeepCluster,
+		tried:       map[string]bool{},
 	}
 	if err := s.begin(sc, opts.Invariant); err != nil {
 		return nil, err
@@ -135,7 +139,9 @@ func dropExpectations(sc *scenarios.Scenario) {
 func judged(r sim.Result) bool { return r.Status != sim.Error && r.Status != sim.Skipped }
 
 func (s *shrinker) violation(r sim.Result) *sim.Violation {
-	if i := slices.IndexFunc(r.Violations, func(v sim.Violation) bool { return v.Invariant == s.Invariant }); i >= 0 && judged(r) {
+	i := slices.IndexFunc(r.Violations, func(v sim.Violation) bool { return v.Invariant == s.Invariant })
+	if i >= 0 &&
+		judged(r) {
 		return &r.Violations[i]
 	}
 	return nil
@@ -145,7 +151,16 @@ func (s *shrinker) passes() []pass {
 	if s.keepCluster {
 		return []pass{s.dropUnfired, dropSteps, simplifySteps, simplifyTimes, dropEntangled}
 	}
-	return []pass{s.dropUnfired, dropSteps, dropParts, dropSettings, simplifySteps, simplifyCluster, simplifyTimes, dropEntangled}
+	return []pass{
+		s.dropUnfired,
+		dropSteps,
+		dropParts,
+		dropSettings,
+		simplifySteps,
+		simplifyCluster,
+		simplifyTimes,
+		dropEntangled,
+	}
 }
 
 // exhaust tries each edit of a pass, and reports whether any held.
@@ -194,7 +209,10 @@ func (s *shrinker) cut(margin time.Duration) {
 	}
 	try(func(sc *scenarios.Scenario) {
 		sc.Duration = end
-		sc.Timeline = slices.DeleteFunc(sc.Timeline, func(step scenarios.Step) bool { return step.At >= end && step.CreateGroup == nil })
+		sc.Timeline = slices.DeleteFunc(
+			sc.Timeline,
+			func(step scenarios.Step) bool { return step.At >= end && step.CreateGroup == nil },
+		)
 	})
 }
 
@@ -225,12 +243,14 @@ func (s *shrinker) tidy() {
 }
 
 // reload writes the scenario and reads it back, so that only what a file can say is ever run.
-func (s *shrinker) reload(sc *scenarios.Scenario) (loaded *scenarios.Scenario, text string, warnings []string, err error) {
+func (s *shrinker) reload(
+	sc *scenarios.Scenario,
+) (loaded *scenarios.Scenario, text string, warnings []string, err error) {
 	data, err := scenariofile.Marshal(sc)
 	if err != nil {
 		return nil, "", nil, err
 	}
-	all, diagnostics, err := scenariofile.Load("shrunk", data, registry.Catalogue())
+	all, diagnostics, err := scenariofile.Load("shrunk", data, registry.Catalog())
 	if err != nil {
 		return nil, "", nil, err
 	}

@@ -164,7 +164,8 @@ timeline:
   - {at: 5m, resize: {group: a, size: 40}}
 `
 	needsLargePods := func(sc *scenarios.Scenario) sim.Result {
-		if len(sc.Timeline) == 0 || sc.Timeline[0].Resize == nil || len(sc.Workloads) == 0 || sc.Workloads[0].CPU != fixture.Scenario(t, text).Workloads[0].CPU {
+		if len(sc.Timeline) == 0 || sc.Timeline[0].Resize == nil || len(sc.Workloads) == 0 ||
+			sc.Workloads[0].CPU != fixture.Scenario(t, text).Workloads[0].CPU {
 			return sim.Result{Status: sim.Passed}
 		}
 		return sim.Result{Status: sim.Failed, Violations: []sim.Violation{{Invariant: "no-leak", AtSeconds: 600}}}
@@ -172,7 +173,12 @@ timeline:
 	finding, err := shrink.Scenario(fixture.Scenario(t, text), needsLargePods, shrink.Options{Autoscaler: escalator.New()})
 	require.NoError(t, err)
 	small := finding.Scenario
-	assert.Equal(t, fixture.Scenario(t, text).Groups[0].CPU, small.Groups[0].CPU, "the loader warns of pods that fit no group")
+	assert.Equal(
+		t,
+		fixture.Scenario(t, text).Groups[0].CPU,
+		small.Groups[0].CPU,
+		"the loader warns of pods that fit no group",
+	)
 	assert.Equal(t, "a", small.Workloads[0].Group, "Escalator warns of pods that it does not count")
 	assert.Equal(t, 1, small.Groups[0].Size, "the warning about the resize was there before")
 }

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -22,7 +22,7 @@ func (s *shrinker) warningsOf(sc *scenarios.Scenario, ofLoader []scenariofile.Di
 		return warnings
 	}
 	// A plan that fails makes the run fail too.
-	if plan, err := contract.PlanFor(s.autoscaler, sc); err == nil {
+	if plan, err := autoscaler.PlanFor(s.autoscaler, sc); err == nil {
 		for _, p := range plan.Warnings {
 			add(p.Message)
 		}

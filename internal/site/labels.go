@@ -1,52 +1,85 @@
 package site
 
 import (
-	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/simrun/simrun/scenarios"
 )
 
-// InstanceTypeLabel is on the nodes of a group that names its instance type.
-const InstanceTypeLabel = "node.kubernetes.io/instance-type"
-
-// The tags by which groups are discovered, unless a group's cloudTags say otherwise.
-const (
-	AWSEnabledTag    = "k8s.io/cluster-autoscaler/enabled"
-	AWSClusterTag    = "k8s.io/cluster-autoscaler/" + Cluster
-	ClusterNameLabel = "cluster.x-k8s.io/cluster-name"
-	MagnumRoleTag    = "role"
-)
-
-// SpotLabel returns the label that tells a spot node on a cloud. The key is empty if it has none.
-func SpotLabel(cloud string) (key, value string) {
-	switch cloud {
-	case scenarios.AWS:
-		return "eks.amazonaws.com/capacityType", "SPOT"
-	case scenarios.GCE:
-		return "cloud.google.com/gke-spot", "true"
-	case scenarios.ClusterAPI:
-		return "cluster.x-k8s.io/interruptible", ""
-	}
-	return "", ""
+// Naming is how one cloud names its zones and labels its nodes.
+type Naming struct {
+	// ZonePrefix comes before a scenario's short name for a zone, such as a.
+	ZonePrefix string
+	// SpotKey and SpotValue are the label of a spot node. The key is empty if the cloud has no such nodes.
+	SpotKey, SpotValue string
+	// OwnLabels are the keys that only this cloud puts on its nodes.
+	OwnLabels []string
 }
 
-// CloudTags returns what a discovery flag can match on a group: an Auto Scaling group's tags, a
-// Cluster API object's labels, or a Magnum group's role.
-func CloudTags(cloud string, g scenarios.Group) map[string]string {
-	tags := map[string]string{}
-	switch {
-	case cloud == scenarios.ClusterAPI:
-		tags[ClusterNameLabel] = Cluster
-	case cloud == scenarios.AWS && g.Managed:
-		tags[AWSEnabledTag], tags[AWSClusterTag] = "true", "owned"
-	case cloud == scenarios.Magnum && g.Managed:
-		tags[MagnumRoleTag] = MagnumRole
+// Zone returns the cloud's name for a scenario's zone.
+func (n Naming) Zone(zone string) string {
+	return n.ZonePrefix + strings.TrimPrefix(zone, n.ZonePrefix)
+}
+
+// MakesUp reports whether the cloud gives a label its value as a node starts. Neither a template nor
+// an invariant knows that value beforehand, so a selector can use it only if every group states it.
+func (n Naming) MakesUp(key string) bool {
+	return key == InstanceTypeLabel || key == corev1.LabelHostname || key == corev1.LabelTopologyRegion ||
+		slices.Contains(n.OwnLabels, key)
+}
+
+// NodeLabels returns the labels of a group's node in one of the scenario's zones, less its host name.
+func (n Naming) NodeLabels(g scenarios.Group, zone string) map[string]string {
+	all := map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64", ZoneLabel: n.Zone(zone)}
+	if g.InstanceType != "" {
+		all[InstanceTypeLabel] = g.InstanceType
 	}
-	maps.Copy(tags, g.CloudTags)
-	return tags
+	if g.Spot {
+		all[n.SpotKey] = n.SpotValue
+	}
+	maps.Copy(all, GroupLabels(g))
+	return all
+}
+
+// NodeSelector returns the selector of a workload's pods.
+func (n Naming) NodeSelector(sc *scenarios.Scenario, w scenarios.Workload) map[string]string {
+	selector := map[string]string{}
+	maps.Copy(selector, w.NodeSelector)
+	if zone, ok := selector[ZoneLabel]; ok {
+		selector[ZoneLabel] = n.Zone(zone)
+	}
+	for _, g := range sc.AllGroups() {
+		if g.Name == w.Group {
+			maps.Copy(selector, GroupLabels(g))
+		}
+	}
+	if w.Zone != "" {
+		selector[ZoneLabel] = n.Zone(w.Zone)
+	}
+	return selector
+}
+
+// Selects reports whether a selector matches a group's nodes in any of its zones.
+func (n Naming) Selects(selector map[string]string, g scenarios.Group) bool {
+	return slices.ContainsFunc(g.Zones, func(zone string) bool { return Matches(selector, n.NodeLabels(g, zone)) })
+}
+
+// Matches reports whether an object's labels include all of a selector's.
+func Matches(selector, has map[string]string) bool {
+	return labels.ValidatedSetSelector(selector).Matches(labels.Set(has))
+}
+
+// GroupLabels returns the labels that all nodes of a group share. A workload that names the group
+// selects on all of them.
+func GroupLabels(g scenarios.Group) map[string]string {
+	all := map[string]string{GroupLabel: g.Name}
+	maps.Copy(all, g.Labels)
+	return all
 }
 
 // PodLimit is how many pods one of the group's nodes takes.
@@ -55,54 +88,4 @@ func PodLimit(g scenarios.Group) int {
 		return limit
 	}
 	return MaxPods
-}
-
-// CloudLabels are those that a fake makes up for a node as it starts. Neither a template nor an
-// invariant knows them beforehand, so a selector can use one only if every group states it.
-var CloudLabels = []string{
-	InstanceTypeLabel, "kubernetes.io/hostname", "topology.kubernetes.io/region", "topology.gke.io/zone",
-	"magnum.openstack.org/role", "magnum.openstack.org/nodegroup",
-}
-
-// Selects reports whether a selector matches a group's nodes in any of its zones.
-func Selects(selector map[string]string, cloud string, g scenarios.Group) bool {
-	return slices.ContainsFunc(g.Zones, func(zone string) bool { return Matches(selector, NodeLabels(cloud, g, zone)) })
-}
-
-// Matches reports whether labels has all of the selector's.
-func Matches(selector, labels map[string]string) bool {
-	for key, want := range selector {
-		if got, ok := labels[key]; !ok || got != want {
-			return false
-		}
-	}
-	return true
-}
-
-// CheckSelectors holds each workload's nodeSelector against the labels that the groups' nodes get.
-func CheckSelectors(sc *scenarios.Scenario) (problems []catalogue.Problem) {
-	groups := sc.AllGroups()
-	for i, w := range sc.Workloads {
-		if len(w.NodeSelector) == 0 {
-			continue
-		}
-		path, before := fmt.Sprintf("workloads[%d].nodeSelector", i), len(problems)
-		selector := NodeSelector(sc, w)
-		for _, key := range slices.Sorted(maps.Keys(w.NodeSelector)) {
-			silent := func(g scenarios.Group) bool { return NodeLabels(sc.Cloud, g, "")[key] == "" }
-			want := w.NodeSelector[key]
-			if key == ZoneLabel {
-				want = Zone(sc.Cloud, want)
-			}
-			if selector[key] != want {
-				problems = append(problems, catalogue.Problem{Path: path + "." + key, Message: fmt.Sprintf("the workload's group or zone already selects %s=%s", key, selector[key])})
-			} else if slices.Contains(CloudLabels, key) && slices.ContainsFunc(groups, silent) {
-				problems = append(problems, catalogue.Problem{Path: path + "." + key, Message: "the cloud makes up " + key + "; select by group, zone or a label of your own, or state it on every group"})
-			}
-		}
-		if len(problems) == before && !slices.ContainsFunc(groups, func(g scenarios.Group) bool { return Selects(selector, sc.Cloud, g) }) {
-			problems = append(problems, catalogue.Problem{Path: path, Warning: true, Message: fmt.Sprintf("no group has these labels, so the pods of %q never run", w.Name)})
-		}
-	}
-	return problems
 }

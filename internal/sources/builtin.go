@@ -40,9 +40,10 @@ func readBuiltin(name string) ([]File, error) {
 		return matched, nil
 	}
 	for _, f := range all {
-		loaded, _, _ := scenariofile.Load(f.Name, f.Data, registry.Catalogue()) // A file that does not load offers no names.
+		loaded, _, _ := scenariofile.Load(f.Name, f.Data, registry.Catalog()) // A file that does not load offers no names.
 		for _, sc := range loaded {
-			if names = append(names, sc.Name); sc.Name == name {
+			names = append(names, sc.Name)
+			if sc.Name == name {
 				f.only = name
 				return []File{f}, nil
 			}

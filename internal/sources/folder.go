@@ -82,7 +82,8 @@ func jsonKeys(text []byte) (keys []string) {
 		if !ok {
 			return keys
 		}
-		if keys = append(keys, key); decoder.Decode(new(json.RawMessage)) != nil {
+		keys = append(keys, key)
+		if decoder.Decode(new(json.RawMessage)) != nil {
 			return keys
 		}
 	}

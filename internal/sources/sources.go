@@ -81,7 +81,7 @@ func Load(path string) (all []*scenarios.Scenario, warnings []scenariofile.Diagn
 		return nil, nil, err
 	}
 	for _, f := range files {
-		loaded, said, err := scenariofile.Load(f.Name, f.Data, registry.Catalogue())
+		loaded, said, err := scenariofile.Load(f.Name, f.Data, registry.Catalog())
 		if err != nil {
 			return nil, nil, err
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -20,9 +20,9 @@ type Group struct {
 	Deleted bool
 
 	Target, Min, Max int
-	// Nameless is set by a cloud that cannot be told which server to remove, and ties a server to its
-	// Node by the provider id alone. It is the order in which servers then go, such as scenarios.Oldest.
-	Nameless string
+	// RemovalOrder is set by a cloud that cannot be told which server to remove, and ties a server to
+	// its Node by the provider id alone. It is the order in which servers go, such as scenarios.Oldest.
+	RemovalOrder string
 	// Servers holds, oldest first, those that exist, are still listed or still have a Node.
 	Servers []*Server
 	Count   Count
@@ -37,6 +37,7 @@ type Group struct {
 	growth, shrinkage []Cause
 	lastLowered       Cause
 	allocatable       Resources
+	marks             catalog.Marks
 	meter             meter
 }
 
@@ -65,7 +66,16 @@ type Sight struct {
 
 // AddGroup adds a group at its first size, with no servers yet.
 func (w *World) AddGroup(spec scenarios.Group) *Group {
-	g := &Group{Name: spec.Name, Spec: spec, First: !w.started, Created: w.now, Target: spec.Size, Min: spec.Min, Max: spec.Max}
+	g := &Group{
+		Name:    spec.Name,
+		Spec:    spec,
+		First:   !w.started,
+		Created: w.now,
+		Target:  spec.Size,
+		Min:     spec.Min,
+		Max:     spec.Max,
+	}
+	g.marks = w.MarksOn(spec)
 	if g.First {
 		g.Created = -spec.Age
 	}
@@ -118,7 +128,7 @@ func (w *World) SetTarget(g *Group, target int) {
 		}
 		g.shrinkage = append(g.shrinkage, slices.Repeat([]Cause{w.cause}, min(from-target, g.Count.Live))...)
 	} else {
-		g.growth = append(g.growth, slices.Repeat([]Cause{w.cause}, min(target-from, catalogue.MaxNodes))...)
+		g.growth = append(g.growth, slices.Repeat([]Cause{w.cause}, min(target-from, catalog.MaxNodes))...)
 	}
 	g.trimOwed()
 	w.Emit(Change{Kind: TargetChanged, Group: g, From: from, To: target})
@@ -168,7 +178,8 @@ func (w *World) SetBounds(g *Group, minimum, maximum int) {
 
 // Show records that the autoscaler has been shown a group.
 func (w *World) Show(g *Group, sight Sight) {
-	if g.Seen = sight; !sight.Boundless {
+	g.Seen = sight
+	if !sight.Boundless {
 		g.SeenBounds = sight
 	}
 	w.Emit(Change{Kind: GroupShown, Group: g})

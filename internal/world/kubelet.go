@@ -4,23 +4,24 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 )
 
 // The switches of the control plane's own controllers.
 var (
-	nodeMonitorGrace = catalogue.Switch{
+	nodeMonitorGrace = catalog.Switch{
 		Name: "kube.nodeMonitorGrace", Default: "50s",
 		Doc: "How long a kubelet is silent before its Node turns Unknown. It was 40s before Kubernetes 1.32.",
 	}
-	cloudNodeLifecycle = catalogue.Switch{
-		Name: "kube.cloudNodeLifecycle", Default: "true",
-		Doc: "Whether a cloud controller deletes an unready Node whose server has gone, and taints one whose server is stopped.",
+	cloudNodeLifecycle = catalog.Switch{
+		Name:    "kube.cloudNodeLifecycle",
+		Default: "true",
+		Doc:     "Whether a cloud controller deletes an unready Node whose server has gone, and taints one whose server is stopped.",
 	}
 )
 
 // Switches lists the world's own switches, which hold on every cloud.
-func Switches() []catalogue.Switch { return []catalogue.Switch{cloudNodeLifecycle, nodeMonitorGrace} }
+func Switches() []catalog.Switch { return []catalog.Switch{cloudNodeLifecycle, nodeMonitorGrace} }
 
 const (
 	// registerLead is how long a new Node is there before it is Ready.
@@ -50,7 +51,8 @@ func (w *World) boot(s *Server) {
 		f.Fire()
 		never = never || f.Kind == NeverJoin
 		bootTime += f.Delay
-		if f.Count--; f.Count == 0 {
+		f.Count--
+		if f.Count == 0 {
 			w.End(f)
 		}
 	}
@@ -66,7 +68,8 @@ func (w *World) boot(s *Server) {
 // syncKubelet acts on a change in whether a server's kubelet reaches the control plane.
 func (w *World) syncKubelet(s *Server) {
 	k := &s.kubelet
-	k.heard = s.running && k.up && w.fault(SilentKubelet, s.Group, s.Zone, s) == nil && w.ZoneFault(s.Zone, ZoneSplit) == nil
+	k.heard = s.running && k.up && w.fault(SilentKubelet, s.Group, s.Zone, s) == nil &&
+		w.ZoneFault(s.Zone, ZoneSplit) == nil
 	if s.LastNode == nil {
 		if k.heard {
 			w.register(s, w.now)

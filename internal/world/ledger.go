@@ -3,7 +3,7 @@ package world
 import (
 	"time"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -31,7 +31,7 @@ type Cause struct {
 type Request struct {
 	// Number counts the requests from 1, as they are sent.
 	Number  int
-	Op      catalogue.Op
+	Op      catalog.Op
 	Summary string
 	Groups  []*Group
 	// Ended is when the client had its answer or gave up, and Never until then.
@@ -43,10 +43,10 @@ type Request struct {
 	// Incidental is set on housekeeping, such as events and leases.
 	Incidental bool
 
-	// Outcome is known once it is Answered. Spoiled is set if a fault made it fail or late.
+	// Outcome is known once it is Answered. Faulted is set if a fault made it fail or late.
 	Outcome string
 	Failed  bool
-	Spoiled bool
+	Faulted bool
 }
 
 // Kind sorts changes.
@@ -103,6 +103,8 @@ const (
 	Answered
 	// StepFired: Text, and Group if it has one.
 	StepFired
+	// CallEnded: Step, Err. A call step has its outcome, after any retries.
+	CallEnded
 	// Exited and Crashed: Text, Stack. The autoscaler has ended of its own accord.
 	Exited
 	Crashed
@@ -119,6 +121,7 @@ type Change struct {
 	Workload *Workload
 	Pod      *Pod
 	Request  *Request
+	Step     *Step
 
 	From, To int
 	// Relative is set on a TargetAsked whose request gave a difference, and not a size.
@@ -128,6 +131,7 @@ type Change struct {
 	Removal Removal
 	Text    string
 	Stack   string
+	Err     error
 }
 
 // Observe has every later change passed to observer, as it happens. An observer must not change the

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -32,10 +31,7 @@ const (
 	unreachableTaint   = "node.kubernetes.io/unreachable"
 	unschedulableTaint = "node.kubernetes.io/unschedulable"
 	shutdownTaint      = "node.cloudprovider.kubernetes.io/shutdown"
-	softMarkTaint      = "DeletionCandidateOfClusterAutoscaler"
 )
-
-var markTaints = []string{"ToBeDeletedByClusterAutoscaler", "atlassian.com/escalator", "atlassian.com/escalator-force"}
 
 // NodeSpec is the part of a Node that clients can write. Its maps and slices are replaced, never
 // changed in place.
@@ -72,11 +68,11 @@ type Resources struct {
 	Memory scenarios.Bytes
 	Pods   int
 	// Extended holds the extended resources that the scenario's workloads ask for.
-	Extended [catalogue.MaxRequestedResources]int
+	Extended [catalog.MaxRequestedResources]int
 }
 
 // extended picks out those of the amounts that some workload asks for.
-func (w *World) extended(amounts map[string]int) (extended [catalogue.MaxRequestedResources]int) {
+func (w *World) extended(amounts map[string]int) (extended [catalog.MaxRequestedResources]int) {
 	for i, name := range w.requested {
 		extended[i] = amounts[name]
 	}
@@ -88,7 +84,12 @@ func (r Resources) Plus(other Resources, n int) Resources {
 	for i, amount := range other.Extended {
 		r.Extended[i] += amount * n
 	}
-	return Resources{r.CPU + other.CPU*scenarios.MilliCPU(n), r.Memory + other.Memory*scenarios.Bytes(n), r.Pods + other.Pods*n, r.Extended}
+	return Resources{
+		r.CPU + other.CPU*scenarios.MilliCPU(n),
+		r.Memory + other.Memory*scenarios.Bytes(n),
+		r.Pods + other.Pods*n,
+		r.Extended,
+	}
 }
 
 // Holds returns how many times r has room for a pod's request.
@@ -130,17 +131,17 @@ func (s NodeSpec) HasTaint(key string) bool {
 	return slices.ContainsFunc(s.Taints, func(t scenarios.Taint) bool { return t.Key == key })
 }
 
-func (s NodeSpec) marked() bool { return slices.ContainsFunc(markTaints, s.HasTaint) }
-
 // Equal reports whether two specs say the same.
 func (s NodeSpec) Equal(other NodeSpec) bool {
-	return s.Unschedulable == other.Unschedulable && s.ProviderID == other.ProviderID && slices.Equal(s.Taints, other.Taints) &&
-		maps.Equal(s.Labels, other.Labels) && maps.Equal(s.Annotations, other.Annotations)
+	return s.Unschedulable == other.Unschedulable && s.ProviderID == other.ProviderID &&
+		slices.Equal(s.Taints, other.Taints) &&
+		maps.Equal(s.Labels, other.Labels) &&
+		maps.Equal(s.Annotations, other.Annotations)
 }
 
 // Template returns what a new node of the group would look like in a zone.
 func (w *World) Template(g *Group, zone string) NodeSpec {
-	return NodeSpec{Labels: site.NodeLabels(w.Scenario.Cloud, g.Spec, zone), Taints: g.Spec.Taints}
+	return NodeSpec{Labels: w.Naming.NodeLabels(g.Spec, zone), Taints: g.Spec.Taints}
 }
 
 func (w *World) register(s *Server, at time.Duration) {
@@ -252,7 +253,8 @@ func (w *World) RemoveNode(n *Node) {
 	w.zone(n.Server.Zone).count(n, -1)
 	w.touch(n.Server, Change{Kind: NodeRemoved, Node: n})
 	// Its zone may no longer count for a pod that spreads, and a nominee must look elsewhere.
-	if len(n.nominees) > 0 || slices.ContainsFunc(w.Workloads, func(wl *Workload) bool { return wl.Spec.Spread > 0 && wl.Pending > 0 }) {
+	if len(n.nominees) > 0 ||
+		slices.ContainsFunc(w.Workloads, func(wl *Workload) bool { return wl.Spec.Spread > 0 && wl.Pending > 0 }) {
 		w.wakeScheduler()
 	}
 	if len(n.Pods) > 0 {

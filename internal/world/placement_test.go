@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -19,7 +20,7 @@ func groupIn(name, zone string, size int) scenarios.Group {
 }
 
 func clusterOf(groups []scenarios.Group, workloads ...scenarios.Workload) cluster {
-	w := world.New(&scenarios.Scenario{Cloud: scenarios.AWS, Groups: groups, Workloads: workloads})
+	w := world.New(&scenarios.Scenario{Cloud: scenarios.AWS, Groups: groups, Workloads: workloads}, site.Naming{})
 	for _, spec := range groups {
 		g := w.AddGroup(spec)
 		for i := range spec.Size {
@@ -59,14 +60,20 @@ func TestASelectorSeesSpotAndTheInstanceType(t *testing.T) {
 	for key, value := range map[string]string{
 		"eks.amazonaws.com/capacityType": "SPOT", "node.kubernetes.io/instance-type": "m5.large", "topology.kubernetes.io/zone": "b",
 	} {
-		c := clusterOf([]scenarios.Group{groupIn("plain", "a", 1), spot}, scenarios.Workload{Name: "web", Replicas: 2, NodeSelector: map[string]string{key: value}})
+		c := clusterOf(
+			[]scenarios.Group{groupIn("plain", "a", 1), spot},
+			scenarios.Workload{Name: "web", Replicas: 2, NodeSelector: map[string]string{key: value}},
+		)
 		require.Equal(t, []int{0, 2}, c.podsPerGroup(), key)
 	}
 }
 
 func TestAFullZoneHoldsBackTheOthersUntilItsNodesAreGone(t *testing.T) {
 	for skew, want := range map[scenarios.Skew][]int{1: {2, 1}, 2: {3, 1}} {
-		c := clusterOf([]scenarios.Group{groupIn("workers", "a", 5), groupIn("b", "b", 1)}, scenarios.Workload{Name: "web", Replicas: 5, CPU: 3000, Spread: skew})
+		c := clusterOf(
+			[]scenarios.Group{groupIn("workers", "a", 5), groupIn("b", "b", 1)},
+			scenarios.Workload{Name: "web", Replicas: 5, CPU: 3000, Spread: skew},
+		)
 		require.Equal(t, want, c.podsPerGroup())
 		c.RemoveNode(c.Node("b0"))
 		c.wait(time.Second)
@@ -94,7 +101,11 @@ func TestPreemptionTakesTheLowestAndKeepsTheRoom(t *testing.T) {
 }
 
 func TestANomineeLooksElsewhereWhenItsNodeIsTainted(t *testing.T) {
-	c := newCluster(2, scenarios.Workload{Name: "low", Replicas: 2, CPU: 3000}, scenarios.Workload{Name: "web", CPU: 3000, Priority: 1})
+	c := newCluster(
+		2,
+		scenarios.Workload{Name: "low", Replicas: 2, CPU: 3000},
+		scenarios.Workload{Name: "web", CPU: 3000, Priority: 1},
+	)
 	c.ScaleWorkload(c.web, 1)
 	c.wait(time.Second)
 	c.taint(0, world.NoSchedule)
@@ -133,7 +144,12 @@ func TestUsageCountsFromLaunchToDestruction(t *testing.T) {
 }
 
 func TestPodWaitCountsThoseThatNeverRan(t *testing.T) {
-	c := newCluster(1, web(1, 100), scenarios.Workload{Name: "huge", CPU: 9000}, scenarios.Workload{Name: "logs", DaemonSet: true})
+	c := newCluster(
+		1,
+		web(1, 100),
+		scenarios.Workload{Name: "huge", CPU: 9000},
+		scenarios.Workload{Name: "logs", DaemonSet: true},
+	)
 	require.Zero(t, c.PodWait())
 	c.ScaleWorkload(c.web, 19)
 	c.ScaleWorkload(c.Workload("huge"), 2)

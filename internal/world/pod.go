@@ -53,6 +53,9 @@ type podCount struct{ active, pending, running, ready int }
 func (w *World) newPod(wl *Workload) *Pod {
 	w.podCount++
 	p := &Pod{Name: wl.Spec.Name + "-" + strconv.Itoa(wl.launched), Workload: wl, Created: w.now, seq: w.podCount}
+	if wl.Bare {
+		p.Name = wl.Spec.Name
+	}
 	if !w.started {
 		p.Created = -time.Minute
 	}

@@ -22,7 +22,10 @@ func (wl *Workload) outranks(other *Workload) bool { return wl.Spec.Priority > o
 // preempt deletes pods of lower priority to make room for a workload's pending pods. Each then
 // waits for its node, which others may not fill meanwhile.
 func (w *World) preempt(wl *Workload) {
-	if !slices.ContainsFunc(w.Workloads, func(other *Workload) bool { return !other.Spec.DaemonSet && wl.outranks(other) }) {
+	if !slices.ContainsFunc(
+		w.Workloads,
+		func(other *Workload) bool { return !other.Spec.DaemonSet && wl.outranks(other) },
+	) {
 		return
 	}
 	for _, p := range wl.queue {
@@ -127,5 +130,9 @@ func (p *preemption) cheaper(other *preemption) bool {
 		return len(p.victims) < len(other.victims)
 	}
 	highest := func(p *preemption) *Workload { return p.victims[len(p.victims)-1].Workload }
-	return cmp.Or(p.protected-other.protected, cmp.Compare(highest(p).Spec.Priority, highest(other).Spec.Priority), len(p.victims)-len(other.victims)) < 0
+	return cmp.Or(
+		p.protected-other.protected,
+		cmp.Compare(highest(p).Spec.Priority, highest(other).Spec.Priority),
+		len(p.victims)-len(other.victims),
+	) < 0
 }

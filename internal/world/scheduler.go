@@ -137,7 +137,10 @@ type candidate struct {
 
 func rank(wl *Workload, n *Node) candidate {
 	all, used := n.Server.Group.Allocatable(), n.Used.Plus(wl.Request, 1)
-	c := candidate{node: n, allocated: float64(used.CPU)/float64(max(all.CPU, 1)) + float64(used.Memory)/float64(max(all.Memory, 1))}
+	c := candidate{
+		node:      n,
+		allocated: float64(used.CPU)/float64(max(all.CPU, 1)) + float64(used.Memory)/float64(max(all.Memory, 1)),
+	}
 	for _, taint := range n.Taints {
 		if taint.Effect == PreferNoSchedule && !wl.tolerates(taint) {
 			c.shunned++
@@ -162,7 +165,12 @@ func (c *candidates) Pop() any {
 func (c candidates) Less(i, j int) bool { return c[i].beats(c[j]) }
 
 func (a candidate) beats(b candidate) bool {
-	if order := cmp.Or(cmp.Compare(a.shunned, b.shunned), cmp.Compare(a.allocated, b.allocated), cmp.Compare(a.node.Server.Index, b.node.Server.Index)); order != 0 {
+	order := cmp.Or(
+		cmp.Compare(a.shunned, b.shunned),
+		cmp.Compare(a.allocated, b.allocated),
+		cmp.Compare(a.node.Server.Index, b.node.Server.Index),
+	)
+	if order != 0 {
 		return order < 0
 	}
 	return a.node.Server.Name < b.node.Server.Name

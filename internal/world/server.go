@@ -69,13 +69,19 @@ type State struct {
 
 // touch brings a server's state and its group's counts up to date, and enters the change.
 func (w *World) touch(s *Server, c Change) {
-	now := State{Exists: s.exists, Running: s.running, Member: s.member, Deleting: s.deleting, CloudMarked: s.cloudMark && s.member}
+	now := State{
+		Exists:      s.exists,
+		Running:     s.running,
+		Member:      s.member,
+		Deleting:    s.deleting,
+		CloudMarked: s.cloudMark && s.member,
+	}
 	now.Marked = now.CloudMarked
 	now.Live = s.member && !s.deleting
 	if n := s.Node; n != nil {
 		now.Registered, now.Ready, now.Cordoned = true, n.Ready == True, n.Unschedulable
-		now.Marked = now.Marked || n.marked()
-		now.SoftMarked = n.HasTaint(softMarkTaint)
+		now.Marked = now.Marked || slices.ContainsFunc(s.Group.marks.Taints, n.HasTaint)
+		now.SoftMarked = slices.ContainsFunc(s.Group.marks.SoftTaints, n.HasTaint)
 	}
 	now.Working = s.running && now.Ready && !s.deleting
 	now.Chosen = now.Marked || s.named || s.calls > 0

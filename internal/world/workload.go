@@ -11,7 +11,10 @@ import (
 
 // Workload is a set of like pods and their controller.
 type Workload struct {
-	Spec scenarios.Workload
+	Spec      scenarios.Workload
+	Namespace string
+	// Bare is set if it is one pod, which nothing replaces.
+	Bare bool
 	// Replicas is how many pods it wants. A job's falls as its pods finish.
 	Replicas int
 	Selector map[string]string
@@ -35,19 +38,30 @@ type Workload struct {
 
 func (w *World) newWorkload(spec scenarios.Workload) *Workload {
 	wl := &Workload{
-		Spec: spec, Replicas: spec.Replicas, Selector: site.NodeSelector(w.Scenario, spec), Tolerations: slices.Clone(spec.Tolerations),
-		Request: Resources{spec.CPU, spec.Memory, 1, w.extended(spec.Resources)}, active: map[*Pod]bool{},
+		Spec:        spec,
+		Namespace:   site.WorkloadNamespace,
+		Replicas:    spec.Replicas,
+		Selector:    w.Naming.NodeSelector(w.Scenario, spec),
+		Tolerations: slices.Clone(spec.Tolerations),
+		Request:     Resources{spec.CPU, spec.Memory, 1, w.extended(spec.Resources)},
+		active:      map[*Pod]bool{},
 	}
 	var seconds *int64
 	if spec.DaemonSet {
 		wl.Replicas = 0
-		wl.Tolerations = append(wl.Tolerations, scenarios.Toleration{Key: unschedulableTaint, Operator: "Exists", Effect: NoSchedule})
+		wl.Tolerations = append(
+			wl.Tolerations,
+			scenarios.Toleration{Key: unschedulableTaint, Operator: "Exists", Effect: NoSchedule},
+		)
 	} else {
 		seconds = new(int64(300))
 	}
 	for _, key := range []string{notReadyTaint, unreachableTaint} {
 		if !wl.tolerates(scenarios.Taint{Key: key, Effect: NoExecute}) {
-			wl.Tolerations = append(wl.Tolerations, scenarios.Toleration{Key: key, Operator: "Exists", Effect: NoExecute, TolerationSeconds: seconds})
+			wl.Tolerations = append(
+				wl.Tolerations,
+				scenarios.Toleration{Key: key, Operator: "Exists", Effect: NoExecute, TolerationSeconds: seconds},
+			)
 		}
 	}
 	return wl
@@ -114,6 +128,9 @@ func (w *World) ScaleWorkload(wl *Workload, replicas int) {
 }
 
 func (w *World) replenish(wl *Workload) {
+	if wl.Bare {
+		wl.Replicas = wl.Active
+	}
 	for wl.Active < wl.Replicas {
 		wl.queue = append(wl.queue, w.newPod(wl))
 		w.wakeScheduler()
@@ -131,7 +148,10 @@ func (w *World) syncDaemons(n *Node) {
 			continue
 		}
 		spec := n.NodeSpec
-		spec.Taints = slices.DeleteFunc(slices.Clone(spec.Taints), func(t scenarios.Taint) bool { return t.Key == notReadyTaint })
+		spec.Taints = slices.DeleteFunc(
+			slices.Clone(spec.Taints),
+			func(t scenarios.Taint) bool { return t.Key == notReadyTaint },
+		)
 		if wl.Accepts(spec) && n.Free().Holds(wl.Request) > 0 {
 			w.bind(w.newPod(wl), n)
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -17,10 +17,15 @@ import (
 // reading: change them through its methods, so that the ledger hears of it.
 type World struct {
 	Scenario *scenarios.Scenario
-	Model    catalogue.Model
+	Model    catalog.Model
+	Naming   site.Naming
 	// Groups holds every group that has existed, in order of creation.
 	Groups    []*Group
 	Workloads []*Workload
+	// Steps is kept by the engine, in the order of the file.
+	Steps []*Step
+	// MarksOn says how the autoscaler marks a group's nodes. Set it before the first group is added.
+	MarksOn func(scenarios.Group) catalog.Marks
 	// Pending counts the pods that wait for a node.
 	Pending int
 	// Calling is set by the engine while a call step is in progress.
@@ -44,10 +49,12 @@ type World struct {
 }
 
 // New returns an empty world at time 0. Add the first groups and their servers, then Start it.
-func New(sc *scenarios.Scenario) *World {
+func New(sc *scenarios.Scenario, naming site.Naming) *World {
 	w := &World{
 		Scenario: sc,
 		Model:    sc.Model,
+		Naming:   naming,
+		MarksOn:  func(scenarios.Group) catalog.Marks { return catalog.Marks{} },
 		streams:  map[string]*Rand{},
 		groups:   map[string]*Group{},
 		servers:  map[string]*Server{},
@@ -113,4 +120,4 @@ func (w *World) Workload(name string) *Workload {
 }
 
 // CloudZone returns the cloud's name for one of the scenario's zones.
-func (w *World) CloudZone(zone string) string { return site.Zone(w.Scenario.Cloud, zone) }
+func (w *World) CloudZone(zone string) string { return w.Naming.Zone(zone) }

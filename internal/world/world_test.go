@@ -206,15 +206,31 @@ func TestCountsAndSchedulingAgreeWithAFullLook(t *testing.T) {
 				}
 				require.GreaterOrEqual(t, s.Node.Free().CPU, scenarios.MilliCPU(0))
 				for _, wl := range c.Workloads {
-					require.False(t, wl.Pending > 0 && wl.Accepts(s.Node.NodeSpec) && s.Node.Free().Holds(wl.Request) > 0, "seed %d: a pod waits beside room", seed)
+					require.False(
+						t,
+						wl.Pending > 0 && wl.Accepts(s.Node.NodeSpec) && s.Node.Free().Holds(wl.Request) > 0,
+						"seed %d: a pod waits beside room",
+						seed,
+					)
 				}
 			}
 			for i := range c.g.NextIndex {
 				if s := c.server(i); s.LastNode != nil && s.State.Running {
-					running += len(slices.DeleteFunc(slices.Clone(s.LastNode.Pods), func(p *world.Pod) bool { return p.Workload != c.web || p.Terminating || !p.Started }))
+					running += len(
+						slices.DeleteFunc(
+							slices.Clone(s.LastNode.Pods),
+							func(p *world.Pod) bool { return p.Workload != c.web || p.Terminating || !p.Started },
+						),
+					)
 				}
 			}
-			require.Equal(t, []int{ready, running, c.web.Replicas, len(c.web.Queue())}, []int{c.g.Count.Ready, c.web.Running, c.web.Active, c.web.Pending}, "seed %d", seed)
+			require.Equal(
+				t,
+				[]int{ready, running, c.web.Replicas, len(c.web.Queue())},
+				[]int{c.g.Count.Ready, c.web.Running, c.web.Active, c.web.Pending},
+				"seed %d",
+				seed,
+			)
 		}
 	}
 }

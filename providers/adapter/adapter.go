@@ -23,9 +23,9 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
@@ -63,52 +63,56 @@ type Env struct {
 // Build is called at the start and after each restart, and ctx ends when that life does. If build
 // returns an error, or the provider calls klog.Fatal, the autoscaler exits. A panic is a crash.
 func New[Provider any](cloud string, build func(ctx context.Context, env Env) (Provider, error)) sim.Autoscaler {
-	a := &autoscaler{
+	a := &adapted{
 		cloud: cloud, misfit: checkProvider(reflect.TypeFor[Provider]()),
 		build: func(ctx context.Context, env Env) (reflect.Value, error) {
 			provider, err := build(ctx, env)
 			return reflect.ValueOf(&provider).Elem(), err
 		},
 	}
-	return contract.Planner(a.plan)
+	return autoscaler.Planner(a.plan)
 }
 
-type autoscaler struct {
+type adapted struct {
 	cloud  string
 	misfit error
 	build  func(context.Context, Env) (reflect.Value, error)
 }
 
-func (a *autoscaler) plan(sc *scenarios.Scenario) (*contract.Plan, error) {
-	if !slices.Contains(catalogue.CloudNames, a.cloud) {
-		return nil, fmt.Errorf("adapter: the cloud is %q, and must be one of %s", a.cloud, strings.Join(catalogue.CloudNames, ", "))
+func (a *adapted) plan(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
+	if !slices.Contains(registry.Catalog().CloudNames(), a.cloud) {
+		return nil, fmt.Errorf(
+			"adapter: the cloud is %q, and must be one of %s",
+			a.cloud,
+			strings.Join(registry.Catalog().CloudNames(), ", "),
+		)
 	}
 	if a.misfit != nil {
 		return nil, fmt.Errorf("adapter: %w", a.misfit)
 	}
 	switch {
 	case sc.Cloud != a.cloud:
-		return nil, &contract.Skip{Reason: "it is for " + sc.Cloud + ", and the provider for " + a.cloud}
+		return nil, &autoscaler.Skip{Reason: "it is for " + sc.Cloud + ", and the provider for " + a.cloud}
 	case sc.Autoscaler.Kind == scenarios.KindNone:
-		return nil, &contract.Skip{Reason: "it runs without an autoscaler"}
+		return nil, &autoscaler.Skip{Reason: "it runs without an autoscaler"}
 	}
-	if err := contract.Unsuited(sc.Autoscaler, scenarios.KindAdapter); err != nil {
+	if err := autoscaler.Unsuited(sc.Autoscaler, scenarios.KindAdapter); err != nil {
 		return nil, err
 	}
 	flags, err := caflags.ParseForUpstream(sc)
 	if err != nil {
 		return nil, err
 	}
-	r := &run{autoscaler: a, scenario: sc, flags: flags}
-	return &contract.Plan{
-		Identity: contract.Identity{Kind: scenarios.KindAdapter, Args: append(flags.Args(), flags.GroupArgs()...)},
+	r := &run{adapted: a, scenario: sc, flags: flags}
+	return &autoscaler.Plan{
+		Identity: autoscaler.Identity{Kind: scenarios.KindAdapter, Args: append(flags.Args(), flags.GroupArgs()...)},
 		Policy:   flags.Policy, Warnings: flags.Warnings, Isolate: r.isolate, Main: r.main,
 	}, nil
 }
 
 // run is the autoscaler in one scenario.
 type run struct {
-	*autoscaler
+	*adapted
 	scenario *scenarios.Scenario
 	flags    *caflags.Flags
 	globals
@@ -116,7 +120,7 @@ type run struct {
 
 // main is one life. The provider has a goroutine of its own, since a killed one may never return:
 // upstream's wait for informers on a channel that nobody closes.
-func (r *run) main(ctx context.Context, env contract.Env) error {
+func (r *run) main(ctx context.Context, env autoscaler.Env) error {
 	if r.filesErr != nil {
 		return r.filesErr
 	}
@@ -140,14 +144,19 @@ func (r *run) main(ctx context.Context, env contract.Env) error {
 	}
 }
 
-func (r *run) drive(ctx context.Context, env contract.Env, exit func(error)) error {
+func (r *run) drive(ctx context.Context, env autoscaler.Env, exit func(error)) error {
 	value, err := r.build(ctx, r.env(env))
 	if err != nil {
 		return fmt.Errorf("building the provider: %w", err)
 	}
 	p := &provider{object: object{ctx, value}, specs: r.scenario.AllGroups(), exit: exit}
 	err = loop.Run(ctx, loop.Config{
-		Flags: r.flags, Provider: p, Transport: env.Transport, Log: env.Log, Calls: env.Calls, CallsOnly: !r.scenario.Autoscaler.Loop,
+		Flags:     r.flags,
+		Provider:  p,
+		Transport: env.Transport,
+		Log:       env.Log,
+		Calls:     env.Calls,
+		CallsOnly: !r.scenario.Autoscaler.Loop,
 	})
 	if p.has("Cleanup") {
 		p.call("Cleanup")
@@ -155,7 +164,7 @@ func (r *run) drive(ctx context.Context, env contract.Env, exit func(error)) err
 	return err
 }
 
-func (r *run) env(life contract.Env) Env {
+func (r *run) env(life autoscaler.Env) Env {
 	env := Env{
 		ClusterName: site.Cluster, Kubeconfig: r.kubeconfig, CloudConfig: r.cloudConfig, Args: r.flags.Args(),
 		RESTConfig: &rest.Config{Host: "http://" + site.KubernetesHost, Transport: life.Transport},

@@ -114,10 +114,13 @@ func bothMethodSets(unguarded bool) map[string]sim.Autoscaler {
 	}
 	return map[string]sim.Autoscaler{
 		"without a context": adapter.New(scenarios.ClusterAPI, build),
-		"with a context": adapter.New(scenarios.ClusterAPI, func(ctx context.Context, env adapter.Env) (modernProvider, error) {
-			p, err := build(ctx, env)
-			return modern{p}, err
-		}),
+		"with a context": adapter.New(
+			scenarios.ClusterAPI,
+			func(ctx context.Context, env adapter.Env) (modernProvider, error) {
+				p, err := build(ctx, env)
+				return modern{p}, err
+			},
+		),
 	}
 }
 
@@ -193,34 +196,37 @@ assert: [finally: groups.workers.target == 4]
 func TestStockClientsReachTheSimulationUntilTheyAreKilled(t *testing.T) {
 	var lives []map[string]*http.Client
 	var reached, dead int
-	requirePassed(t, run(t, cluster+"timeline: [{at: 1m, restart: {}}]", prepared(func(_ context.Context, env adapter.Env) error {
-		config, err := clientcmd.BuildConfigFromFlags("", env.Kubeconfig)
-		if err != nil {
-			return err
-		}
-		lives = append(lives, map[string]*http.Client{
-			"the default client":      http.DefaultClient,
-			"a clone of the default":  {Transport: http.DefaultTransport.(*http.Transport).Clone()},
-			"apimachinery's defaults": {Transport: utilnet.SetOldTransportDefaults(&http.Transport{})},
-			"the dialer":              {Transport: &http.Transport{DialContext: env.DialContext}},
-		})
-		for i, clients := range lives {
-			for name, client := range clients {
-				response, err := client.Get(config.Host + "/api/v1/nodes")
-				if err == nil {
-					response.Body.Close()
-				}
-				if i < len(lives)-1 {
-					dead++
-					assert.Error(t, err, name)
-				} else if assert.NoError(t, err, name) {
-					reached++
-					assert.Equal(t, http.StatusOK, response.StatusCode, name)
+	requirePassed(
+		t,
+		run(t, cluster+"timeline: [{at: 1m, restart: {}}]", prepared(func(_ context.Context, env adapter.Env) error {
+			config, err := clientcmd.BuildConfigFromFlags("", env.Kubeconfig)
+			if err != nil {
+				return err
+			}
+			lives = append(lives, map[string]*http.Client{
+				"the default client":      http.DefaultClient,
+				"a clone of the default":  {Transport: http.DefaultTransport.(*http.Transport).Clone()},
+				"apimachinery's defaults": {Transport: utilnet.SetOldTransportDefaults(&http.Transport{})},
+				"the dialer":              {Transport: &http.Transport{DialContext: env.DialContext}},
+			})
+			for i, clients := range lives {
+				for name, client := range clients {
+					response, err := client.Get(config.Host + "/api/v1/nodes")
+					if err == nil {
+						response.Body.Close()
+					}
+					if i < len(lives)-1 {
+						dead++
+						assert.Error(t, err, name)
+					} else if assert.NoError(t, err, name) {
+						reached++
+						assert.Equal(t, http.StatusOK, response.StatusCode, name)
+					}
 				}
 			}
-		}
-		return nil
-	})))
+			return nil
+		})),
+	)
 	assert.Equal(t, []int{8, 4}, []int{reached, dead})
 }
 
@@ -321,7 +327,15 @@ func TestWhatCannotBeDrivenIsRefusedBeforeTheRun(t *testing.T) {
 		assert.Contains(t, r.Reason, reason)
 	}
 	assert.Equal(t, sim.Skipped, run(t, cluster, unbuilt[*cloudProvider](scenarios.AWS)).Status)
-	assert.Equal(t, sim.Skipped, run(t, cluster+"autoscaler: {defects: [clusterapi-delete-twice]}", unbuilt[*cloudProvider](scenarios.ClusterAPI)).Status)
+	assert.Equal(
+		t,
+		sim.Skipped,
+		run(
+			t,
+			cluster+"autoscaler: {defects: [clusterapi-delete-twice]}",
+			unbuilt[*cloudProvider](scenarios.ClusterAPI),
+		).Status,
+	)
 }
 
 func TestMagnumsGroupsAreDiscoveredUnlessNamed(t *testing.T) {

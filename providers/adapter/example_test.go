@@ -60,7 +60,10 @@ func (p *cloudProvider) Refresh() error {
 	for _, set := range sets.Items {
 		replicas, _, _ := unstructured.NestedInt64(set.Object, "spec", "replicas")
 		foreign := func(machine unstructured.Unstructured) bool { return !metav1.IsControlledBy(&machine, &set) }
-		p.groups = append(p.groups, &nodeGroup{p, set.GetName(), int(replicas), slices.DeleteFunc(slices.Clone(machines.Items), foreign)})
+		p.groups = append(
+			p.groups,
+			&nodeGroup{p, set.GetName(), int(replicas), slices.DeleteFunc(slices.Clone(machines.Items), foreign)},
+		)
 	}
 	return nil
 }
@@ -107,7 +110,14 @@ func (g *nodeGroup) DeleteNodes(nodes []*corev1.Node) error {
 			if providerID(machine) != node.Spec.ProviderID || machine.GetDeletionTimestamp() != nil && !g.provider.unguarded {
 				continue
 			}
-			if _, err := g.provider.machines.Patch(g.provider.ctx, machine.GetName(), types.MergePatchType, []byte(mark), metav1.PatchOptions{}); err != nil {
+			_, err := g.provider.machines.Patch(
+				g.provider.ctx,
+				machine.GetName(),
+				types.MergePatchType,
+				[]byte(mark),
+				metav1.PatchOptions{},
+			)
+			if err != nil {
 				return err
 			}
 			if err := g.resize(-1); err != nil {

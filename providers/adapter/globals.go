@@ -15,10 +15,10 @@ import (
 	"github.com/go-logr/logr/funcr"
 	"k8s.io/klog/v2"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/access"
-	"github.com/simrun/simrun/scenarios"
 )
 
 // firstTransport is the default as packages saw it when they were initialized. apimachinery copies
@@ -70,9 +70,9 @@ func (r *run) isolate(int64) (restore func()) {
 func (r *run) writeFiles(dir string) error {
 	r.kubeconfig = filepath.Join(dir, "kubeconfig")
 	err := os.WriteFile(r.kubeconfig, []byte(access.Kubeconfig), 0o600)
-	if err == nil && r.cloud == scenarios.Magnum {
+	if config := registry.Profile(r.cloud).Provider.Config; err == nil && config != "" {
 		r.cloudConfig = filepath.Join(dir, "cloud.conf")
-		err = os.WriteFile(r.cloudConfig, []byte(access.MagnumConfig), 0o600)
+		err = os.WriteFile(r.cloudConfig, []byte(config), 0o600)
 	}
 	return err
 }
@@ -80,14 +80,17 @@ func (r *run) writeFiles(dir string) error {
 // refusingResolver keeps a client with its own dialer from the real cloud, at whose host names
 // the fakes answer.
 func refusingResolver() *net.Resolver {
-	resolver := &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) { return nil, errBypass }}
+	resolver := &net.Resolver{
+		PreferGo: true,
+		Dial:     func(context.Context, string, string) (net.Conn, error) { return nil, errBypass },
+	}
 	// The first lookup makes channels that all later ones share, so it must not be a bubble's.
 	_, _ = resolver.LookupHost(context.Background(), site.KubernetesHost+".")
 	return resolver
 }
 
 // connect points the defaults at a new life. A client that has kept the last one's stays dead.
-func (g *globals) connect(env contract.Env, exit func(error)) {
+func (g *globals) connect(env autoscaler.Env, exit func(error)) {
 	g.life.Store(&life{log: env.Log, exit: exit})
 	// Callers assert this type, and some clone it, which keeps only the dialers.
 	transport := &http.Transport{DialContext: env.DialContext, DialTLSContext: env.DialContext}

@@ -57,16 +57,21 @@ type provider struct {
 }
 
 func (p *provider) Refresh(context.Context) error {
-	if _, p.unrefreshed = p.try("Refresh"); p.unrefreshed != nil {
+	_, p.unrefreshed = p.try("Refresh")
+	if p.unrefreshed != nil {
 		return p.unrefreshed
 	}
 	p.groups = nil
 	for _, value := range p.call("NodeGroups")[0].Seq2() {
 		g := &group{object: object{p.life, value}, provider: p}
 		g.id = g.call("Id")[0].String()
-		if g.name = nameOf(g.id, p.specs); g.name == "" {
+		g.name = nameOf(g.id, p.specs)
+		if g.name == "" {
 			// Carrying on would fail each call step before it reached the provider, and test nothing.
-			err := fmt.Errorf("the node group %q is none of the scenario's: its Id must be NAME, end in /NAME, or be NAME-SUFFIX", g.id)
+			err := fmt.Errorf(
+				"the node group %q is none of the scenario's: its Id must be NAME, end in /NAME, or be NAME-SUFFIX",
+				g.id,
+			)
 			p.exit(err)
 			return err
 		}
@@ -180,7 +185,8 @@ func (g *group) DecreaseTargetSize(_ context.Context, n int) error {
 func (g *group) DeleteNodes(_ context.Context, nodes []*corev1.Node) error {
 	copies := make([]*corev1.Node, len(nodes))
 	for i, node := range nodes {
-		if copies[i] = node.DeepCopy(); node.UID == "" {
+		copies[i] = node.DeepCopy()
+		if node.UID == "" {
 			// cluster-autoscaler's own stand-ins say why they have no Node.
 			metav1.SetMetaDataAnnotation(&copies[i].ObjectMeta, "k8s.io/cluster-autoscaler/fake-node-reason", "unregistered")
 		}

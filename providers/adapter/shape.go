@@ -34,7 +34,11 @@ func checkProvider(t reflect.Type) error {
 		method{name: "IncreaseSize", in: number, out: failure},
 		method{name: "DecreaseTargetSize", in: number, out: failure},
 		method{name: "DeleteNodes", in: []shape{exactly[[]*corev1.Node]}, out: failure},
-		method{name: "TemplateNodeInfo", optional: true, out: []shape{having(method{name: "Node", out: []shape{exactly[*corev1.Node]}}), isError}},
+		method{
+			name:     "TemplateNodeInfo",
+			optional: true,
+			out:      []shape{having(method{name: "Node", out: []shape{exactly[*corev1.Node]}}), isError},
+		},
 	)
 	return having(
 		method{name: "Refresh", out: failure},
@@ -105,7 +109,10 @@ func isInstance(t reflect.Type) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%s should be like cloudprovider.Instance: an Id, and a pointer Status with a State and a pointer ErrorInfo", t)
+	return fmt.Errorf(
+		"%s should be like cloudprovider.Instance: an Id, and a pointer Status with a State and a pointer ErrorInfo",
+		t,
+	)
 }
 
 // fieldOf returns the type of a struct's field of that kind, or nil.

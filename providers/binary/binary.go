@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/driver"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/providers/binary/internal/supervisor"
@@ -30,7 +30,7 @@ type Binary struct {
 }
 
 // planner is embedded under a name that is not exported.
-type planner = contract.Planner
+type planner = autoscaler.Planner
 
 // Open finds out what the program is, without running it. It refuses what cannot run here.
 func Open(path string, opts Options) (*Binary, error) {
@@ -42,7 +42,8 @@ func Open(path string, opts Options) (*Binary, error) {
 		return nil, err
 	}
 	if opts.Version != "" {
-		if b.version = prose.Release(opts.Version); b.version == "" {
+		b.version = prose.Release(opts.Version)
+		if b.version == "" {
 			return nil, fmt.Errorf("%q is not a version such as 1.36.1", opts.Version)
 		}
 	}
@@ -58,15 +59,15 @@ func (b *Binary) Version() string { return b.version }
 
 // launch is how one kind of program is started for one scenario.
 type launch struct {
-	plan contract.Plan
+	plan autoscaler.Plan
 	spec supervisor.Spec
 }
 
-func (b *Binary) prepare(sc *scenarios.Scenario) (*contract.Plan, error) {
+func (b *Binary) prepare(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 	if reason := whyNotABinary(sc); reason != "" {
-		return nil, &contract.Skip{Reason: reason}
+		return nil, &autoscaler.Skip{Reason: reason}
 	}
-	if err := contract.Unsuited(sc.Autoscaler, b.kind); err != nil {
+	if err := autoscaler.Unsuited(sc.Autoscaler, b.kind); err != nil {
 		return nil, err
 	}
 	profile := b.command
@@ -103,6 +104,10 @@ func whyNotABinary(sc *scenarios.Scenario) string {
 // refusal explains a program that would not start with the flags that it was given.
 func refusal(name string) func(driver.Exit) error {
 	return func(exit driver.Exit) error {
-		return fmt.Errorf("%s ended before its first request, so check autoscaler.args against this version: %s", name, exit.Message)
+		return fmt.Errorf(
+			"%s ended before its first request, so check autoscaler.args against this version: %s",
+			name,
+			exit.Message,
+		)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/providers/binary"
 	"github.com/simrun/simrun/scenarios"
@@ -49,7 +49,10 @@ func open(t testing.TB, path string) *binary.Binary {
 }
 
 func small(t *testing.T, cloud, rest string) *scenarios.Scenario {
-	return fixture.Scenario(t, "cloud: "+cloud+"\nduration: 10m\ngroups: [{name: workers, size: 2, min: 1, max: 5}]\n"+rest)
+	return fixture.Scenario(
+		t,
+		"cloud: "+cloud+"\nduration: 10m\ngroups: [{name: workers, size: 2, min: 1, max: 5}]\n"+rest,
+	)
 }
 
 func TestOpenRefuses(t *testing.T) {
@@ -70,7 +73,11 @@ func TestOpenRefuses(t *testing.T) {
 }
 
 func TestWhereTheVersionComesFrom(t *testing.T) {
-	stamped := lookalike(t, nil, "-ldflags=-s -X k8s.io/autoscaler/cluster-autoscaler/version.ClusterAutoscalerVersion=1.35.0")
+	stamped := lookalike(
+		t,
+		nil,
+		"-ldflags=-s -X k8s.io/autoscaler/cluster-autoscaler/version.ClusterAutoscalerVersion=1.35.0",
+	)
 	assert.Equal(t, scenarios.KindClusterAutoscaler, open(t, stamped).Kind())
 	assert.Equal(t, "1.35.0", open(t, stamped).Version())
 
@@ -93,14 +100,20 @@ func TestRefusedFlagsAreNoFinding(t *testing.T) {
 }
 
 func TestFlagsPastedFromADeployment(t *testing.T) {
-	plan, err := contract.PlanFor(open(t, lookalike(t, nil)), small(t, "magnum", `
+	plan, err := autoscaler.PlanFor(open(t, lookalike(t, nil)), small(t, "magnum", `
 autoscaler:
   args: [./cluster-autoscaler, --cloud-provider=magnum, --cloud-config, /config/cloud-config, --cluster-name=prod,
     --kubeconfig=/etc/prod, --v=4, --leader-elect, --expander=least-waste]`))
 	require.NoError(t, err)
 	assert.Equal(t, []string{
-		"--v=4", "--leader-elect", "--expander=least-waste", "--node-group-auto-discovery=magnum:role=worker", "--cloud-provider=magnum",
-		"--kubeconfig=/proc/self/cwd/kubeconfig", "--cluster-name=simrun", "--cloud-config=/proc/self/cwd/cloud.conf",
+		"--v=4",
+		"--leader-elect",
+		"--expander=least-waste",
+		"--node-group-auto-discovery=magnum:role=worker",
+		"--cloud-provider=magnum",
+		"--kubeconfig=/proc/self/cwd/kubeconfig",
+		"--cluster-name=simrun",
+		"--cloud-config=/proc/self/cwd/cloud.conf",
 	}, plan.Identity.Args)
 }
 
@@ -115,8 +128,8 @@ func TestSkipsWhatIsNotForIt(t *testing.T) {
 		"its args are Escalator's":  small(t, "aws", "autoscaler: {kind: escalator, args: [--drymode]}"),
 		"its config is Escalator's": small(t, "aws", "autoscaler: {kind: escalator, config: {node_groups: [{name: workers}]}}"),
 	} {
-		_, err := contract.PlanFor(program, sc)
-		var skip *contract.Skip
+		_, err := autoscaler.PlanFor(program, sc)
+		var skip *autoscaler.Skip
 		require.ErrorAs(t, err, &skip, want)
 		assert.Contains(t, skip.Reason, want)
 	}
@@ -126,7 +139,7 @@ func TestOurGroupLabelDoesNotDefeatBalancing(t *testing.T) {
 	const ignore = "--balancing-ignore-label=simrun/group"
 	program := open(t, lookalike(t, nil))
 	for args, want := range map[string]bool{"--balance-similar-node-groups": true, "--balance-similar-node-groups, --balancing-label=team": false} {
-		plan, err := contract.PlanFor(program, small(t, "magnum", "autoscaler: {args: ["+args+"]}"))
+		plan, err := autoscaler.PlanFor(program, small(t, "magnum", "autoscaler: {args: ["+args+"]}"))
 		require.NoError(t, err)
 		assert.Equal(t, want, slices.Contains(plan.Identity.Args, ignore), args)
 	}

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/site"
-	"github.com/simrun/simrun/providers/internal/access"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -27,13 +27,13 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 		if len(b.clouds) > 0 {
 			reason += "; it has " + strings.Join(b.clouds, ", ")
 		}
-		return nil, &contract.Skip{Reason: reason}
+		return nil, &autoscaler.Skip{Reason: reason}
 	}
 	flags, err := caflags.ParseForUpstream(sc)
 	if err != nil {
 		return nil, err
 	}
-	l := &launch{plan: contract.Plan{Policy: flags.Policy, Warnings: flags.Warnings}, spec: surroundings(sc.Cloud)}
+	l := &launch{plan: autoscaler.Plan{Policy: flags.Policy, Warnings: flags.Warnings}, spec: surroundings(sc.Cloud)}
 	l.spec.Refusal = refusal(b.kind)
 	if b.version == "" {
 		l.spec.VersionIn = loggedVersion
@@ -55,14 +55,14 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 	if _, byLabel := flags.Lookup("balancing-label"); balances != "" && !byLabel {
 		ours = append(ours, "--balancing-ignore-label="+site.GroupLabel)
 	}
-	switch sc.Cloud {
-	case scenarios.AWS:
-		// The fake has no catalogue of instance types.
-		ours = append(ours, "--aws-use-static-instance-list=true")
-	case scenarios.Magnum:
-		replaced = slices.Concat(replaced, []string{"cluster-name"})
-		ours = append(ours, "--cluster-name="+site.Cluster, "--cloud-config="+inDir(cloudConfigFile))
-		l.spec.Files[cloudConfigFile] = []byte(access.MagnumConfig)
+	provider := registry.Profile(sc.Cloud).Provider
+	for _, flag := range provider.Flags {
+		name, _, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
+		ours, replaced = append(ours, flag), append(slices.Clip(replaced), name)
+	}
+	if provider.Config != "" {
+		ours = append(ours, "--cloud-config="+inDir(cloudConfigFile))
+		l.spec.Files[cloudConfigFile] = []byte(provider.Config)
 	}
 	for _, flag := range flags.Given {
 		if !slices.Contains(replaced, flag.Name) {

@@ -3,6 +3,8 @@ package binary
 import (
 	"strings"
 
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/marks"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
@@ -14,7 +16,12 @@ func (b *Binary) command(sc *scenarios.Scenario) (*launch, error) {
 	l.spec.Args = sc.Autoscaler.Args
 	// Where the arguments read as cluster-autoscaler's flags, they are taken to mean the same.
 	if flags, err := caflags.Parse(sc); err == nil {
-		l.plan.Policy, l.plan.Warnings = flags.Policy, flags.Warnings
+		l.plan.Warnings = flags.Warnings
+		l.plan.Policy = func(g scenarios.Group) autoscaler.Policy {
+			policy := flags.Policy(g)
+			policy.Marks = marks.Any
+			return policy
+		}
 	}
 	var groups []string
 	for _, spec := range caflags.NodeSpecs(sc.Cloud, sc.Groups) {

@@ -3,7 +3,7 @@ package binary
 import (
 	"strings"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/providers/internal/escalatorconf"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -15,7 +15,7 @@ func (b *Binary) escalator(sc *scenarios.Scenario) (*launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &launch{plan: contract.Plan{Policy: config.Policy, Warnings: config.Warnings}, spec: surroundings(sc.Cloud)}
+	l := &launch{plan: autoscaler.Plan{Policy: config.Policy, Warnings: config.Warnings}, spec: surroundings(sc.Cloud)}
 	l.spec.Refusal = refusal(b.kind)
 	l.spec.Files[nodeGroupsFile] = config.Document()
 

@@ -13,8 +13,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/simrun/simrun/internal/catalogue"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -44,7 +44,10 @@ func inspect(path string) (*Binary, error) {
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, err
 	} else if err != nil {
-		return nil, fmt.Errorf("%s is not a Go binary, and only Go's runtime can be put on the virtual clock: name the program itself, not a script or an archive", path)
+		return nil, fmt.Errorf(
+			"%s is not a Go binary, and only Go's runtime can be put on the virtual clock: name the program itself, not a script or an archive",
+			path,
+		)
 	}
 	settings := map[string]string{}
 	for _, setting := range info.Settings {
@@ -55,14 +58,20 @@ func inspect(path string) (*Binary, error) {
 		defer program.Close()
 	}
 	if err != nil || program.Machine != elf.EM_X86_64 || settings["GOOS"] != "" && settings["GOOS"] != "linux" {
-		return nil, fmt.Errorf("%s is built for %s/%s: get or build the one for linux/amd64", path, settings["GOOS"], settings["GOARCH"])
+		return nil, fmt.Errorf(
+			"%s is built for %s/%s: get or build the one for linux/amd64",
+			path,
+			settings["GOOS"],
+			settings["GOARCH"],
+		)
 	}
 	if file.Mode().Perm()&0o111 == 0 {
 		return nil, fmt.Errorf("%s is not executable: run chmod +x on it", path)
 	}
 
 	b := &Binary{build: build{kind: scenarios.KindCommand, goVersion: strings.Fields(info.GoVersion + " go1")[0]}}
-	if b.path, err = filepath.Abs(path); err != nil {
+	b.path, err = filepath.Abs(path)
+	if err != nil {
 		return nil, err
 	}
 	// A program that was built from a list of files names no main module, but lists it as a dependency.
@@ -79,7 +88,8 @@ func inspect(path string) (*Binary, error) {
 		if match := stampedVersion.FindStringSubmatch(settings["-ldflags"]); match != nil {
 			b.version = prose.Release(match[1])
 		}
-		if b.clouds, err = providersIn(path); err != nil {
+		b.clouds, err = providersIn(path)
+		if err != nil {
 			return nil, err
 		}
 	case module.Path == escalatorModule:
@@ -102,7 +112,7 @@ func providersIn(path string) (clouds []string, err error) {
 	if program, err := elf.NewFile(file); err == nil && program.Section(".gopclntab") != nil {
 		names = program.Section(".gopclntab").Open()
 	}
-	all := catalogue.CloudNames
+	all := registry.Catalog().CloudNames()
 	found := map[string]bool{}
 	const overlap = 128
 	window := make([]byte, 1<<20)

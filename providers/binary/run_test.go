@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -46,7 +46,7 @@ func requireStatus(t testing.TB, want sim.Status, result sim.Result) {
 
 // passesAndRepeats runs each cloud's plain scenario, and each again to compare the traces.
 func passesAndRepeats(t *testing.T, program sim.Autoscaler) {
-	for _, cloud := range catalogue.CloudNames {
+	for _, cloud := range registry.Catalog().CloudNames() {
 		t.Run(cloud, func(t *testing.T) {
 			t.Parallel()
 			sc := fixture.Corpus(t, cloud+"-grow-drain-shrink")[0]
@@ -90,7 +90,7 @@ func TestEscalatorAsABinaryAgreesWithInProcess(t *testing.T) {
 	assert.Equal(t, "1.16.2", program.Version())
 	compared := 0
 	for _, sc := range fixture.Corpus(t, scenarios.AWS) {
-		if _, err := contract.PlanFor(program, sc); sc.Autoscaler.Kind != scenarios.KindEscalator || err != nil {
+		if _, err := autoscaler.PlanFor(program, sc); sc.Autoscaler.Kind != scenarios.KindEscalator || err != nil {
 			continue
 		}
 		compared++
@@ -149,7 +149,7 @@ func BenchmarkClusterAutoscaler(b *testing.B) {
 // that is ours: the supervisor, the fakes and the invariants together.
 func benchmark(b *testing.B, file string) {
 	program := open(b, file)
-	for _, cloud := range catalogue.CloudNames {
+	for _, cloud := range registry.Catalog().CloudNames() {
 		b.Run(cloud, func(b *testing.B) {
 			sc := fixture.Corpus(b, cloud+"-grow-drain-shrink")[0]
 			ours, its := -cpuSeconds(b, syscall.RUSAGE_SELF), -cpuSeconds(b, syscall.RUSAGE_CHILDREN)

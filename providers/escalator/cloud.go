@@ -10,7 +10,7 @@ import (
 	"github.com/atlassian/escalator/pkg/cloudprovider"
 	"github.com/atlassian/escalator/pkg/cloudprovider/aws"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/providers/internal/escalatorconf"
 )
 
@@ -38,7 +38,11 @@ func newCloud(ctx context.Context, transport http.RoundTripper, config *escalato
 			},
 		})
 	}
-	return &cloud{ctx: ctx, transport: transport, builder: aws.Builder{ProviderOpts: opts, Opts: aws.Opts{AssumeRoleARN: config.Flags.AssumeRoleARN}}}
+	return &cloud{
+		ctx:       ctx,
+		transport: transport,
+		builder:   aws.Builder{ProviderOpts: opts, Opts: aws.Opts{AssumeRoleARN: config.Flags.AssumeRoleARN}},
+	}
 }
 
 // Build is called at the start, and again after a refresh fails.
@@ -63,7 +67,7 @@ func (c *cloud) dieIfKilled() {
 	}
 }
 
-func (c *cloud) serve(call contract.Call) {
+func (c *cloud) serve(call autoscaler.Call) {
 	call.Do(func() error {
 		if err := c.provider.Refresh(); err != nil {
 			return err

@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/escalatorconf"
 	"github.com/simrun/simrun/scenarios"
@@ -20,24 +20,29 @@ import (
 const version = "1.16.2"
 
 // New returns Escalator.
-func New() sim.Autoscaler { return contract.Planner(plan) }
+func New() sim.Autoscaler { return autoscaler.Planner(plan) }
 
-func plan(sc *scenarios.Scenario) (*contract.Plan, error) {
+func plan(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 	config, err := escalatorconf.Resolve(sc)
 	if err != nil {
 		return nil, err
 	}
-	return &contract.Plan{
-		Identity: contract.Identity{Kind: scenarios.KindEscalator, Version: version, Args: sc.Autoscaler.Args, IgnoredArgs: config.Flags.Unused},
+	return &autoscaler.Plan{
+		Identity: autoscaler.Identity{
+			Kind:        scenarios.KindEscalator,
+			Version:     version,
+			Args:        sc.Autoscaler.Args,
+			IgnoredArgs: config.Flags.Unused,
+		},
 		Policy:   config.Policy,
 		Warnings: config.Warnings,
 		Isolate:  isolate,
-		Main:     func(ctx context.Context, env contract.Env) error { return run(ctx, env, sc, config) },
+		Main:     func(ctx context.Context, env autoscaler.Env) error { return run(ctx, env, sc, config) },
 	}, nil
 }
 
 // run does what Escalator's main function does, less metrics, signals and leader election.
-func run(ctx context.Context, env contract.Env, sc *scenarios.Scenario, config *escalatorconf.Config) (err error) {
+func run(ctx context.Context, env autoscaler.Env, sc *scenarios.Scenario, config *escalatorconf.Config) (err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:

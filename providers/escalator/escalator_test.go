@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/sim"
 )
@@ -107,22 +107,31 @@ func TestSettingsThatEscalatorWouldRefuse(t *testing.T) {
 		"config: {node_groups: [{name: builds, label_key: team}]}":             "lack the label team=",
 		"config: {node_groups: [{name: builds, max_node_age: one whole day}]}": "max_node_age failed to parse",
 	} {
-		_, err := contract.PlanFor(New(), fixture.Scenario(t, builds+"autoscaler: {kind: escalator, "+settings+"}"))
-		var misconfigured *contract.Misconfigured
+		_, err := autoscaler.PlanFor(New(), fixture.Scenario(t, builds+"autoscaler: {kind: escalator, "+settings+"}"))
+		var misconfigured *autoscaler.Misconfigured
 		require.ErrorAs(t, err, &misconfigured, settings)
 		require.ErrorContains(t, err, want)
 	}
 }
 
 func TestPodsThatEscalatorDoesNotCountAreWarnedOf(t *testing.T) {
-	plan, err := contract.PlanFor(New(), fixture.Scenario(t, strings.Replace(builds, ", group: builds", "", 1)+"autoscaler: {kind: escalator}"))
+	plan, err := autoscaler.PlanFor(
+		New(),
+		fixture.Scenario(t, strings.Replace(builds, ", group: builds", "", 1)+"autoscaler: {kind: escalator}"),
+	)
 	require.NoError(t, err)
 	require.Len(t, plan.Warnings, 1)
 	require.Equal(t, "workloads[0]", plan.Warnings[0].Path)
 }
 
 func TestAnotherAutoscalersArgsAreSkipped(t *testing.T) {
-	r := sim.Run(t.Context(), t, fixture.Scenario(t, builds+"autoscaler: {args: [--scan-interval=10s]}"), New(), sim.Options{})
+	r := sim.Run(
+		t.Context(),
+		t,
+		fixture.Scenario(t, builds+"autoscaler: {args: [--scan-interval=10s]}"),
+		New(),
+		sim.Options{},
+	)
 	require.Equal(t, sim.Skipped, r.Status)
 	require.Contains(t, r.Reason, "not written for Escalator")
 }

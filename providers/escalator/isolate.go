@@ -52,7 +52,9 @@ func (f *logFormat) Format(entry *logrus.Entry) ([]byte, error) {
 }
 
 func captureLog(to io.Writer, level int) {
-	log, format := logrus.StandardLogger(), &logFormat{TextFormatter: logrus.TextFormatter{DisableTimestamp: true, DisableColors: true}}
+	log, format := logrus.StandardLogger(), &logFormat{
+		TextFormatter: logrus.TextFormatter{DisableTimestamp: true, DisableColors: true},
+	}
 	if to == io.Discard {
 		level = min(level, int(logrus.FatalLevel))
 	}

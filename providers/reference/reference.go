@@ -9,7 +9,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/defect"
@@ -19,13 +19,13 @@ import (
 )
 
 // New returns the reference autoscaler. A scenario's autoscaler.defects switches its defects on.
-func New() sim.Autoscaler { return contract.Planner(plan) }
+func New() sim.Autoscaler { return autoscaler.Planner(plan) }
 
 // Defects lists the mistakes that it can be made to repeat.
 func Defects() []scenarios.Defect { return slices.Clone(defect.All) }
 
-func plan(sc *scenarios.Scenario) (*contract.Plan, error) {
-	if err := contract.Unsuited(sc.Autoscaler, scenarios.KindReference); err != nil {
+func plan(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
+	if err := autoscaler.Unsuited(sc.Autoscaler, scenarios.KindReference); err != nil {
 		return nil, err
 	}
 	flags, err := caflags.Parse(sc)
@@ -36,16 +36,26 @@ func plan(sc *scenarios.Scenario) (*contract.Plan, error) {
 	if err := defect.Set(defects).Check(); err != nil {
 		return nil, err
 	}
-	identity := contract.Identity{Kind: scenarios.KindReference, Args: append(flags.Args(), flags.GroupArgs()...), Defects: defects}
+	identity := autoscaler.Identity{
+		Kind:    scenarios.KindReference,
+		Args:    append(flags.Args(), flags.GroupArgs()...),
+		Defects: defects,
+	}
 	for _, flag := range flags.Given {
 		if !loop.Heeds(flag) {
 			identity.IgnoredArgs = append(identity.IgnoredArgs, flag.String())
 		}
 	}
-	return &contract.Plan{
+	return &autoscaler.Plan{
 		Identity: identity, Policy: flags.Policy, Warnings: flags.Warnings,
-		Main: func(ctx context.Context, env contract.Env) error {
-			config := loop.Config{Flags: flags, Transport: env.Transport, Log: env.Log, Calls: env.Calls, CallsOnly: !sc.Autoscaler.Loop}
+		Main: func(ctx context.Context, env autoscaler.Env) error {
+			config := loop.Config{
+				Flags:     flags,
+				Transport: env.Transport,
+				Log:       env.Log,
+				Calls:     env.Calls,
+				CallsOnly: !sc.Autoscaler.Loop,
+			}
 			return program.Run(ctx, config, defects)
 		},
 	}, nil

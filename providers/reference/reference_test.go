@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
@@ -16,7 +16,10 @@ import (
 )
 
 func corpus(t *testing.T) []*scenarios.Scenario {
-	return slices.DeleteFunc(fixture.Corpus(t, ""), func(sc *scenarios.Scenario) bool { return sc.Autoscaler.Kind != scenarios.KindReference })
+	return slices.DeleteFunc(
+		fixture.Corpus(t, ""),
+		func(sc *scenarios.Scenario) bool { return sc.Autoscaler.Kind != scenarios.KindReference },
+	)
 }
 
 func TestPassesTheCorpusUnlessItHasADefect(t *testing.T) {
@@ -26,7 +29,15 @@ func TestPassesTheCorpusUnlessItHasADefect(t *testing.T) {
 			requirePassed(t, run(t, sc))
 			for _, defect := range slices.Sorted(maps.Keys(sc.Catches)) {
 				result := run(t, sc, defect)
-				caught[defect] = assert.Subset(t, result.Violated(), sc.Catches[defect], "%s: %s\n%s", defect, result.Reason, story(result))
+				caught[defect] = assert.Subset(
+					t,
+					result.Violated(),
+					sc.Catches[defect],
+					"%s: %s\n%s",
+					defect,
+					result.Reason,
+					story(result),
+				)
 			}
 		})
 	}
@@ -36,11 +47,11 @@ func TestPassesTheCorpusUnlessItHasADefect(t *testing.T) {
 }
 
 func TestNamesTheFlagsThatItIgnores(t *testing.T) {
-	plan, err := contract.PlanFor(reference.New(), fixture.Scenario(t, `
+	plan, err := autoscaler.PlanFor(reference.New(), fixture.Scenario(t, `
 {version: 1, cloud: aws, duration: 1h, groups: [{name: w, size: 1}],
  autoscaler: {args: [./cluster-autoscaler, --expander, least-waste, --scan-interval=1m]}}`))
 	require.NoError(t, err)
-	assert.Equal(t, contract.Identity{
+	assert.Equal(t, autoscaler.Identity{
 		Kind:        "reference",
 		Args:        []string{"--expander=least-waste", "--scan-interval=1m", "--nodes=0:10:w"},
 		IgnoredArgs: []string{"--expander=least-waste"},

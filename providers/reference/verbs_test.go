@@ -97,7 +97,7 @@ func TestEveryVerbHasAStep(t *testing.T) {
 }
 
 func TestEveryVerbOnEveryCloud(t *testing.T) {
-	for _, cloud := range registry.Catalogue().Clouds {
+	for _, cloud := range registry.Catalog().Clouds {
 		for _, name := range slices.Sorted(maps.Keys(steps)) {
 			if name == "detachServer" && !cloud.Detaches {
 				continue

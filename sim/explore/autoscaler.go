@@ -1,16 +1,10 @@
 package explore
 
 import (
-	"github.com/simrun/simrun/internal/site"
+	"strings"
+
 	"github.com/simrun/simrun/scenarios"
 )
-
-var discovery = map[string]string{
-	scenarios.AWS:        "asg:tag=" + site.AWSEnabledTag,
-	scenarios.ClusterAPI: "clusterapi:clusterName=" + site.Cluster,
-	scenarios.GCE:        "mig:namePrefix=" + groupPrefix + ",min=1,max=8",
-	scenarios.Magnum:     "magnum:role=" + site.MagnumRole,
-}
 
 func (d *draft) drawAutoscaler() {
 	a := &d.sc.Autoscaler
@@ -32,9 +26,10 @@ func (d *draft) drawFlags() (args []string) {
 	if !d.oneIn("default scan interval", 8) {
 		maybe(1, "--scan-interval", "1m", "30s")
 	}
-	maybe(3, "--node-group-auto-discovery", discovery[d.cloud.Name])
-	if d.cloud.Name == scenarios.GCE {
-		maybe(2, "--regional", "true")
+	maybe(3, "--node-group-auto-discovery", d.cloud.Provider.Discovery.Example(groupPrefix))
+	for _, option := range d.cloud.Provider.Options {
+		flag, value, _ := strings.Cut(option, "=")
+		maybe(2, flag, value)
 	}
 	maybe(2, "--scale-down-unneeded-time", "2m", "1m", "5m")
 	maybe(2, "--scale-down-delay-after-add", "2m", "5m")

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -33,8 +33,8 @@ func (d *draft) drawCluster() {
 	if d.oneIn("small pages", 8) {
 		d.sc.API.PageSize = d.between("pageSize", 2, 5)
 		// Unlike the other switches, this one is no guess: a group's owner chooses it.
-		if d.cloud.Name == scenarios.GCE {
-			d.sc.Model = catalogue.Model{"gce.paginated": "true"}
+		if d.cloud.PagingSwitch != "" {
+			d.sc.Model = catalog.Model{d.cloud.PagingSwitch: "true"}
 		}
 	}
 	if d.oneIn("slow services", 8) {
@@ -62,8 +62,8 @@ func (d *draft) drawGroup(name string) scenarios.Group {
 	if d.oneIn("deleteTime", 4) {
 		g.DeleteTime = pick(d, "deleteTime", 2*time.Minute, 5*time.Second, 5*time.Minute)
 	}
-	if d.cloud.Name == scenarios.ClusterAPI {
-		g.Kind = pick(d, "kind", scenarios.MachineDeployment, scenarios.MachineSet, scenarios.MachinePool, scenarios.MachinePoolWithoutMachines)
+	if len(d.cloud.Kinds) > 0 {
+		g.Kind = pick(d, "kind", d.cloud.Kinds...)
 	}
 	if d.cloud.Victims && g.Kind != scenarios.MachinePoolWithoutMachines && d.oneIn("victim", 4) {
 		g.Victim = pick(d, "victim", scenarios.Oldest, scenarios.Newest, scenarios.Random)
@@ -93,7 +93,15 @@ func (d *draft) drawWorkload(name string) scenarios.Workload {
 	}
 	switch {
 	case d.oneIn("budget", 5):
-		w.MinAvailable = new(pick(d, "minAvailable", scenarios.Amount{Value: 1}, scenarios.Amount{Value: 50, Percent: true}, scenarios.Amount{Value: 100, Percent: true}))
+		w.MinAvailable = new(
+			pick(
+				d,
+				"minAvailable",
+				scenarios.Amount{Value: 1},
+				scenarios.Amount{Value: 50, Percent: true},
+				scenarios.Amount{Value: 100, Percent: true},
+			),
+		)
 	case d.oneIn("batch", 5):
 		w.RunFor = pick(d, "runFor", 15*time.Minute, 3*time.Minute, 30*time.Minute)
 	}

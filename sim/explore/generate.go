@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
@@ -53,13 +53,17 @@ const calm = 2 * time.Hour
 func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
 	opts.Kind = cmp.Or(opts.Kind, scenarios.KindReference)
 	if base := opts.Around; base != nil {
-		if opts.Cloud, opts.Kind = base.Cloud, base.Autoscaler.Kind; !base.Autoscaler.Loop {
+		opts.Cloud, opts.Kind = base.Cloud, base.Autoscaler.Kind
+		if !base.Autoscaler.Loop {
 			opts.Drive = ByCalls
 		}
 	} else if opts.Kind == scenarios.KindEscalator {
 		opts.Cloud = cmp.Or(opts.Cloud, scenarios.AWS)
 	}
-	clouds := slices.DeleteFunc(slices.Clone(registry.Catalogue().Clouds), func(c catalogue.Cloud) bool { return opts.Cloud != "" && c.Name != opts.Cloud })
+	clouds := slices.DeleteFunc(
+		slices.Clone(registry.Catalog().Clouds),
+		func(c catalog.Cloud) bool { return opts.Cloud != "" && c.Name != opts.Cloud },
+	)
 	if len(clouds) == 0 {
 		panic(fmt.Sprintf("explore: there is no cloud called %q", opts.Cloud))
 	}
@@ -74,7 +78,8 @@ func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
 			d.drawAutoscaler()
 		}
 		d.sc.Seed = int64(d.between("seed", 1, 1000))
-		d.sc.Autoscaler.Loop = opts.Drive == ByLoop || opts.Drive == ByBoth && (opts.Around != nil || !d.oneIn("calls only", 3))
+		d.sc.Autoscaler.Loop = opts.Drive == ByLoop ||
+			opts.Drive == ByBoth && (opts.Around != nil || !d.oneIn("calls only", 3))
 		d.drawTimeline()
 		return d.sc
 	})
@@ -84,7 +89,7 @@ func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
 type draft struct {
 	*rapid.T
 	Options
-	cloud catalogue.Cloud
+	cloud catalog.Cloud
 	sc    *scenarios.Scenario
 	// focus is the group that most steps are about, so that they meet.
 	focus scenarios.Group
@@ -101,7 +106,8 @@ func (d *draft) adopt(base *scenarios.Scenario) {
 	}
 	for i := range sc.Timeline {
 		step := &sc.Timeline[i]
-		if step.Optional = true; step.Call != nil {
+		step.Optional = true
+		if step.Call != nil {
 			step.Call.Expect = ""
 		}
 		if step.Repeat != nil && step.Repeat.Until == nil {
@@ -123,7 +129,8 @@ func (d *draft) between(label string, least, most int) int {
 func (d *draft) oneIn(label string, n int) bool {
 	bits := 0
 	for range 4 {
-		if bits *= 2; rapid.Bool().Draw(d.T, label) {
+		bits *= 2
+		if rapid.Bool().Draw(d.T, label) {
 			bits++
 		}
 	}

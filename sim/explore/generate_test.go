@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/scenariofile"
@@ -23,26 +23,35 @@ import (
 func requireSurvivesAFile(t *testing.T, sc *scenarios.Scenario) {
 	t.Helper()
 	text := fixture.Text(t, sc)
-	place := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Line" || p.Last().String() == ".File" }, cmp.Ignore())
+	place := cmp.FilterPath(
+		func(p cmp.Path) bool { return p.Last().String() == ".Line" || p.Last().String() == ".File" },
+		cmp.Ignore(),
+	)
 	require.Empty(t, cmp.Diff(sc, fixture.Scenario(t, text), place, cmpopts.EquateEmpty()), text)
 }
 
 func TestScenariosAreValidAndUseEveryVerb(t *testing.T) {
-	for _, cloud := range registry.Catalogue().Clouds {
+	for _, cloud := range registry.Catalog().Clouds {
 		t.Run(cloud.Name, func(t *testing.T) {
 			generator := explore.Scenarios(explore.Options{Cloud: cloud.Name, Drive: explore.ByBoth})
 			used := map[string]bool{}
 			for seed := range 150 {
 				sc := generator.Example(seed)
 				requireSurvivesAFile(t, sc)
-				_, err := contract.PlanFor(reference.New(), sc)
+				_, err := autoscaler.PlanFor(reference.New(), sc)
 				require.NoError(t, err, fixture.Text(t, sc))
 				for _, step := range sc.Timeline {
 					used[step.Verb()] = true
 				}
 			}
 			for _, verb := range scenariofile.Verbs() {
-				assert.Equal(t, verb.Name != "detachServer" || cloud.Detaches, used[verb.Name], "whether %s is generated", verb.Name)
+				assert.Equal(
+					t,
+					verb.Name != "detachServer" || cloud.Detaches,
+					used[verb.Name],
+					"whether %s is generated",
+					verb.Name,
+				)
 			}
 		})
 	}
@@ -53,7 +62,7 @@ func TestEscalatorTakesItsGeneratedSettings(t *testing.T) {
 	for seed := range 50 {
 		sc := generator.Example(seed)
 		requireSurvivesAFile(t, sc)
-		_, err := contract.PlanFor(escalator.New(), sc)
+		_, err := autoscaler.PlanFor(escalator.New(), sc)
 		require.NoError(t, err, fixture.Text(t, sc))
 	}
 }
@@ -87,7 +96,9 @@ func TestDriveDecidesWhetherThereAreCalls(t *testing.T) {
 }
 
 func TestStepsAimAtTheOperationsThatAreMade(t *testing.T) {
-	generator := explore.Scenarios(explore.Options{Cloud: scenarios.AWS, Ops: []string{"aws.CreateFleet", "magnum.resize"}})
+	generator := explore.Scenarios(
+		explore.Options{Cloud: scenarios.AWS, Ops: []string{"aws.CreateFleet", "magnum.resize"}},
+	)
 	var all strings.Builder
 	for seed := range 100 {
 		all.WriteString(fixture.Text(t, generator.Example(seed)))

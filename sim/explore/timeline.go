@@ -64,7 +64,18 @@ func (d *draft) drawTrigger(episode time.Duration) scenarios.Step {
 		}
 		return s
 	}
-	s.At = episode + pick(d, "offset", -30*time.Second, -time.Minute, -10*time.Second, 15*time.Second, time.Minute, 3*time.Minute, 10*time.Minute, -time.Minute)
+	s.At = episode + pick(
+		d,
+		"offset",
+		-30*time.Second,
+		-time.Minute,
+		-10*time.Second,
+		15*time.Second,
+		time.Minute,
+		3*time.Minute,
+		10*time.Minute,
+		-time.Minute,
+	)
 	if d.oneIn("repeat", 16) {
 		every := pick(d, "every", 5*time.Minute, 2*time.Minute)
 		s.Repeat = &scenarios.Repeat{Every: every, Until: new(s.At + every*time.Duration(d.between("repeats", 1, 4)))}
@@ -74,7 +85,8 @@ func (d *draft) drawTrigger(episode time.Duration) scenarios.Step {
 
 func (d *draft) add(s scenarios.Step, draw verb) {
 	s.Optional = true
-	if draw(d, &s); s.Verb() != "" {
+	draw(d, &s)
+	if s.Verb() != "" {
 		d.sc.Timeline = append(d.sc.Timeline, s)
 	}
 }

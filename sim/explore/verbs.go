@@ -29,7 +29,10 @@ var faults = []struct {
 	{5, (*draft).holdDeletion},
 	{5, func(d *draft, s *scenarios.Step) { s.NeverJoin = new(d.drawJoin()) }},
 	{8, func(d *draft, s *scenarios.Step) {
-		s.SlowJoin = &scenarios.SlowJoin{NeverJoin: d.drawJoin(), Delay: pick(d, "delay", 5*time.Minute, 13*time.Minute, 20*time.Minute)}
+		s.SlowJoin = &scenarios.SlowJoin{
+			NeverJoin: d.drawJoin(),
+			Delay:     pick(d, "delay", 5*time.Minute, 13*time.Minute, 20*time.Minute),
+		}
 	}},
 	{8, func(d *draft, s *scenarios.Step) { s.DeleteNode = new(d.drawNodes()) }},
 	{8, func(d *draft, s *scenarios.Step) {
@@ -45,7 +48,11 @@ var faults = []struct {
 	{8, func(d *draft, s *scenarios.Step) { s.ZoneOutage = d.drawZoneFault() }},
 	{8, func(d *draft, s *scenarios.Step) { s.ZoneSplit = d.drawZoneFault() }},
 	{5, func(d *draft, s *scenarios.Step) {
-		s.StaleReads = &scenarios.StaleReads{Op: d.drawOp(false), Lag: pick(d, "lag", 30*time.Second, 3*time.Minute, 10*time.Minute), For: d.drawLength()}
+		s.StaleReads = &scenarios.StaleReads{
+			Op:  d.drawOp(false),
+			Lag: pick(d, "lag", 30*time.Second, 3*time.Minute, 10*time.Minute),
+			For: d.drawLength(),
+		}
 	}},
 	{8, func(d *draft, s *scenarios.Step) {
 		s.DropWatch = &scenarios.DropWatch{Resource: pick(d, "resource", "*", "nodes", "pods")}
@@ -66,9 +73,20 @@ func (d *draft) drawLength() time.Duration {
 }
 
 func (d *draft) drawNodes() scenarios.Nodes {
-	n := scenarios.Nodes{Group: d.drawTarget().Name, Node: pick(d, "node", scenarios.Oldest, scenarios.Newest, scenarios.Random)}
+	n := scenarios.Nodes{
+		Group: d.drawTarget().Name,
+		Node:  pick(d, "node", scenarios.Oldest, scenarios.Newest, scenarios.Random),
+	}
 	if d.oneIn("several", 3) {
-		n.Count = new(pick(d, "count", scenarios.Amount{Value: 2}, scenarios.Amount{Value: 50, Percent: true}, scenarios.Amount{Value: 100, Percent: true}))
+		n.Count = new(
+			pick(
+				d,
+				"count",
+				scenarios.Amount{Value: 2},
+				scenarios.Amount{Value: 50, Percent: true},
+				scenarios.Amount{Value: 100, Percent: true},
+			),
+		)
 		n.Over = pick(d, "over", 0, 0, 3*time.Minute)
 	}
 	return n
@@ -120,7 +138,12 @@ func (d *draft) call(s *scenarios.Step) {
 
 func (d *draft) apiFault(s *scenarios.Step) {
 	f := &scenarios.APIFault{
-		Op: d.drawOp(!d.oneIn("read", 3)), For: d.drawLength(), Skip: pick(d, "skip", 0, 0, 0, 1, 2, 0), Count: pick(d, "count", 0, 1, 1, 3),
+		Op: d.drawOp(
+			!d.oneIn("read", 3),
+		),
+		For:   d.drawLength(),
+		Skip:  pick(d, "skip", 0, 0, 0, 1, 2, 0),
+		Count: pick(d, "count", 0, 1, 1, 3),
 		Effect: pick(d, "effect", scenarios.EffectError, scenarios.EffectLostReply, scenarios.EffectThrottle,
 			scenarios.EffectDelay, scenarios.EffectConflict, scenarios.EffectHang),
 	}
@@ -129,7 +152,8 @@ func (d *draft) apiFault(s *scenarios.Step) {
 		f.Op = "*"
 	case len(d.sc.Groups) > 1 && d.oneIn("one group", 3):
 		// The other groups' deadlines run on, so a long fault shows whether one sick group stalls them.
-		if f.Group = pick(d, "group", d.sc.Groups...).Name; d.oneIn("long", 2) {
+		f.Group = pick(d, "group", d.sc.Groups...).Name
+		if d.oneIn("long", 2) {
 			f.Op, f.Skip, f.Count, f.For = pick(d, "op", "cloud.read", "cloud.*"), 0, 0, 2*time.Hour
 		}
 	}
@@ -142,7 +166,10 @@ func (d *draft) apiFault(s *scenarios.Step) {
 func (d *draft) stockout(s *scenarios.Step) {
 	g := d.drawTarget()
 	s.Stockout = &scenarios.Stockout{
-		Group: g.Name, Reason: pick(d, "reason", scenarios.Capacity, scenarios.Quota), Allow: pick(d, "allow", 0, 0, 1, 2), For: d.drawLength(),
+		Group:  g.Name,
+		Reason: pick(d, "reason", scenarios.Capacity, scenarios.Quota),
+		Allow:  pick(d, "allow", 0, 0, 1, 2),
+		For:    d.drawLength(),
 	}
 	if d.oneIn("whole zone", 4) {
 		s.Stockout.Group, s.Stockout.Zone = "", pick(d, "zone", g.Zones...)
@@ -189,7 +216,8 @@ func (d *draft) resize(s *scenarios.Step) {
 func (d *draft) createGroup(s *scenarios.Step) {
 	groups := d.sc.AllGroups()
 	g := d.drawGroup(fmt.Sprintf("%snew%d", groupPrefix, len(groups)))
-	if g.Zones = slices.Clone(d.focus.Zones); !slices.ContainsFunc(groups, func(other scenarios.Group) bool { return other.Name == g.Name }) {
+	g.Zones = slices.Clone(d.focus.Zones)
+	if !slices.ContainsFunc(groups, func(other scenarios.Group) bool { return other.Name == g.Name }) {
 		s.CreateGroup, s.Repeat = &g, nil
 	}
 }

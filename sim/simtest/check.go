@@ -24,11 +24,17 @@ import (
 //
 // A failing scenario is shrunk and saved as YAML under testdata/findings. Later runs replay the saved
 // ones first, so commit them.
-func Check(t *testing.T, autoscaler sim.Autoscaler, generator *rapid.Generator[*scenarios.Scenario], extra ...invariants.Custom) {
+func Check(
+	t *testing.T,
+	autoscaler sim.Autoscaler,
+	generator *rapid.Generator[*scenarios.Scenario],
+	extra ...invariants.Custom,
+) {
 	t.Helper()
 	folder := testdata(t, "findings")
 	if saved, _ := filepath.Glob(filepath.Join(folder, "*.yaml")); len(saved) > 0 {
-		if Run(t, autoscaler, folder, extra...); t.Failed() {
+		Run(t, autoscaler, folder, extra...)
+		if t.Failed() {
 			t.FailNow()
 		}
 	}
@@ -44,7 +50,11 @@ func Check(t *testing.T, autoscaler sim.Autoscaler, generator *rapid.Generator[*
 	case s.failing != nil && s.result.Status == sim.Error:
 		t.Fatalf("a generated scenario could not be judged:\n\n%s\n%s", marshal(t, s.failing), tell(s.result))
 	case s.failing != nil:
-		s.report(folder, autoscaler, func(sc *scenarios.Scenario) sim.Result { return sim.Run(t.Context(), t, sc, autoscaler, opts) })
+		s.report(
+			folder,
+			autoscaler,
+			func(sc *scenarios.Scenario) sim.Result { return sim.Run(t.Context(), t, sc, autoscaler, opts) },
+		)
 	case s.skipped == s.runs:
 		t.Fatalf("every generated scenario was skipped, so nothing was tested: %s", s.result.Reason)
 	case s.skipped > 0:
@@ -63,7 +73,8 @@ type search struct {
 
 // Logf holds back rapid's word that all has passed, once that is not so.
 func (s *search) Logf(format string, args ...any) {
-	if s.Helper(); s.failing == nil {
+	s.Helper()
+	if s.failing == nil {
 		s.T.Logf(format, args...)
 	}
 }
@@ -93,7 +104,13 @@ func (s *search) report(folder string, autoscaler sim.Autoscaler, run func(*scen
 	if err := atomicfile.WriteBytes(file, []byte(text)); err != nil {
 		s.Errorf("the finding could not be saved: %v", err)
 	}
-	s.Fatalf("generated scenario %d failed. From now on this test first replays %s:\n\n%s\n%s", s.runs, file, text, tell(finding.Result))
+	s.Fatalf(
+		"generated scenario %d failed. From now on this test first replays %s:\n\n%s\n%s",
+		s.runs,
+		file,
+		text,
+		tell(finding.Result),
+	)
 }
 
 // unexpected names a violated invariant that the scenario's known entries do not cover, if it has any.
@@ -110,7 +127,7 @@ func (s *search) unexpected() string {
 func asFile(t rapid.TB, sc *scenarios.Scenario) *scenarios.Scenario {
 	t.Helper()
 	text := marshal(t, sc)
-	loaded, _, err := scenariofile.Load("generated", []byte(text), registry.Catalogue())
+	loaded, _, err := scenariofile.Load("generated", []byte(text), registry.Catalog())
 	if err != nil {
 		t.Fatalf("the generator made a scenario that is not valid:\n\n%s\n%v", text, err)
 	}

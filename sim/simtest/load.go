@@ -17,7 +17,7 @@ func Parse(t interface {
 	Fatal(args ...any)
 }, text string) *scenarios.Scenario {
 	t.Helper()
-	loaded, _, err := scenariofile.Load("scenario", []byte(text), registry.Catalogue())
+	loaded, _, err := scenariofile.Load("scenario", []byte(text), registry.Catalog())
 	if err == nil && len(loaded) != 1 {
 		err = fmt.Errorf("the text holds %d scenarios, not one", len(loaded))
 	}

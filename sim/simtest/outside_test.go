@@ -52,7 +52,11 @@ func TestAnotherModuleTestsItsProviderAndCompilesNoCloudSDK(t *testing.T) {
 	compiled := strings.Fields(goTool("list", "-deps", "-test", "."))
 	require.Contains(t, compiled, module+"/sim/simtest")
 	for _, name := range compiled {
-		assert.NotRegexp(t, `^(github.com/(aws|gophercloud|atlassian)|google.golang.org/api|cloud.google.com|k8s.io/autoscaler)/`, name)
+		assert.NotRegexp(
+			t,
+			`^(github.com/(aws|gophercloud|atlassian)|google.golang.org/api|cloud.google.com|k8s.io/autoscaler)/`,
+			name,
+		)
 	}
 	assert.Contains(t, goTool("test", "-v", "-vet=off", "-ldflags=-s", "."), "--- PASS: TestMine/clusterapi-delete-twice")
 }

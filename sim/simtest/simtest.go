@@ -15,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/reports"
 	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -60,7 +60,8 @@ func play(t *testing.T, sc *scenarios.Scenario, autoscaler sim.Autoscaler, opts 
 	if also := opts.Trace; *tracing {
 		out := t.Output()
 		opts.Trace = func(e sim.Event) {
-			if fmt.Fprintln(out, reports.TraceLine(e)); also != nil {
+			fmt.Fprintln(out, reports.TraceLine(e))
+			if also != nil {
 				also(e)
 			}
 		}
@@ -83,6 +84,6 @@ func judge(t *testing.T, r sim.Result) {
 
 func tell(r sim.Result) string {
 	var text strings.Builder
-	_ = reports.Text{Invariants: registry.Catalogue().Invariants}.Run(&text, r) // A Builder cannot fail.
+	_ = reports.Text{Invariants: registry.Catalog().Invariants}.Run(&text, r) // A Builder cannot fail.
 	return text.String()
 }

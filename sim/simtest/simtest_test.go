@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -32,19 +32,22 @@ func TestMain(m *testing.M) {
 }
 
 // planted has a defect that no scenario tells of.
-func planted(sc *scenarios.Scenario) (*contract.Plan, error) {
+func planted(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 	defective := *sc
 	defective.Autoscaler.Defects = []string{"clusterapi-delete-twice"}
-	return contract.PlanFor(autoscaler, &defective)
+	return autoscaler.PlanFor(autoscaler, &defective)
 }
 
-func skipping(*scenarios.Scenario) (*contract.Plan, error) {
-	return nil, &contract.Skip{Reason: "not for me"}
+func skipping(*scenarios.Scenario) (*autoscaler.Plan, error) {
+	return nil, &autoscaler.Skip{Reason: "not for me"}
 }
 
 func checkCalls(autoscaler sim.Autoscaler) func(*testing.T) {
 	return func(t *testing.T) {
-		cluster := simtest.Parse(t, "{cloud: clusterapi, duration: 1h, groups: [{name: workers, size: 5}], autoscaler: {loop: false}}")
+		cluster := simtest.Parse(
+			t,
+			"{cloud: clusterapi, duration: 1h, groups: [{name: workers, size: 5}], autoscaler: {loop: false}}",
+		)
 		simtest.Check(t, autoscaler, explore.Scenarios(explore.Options{Around: cluster}))
 	}
 }
@@ -57,15 +60,15 @@ func custom(name string, check func(invariants.View) error) func(*testing.T) {
 
 // users are tests that a user might write. Most fail, so they run in a process of their own.
 var users = map[string]func(*testing.T){
-	"defect":      func(t *testing.T) { simtest.Run(t, contract.Planner(planted), "builtin:clusterapi-delete-twice") },
-	"skipped":     func(t *testing.T) { simtest.Run(t, contract.Planner(skipping), "builtin:gce") },
+	"defect":      func(t *testing.T) { simtest.Run(t, autoscaler.Planner(planted), "builtin:clusterapi-delete-twice") },
+	"skipped":     func(t *testing.T) { simtest.Run(t, autoscaler.Planner(skipping), "builtin:gce") },
 	"missing":     func(t *testing.T) { simtest.Run(t, autoscaler, "testdata/nowhere") },
 	"empty":       func(t *testing.T) { simtest.Run(t, autoscaler, "testdata/golden") },
 	"mistake":     func(t *testing.T) { simtest.Parse(t, "cloud: aws\nduration: 5\n") },
 	"golden":      TestTranscripts,
-	"planted":     checkCalls(contract.Planner(planted)),
+	"planted":     checkCalls(autoscaler.Planner(planted)),
 	"mended":      checkCalls(autoscaler),
-	"all skipped": checkCalls(contract.Planner(skipping)),
+	"all skipped": checkCalls(autoscaler.Planner(skipping)),
 	"invalid":     func(t *testing.T) { simtest.Check(t, autoscaler, rapid.Just(&scenarios.Scenario{Cloud: "aws"})) },
 	"taken name":  custom("no-leak", func(invariants.View) error { return nil }),
 	"panic":       custom("mine", func(invariants.View) error { panic("oops") }),
@@ -95,7 +98,10 @@ func goTest(t *testing.T, dir, user string, flags ...string) (output string, pas
 	t.Helper()
 	self, err := os.Executable()
 	require.NoError(t, err)
-	cmd := exec.CommandContext(t.Context(), self, append([]string{"-test.run=^TestUser$", "-test.v", "-test.timeout=5m"}, flags...)...)
+	cmd := exec.CommandContext(
+		t.Context(),
+		self,
+		append([]string{"-test.run=^TestUser$", "-test.v", "-test.timeout=5m"}, flags...)...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "SIMTEST_USER="+user)
 	out, err := cmd.CombinedOutput()
 	return string(out), err == nil
@@ -128,12 +134,22 @@ func TestAnInvariantSeesTheWholeRun(t *testing.T) {
 	custom("looks", func(v invariants.View) error {
 		times = append(times, v.Now())
 		if v.Ended() {
-			last = fmt.Sprint(v.Groups()["workers"].Launched, v.Nodes(), v.Workloads(), v.Calls("cloud.write") > 0, v.Calls("kube.leases.*"))
+			last = fmt.Sprint(
+				v.Groups()["workers"].Launched,
+				v.Nodes(),
+				v.Workloads(),
+				v.Calls("cloud.write") > 0,
+				v.Calls("kube.leases.*"),
+			)
 		}
 		return nil
 	})(t)
 	assert.Equal(t, []time.Duration{0, 40 * time.Minute}, []time.Duration{times[0], times[len(times)-1]})
-	assert.Equal(t, "1 map[workers-0:{true true false false} workers-1:{true true false false}] map[web:{2 0 0}] true 0", last)
+	assert.Equal(
+		t,
+		"1 map[workers-0:{true true false false} workers-1:{true true false false}] map[web:{2 0 0}] true 0",
+		last,
+	)
 }
 
 func TestAGoldenTranscriptIsWrittenOnlyOnRequestAndThenCompared(t *testing.T) {
@@ -152,7 +168,10 @@ func TestAGoldenTranscriptIsWrittenOnlyOnRequestAndThenCompared(t *testing.T) {
 	output, passed = goTest(t, dir, "golden")
 	require.True(t, passed, output)
 
-	require.NoError(t, os.WriteFile(file, []byte(strings.Replace(string(data), "target 2 -> 3", "target 2 -> 4", 1)), 0o600))
+	require.NoError(
+		t,
+		os.WriteFile(file, []byte(strings.Replace(string(data), "target 2 -> 3", "target 2 -> 4", 1)), 0o600),
+	)
 	output, passed = goTest(t, dir, "golden")
 	assert.False(t, passed)
 	assert.Regexp(t, `(?s)-.*target 2 -> 4.*\+.*target 2 -> 3`, output)

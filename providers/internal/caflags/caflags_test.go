@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -22,17 +22,36 @@ func scenario(cloud string, args ...string) *scenarios.Scenario {
 			{Name: "pool-b", Min: 1, Max: 5, CPU: 4000, Zones: []string{"b"}, Managed: true},
 			{Name: "bystander", Max: 5, CPU: 4000, Zones: []string{"a"}},
 		},
-		Timeline:   []scenarios.Step{{CreateGroup: &scenarios.Group{Name: "pool-c", Max: 5, CPU: 4000, Zones: []string{"c"}, Managed: true}}},
+		Timeline: []scenarios.Step{
+			{CreateGroup: &scenarios.Group{Name: "pool-c", Max: 5, CPU: 4000, Zones: []string{"c"}, Managed: true}},
+		},
 		Autoscaler: scenarios.Autoscaler{Args: args},
 	}
 }
 
 func TestReadsEverySpelling(t *testing.T) {
-	f, err := caflags.Parse(scenario("aws", "./cluster-autoscaler", "--scan-interval", "5s", "-v=4", "--regional",
-		"-scan-interval=1m", "--expendable-pods-priority-cutoff", "-10", "--scale-down-enabled=false", "--new-thing", "--nodes", "1:3:pool-b"))
+	f, err := caflags.Parse(scenario(
+		"aws",
+		"./cluster-autoscaler",
+		"--scan-interval",
+		"5s",
+		"-v=4",
+		"--regional",
+		"-scan-interval=1m",
+		"--expendable-pods-priority-cutoff",
+		"-10",
+		"--scale-down-enabled=false",
+		"--new-thing",
+		"--nodes",
+		"1:3:pool-b",
+	))
 	require.NoError(t, err)
-	assert.Equal(t, []string{"--scan-interval=5s", "--v=4", "--regional", "--scan-interval=1m", "--expendable-pods-priority-cutoff=-10",
-		"--scale-down-enabled=false", "--new-thing", "--nodes=1:3:pool-b"}, f.Args())
+	assert.Equal(
+		t,
+		[]string{"--scan-interval=5s", "--v=4", "--regional", "--scan-interval=1m", "--expendable-pods-priority-cutoff=-10",
+			"--scale-down-enabled=false", "--new-thing", "--nodes=1:3:pool-b"},
+		f.Args(),
+	)
 	assert.Equal(t, time.Minute, f.ScanInterval)
 	assert.False(t, f.ScaleDownEnabled)
 	assert.Empty(t, f.GroupArgs())
@@ -64,7 +83,7 @@ func TestRefusesBadFlags(t *testing.T) {
 		{"clusterapi", []string{"--node-group-auto-discovery=clusterapi:namespace"}, "KEY=VALUE"},
 	} {
 		_, err := caflags.Parse(scenario(tc.cloud, tc.args...))
-		var misconfigured *contract.Misconfigured
+		var misconfigured *autoscaler.Misconfigured
 		require.ErrorAs(t, err, &misconfigured, "%q", tc.args)
 		assert.ErrorContains(t, err, tc.want)
 	}
@@ -77,13 +96,13 @@ func TestWhichGroupsAreManaged(t *testing.T) {
 		cloud, arg string
 		added      []string
 		managed    []string
-		bounds     *contract.Bounds
+		bounds     *autoscaler.Bounds
 	}{
-		{"aws", "-v=1", []string{"--nodes=1:5:pool-b"}, first, &contract.Bounds{Min: 1, Max: 5}},
+		{"aws", "-v=1", []string{"--nodes=1:5:pool-b"}, first, &autoscaler.Bounds{Min: 1, Max: 5}},
 		{"aws", discover + "asg:tag=k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/simrun=owned", nil, both, nil},
 		{"aws", discover + "asg:tag=k8s.io/cluster-autoscaler/prod", nil, nil, nil},
-		{"gce", "-v=1", []string{"--nodes=1:5:" + poolURL}, first, &contract.Bounds{Min: 1, Max: 5}},
-		{"gce", discover + "mig:namePrefix=pool-,min=2,max=6", nil, both, &contract.Bounds{Min: 2, Max: 6}},
+		{"gce", "-v=1", []string{"--nodes=1:5:" + poolURL}, first, &autoscaler.Bounds{Min: 1, Max: 5}},
+		{"gce", discover + "mig:namePrefix=pool-,min=2,max=6", nil, both, &autoscaler.Bounds{Min: 2, Max: 6}},
 		{"gce", discover + "mig:namePrefix=pool-b,max=6", nil, nil, nil},
 		{"magnum", discover + "magnum:role=gpu,worker", nil, both, nil},
 		{"clusterapi", "-v=1", nil, both, nil},
@@ -120,7 +139,11 @@ func TestOnlyACapThatCanBindIsWarnedOf(t *testing.T) {
 func TestThePolicyFollowsPodsAndTags(t *testing.T) {
 	sc := scenario("aws", "--expendable-pods-priority-cutoff=0", "--node-group-auto-discovery=asg:tag=team=shop")
 	const option = "k8s.io/cluster-autoscaler/node-template/autoscaling-options/"
-	sc.Groups[0].CloudTags = map[string]string{"team": "shop", option + "scaledownunneededtime": "5h", option + "scaledownutilizationthreshold": "0.05"}
+	sc.Groups[0].CloudTags = map[string]string{
+		"team":                                   "shop",
+		option + "scaledownunneededtime":         "5h",
+		option + "scaledownutilizationthreshold": "0.05",
+	}
 	f, err := caflags.Parse(sc)
 	require.NoError(t, err)
 	assert.True(t, f.Policy(*sc.Timeline[0].CreateGroup).Unmanaged)
@@ -128,6 +151,10 @@ func TestThePolicyFollowsPodsAndTags(t *testing.T) {
 	assert.False(t, p.Unmanaged)
 	assert.Greater(t, p.ScaleDownDelay, 5*time.Hour)
 	assert.Equal(t, 0.05, p.ScaleDownBelow)
-	assert.Equal(t, []bool{true, false}, []bool{p.Covers(scenarios.Workload{}), p.Covers(scenarios.Workload{Priority: -1})})
+	assert.Equal(
+		t,
+		[]bool{true, false},
+		[]bool{p.Covers(scenarios.Workload{}), p.Covers(scenarios.Workload{Priority: -1})},
+	)
 	assert.True(t, p.Expendable(scenarios.Workload{Priority: -1}))
 }

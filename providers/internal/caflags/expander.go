@@ -10,7 +10,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -45,7 +45,8 @@ func ParsePriorities(document string) (Priorities, error) {
 // Of returns the highest priority that a group has, if it has any.
 func (p Priorities) Of(group string) (highest int, listed bool) {
 	for priority, patterns := range p {
-		if (!listed || priority > highest) && slices.ContainsFunc(patterns, func(r *regexp.Regexp) bool { return r.MatchString(group) }) {
+		if (!listed || priority > highest) &&
+			slices.ContainsFunc(patterns, func(r *regexp.Regexp) bool { return r.MatchString(group) }) {
 			highest, listed = priority, true
 		}
 	}
@@ -65,7 +66,7 @@ func (f *Flags) Namespace() string {
 }
 
 // checkExpander refuses what cluster-autoscaler would only log, before it picks groups at random.
-func (f *Flags) checkExpander(objects []scenarios.Object) []catalogue.Problem {
+func (f *Flags) checkExpander(objects []scenarios.Object) []catalog.Problem {
 	if !f.ByPriority() {
 		return nil
 	}
@@ -74,10 +75,19 @@ func (f *Flags) checkExpander(objects []scenarios.Object) []catalogue.Problem {
 			continue
 		}
 		if _, err := ParsePriorities(o.Data[PriorityKey]); err != nil {
-			return []catalogue.Problem{{Path: fmt.Sprintf("objects[%d].data.%s", i, PriorityKey), Message: fmt.Sprintf("data.%s: %v", PriorityKey, err)}}
+			return []catalog.Problem{
+				{Path: fmt.Sprintf("objects[%d].data.%s", i, PriorityKey), Message: fmt.Sprintf("data.%s: %v", PriorityKey, err)},
+			}
 		}
 		return nil
 	}
 	flag := f.Given[slices.IndexFunc(f.Given, func(flag Flag) bool { return flag.Name == "expander" })]
-	return []catalogue.Problem{problem(flag.Index, "the priority expander needs the ConfigMap %s in the namespace %s; add it under objects", PriorityConfigMap, f.Namespace())}
+	return []catalog.Problem{
+		problem(
+			flag.Index,
+			"the priority expander needs the ConfigMap %s in the namespace %s; add it under objects",
+			PriorityConfigMap,
+			f.Namespace(),
+		),
+	}
 }

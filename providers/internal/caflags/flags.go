@@ -10,8 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -22,7 +23,7 @@ type Flags struct {
 	// Given lists every flag in order, known or not.
 	Given []Flag
 	// Warnings are about flags that are valid but unlikely to be meant.
-	Warnings []catalogue.Problem
+	Warnings []catalog.Problem
 
 	// Nodes and Discovery say which groups it manages. After Parse they include GroupArgs.
 	Nodes     []NodeSpec
@@ -39,7 +40,7 @@ type Flags struct {
 	// MaxNodesTotal is 0 for no limit.
 	MaxNodesTotal int
 	// Cores and MemoryGiB limit the whole cluster.
-	Cores, MemoryGiB Range
+	Cores, MemoryGiB catalog.Range
 
 	ScaleDownEnabled          bool
 	ScaleDownUnreadyEnabled   bool
@@ -54,6 +55,7 @@ type Flags struct {
 	DeleteDelayAfterTaint     time.Duration
 	BatcherInterval           time.Duration
 
+	provider  catalog.Provider
 	groupArgs []string
 	groups    []scenarios.Group
 }
@@ -77,11 +79,8 @@ func (f Flag) String() string {
 	return "--" + f.Name + "=" + f.Value
 }
 
-// Range is a least and a greatest amount.
-type Range struct{ Min, Max int }
-
 // Parse reads a scenario's autoscaler.args, and checks them against its groups. Its error is a
-// *contract.Misconfigured.
+// *autoscaler.Misconfigured.
 func Parse(sc *scenarios.Scenario) (*Flags, error) {
 	f, err := ParseArgs(sc.Cloud, sc.Autoscaler.Args)
 	if err != nil {
@@ -89,7 +88,7 @@ func Parse(sc *scenarios.Scenario) (*Flags, error) {
 	}
 	f.groups = sc.AllGroups()
 	if problems := append(f.checkGroups(), f.checkExpander(sc.Objects)...); len(problems) > 0 {
-		return nil, &contract.Misconfigured{Problems: problems}
+		return nil, &autoscaler.Misconfigured{Problems: problems}
 	}
 	if len(f.Nodes) == 0 && len(f.Discovery) == 0 {
 		f.nameGroups(sc.Groups)
@@ -100,14 +99,19 @@ func Parse(sc *scenarios.Scenario) (*Flags, error) {
 
 // ParseArgs reads a command line without a scenario.
 func ParseArgs(cloud string, args []string) (*Flags, error) {
+	profile, err := registry.Catalog().FindCloud(cloud)
+	if err != nil {
+		return nil, err
+	}
 	f := &Flags{
+		provider:                  profile.Provider,
 		Cloud:                     cloud,
 		ScanInterval:              10 * time.Second,
 		MaxNodeProvisionTime:      15 * time.Minute,
 		ScaleUpFromZero:           true,
 		ExpendableBelow:           -10,
-		Cores:                     Range{Max: math.MaxInt},
-		MemoryGiB:                 Range{Max: math.MaxInt},
+		Cores:                     catalog.Range{Max: math.MaxInt},
+		MemoryGiB:                 catalog.Range{Max: math.MaxInt},
 		ScaleDownEnabled:          true,
 		ScaleDownUnreadyEnabled:   true,
 		UtilizationThreshold:      0.5,
@@ -119,7 +123,7 @@ func ParseArgs(cloud string, args []string) (*Flags, error) {
 		MaxPodEvictionTime:        2 * time.Minute,
 		DeleteDelayAfterTaint:     5 * time.Second,
 	}
-	var problems []catalogue.Problem
+	var problems []catalog.Problem
 	f.Given, problems = split(args)
 	setters := f.setters()
 	for _, flag := range f.Given {
@@ -139,7 +143,7 @@ func ParseArgs(cloud string, args []string) (*Flags, error) {
 		}
 	}
 	if len(problems) > 0 {
-		return nil, &contract.Misconfigured{Problems: problems}
+		return nil, &autoscaler.Misconfigured{Problems: problems}
 	}
 	return f, nil
 }
@@ -207,8 +211,8 @@ func (f *Flags) checkProvider(_ int, value string) error {
 	return nil
 }
 
-func problem(index int, format string, args ...any) catalogue.Problem {
-	return catalogue.Problem{Path: fmt.Sprintf("autoscaler.args[%d]", index), Message: fmt.Sprintf(format, args...)}
+func problem(index int, format string, args ...any) catalog.Problem {
+	return catalog.Problem{Path: fmt.Sprintf("autoscaler.args[%d]", index), Message: fmt.Sprintf(format, args...)}
 }
 
 func (f *Flags) warn(index int, format string, args ...any) {
@@ -219,7 +223,8 @@ func (f *Flags) warn(index int, format string, args ...any) {
 
 func duration(into *time.Duration) setter {
 	return func(_ int, value string) (err error) {
-		if *into, err = time.ParseDuration(value); err != nil || *into < 0 {
+		*into, err = time.ParseDuration(value)
+		if err != nil || *into < 0 {
 			return fmt.Errorf("%q is not a duration such as 90s or 10m", value)
 		}
 		return nil
@@ -240,7 +245,8 @@ func positive(into *time.Duration) setter {
 
 func boolean(into *bool) setter {
 	return func(_ int, value string) (err error) {
-		if *into, err = strconv.ParseBool(value); err != nil {
+		*into, err = strconv.ParseBool(value)
+		if err != nil {
 			return fmt.Errorf("%q is neither true nor false", value)
 		}
 		return nil
@@ -249,7 +255,8 @@ func boolean(into *bool) setter {
 
 func whole(into *int) setter {
 	return func(_ int, value string) (err error) {
-		if *into, err = strconv.Atoi(value); err != nil {
+		*into, err = strconv.Atoi(value)
+		if err != nil {
 			return fmt.Errorf("%q is not a whole number", value)
 		}
 		return nil
@@ -258,7 +265,8 @@ func whole(into *int) setter {
 
 func count(into *int) setter {
 	return func(_ int, value string) (err error) {
-		if *into, err = strconv.Atoi(value); err != nil || *into < 0 {
+		*into, err = strconv.Atoi(value)
+		if err != nil || *into < 0 {
 			return fmt.Errorf("%q is not a whole number of 0 or more", value)
 		}
 		return nil
@@ -267,34 +275,21 @@ func count(into *int) setter {
 
 func fraction(into *float64) setter {
 	return func(_ int, value string) (err error) {
-		if *into, err = strconv.ParseFloat(value, 64); err != nil || math.IsNaN(*into) || *into < 0 || *into > 1 {
+		*into, err = strconv.ParseFloat(value, 64)
+		if err != nil || math.IsNaN(*into) || *into < 0 || *into > 1 {
 			return fmt.Errorf("%q is not a number from 0 to 1", value)
 		}
 		return nil
 	}
 }
 
-func span(into *Range) setter {
+func span(into *catalog.Range) setter {
 	return func(_ int, value string) (err error) {
 		least, most, ok := strings.Cut(value, ":")
 		if !ok {
 			return fmt.Errorf("%q is not MIN:MAX", value)
 		}
-		*into, err = parseRange(least, most)
+		*into, err = catalog.ParseRange(least, most)
 		return err
 	}
-}
-
-func parseRange(least, most string) (Range, error) {
-	var r Range
-	if err := count(&r.Min)(0, least); err != nil {
-		return r, fmt.Errorf("the minimum %w", err)
-	}
-	if err := count(&r.Max)(0, most); err != nil {
-		return r, fmt.Errorf("the maximum %w", err)
-	}
-	if r.Min > r.Max {
-		return r, fmt.Errorf("the minimum %d is above the maximum %d", r.Min, r.Max)
-	}
-	return r, nil
 }

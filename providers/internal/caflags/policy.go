@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/marks"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -27,9 +28,9 @@ func (f *Flags) DrainTime() time.Duration {
 }
 
 // Policy describes how an autoscaler with these flags is meant to treat a group.
-func (f *Flags) Policy(g scenarios.Group) contract.Policy {
+func (f *Flags) Policy(g scenarios.Group) autoscaler.Policy {
 	bounds, managed := f.manages(g)
-	p := contract.Policy{
+	p := autoscaler.Policy{
 		Unmanaged:      !managed,
 		Bounds:         bounds,
 		ScaleUpDelay:   f.NewPodScaleUpDelay + f.ScanInterval,
@@ -38,11 +39,15 @@ func (f *Flags) Policy(g scenarios.Group) contract.Policy {
 		NoScaleDown:    !f.ScaleDownEnabled || f.UtilizationThreshold == 0 || f.Cores.Min > 0 || f.MemoryGiB.Min > 0,
 		ScaleDownBelow: f.UtilizationThreshold,
 		NodeBusyAbove:  f.UtilizationThreshold,
-		ScaleDownDelay: max(f.UnneededTime, f.UnreadyTime) + f.DelayAfterAdd + f.DelayAfterDelete + f.DelayAfterFailure + f.ScanInterval,
-		MarkGrace:      f.DeleteDelayAfterTaint + f.DrainTime() + f.BatcherInterval,
-		OptedOut:       OptedOut,
-		Expendable:     func(w scenarios.Workload) bool { return int(w.Priority) < f.ExpendableBelow },
-		Unevictable:    func(w scenarios.Workload) bool { return Unevictable(w.Annotations) },
+		ScaleDownDelay: max(
+			f.UnneededTime,
+			f.UnreadyTime,
+		) + f.DelayAfterAdd + f.DelayAfterDelete + f.DelayAfterFailure + f.ScanInterval,
+		MarkGrace:   f.DeleteDelayAfterTaint + f.DrainTime() + f.BatcherInterval,
+		Marks:       marks.ClusterAutoscaler,
+		OptedOut:    OptedOut,
+		Expendable:  func(w scenarios.Workload) bool { return int(w.Priority) < f.ExpendableBelow },
+		Unevictable: func(w scenarios.Workload) bool { return Unevictable(w.Annotations) },
 	}
 	p.Covers = func(w scenarios.Workload) bool {
 		return !p.Expendable(w) && w.Annotations["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"] == ""
@@ -56,14 +61,17 @@ func (f *Flags) Policy(g scenarios.Group) contract.Policy {
 }
 
 // allowForOptions relaxes a policy where a group's tags or its GPUs change when it shrinks.
-func (f *Flags) allowForOptions(p *contract.Policy, g scenarios.Group) {
+func (f *Flags) allowForOptions(p *autoscaler.Policy, g scenarios.Group) {
 	const option = "k8s.io/cluster-autoscaler/node-template/autoscaling-options/"
 	for _, name := range []string{"scaledownunneededtime", "scaledownunreadytime"} {
 		if d, err := time.ParseDuration(g.CloudTags[option+name]); err == nil {
 			p.ScaleDownDelay += max(d, 0)
 		}
 	}
-	thresholds := []string{g.CloudTags[option+"scaledownutilizationthreshold"], g.CloudTags[option+"scaledowngpuutilizationthreshold"]}
+	thresholds := []string{
+		g.CloudTags[option+"scaledownutilizationthreshold"],
+		g.CloudTags[option+"scaledowngpuutilizationthreshold"],
+	}
 	if len(g.Resources) > 0 {
 		forGPUs, _ := f.Lookup("scale-down-gpu-utilization-threshold")
 		thresholds = append(thresholds, cmp.Or(forGPUs, "0.5"))
@@ -75,22 +83,18 @@ func (f *Flags) allowForOptions(p *contract.Policy, g scenarios.Group) {
 	}
 }
 
-func (f *Flags) manages(g scenarios.Group) (configured *contract.Bounds, managed bool) {
+func (f *Flags) manages(g scenarios.Group) (configured *autoscaler.Bounds, managed bool) {
 	for _, spec := range f.Nodes {
 		if spec.Name == g.Name {
-			return &contract.Bounds{Min: spec.Min, Max: spec.Max}, true
+			return &spec.Range, true
 		}
 	}
 	for _, d := range f.Discovery {
-		if !f.discovers(d, g) {
-			continue
+		if f.discovers(d, g) {
+			return d.Bounds, true
 		}
-		if f.Cloud == scenarios.GCE {
-			configured = &contract.Bounds{Min: d.Min, Max: d.Max}
-		}
-		return configured, true
 	}
-	return nil, f.Cloud == scenarios.ClusterAPI && len(f.Discovery) == 0 && g.Managed
+	return nil, f.provider.SelfDeclaring && len(f.Discovery) == 0 && g.Managed
 }
 
 // bindingCaps names the flags that can keep a group from growing to its maximum.

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 )
 
 // split sorts arguments into flags. A flag that is not known to be a boolean takes the next word as
 // its value, unless that is a flag itself.
-func split(args []string) (flags []Flag, problems []catalogue.Problem) {
+func split(args []string) (flags []Flag, problems []catalog.Problem) {
 	for i := 0; i < len(args); i++ {
 		if !isFlag(args[i]) {
 			if i > 0 || strings.ContainsAny(args[i], "= ") {
@@ -43,7 +43,7 @@ func isFlag(arg string) bool {
 }
 
 // stray refuses a word that cluster-autoscaler would pass over in silence.
-func stray(index int, word string, before []Flag) catalogue.Problem {
+func stray(index int, word string, before []Flag) catalog.Problem {
 	if len(before) > 0 && before[len(before)-1].Bare {
 		name := before[len(before)-1].Name
 		return problem(index, "%q is not read as the value of --%s: write --%s=%s", word, name, name, word)

@@ -11,8 +11,9 @@ import (
 
 	"github.com/atlassian/escalator/pkg/controller"
 
-	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -21,24 +22,24 @@ import (
 type Config struct {
 	Flags Flags
 	// Warnings are about pods that Escalator would not count.
-	Warnings []catalogue.Problem
+	Warnings []catalog.Problem
 
 	scenario *scenarios.Scenario
 	document scenarios.EscalatorConfig
 	options  []controller.NodeGroupOptions
 }
 
-// Resolve returns a *contract.Skip for a scenario that Escalator cannot run, and a *contract.Misconfigured for
+// Resolve returns a *autoscaler.Skip for a scenario that Escalator cannot run, and a *autoscaler.Misconfigured for
 // settings that are meant for it and that it would refuse.
 func Resolve(sc *scenarios.Scenario) (*Config, error) {
 	if sc.Cloud != scenarios.AWS {
-		return nil, &contract.Skip{Reason: "Escalator runs only on aws"}
+		return nil, &autoscaler.Skip{Reason: "Escalator runs only on aws"}
 	}
-	if err := contract.Unsuited(sc.Autoscaler, scenarios.KindEscalator); err != nil {
+	if err := autoscaler.Unsuited(sc.Autoscaler, scenarios.KindEscalator); err != nil {
 		return nil, err
 	}
 	c := &Config{scenario: sc}
-	var problems []catalogue.Problem
+	var problems []catalog.Problem
 	c.Flags, problems = parseFlags(sc.Autoscaler.Args)
 
 	var entries []scenarios.EscalatorGroup
@@ -47,7 +48,8 @@ func Resolve(sc *scenarios.Scenario) (*Config, error) {
 	}
 	written := len(entries)
 	for _, g := range sc.Groups {
-		if g.Managed && !slices.ContainsFunc(entries, func(e scenarios.EscalatorGroup) bool { return cloudName(e) == g.Name }) {
+		if g.Managed &&
+			!slices.ContainsFunc(entries, func(e scenarios.EscalatorGroup) bool { return cloudName(e) == g.Name }) {
 			entries = append(entries, scenarios.EscalatorGroup{Name: g.Name})
 		}
 	}
@@ -57,13 +59,13 @@ func Resolve(sc *scenarios.Scenario) (*Config, error) {
 			path = fmt.Sprintf("autoscaler.config.node_groups[%d]", i)
 		}
 		for _, complaint := range c.add(entry) {
-			problems = append(problems, catalogue.Problem{Path: path, Message: complaint})
+			problems = append(problems, catalog.Problem{Path: path, Message: complaint})
 		}
 	}
 	if len(problems) > 0 {
-		wrong := &contract.Misconfigured{Problems: problems}
+		wrong := &autoscaler.Misconfigured{Problems: problems}
 		if sc.Autoscaler.Kind != scenarios.KindEscalator {
-			return nil, &contract.Skip{Reason: "it was not written for Escalator: " + wrong.Error()}
+			return nil, &autoscaler.Skip{Reason: "it was not written for Escalator: " + wrong.Error()}
 		}
 		return nil, wrong
 	}
@@ -86,19 +88,25 @@ func (c *Config) add(e scenarios.EscalatorGroup) (complaints []string) {
 	}
 	e.CloudProviderGroupName = g.Name
 	e.LabelKey = cmp.Or(e.LabelKey, site.GroupLabel)
-	label, labelled := site.NodeLabels(c.scenario.Cloud, g, g.Zones[0])[e.LabelKey]
+	label, labelled := registry.Profile(c.scenario.Cloud).NodeLabels(g, g.Zones[0])[e.LabelKey]
 	e.LabelValue = cmp.Or(e.LabelValue, label)
 	if !labelled || label != e.LabelValue {
-		complaints = append(complaints, fmt.Sprintf("the nodes of %q lack the label %s=%s, so Escalator would see none; add it to the group's labels",
-			g.Name, e.LabelKey, e.LabelValue))
+		complaints = append(
+			complaints,
+			fmt.Sprintf("the nodes of %q lack the label %s=%s, so Escalator would see none; add it to the group's labels",
+				g.Name, e.LabelKey, e.LabelValue),
+		)
 	}
 	e.ScaleUpPercent = cmp.Or(e.ScaleUpPercent, new(70))
 	e.TaintUpperPercent, e.TaintLowerPercent = cmp.Or(e.TaintUpperPercent, new(40)), cmp.Or(e.TaintLowerPercent, new(10))
 	e.SlowRemovalRate, e.FastRemovalRate = cmp.Or(e.SlowRemovalRate, new(1)), cmp.Or(e.FastRemovalRate, new(2))
-	e.SoftDeleteGracePeriod, e.HardDeleteGracePeriod = cmp.Or(e.SoftDeleteGracePeriod, "1m"), cmp.Or(e.HardDeleteGracePeriod, "10m")
+	e.SoftDeleteGracePeriod = cmp.Or(e.SoftDeleteGracePeriod, "1m")
+	e.HardDeleteGracePeriod = cmp.Or(e.HardDeleteGracePeriod, "10m")
 	e.ScaleUpCoolDownPeriod = cmp.Or(e.ScaleUpCoolDownPeriod, "5m")
 
-	parsed, err := controller.UnmarshalNodeGroupOptions(bytes.NewReader(encode(scenarios.EscalatorConfig{NodeGroups: []scenarios.EscalatorGroup{e}})))
+	parsed, err := controller.UnmarshalNodeGroupOptions(
+		bytes.NewReader(encode(scenarios.EscalatorConfig{NodeGroups: []scenarios.EscalatorGroup{e}})),
+	)
 	if err != nil {
 		return append(complaints, err.Error())
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/simrun/simrun/internal/catalogue"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -22,7 +22,7 @@ type Flags struct {
 	Unused []string
 }
 
-func parseFlags(args []string) (Flags, []catalogue.Problem) {
+func parseFlags(args []string) (Flags, []catalog.Problem) {
 	var f Flags
 	set := pflag.NewFlagSet("escalator", pflag.ContinueOnError)
 	set.SetOutput(io.Discard)
@@ -43,7 +43,7 @@ func parseFlags(args []string) (Flags, []catalogue.Problem) {
 		set.Duration(name, 0, unused)
 	}
 
-	var problems []catalogue.Problem
+	var problems []catalog.Problem
 	for i := 0; i < len(args); i++ {
 		path, item := fmt.Sprintf("autoscaler.args[%d]", i), args[i:i+1]
 		if i == 0 && !strings.HasPrefix(args[i], "-") {
@@ -71,7 +71,7 @@ func parseFlags(args []string) (Flags, []catalogue.Problem) {
 			complaint = "Escalator's only cloud provider is aws"
 		}
 		if complaint != "" {
-			problems = append(problems, catalogue.Problem{Path: path, Message: complaint})
+			problems = append(problems, catalog.Problem{Path: path, Message: complaint})
 			continue
 		}
 		name, _, _ := strings.Cut(strings.TrimLeft(item[0], "-"), "=")

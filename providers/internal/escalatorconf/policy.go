@@ -6,20 +6,24 @@ import (
 
 	"github.com/atlassian/escalator/pkg/controller"
 
-	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/contract"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/marks"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // Policy describes how Escalator is configured to treat a group.
-func (c *Config) Policy(g scenarios.Group) contract.Policy {
-	i := slices.IndexFunc(c.options, func(o controller.NodeGroupOptions) bool { return o.CloudProviderGroupName == g.Name })
+func (c *Config) Policy(g scenarios.Group) autoscaler.Policy {
+	i := slices.IndexFunc(
+		c.options,
+		func(o controller.NodeGroupOptions) bool { return o.CloudProviderGroupName == g.Name },
+	)
 	if i < 0 {
-		return contract.Policy{Unmanaged: true}
+		return autoscaler.Policy{Unmanaged: true, Marks: marks.Escalator}
 	}
 	o, scan := c.options[i], c.Flags.ScanInterval
-	p := contract.Policy{
+	p := autoscaler.Policy{
 		Covers:         func(w scenarios.Workload) bool { return c.counts(o, w) },
 		DryRun:         c.Flags.DryMode || o.DryMode,
 		ScaleUpDelay:   scan + o.ScaleUpCoolDownPeriodDuration(),
@@ -30,6 +34,7 @@ func (c *Config) Policy(g scenarios.Group) contract.Policy {
 		ScaleDownDelay: o.ScaleUpCoolDownPeriodDuration() + o.HardDeleteGracePeriodDuration() + 2*scan,
 		MarkGrace:      o.HardDeleteGracePeriodDuration() + o.ScaleUpCoolDownPeriodDuration() + scan,
 		HardGrace:      o.HardDeleteGracePeriodDuration(),
+		Marks:          marks.Escalator,
 		OptedOut:       func(annotations map[string]string) bool { return annotations["atlassian.com/no-delete"] != "" },
 		MaxNodeAge:     max(o.MaxNodeAgeDuration(), 0),
 	}
@@ -37,14 +42,14 @@ func (c *Config) Policy(g scenarios.Group) contract.Policy {
 		p.ScaleDownBelow = float64(o.TaintLowerCapacityThresholdPercent) / 100
 	}
 	if o.MinNodes != 0 || o.MaxNodes != 0 {
-		p.Bounds = &contract.Bounds{Min: o.MinNodes, Max: o.MaxNodes}
+		p.Bounds = &autoscaler.Bounds{Min: o.MinNodes, Max: o.MaxNodes}
 	}
 	return p
 }
 
 // counts reports whether Escalator counts a workload's pods towards one of its groups.
 func (c *Config) counts(o controller.NodeGroupOptions, w scenarios.Workload) bool {
-	selector := site.NodeSelector(c.scenario, w)
+	selector := registry.Profile(c.scenario.Cloud).NodeSelector(c.scenario, w)
 	if o.Name == controller.DefaultNodeGroup {
 		return !w.DaemonSet && len(selector) == 0
 	}
@@ -54,13 +59,20 @@ func (c *Config) counts(o controller.NodeGroupOptions, w scenarios.Workload) boo
 func (c *Config) warnOfUncountedPods() {
 	for i, w := range c.scenario.Workloads {
 		counted := slices.ContainsFunc(c.options, func(o controller.NodeGroupOptions) bool { return c.counts(o, w) })
-		bystander := slices.ContainsFunc(c.scenario.AllGroups(), func(g scenarios.Group) bool { return g.Name == w.Group && c.Policy(g).Unmanaged })
+		bystander := slices.ContainsFunc(
+			c.scenario.AllGroups(),
+			func(g scenarios.Group) bool { return g.Name == w.Group && c.Policy(g).Unmanaged },
+		)
 		if counted || bystander || w.DaemonSet {
 			continue
 		}
-		c.Warnings = append(c.Warnings, catalogue.Problem{
-			Path: fmt.Sprintf("workloads[%d]", i), Warning: true,
-			Message: fmt.Sprintf("Escalator will not count the pods of %q: it counts those that select a group's label, or under the name default those that select nothing", w.Name),
+		c.Warnings = append(c.Warnings, catalog.Problem{
+			Path:    fmt.Sprintf("workloads[%d]", i),
+			Warning: true,
+			Message: fmt.Sprintf(
+				"Escalator will not count the pods of %q: it counts those that select a group's label, or under the name default those that select nothing",
+				w.Name,
+			),
 		})
 	}
 }

@@ -49,7 +49,8 @@ func (l *loop) drainMarked(ctx context.Context, c *cluster, trial *shrinkage) (e
 	}
 	for _, g := range l.groups {
 		if members := drained[g]; len(members) > 0 {
-			if l.remove(ctx, c, g, members); members[0].State == Deleting {
+			l.remove(ctx, c, g, members)
+			if members[0].State == Deleting {
 				trial.leaving[g] -= len(members)
 			}
 		}
@@ -111,7 +112,10 @@ func (n *node) wanted(pending []*corev1.Pod) bool {
 		return false
 	}
 	unmarked := *n.Node
-	unmarked.Spec.Taints = slices.DeleteFunc(slices.Clone(n.Spec.Taints), func(t corev1.Taint) bool { return t.Key == markKey })
+	unmarked.Spec.Taints = slices.DeleteFunc(
+		slices.Clone(n.Spec.Taints),
+		func(t corev1.Taint) bool { return t.Key == markKey },
+	)
 	b := newBin(&unmarked, n.pods)
 	return slices.ContainsFunc(pending, func(pod *corev1.Pod) bool { return b.takes(&pod.Spec, request(&pod.Spec)) })
 }

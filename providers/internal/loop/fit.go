@@ -5,7 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	podresource "k8s.io/component-helpers/resource"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
 // resources are millicores, bytes, a count of pods, and extended resources by name. The map is
@@ -37,10 +41,8 @@ func (r resources) plus(other resources) resources {
 }
 
 func request(spec *corev1.PodSpec) resources {
-	r := resources{pods: 1}
-	for i := range spec.Containers {
-		r = r.plus(resourcesOf(spec.Containers[i].Resources.Requests))
-	}
+	r := resourcesOf(podresource.PodRequests(&corev1.Pod{Spec: *spec}, podresource.PodResourcesOptions{}))
+	r.pods = 1
 	return r
 }
 
@@ -72,21 +74,22 @@ func (b *bin) takes(spec *corev1.PodSpec, r resources) bool {
 			return false
 		}
 	}
-	for key, want := range spec.NodeSelector {
-		if got, ok := b.node.Labels[key]; !ok || got != want {
-			return false
-		}
-	}
-	for _, taint := range b.node.Spec.Taints {
-		tolerates := func(t corev1.Toleration) bool {
-			return (t.Key == "" || t.Key == taint.Key) && (t.Effect == "" || t.Effect == taint.Effect) &&
-				(t.Operator == corev1.TolerationOpExists || t.Value == taint.Value)
-		}
-		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !slices.ContainsFunc(spec.Tolerations, tolerates) {
-			return false
-		}
-	}
-	return true
+	_, repelled := corev1helpers.FindMatchingUntoleratedTaint(
+		logr.Discard(),
+		b.node.Spec.Taints,
+		spec.Tolerations,
+		hard,
+		true,
+	)
+	return !repelled && selects(spec, b.node)
+}
+
+func hard(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
+
+// selects reports whether a pod's selector and node affinity admit a node. A malformed term admits none.
+func selects(spec *corev1.PodSpec, n *corev1.Node) bool {
+	matches, _ := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity).Match(n)
+	return matches
 }
 
 // shares returns the parts of its processors and memory that r takes.
@@ -134,7 +137,10 @@ func (c *cluster) room() []bin {
 	var bins []bin
 	for _, n := range c.nodes {
 		if n.ready() && !n.Spec.Unschedulable && n.mark() == nil && (n.member == nil || n.member.State != Deleting) {
-			staying := slices.DeleteFunc(slices.Clone(n.pods), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+			staying := slices.DeleteFunc(
+				slices.Clone(n.pods),
+				func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil },
+			)
 			bins = append(bins, newBin(n.Node, staying))
 		}
 	}

@@ -68,7 +68,8 @@ func (l *loop) survey(ctx context.Context, c *cluster) {
 		}
 		g.Group = handle
 		l.groups = append(l.groups, g)
-		if g.readable = g.read(ctx) == nil; !g.readable {
+		g.readable = g.read(ctx) == nil
+		if !g.readable {
 			l.lookAgainIn(busyPeriod)
 		}
 		for _, m := range g.members {
@@ -121,7 +122,8 @@ func (g *group) count(match func(*member) bool) (n int) {
 // follow finds a member's Node, and keeps time while it has none.
 func (l *loop) follow(c *cluster, m *member) {
 	g := m.group
-	if m.node = c.nodeOf(m.Instance); m.node != nil {
+	m.node = c.nodeOf(m.Instance)
+	if m.node != nil {
 		m.node.member, m.joined, m.dud, m.missingSince = m, true, false, time.Time{}
 		g.learnFrom(m.node.Node)
 		return
@@ -142,7 +144,8 @@ func (l *loop) follow(c *cluster, m *member) {
 
 // removeDuds removes the servers that never joined, or whose Node has gone, as far as the minimum allows.
 func (l *loop) removeDuds(ctx context.Context, c *cluster, g *group) {
-	if counter, ok := g.Group.(Counter); ok && counter.ReadyNodes() > g.count(func(m *member) bool { return m.node != nil }) {
+	if counter, ok := g.Group.(Counter); ok &&
+		counter.ReadyNodes() > g.count(func(m *member) bool { return m.node != nil }) {
 		return
 	}
 	var duds []*member
@@ -163,7 +166,11 @@ func (l *loop) restoreMinimum(ctx context.Context, g *group) {
 	if g.count(func(m *member) bool { return m.dud && !m.Held }) > 0 && !g.turnsOften() {
 		wanted++
 	}
-	if delta := min(wanted, g.MaxSize()) - g.target; l.Flags.EnforceMinSize && delta > 0 && l.reached(g.growAfter) && l.reached(g.shrankAt.Add(settleTime)) {
+	if delta := min(
+		wanted,
+		g.MaxSize(),
+	) - g.target; l.Flags.EnforceMinSize && delta > 0 && l.reached(g.growAfter) &&
+		l.reached(g.shrankAt.Add(settleTime)) {
 		l.change(ctx, g, delta, func(ctx context.Context) error { return g.IncreaseSize(ctx, delta) })
 	}
 }
@@ -178,7 +185,8 @@ func (c *cluster) mayHide(m *member) bool {
 func (l *loop) remove(ctx context.Context, c *cluster, g *group, members []*member) {
 	removed := l.change(ctx, g, -len(members), func(ctx context.Context) (err error) {
 		if time.Since(c.readAt) > 5*time.Second {
-			if c, err = l.kube.read(ctx); err != nil {
+			c, err = l.kube.read(ctx)
+			if err != nil {
 				return err
 			}
 		}

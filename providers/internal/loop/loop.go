@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/providers/internal/caflags"
 )
 
@@ -36,7 +36,7 @@ type Config struct {
 	// Transport reaches the Kubernetes API.
 	Transport http.RoundTripper
 	Log       io.Writer
-	Calls     <-chan contract.Call
+	Calls     <-chan autoscaler.Call
 	// CallsOnly is set if it is to decide nothing.
 	CallsOnly bool
 	Mistakes  Mistakes
@@ -107,7 +107,8 @@ func (l *loop) scan(ctx context.Context) {
 	c := l.quiet
 	if c == nil || time.Since(c.readAt) > 2*idlePeriod {
 		var err error
-		if c, err = l.kube.read(ctx); !l.check("read the cluster", err) {
+		c, err = l.kube.read(ctx)
+		if !l.check("read the cluster", err) {
 			return
 		}
 	}
@@ -146,7 +147,7 @@ func (l *loop) serveCalls(ctx context.Context, pause time.Duration) {
 	}
 }
 
-func (l *loop) call(ctx context.Context, call contract.Call) error {
+func (l *loop) call(ctx context.Context, call autoscaler.Call) error {
 	unread := l.Provider.Refresh(ctx)
 	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
 	defer cancel()
@@ -199,11 +200,25 @@ func Heeds(flag caflags.Flag) bool {
 	switch flag.Name {
 	case "expander":
 		return flag.Value == "priority"
-	case "cloud-provider", "enforce-node-group-min-size", "expendable-pods-priority-cutoff", "max-graceful-termination-sec", "max-node-provision-time", "max-nodes-total",
-		"max-pod-eviction-time", "new-pod-scale-up-delay", "node-delete-delay-after-taint", "node-group-auto-discovery",
-		"nodes", "scale-down-delay-after-add", "scale-down-enabled", "scale-down-unneeded-time",
-		"scale-down-unready-enabled", "scale-down-unready-time", "scale-down-utilization-threshold",
-		"scale-up-from-zero", "scan-interval":
+	case "cloud-provider",
+		"enforce-node-group-min-size",
+		"expendable-pods-priority-cutoff",
+		"max-graceful-termination-sec",
+		"max-node-provision-time",
+		"max-nodes-total",
+		"max-pod-eviction-time",
+		"new-pod-scale-up-delay",
+		"node-delete-delay-after-taint",
+		"node-group-auto-discovery",
+		"nodes",
+		"scale-down-delay-after-add",
+		"scale-down-enabled",
+		"scale-down-unneeded-time",
+		"scale-down-unready-enabled",
+		"scale-down-unready-time",
+		"scale-down-utilization-threshold",
+		"scale-up-from-zero",
+		"scan-interval":
 		return true
 	}
 	return false

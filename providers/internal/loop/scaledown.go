@@ -42,7 +42,8 @@ func (l *loop) scaleDown(ctx context.Context, c *cluster) {
 			}
 			if budgets == nil {
 				var err error
-				if budgets, err = l.kube.policy.PodDisruptionBudgets(metav1.NamespaceAll).List(ctx, metav1.ListOptions{}); !l.check("list disruption budgets", err) {
+				budgets, err = l.kube.policy.PodDisruptionBudgets(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+				if !l.check("list disruption budgets", err) {
 					return
 				}
 			}
@@ -81,7 +82,8 @@ func (l *loop) unneeded() []*node {
 				continue
 			}
 			var due time.Time
-			if rank[n] = n.utilization(); !n.ready() && l.Flags.ScaleDownUnreadyEnabled {
+			rank[n] = n.utilization()
+			if !n.ready() && l.Flags.ScaleDownUnreadyEnabled {
 				rank[n], due = -1, n.readiness().LastTransitionTime.Add(l.Flags.UnreadyTime)
 			} else if n.ready() && rank[n] < ceiling {
 				idle[string(n.UID)] = cmp.Or(l.idle[string(n.UID)], time.Now())
@@ -128,7 +130,8 @@ func pinned(pod *corev1.Pod, budgets []policyv1.PodDisruptionBudget) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})
 	return slices.ContainsFunc(budgets, func(b policyv1.PodDisruptionBudget) bool {
-		if b.Namespace != pod.Namespace || b.Status.DisruptionsAllowed > 0 || !ready && b.Status.CurrentHealthy >= b.Status.DesiredHealthy {
+		if b.Namespace != pod.Namespace || b.Status.DisruptionsAllowed > 0 ||
+			!ready && b.Status.CurrentHealthy >= b.Status.DesiredHealthy {
 			return false
 		}
 		selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)

@@ -123,7 +123,8 @@ func (l *loop) rank(ctx context.Context, plans []*growth) {
 	l.check("read the priorities", err)
 	for _, p := range plans {
 		var listed bool
-		if p.priority, listed = priorities.Of(p.Name()); !listed {
+		p.priority, listed = priorities.Of(p.Name())
+		if !listed {
 			p.priority = math.MinInt
 		}
 	}
@@ -212,7 +213,10 @@ func (p *growth) delta() int {
 				load += m.node.utilization()
 			}
 		}
-		target = min(target, max(p.MinSize(), 2*(p.added+int(load)))+1+p.count(func(m *member) bool { return m.dud && m.Held }))
+		target = min(
+			target,
+			max(p.MinSize(), 2*(p.added+int(load)))+1+p.count(func(m *member) bool { return m.dud && m.Held }),
+		)
 	}
 	return target - p.target
 }

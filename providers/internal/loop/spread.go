@@ -6,8 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/simrun/simrun/internal/site"
 )
 
 // spreads follows, through a trial, how many pods of each workload that spreads are in each zone.
@@ -54,7 +52,7 @@ func (s spreads) of(pod *corev1.Pod) spread {
 func (s spreads) count(pod *corev1.Pod, selector labels.Selector) map[string]int {
 	zones := map[string]int{}
 	for _, n := range s.nodes {
-		if zoneOf(n.Node) == "" || !site.Matches(pod.Spec.NodeSelector, n.Labels) {
+		if zoneOf(n.Node) == "" || !selects(&pod.Spec, n.Node) {
 			continue
 		}
 		pods := 0

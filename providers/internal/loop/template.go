@@ -51,9 +51,13 @@ func (g *group) learnFrom(n *corev1.Node) {
 		g.sample.Labels = maps.Clone(n.Labels)
 	}
 	g.sample.Status.Allocatable = n.Status.Allocatable
-	maps.DeleteFunc(g.sample.Labels, func(key, value string) bool { return key == corev1.LabelHostname || n.Labels[key] != value })
+	maps.DeleteFunc(
+		g.sample.Labels,
+		func(key, value string) bool { return key == corev1.LabelHostname || n.Labels[key] != value },
+	)
 	g.sample.Spec.Taints = slices.DeleteFunc(g.sample.Spec.Taints, func(t corev1.Taint) bool {
-		return t.Key == markKey || strings.HasPrefix(t.Key, "node.kubernetes.io/") || strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/") ||
+		return t.Key == markKey || strings.HasPrefix(t.Key, "node.kubernetes.io/") ||
+			strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/") ||
 			!slices.ContainsFunc(n.Spec.Taints, func(other corev1.Taint) bool { return t.MatchTaint(&other) })
 	})
 }

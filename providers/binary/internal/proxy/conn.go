@@ -120,7 +120,9 @@ func (c *Conn) parse(yield func(*driver.Request) bool) error {
 		if err != nil {
 			return err
 		}
-		if !yield(&driver.Request{Method: request.Method, URL: absolute(request, scheme), Header: request.Header, Body: body}) {
+		if !yield(
+			&driver.Request{Method: request.Method, URL: absolute(request, scheme), Header: request.Header, Body: body},
+		) {
 			return io.EOF
 		}
 	}
@@ -143,7 +145,8 @@ type pipe struct {
 
 func (p *pipe) Read(into []byte) (int, error) {
 	for p.conn.in.Len() == 0 {
-		if p.closed = p.closed || !p.yield(nil); p.closed {
+		p.closed = p.closed || !p.yield(nil)
+		if p.closed {
 			return 0, io.EOF
 		}
 	}

@@ -77,7 +77,10 @@ func (e *toyEngine) Submit(request *driver.Request, sink driver.Sink) func() {
 	}
 	switch request.URL.Path {
 	case "/echo":
-		after(time.Millisecond, func() { sink.Reply(http.StatusCreated, http.Header{"Asked": {request.URL.String()}}, request.Body) })
+		after(
+			time.Millisecond,
+			func() { sink.Reply(http.StatusCreated, http.Header{"Asked": {request.URL.String()}}, request.Body) },
+		)
 	case "/reset":
 		after(time.Millisecond, sink.Reset)
 	case "/stream":

@@ -51,7 +51,8 @@ func newLogFile() (*logFile, error) {
 // read returns the new lines. Once the program has ended, the last needs no newline.
 func (l *logFile) read(ended bool) (lines []string, err error) {
 	for n := len(l.buffer); n == len(l.buffer); {
-		if n, err = unix.Pread(l.fd, l.buffer, l.offset); err != nil {
+		n, err = unix.Pread(l.fd, l.buffer, l.offset)
+		if err != nil {
 			return nil, err
 		}
 		l.offset += int64(n)
@@ -76,7 +77,9 @@ func (l *logFile) endLine() string {
 	line := string(bytes.TrimRight(l.partial, "\r\n"))
 	l.partial = l.partial[:0]
 	switch {
-	case strings.HasPrefix(line, "panic: "), strings.HasPrefix(line, "fatal error: "), strings.HasPrefix(line, "SIG") && signalReport.MatchString(line):
+	case strings.HasPrefix(line, "panic: "),
+		strings.HasPrefix(line, "fatal error: "),
+		strings.HasPrefix(line, "SIG") && signalReport.MatchString(line):
 		l.stack = []string{line}
 	case l.stack != nil && len(l.stack) < longestStack:
 		l.stack = append(l.stack, line)

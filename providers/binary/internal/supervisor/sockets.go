@@ -43,7 +43,8 @@ func listen(dir string, newConn func() *proxy.Conn) (*sockets, error) {
 	}
 	defer folder.Close()
 	s := &sockets{newConn: newConn, byFD: map[int32]*conn{}, buffer: make([]byte, 64<<10), epoll: -1}
-	if s.listener, err = unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0); err != nil {
+	s.listener, err = unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
 		return nil, err
 	}
 	s.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
@@ -82,7 +83,8 @@ func (s *sockets) accept() {
 
 // readable returns the connections that the program has written to or closed, oldest first.
 func (s *sockets) readable() ([]*conn, error) {
-	if s.accept(); s.err != nil || len(s.conns) == 0 {
+	s.accept()
+	if s.err != nil || len(s.conns) == 0 {
 		return nil, s.err
 	}
 	s.events = slices.Grow(s.events[:0], len(s.conns))[:len(s.conns)]

@@ -74,7 +74,8 @@ func Run(ctx context.Context, engine driver.Engine, spec Spec) error {
 	if err := s.writeFiles(authority); err != nil {
 		return err
 	}
-	if s.sockets, err = listen(dir, func() *proxy.Conn { return proxy.NewConn(authority, s.submit) }); err != nil {
+	s.sockets, err = listen(dir, func() *proxy.Conn { return proxy.NewConn(authority, s.submit) })
+	if err != nil {
 		return fmt.Errorf("listen for the program: %w", err)
 	}
 	defer s.sockets.close()
@@ -244,7 +245,11 @@ func (s *supervisor) launch(ctx context.Context) error {
 			if to == harness {
 				s.sockets.expect()
 			} else {
-				fmt.Fprintf(log.file, "simrun: refused a connection to %s: only the harness can be reached, through HTTP_PROXY or HTTPS_PROXY\n", to)
+				fmt.Fprintf(
+					log.file,
+					"simrun: refused a connection to %s: only the harness can be reached, through HTTP_PROXY or HTTPS_PROXY\n",
+					to,
+				)
 			}
 		},
 	})

@@ -139,7 +139,12 @@ func TestOnlyTheHarnessCanBeReached(t *testing.T) {
 	assert.Contains(t, e.lines[3], "socket: permission denied")
 	assert.Contains(t, e.lines[4], "operation not permitted", "it starts no other process")
 
-	assert.Equal(t, []string{"serving"}, run(t, spec("listen", other.Addr().String())).lines, "a port in use is no obstacle")
+	assert.Equal(
+		t,
+		[]string{"serving"},
+		run(t, spec("listen", other.Addr().String())).lines,
+		"a port in use is no obstacle",
+	)
 }
 
 func TestNoEnvironmentIsInherited(t *testing.T) {
@@ -230,7 +235,11 @@ func forbidding(t *testing.T, call uint32, engine *toyEngine, spec supervisor.Sp
 }
 
 func TestSaysHowToAllowPtrace(t *testing.T) {
-	assert.ErrorContains(t, forbidding(t, unix.SYS_PTRACE, &toyEngine{end: time.Hour}, spec("sleep")), "--cap-add=SYS_PTRACE")
+	assert.ErrorContains(
+		t,
+		forbidding(t, unix.SYS_PTRACE, &toyEngine{end: time.Hour}, spec("sleep")),
+		"--cap-add=SYS_PTRACE",
+	)
 }
 
 func TestRepeatsWhereAddressesStayRandom(t *testing.T) {

@@ -35,7 +35,15 @@ func (r *registers) load(thread int) error  { return r.transfer(unix.PTRACE_GETR
 func (r *registers) store(thread int) error { return r.transfer(unix.PTRACE_SETREGS, thread) }
 
 func (r *registers) transfer(request uintptr, thread int) error {
-	if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, request, uintptr(thread), 0, uintptr(unsafe.Pointer(r)), 0, 0); errno != 0 {
+	if _, _, errno := unix.RawSyscall6(
+		unix.SYS_PTRACE,
+		request,
+		uintptr(thread),
+		0,
+		uintptr(unsafe.Pointer(r)),
+		0,
+		0,
+	); errno != 0 {
 		return errno
 	}
 	return nil

@@ -61,7 +61,10 @@ func (p *Process) dispatch(t *thread) error {
 		p.setNow(p.Now() + clockStep)
 		now := p.epoch + int64(p.Now())
 		t.answer(0)
-		return p.write(t.arg(1), binary.NativeEndian.AppendUint64(binary.NativeEndian.AppendUint64(nil, uint64(now/1e9)), uint64(now%1e9)))
+		return p.write(
+			t.arg(1),
+			binary.NativeEndian.AppendUint64(binary.NativeEndian.AppendUint64(nil, uint64(now/1e9)), uint64(now%1e9)),
+		)
 	case unix.SYS_GETRANDOM:
 		size := min(t.arg(1), 1<<20)
 		t.answer(int64(size))
@@ -72,7 +75,9 @@ func (p *Process) dispatch(t *thread) error {
 		return p.write(t.arg(2), binary.NativeEndian.AppendUint64(nil, 1))
 	case unix.SYS_EPOLL_CREATE1:
 		if p.polling {
-			return errors.New("the program wants a second epoll instance, and only the one of Go's runtime can wait on the virtual clock")
+			return errors.New(
+				"the program wants a second epoll instance, and only the one of Go's runtime can wait on the virtual clock",
+			)
 		}
 		p.polling = true
 		t.answer(epollFD)

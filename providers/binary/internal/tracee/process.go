@@ -84,7 +84,15 @@ func (p *Process) runThread(t *thread) error {
 				return err
 			}
 		}
-		if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_CONT, uintptr(t.id), 0, uintptr(signal), 0, 0); errno != 0 {
+		if _, _, errno := unix.RawSyscall6(
+			unix.SYS_PTRACE,
+			unix.PTRACE_CONT,
+			uintptr(t.id),
+			0,
+			uintptr(signal),
+			0,
+			0,
+		); errno != 0 {
 			return errno
 		}
 		status, err := p.waiter.wait(t.id)

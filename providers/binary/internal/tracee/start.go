@@ -81,7 +81,8 @@ func (p *Process) start() error {
 	}
 	defer unix.Close(page)
 	// The program is handed its epoll instance, so that both sides can ask whether it is ready.
-	if p.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
+	p.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
 		return fmt.Errorf("create an epoll instance: %w", err)
 	}
 	if err := p.spawn(page); err != nil {
@@ -95,7 +96,8 @@ func (p *Process) start() error {
 	if err := unix.PtraceSetOptions(main.id, options); err != nil {
 		return fmt.Errorf("%w (%w)", errForbidden, err)
 	}
-	if p.memory, err = os.OpenFile("/proc/"+strconv.Itoa(main.id)+"/mem", os.O_RDWR, 0); err != nil {
+	p.memory, err = os.OpenFile("/proc/"+strconv.Itoa(main.id)+"/mem", os.O_RDWR, 0)
+	if err != nil {
 		return fmt.Errorf("%w (%w)", errForbidden, err)
 	}
 	if err := main.regs.load(main.id); err != nil {
@@ -113,7 +115,8 @@ func (p *Process) share() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if err = unix.Ftruncate(fd, pageSize); err == nil {
+	err = unix.Ftruncate(fd, pageSize)
+	if err == nil {
 		p.shared, err = unix.Mmap(fd, 0, pageSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	}
 	if err != nil {
@@ -159,7 +162,10 @@ func (p *Process) spawn(page int) error {
 	case errors.Is(err, unix.EPERM), errors.Is(err, unix.ENOSYS):
 		return errForbidden
 	case errors.Is(err, unix.ENOENT):
-		return fmt.Errorf("start %s: it, or the dynamic loader that it needs, is missing; build it with CGO_ENABLED=0", p.config.Path)
+		return fmt.Errorf(
+			"start %s: it, or the dynamic loader that it needs, is missing; build it with CGO_ENABLED=0",
+			p.config.Path,
+		)
 	case err != nil:
 		return fmt.Errorf("start %s: %w", p.config.Path, err)
 	}
@@ -185,10 +191,24 @@ func (p *Process) confine(t *thread) error {
 		args []uint64
 	}
 	calls := []injection{
-		{"map the clock", unix.SYS_MMAP, []uint64{sharedAddress, pageSize, unix.PROT_READ | unix.PROT_WRITE, unix.MAP_SHARED | unix.MAP_FIXED_NOREPLACE, sharedFD}},
+		{
+			"map the clock",
+			unix.SYS_MMAP,
+			[]uint64{
+				sharedAddress,
+				pageSize,
+				unix.PROT_READ | unix.PROT_WRITE,
+				unix.MAP_SHARED | unix.MAP_FIXED_NOREPLACE,
+				sharedFD,
+			},
+		},
 		{"close the clock's descriptor", unix.SYS_CLOSE, []uint64{sharedFD}},
 		{"give up new privileges", unix.SYS_PRCTL, []uint64{unix.PR_SET_NO_NEW_PRIVS, 1}},
-		{"install a seccomp filter", unix.SYS_SECCOMP, []uint64{unix.SECCOMP_SET_MODE_FILTER, 0, sharedAddress + filterHeadAt}},
+		{
+			"install a seccomp filter",
+			unix.SYS_SECCOMP,
+			[]uint64{unix.SECCOMP_SET_MODE_FILTER, 0, sharedAddress + filterHeadAt},
+		},
 	}
 	if p.config.VirtualCycles {
 		calls = append(calls, injection{"trap the cycle counter", unix.SYS_PRCTL, trapCycleCounter})

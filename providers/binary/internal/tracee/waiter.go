@@ -18,7 +18,8 @@ func wait(id int) (status unix.WaitStatus, err error) {
 		return 0, fmt.Errorf("%d is no thread", id)
 	}
 	for {
-		if _, err = unix.Wait4(id, &status, unix.WALL, nil); !errors.Is(err, unix.EINTR) {
+		_, err = unix.Wait4(id, &status, unix.WALL, nil)
+		if !errors.Is(err, unix.EINTR) {
 			return status, err
 		}
 	}
@@ -49,13 +50,26 @@ func (w *waiter) arm() {
 		signal, notify, thread int32
 		_                      [44]byte
 	}{signal: int32(tickSignal), notify: toThread, thread: int32(unix.Gettid())}
-	if _, _, errno := unix.RawSyscall(unix.SYS_TIMER_CREATE, unix.CLOCK_MONOTONIC, uintptr(unsafe.Pointer(&event)), uintptr(unsafe.Pointer(&w.timer))); errno != 0 {
+	if _, _, errno := unix.RawSyscall(
+		unix.SYS_TIMER_CREATE,
+		unix.CLOCK_MONOTONIC,
+		uintptr(unsafe.Pointer(&event)),
+		uintptr(unsafe.Pointer(&w.timer)),
+	); errno != 0 {
 		return
 	}
 	w.armed = true
 	every := unix.NsecToTimespec(int64(tickEvery))
 	period := unix.ItimerSpec{Interval: every, Value: every}
-	if _, _, errno := unix.RawSyscall6(unix.SYS_TIMER_SETTIME, uintptr(w.timer), 0, uintptr(unsafe.Pointer(&period)), 0, 0, 0); errno != 0 {
+	if _, _, errno := unix.RawSyscall6(
+		unix.SYS_TIMER_SETTIME,
+		uintptr(w.timer),
+		0,
+		uintptr(unsafe.Pointer(&period)),
+		0,
+		0,
+		0,
+	); errno != 0 {
 		w.disarm()
 	}
 }
@@ -71,7 +85,15 @@ func (w *waiter) wait(id int) (unix.WaitStatus, error) {
 	// The first tick may come at once, so only a second shows that the wait is long.
 	for ticks := 0; w.armed && id > 0 && ticks < 2; ticks++ {
 		var status unix.WaitStatus
-		if _, _, errno := unix.RawSyscall6(unix.SYS_WAIT4, uintptr(id), uintptr(unsafe.Pointer(&status)), unix.WALL, 0, 0, 0); errno == 0 {
+		if _, _, errno := unix.RawSyscall6(
+			unix.SYS_WAIT4,
+			uintptr(id),
+			uintptr(unsafe.Pointer(&status)),
+			unix.WALL,
+			0,
+			0,
+			0,
+		); errno == 0 {
 			return status, nil
 		}
 	}
@@ -92,11 +114,27 @@ var prepareSignals = sync.OnceValue(func() bool {
 func changeSignalFlags(signal unix.Signal, set, unset uint64) bool {
 	const ignored, maskSize = 1, 8
 	var action struct{ handler, flags, restorer, mask uint64 }
-	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), 0, uintptr(unsafe.Pointer(&action)), maskSize, 0, 0)
+	_, _, errno := unix.RawSyscall6(
+		unix.SYS_RT_SIGACTION,
+		uintptr(signal),
+		0,
+		uintptr(unsafe.Pointer(&action)),
+		maskSize,
+		0,
+		0,
+	)
 	if errno != 0 || action.handler <= ignored {
 		return false
 	}
 	action.flags = action.flags&^unset | set
-	_, _, errno = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&action)), 0, maskSize, 0, 0)
+	_, _, errno = unix.RawSyscall6(
+		unix.SYS_RT_SIGACTION,
+		uintptr(signal),
+		uintptr(unsafe.Pointer(&action)),
+		0,
+		maskSize,
+		0,
+		0,
+	)
 	return errno == 0
 }

@@ -45,9 +45,14 @@ func run(cloud string, args []string) error {
 		for group := range strings.FieldsSeq(os.Getenv("SIMRUN_GROUPS")) {
 			args = append(args, "--nodes="+group)
 		}
-		if flags, err = caflags.ParseArgs(cloud, args); err != nil {
+		flags, err = caflags.ParseArgs(cloud, args)
+		if err != nil {
 			return err
 		}
 	}
-	return program.Run(context.Background(), loop.Config{Flags: flags, Transport: http.DefaultTransport, Log: os.Stderr}, defects)
+	return program.Run(
+		context.Background(),
+		loop.Config{Flags: flags, Transport: http.DefaultTransport, Log: os.Stderr},
+		defects,
+	)
 }

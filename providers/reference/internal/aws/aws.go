@@ -17,7 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go/service/ec2"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/catalog"
+	fakeaws "github.com/simrun/simrun/providers/fake/aws"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/defect"
@@ -29,13 +30,13 @@ type session struct{ client *http.Client }
 
 func (s session) ClientConfig(service string, _ ...*aws.Config) client.Config {
 	return client.Config{
-		Config: aws.NewConfig().WithHTTPClient(s.client).WithRegion(site.AWSRegion).
-			WithCredentials(credentials.NewStaticCredentials(site.AWSAccessKey, site.AWSSecretKey, "")).
+		Config: aws.NewConfig().WithHTTPClient(s.client).WithRegion(fakeaws.Region).
+			WithCredentials(credentials.NewStaticCredentials(fakeaws.AccessKeyID, fakeaws.SecretAccessKey, "")).
 			// A retry would have jitter, and would repeat a termination whose answer was lost.
 			WithMaxRetries(0),
 		Handlers:      defaults.Handlers(),
-		Endpoint:      "https://" + service + "." + site.AWSRegion + ".amazonaws.com",
-		SigningRegion: site.AWSRegion,
+		Endpoint:      "https://" + service + "." + fakeaws.Region + ".amazonaws.com",
+		SigningRegion: fakeaws.Region,
 		SigningName:   service,
 	}
 }
@@ -67,19 +68,23 @@ func New(flags *caflags.Flags, httpClient *http.Client, defects defect.Set) loop
 func (p *provider) discover(ctx context.Context, d caflags.Discovery) error {
 	input := &autoscaling.DescribeAutoScalingGroupsInput{}
 	for _, key := range slices.Sorted(maps.Keys(d.Tags)) {
-		name, value := "tag:"+key, d.Tags[key]
-		if value == "" {
-			name, value = "tag-key", key
+		name, values := "tag:"+key, d.Tags[key]
+		if len(values) == 0 {
+			name, values = "tag-key", []string{key}
 		}
-		input.Filters = append(input.Filters, &autoscaling.Filter{Name: &name, Values: []*string{&value}})
+		input.Filters = append(input.Filters, &autoscaling.Filter{Name: &name, Values: aws.StringSlice(values)})
 	}
-	return p.scaling.DescribeAutoScalingGroupsPagesWithContext(ctx, input, func(page *autoscaling.DescribeAutoScalingGroupsOutput, _ bool) bool {
-		for _, found := range page.AutoScalingGroups {
-			name := aws.StringValue(found.AutoScalingGroupName)
-			p.Add(nodegroup.Spec{ID: name, Name: name}, &group{provider: p, name: name})
-		}
-		return true
-	})
+	return p.scaling.DescribeAutoScalingGroupsPagesWithContext(
+		ctx,
+		input,
+		func(page *autoscaling.DescribeAutoScalingGroupsOutput, _ bool) bool {
+			for _, found := range page.AutoScalingGroups {
+				name := aws.StringValue(found.AutoScalingGroupName)
+				p.Add(nodegroup.Spec{ID: name, Name: name}, &group{provider: p, name: name})
+			}
+			return true
+		},
+	)
 }
 
 type group struct {
@@ -91,7 +96,10 @@ type group struct {
 }
 
 func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
-	found, err := g.scaling.DescribeAutoScalingGroupsWithContext(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []*string{&g.name}})
+	found, err := g.scaling.DescribeAutoScalingGroupsWithContext(
+		ctx,
+		&autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []*string{&g.name}},
+	)
 	// A group has a status only while it is being deleted.
 	if err != nil || len(found.AutoScalingGroups) == 0 || found.AutoScalingGroups[0].Status != nil {
 		return nodegroup.State{}, err
@@ -100,7 +108,7 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 	g.learnNodeNames(ctx)
 	state := nodegroup.State{
 		Target: int(aws.Int64Value(g.last.DesiredCapacity)),
-		Bounds: caflags.Range{Min: int(aws.Int64Value(g.last.MinSize)), Max: int(aws.Int64Value(g.last.MaxSize))},
+		Bounds: catalog.Range{Min: int(aws.Int64Value(g.last.MinSize)), Max: int(aws.Int64Value(g.last.MaxSize))},
 	}
 	for _, instance := range g.last.Instances {
 		m := nodegroup.Member{Key: aws.StringValue(instance.InstanceId)}
@@ -148,7 +156,11 @@ func (g *group) learnNodeNames(ctx context.Context) {
 }
 
 func (g *group) Template(context.Context) (*corev1.Node, error) {
-	t := nodegroup.Template{Labels: map[string]string{}, Resources: map[string]string{}, Zones: aws.StringValueSlice(g.last.AvailabilityZones)}
+	t := nodegroup.Template{
+		Labels:    map[string]string{},
+		Resources: map[string]string{},
+		Zones:     aws.StringValueSlice(g.last.AvailabilityZones),
+	}
 	for _, tag := range g.last.Tags {
 		path, _ := strings.CutPrefix(aws.StringValue(tag.Key), "k8s.io/cluster-autoscaler/node-template/")
 		kind, key, _ := strings.Cut(path, "/")
@@ -180,9 +192,12 @@ func (g *group) Remove(ctx context.Context, _ int, victims []nodegroup.Member) (
 		return nil, g.Grow(ctx, len(g.last.Instances), 0)
 	}
 	for i, victim := range victims {
-		_, err := g.scaling.TerminateInstanceInAutoScalingGroupWithContext(ctx, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
-			InstanceId: &victim.Key, ShouldDecrementDesiredCapacity: new(true),
-		})
+		_, err := g.scaling.TerminateInstanceInAutoScalingGroupWithContext(
+			ctx,
+			&autoscaling.TerminateInstanceInAutoScalingGroupInput{
+				InstanceId: &victim.Key, ShouldDecrementDesiredCapacity: new(true),
+			},
+		)
 		if err != nil {
 			return victims[:i], err
 		}

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/scale"
 
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/defect"
@@ -102,7 +103,8 @@ func (p *provider) discover(ctx context.Context) error {
 		for i := range list.Items {
 			object := &list.Items[i]
 			g := &group{provider: p, kind: resource, namespace: object.GetNamespace(), name: object.GetName()}
-			if _, managed := p.bounds(object); managed && p.Add(nodegroup.Spec{ID: resource + "/" + g.namespace + "/" + g.name, Name: g.name}, g) {
+			_, managed := p.bounds(object)
+			if managed && p.Add(nodegroup.Spec{ID: resource + "/" + g.namespace + "/" + g.name, Name: g.name}, g) {
 				p.found = append(p.found, g)
 			}
 		}
@@ -113,7 +115,7 @@ func (p *provider) discover(ctx context.Context) error {
 // selects reports whether the discovery flags, if there are any, cover an object.
 func (p *provider) selects(object *unstructured.Unstructured) bool {
 	return len(p.flags.Discovery) == 0 || slices.ContainsFunc(p.flags.Discovery, func(d caflags.Discovery) bool {
-		return d.Selects(object.GetNamespace(), text(object, "spec", "clusterName"), object.GetLabels())
+		return d.Finds(catalog.Discoverable{Namespace: object.GetNamespace(), Tags: object.GetLabels()})
 	})
 }
 

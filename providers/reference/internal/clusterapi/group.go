@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/simrun/simrun/providers/internal/caflags"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/defect"
 	"github.com/simrun/simrun/providers/reference/internal/nodegroup"
@@ -40,13 +40,17 @@ type group struct {
 }
 
 // bounds reads an object's annotations, and reports whether it is a managed group.
-func (p *provider) bounds(object *unstructured.Unstructured) (bounds caflags.Range, managed bool) {
+func (p *provider) bounds(object *unstructured.Unstructured) (bounds catalog.Range, managed bool) {
 	annotations := object.GetAnnotations()
 	least, minErr := strconv.Atoi(annotations[sizeAnnotation+"min-size"])
 	most, maxErr := strconv.Atoi(annotations[sizeAnnotation+"max-size"])
-	ofDeployment := slices.ContainsFunc(object.GetOwnerReferences(), func(o metav1.OwnerReference) bool { return o.Kind == "MachineDeployment" })
-	return caflags.Range{Min: least, Max: most},
-		minErr == nil && maxErr == nil && least >= 0 && !ofDeployment && object.GetDeletionTimestamp() == nil && p.selects(object)
+	ofDeployment := slices.ContainsFunc(
+		object.GetOwnerReferences(),
+		func(o metav1.OwnerReference) bool { return o.Kind == "MachineDeployment" },
+	)
+	return catalog.Range{Min: least, Max: most},
+		minErr == nil && maxErr == nil && least >= 0 && !ofDeployment && object.GetDeletionTimestamp() == nil &&
+			p.selects(object)
 }
 
 func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
@@ -60,7 +64,8 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 		return nodegroup.State{}, err
 	}
 	if g.defects.Has(defect.PollsScale) {
-		if _, err := g.scales.Scales(g.namespace).Get(ctx, g.version.WithResource(g.kind).GroupResource(), g.name, metav1.GetOptions{}); err != nil {
+		if _, err := g.scales.Scales(g.namespace).
+			Get(ctx, g.version.WithResource(g.kind).GroupResource(), g.name, metav1.GetOptions{}); err != nil {
 			return nodegroup.State{}, err
 		}
 	}
@@ -108,7 +113,9 @@ func (g *group) listMachines(ctx context.Context) error {
 	if g.kind == machinePools {
 		selector = map[string]string{"cluster.x-k8s.io/pool-name": g.name}
 	}
-	list, err := g.resource(machines).Namespace(g.namespace).List(ctx, metav1.ListOptions{LabelSelector: labels.FormatLabels(selector)})
+	list, err := g.resource(machines).
+		Namespace(g.namespace).
+		List(ctx, metav1.ListOptions{LabelSelector: labels.FormatLabels(selector)})
 	if err != nil {
 		return err
 	}
@@ -134,7 +141,8 @@ func (g *group) machineMembers() []nodegroup.Member {
 		case text(machine, "status", "phase") == "Provisioning":
 			// Its failure, if it shows one, may pass.
 			m.State = loop.Creating
-		case text(machine, "status", "failureMessage") != "", text(machine, "status", "deprecated", "v1beta1", "failureMessage") != "":
+		case text(machine, "status", "failureMessage") != "",
+			text(machine, "status", "deprecated", "v1beta1", "failureMessage") != "":
 			m.State = loop.Failed
 		default:
 			m.State = loop.Creating
@@ -203,10 +211,11 @@ func (g *group) Grow(ctx context.Context, target, delta int) error {
 
 // scaleTo fails if the group has changed since version, unless that is empty.
 func (g *group) scaleTo(ctx context.Context, replicas int, version string) error {
-	_, err := g.scales.Scales(g.namespace).Update(ctx, g.version.WithResource(g.kind).GroupResource(), &autoscalingv1.Scale{
-		ObjectMeta: metav1.ObjectMeta{Namespace: g.namespace, Name: g.name, ResourceVersion: version},
-		Spec:       autoscalingv1.ScaleSpec{Replicas: int32(replicas)},
-	}, metav1.UpdateOptions{})
+	_, err := g.scales.Scales(g.namespace).
+		Update(ctx, g.version.WithResource(g.kind).GroupResource(), &autoscalingv1.Scale{
+			ObjectMeta: metav1.ObjectMeta{Namespace: g.namespace, Name: g.name, ResourceVersion: version},
+			Spec:       autoscalingv1.ScaleSpec{Replicas: int32(replicas)},
+		}, metav1.UpdateOptions{})
 	return err
 }
 

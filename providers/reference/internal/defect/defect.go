@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/simrun/simrun/internal/catalogue"
-	"github.com/simrun/simrun/internal/contract"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -43,7 +43,8 @@ var All = []scenarios.Defect{
 		Source:  "https://github.com/kubernetes/autoscaler/pull/10197",
 	},
 	{
-		Name: BatchRedundantResize, Cloud: scenarios.ClusterAPI,
+		Name:    BatchRedundantResize,
+		Cloud:   scenarios.ClusterAPI,
 		Summary: "Shrinks a pool without Machines once per node, forgets them, and fails if one more write of the same size does.",
 		Source:  "https://github.com/kubernetes/autoscaler/pull/10197",
 	},
@@ -78,7 +79,8 @@ var All = []scenarios.Defect{
 		Source:  "https://github.com/kubernetes/autoscaler/pull/6376",
 	},
 	{
-		Name: SingleZone, Cloud: scenarios.GCE,
+		Name:    SingleZone,
+		Cloud:   scenarios.GCE,
 		Summary: "Looks for instance groups in its own zone only.",
 		Source:  "https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.27.5/cluster-autoscaler/cloudprovider/gce/gce_manager.go",
 	},
@@ -115,11 +117,11 @@ type Set []string
 // Has reports whether a defect is switched on.
 func (s Set) Has(name string) bool { return slices.Contains(s, name) }
 
-// Check returns a *contract.Misconfigured if the set names a defect that there is not.
+// Check returns a *autoscaler.Misconfigured if the set names a defect that there is not.
 func (s Set) Check() error {
 	for i, name := range s {
 		if !slices.ContainsFunc(All, func(d scenarios.Defect) bool { return d.Name == name }) {
-			return &contract.Misconfigured{Problems: []catalogue.Problem{{
+			return &autoscaler.Misconfigured{Problems: []catalog.Problem{{
 				Path:    fmt.Sprintf("autoscaler.defects[%d]", i),
 				Message: fmt.Sprintf("the reference has no defect %q: see simrun list defects", name),
 			}}}

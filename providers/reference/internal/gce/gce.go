@@ -7,11 +7,13 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"strings"
 
 	"google.golang.org/api/compute/v1"
 	"google.golang.org/api/option"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/catalog"
+	fakegce "github.com/simrun/simrun/providers/fake/gce"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/defect"
@@ -36,7 +38,9 @@ func New(ctx context.Context, flags *caflags.Flags, client *http.Client, defects
 		option.WithEndpoint("https://compute.googleapis.com/compute/v1/"),
 		option.WithHTTPClient(&http.Client{Transport: p.metadata, Timeout: client.Timeout}))
 	for _, spec := range flags.Nodes {
-		p.add(spec.Project, spec.Zone, spec.Name, spec.Range)
+		_, place, _ := strings.Cut(spec.ID, "/zones/")
+		zone, _, _ := strings.Cut(place, "/")
+		p.add(zone, spec.Name, spec.Range)
 	}
 	if len(flags.Discovery) > 0 {
 		p.Discover = p.discover
@@ -44,8 +48,11 @@ func New(ctx context.Context, flags *caflags.Flags, client *http.Client, defects
 	return p, err
 }
 
-func (p *provider) add(project, zone, name string, bounds caflags.Range) {
-	p.Add(nodegroup.Spec{ID: zone + "/" + name, Name: name, Bounds: &bounds}, &group{api: p.compute, defects: p.defects, project: project, zone: zone, name: name})
+func (p *provider) add(zone, name string, bounds catalog.Range) {
+	p.Add(
+		nodegroup.Spec{ID: zone + "/" + name, Name: name, Bounds: &bounds},
+		&group{api: p.compute, defects: p.defects, project: fakegce.Project, zone: zone, name: name},
+	)
 }
 
 // discover goes on past a zone that fails, so that the others still scale.
@@ -55,10 +62,12 @@ func (p *provider) discover(ctx context.Context) error {
 		errs = append(errs, p.findZones(ctx))
 	}
 	for _, zone := range p.zones {
-		errs = append(errs, p.compute.InstanceGroupManagers.List(site.GCEProject, zone).Pages(ctx, func(page *compute.InstanceGroupManagerList) error {
+		listing := p.compute.InstanceGroupManagers.List(fakegce.Project, zone)
+		errs = append(errs, listing.Pages(ctx, func(page *compute.InstanceGroupManagerList) error {
 			for _, found := range page.Items {
-				if i := slices.IndexFunc(p.flags.Discovery, func(d caflags.Discovery) bool { return d.Names.MatchString(found.Name) }); i >= 0 {
-					p.add(site.GCEProject, zone, found.Name, p.flags.Discovery[i].Range)
+				wanted := func(d caflags.Discovery) bool { return d.Name.MatchString(found.Name) }
+				if i := slices.IndexFunc(p.flags.Discovery, wanted); i >= 0 {
+					p.add(zone, found.Name, *p.flags.Discovery[i].Bounds)
 				}
 			}
 			return nil
@@ -75,7 +84,7 @@ func (p *provider) findZones(ctx context.Context) error {
 		}
 		return err
 	}
-	region, err := p.compute.Regions.Get(site.GCEProject, site.GCERegion).Context(ctx).Do()
+	region, err := p.compute.Regions.Get(fakegce.Project, fakegce.Region).Context(ctx).Do()
 	if err != nil {
 		return err
 	}

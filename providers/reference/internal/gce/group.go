@@ -19,8 +19,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/site"
-	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/defect"
 	"github.com/simrun/simrun/providers/reference/internal/nodegroup"
@@ -44,7 +44,7 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 		return nodegroup.State{}, err
 	}
 	g.last = found
-	state := nodegroup.State{Target: int(found.TargetSize), Bounds: caflags.Range{Max: math.MaxInt}}
+	state := nodegroup.State{Target: int(found.TargetSize), Bounds: catalog.Range{Max: math.MaxInt}}
 	err = g.api.InstanceGroupManagers.ListManagedInstances(g.project, g.zone, g.name).Pages(ctx,
 		func(page *compute.InstanceGroupManagersListManagedInstancesResponse) error {
 			for _, instance := range page.ManagedInstances {
@@ -98,7 +98,13 @@ func (g *group) Template(ctx context.Context) (*corev1.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	cpu, memory := resource.NewQuantity(machine.GuestCpus, resource.DecimalSI), resource.NewQuantity(usableMemory(machine.MemoryMb<<20), resource.BinarySI)
+	cpu, memory := resource.NewQuantity(
+		machine.GuestCpus,
+		resource.DecimalSI,
+	), resource.NewQuantity(
+		usableMemory(machine.MemoryMb<<20),
+		resource.BinarySI,
+	)
 	reserved := nodegroup.Pairs(vars["kube_reserved"])
 	for name, total := range map[string]*resource.Quantity{"cpu": cpu, "memory": memory} {
 		amount, err := resource.ParseQuantity(cmp.Or(reserved[name], "0"))
@@ -108,8 +114,13 @@ func (g *group) Template(ctx context.Context) (*corev1.Node, error) {
 		total.Sub(amount)
 	}
 	return nodegroup.Template{
-		CPU: cpu.String(), Memory: memory.String(), Resources: nodegroup.Pairs(vars["extended_resources"]),
-		Labels: nodegroup.Pairs(vars["node_labels"]), Taints: nodegroup.List(vars["node_taints"]), Zones: []string{g.zone}, Rough: true,
+		CPU:       cpu.String(),
+		Memory:    memory.String(),
+		Resources: nodegroup.Pairs(vars["extended_resources"]),
+		Labels:    nodegroup.Pairs(vars["node_labels"]),
+		Taints:    nodegroup.List(vars["node_taints"]),
+		Zones:     []string{g.zone},
+		Rough:     true,
 	}.Node()
 }
 
@@ -156,7 +167,8 @@ func (g *group) Remove(ctx context.Context, _ int, victims []nodegroup.Member) (
 
 func (g *group) wait(ctx context.Context, operation *compute.Operation) (err error) {
 	for operation.Status != "DONE" {
-		if operation, err = g.api.ZoneOperations.Wait(g.project, g.zone, operation.Name).Context(ctx).Do(); err != nil {
+		operation, err = g.api.ZoneOperations.Wait(g.project, g.zone, operation.Name).Context(ctx).Do()
+		if err != nil {
 			return err
 		}
 	}

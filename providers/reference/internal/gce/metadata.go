@@ -20,7 +20,12 @@ type metadata struct {
 }
 
 func (m *metadata) get(ctx context.Context, path string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+site.GCEMetadataHost+"/computeMetadata/v1/"+path, nil)
+	request, err := http.NewRequestWithContext(
+		ctx,
+		http.MethodGet,
+		"http://"+site.MetadataHost+"/computeMetadata/v1/"+path,
+		nil,
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -18,8 +18,8 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/orchestration/v1/stacks"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/site"
-	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/defect"
 	"github.com/simrun/simrun/providers/reference/internal/nodegroup"
@@ -55,7 +55,7 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 		return nodegroup.State{}, err
 	}
 	g.last = found
-	state := nodegroup.State{Target: found.NodeCount, Bounds: caflags.Range{Min: found.MinNodeCount, Max: math.MaxInt}}
+	state := nodegroup.State{Target: found.NodeCount, Bounds: catalog.Range{Min: found.MinNodeCount, Max: math.MaxInt}}
 	if found.MaxNodeCount != nil {
 		state.Bounds.Max = *found.MaxNodeCount
 	}
@@ -144,7 +144,12 @@ func (g *group) Template(ctx context.Context) (*corev1.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nodegroup.Template{CPU: strconv.Itoa(flavor.VCPUs), Memory: strconv.Itoa(flavor.RAM) + "Mi", Labels: g.last.Labels, Partial: true}.Node()
+	return nodegroup.Template{
+		CPU:     strconv.Itoa(flavor.VCPUs),
+		Memory:  strconv.Itoa(flavor.RAM) + "Mi",
+		Labels:  g.last.Labels,
+		Partial: true,
+	}.Node()
 }
 
 func (g *group) Grow(ctx context.Context, target, delta int) error {

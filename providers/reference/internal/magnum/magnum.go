@@ -12,6 +12,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/containerinfra/v1/nodegroups"
 
 	"github.com/simrun/simrun/internal/site"
+	fakemagnum "github.com/simrun/simrun/providers/fake/magnum"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/defect"
@@ -44,10 +45,10 @@ func (p *provider) login(ctx context.Context) error {
 		return nil
 	}
 	auth := gophercloud.AuthOptions{
-		IdentityEndpoint: "http://" + site.OpenStackHost + site.OpenStackAuthPath,
-		UserID:           site.OpenStackUserID,
-		Password:         site.OpenStackPassword,
-		Scope:            &gophercloud.AuthScope{TrustID: site.OpenStackTrustID},
+		IdentityEndpoint: fakemagnum.AuthURL,
+		UserID:           fakemagnum.UserID,
+		Password:         fakemagnum.Password,
+		Scope:            &gophercloud.AuthScope{TrustID: fakemagnum.TrustID},
 		AllowReauth:      true,
 	}
 	session, err := openstack.NewClient(auth.IdentityEndpoint)
@@ -58,7 +59,7 @@ func (p *provider) login(ctx context.Context) error {
 	if err := openstack.AuthenticateV3(ctx, session, &auth, gophercloud.EndpointOpts{}); err != nil {
 		return err
 	}
-	region := gophercloud.EndpointOpts{Region: site.OpenStackRegion}
+	region := gophercloud.EndpointOpts{Region: fakemagnum.Region}
 	magnum, magnumErr := openstack.NewContainerInfraV1(session, region)
 	heat, heatErr := openstack.NewOrchestrationV1(session, region)
 	nova, novaErr := openstack.NewComputeV2(session, region)
@@ -81,7 +82,7 @@ func (p *provider) discover(ctx context.Context) error {
 	}
 	found, err := nodegroups.ExtractNodeGroups(pages)
 	for _, g := range found {
-		wanted := func(d caflags.Discovery) bool { return slices.Contains(d.Roles, g.Role) }
+		wanted := func(d caflags.Discovery) bool { return slices.Contains(d.Tags["role"], g.Role) }
 		if g.Role != "master" && slices.ContainsFunc(p.flags.Discovery, wanted) {
 			p.Add(nodegroup.Spec{ID: g.Name, Name: g.Name}, &group{provider: p, name: g.Name, discovered: true})
 		}

@@ -12,7 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/simrun/simrun/providers/internal/caflags"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/providers/internal/loop"
 )
 
@@ -29,7 +29,7 @@ type Cloud interface {
 // State is a group as its cloud shows it.
 type State struct {
 	Target int
-	Bounds caflags.Range
+	Bounds catalog.Range
 	// Members are oldest first, where the cloud tells.
 	Members []Member
 	// Ready is how many Ready Nodes the cloud counts, where it cannot be told which server to remove.
@@ -52,7 +52,7 @@ type Member struct {
 type Spec struct {
 	ID, Name string
 	// Bounds, if set, narrow the cloud's own.
-	Bounds *caflags.Range
+	Bounds *catalog.Range
 }
 
 const (
@@ -131,7 +131,8 @@ func (g *Group) read(ctx context.Context) error {
 	if err == nil && state.Target != g.wrote && time.Since(g.wroteAt) < trustWrites {
 		err = fmt.Errorf("the cloud does not show the target of %d yet", g.wrote)
 	}
-	if g.unread = err; err != nil {
+	g.unread = err
+	if err != nil {
 		return err
 	}
 	g.shrinking = state.Shrinking()
@@ -142,7 +143,7 @@ func (g *Group) read(ctx context.Context) error {
 		}
 	}
 	if b := g.spec.Bounds; b != nil {
-		state.Bounds = caflags.Range{Min: max(state.Bounds.Min, b.Min), Max: min(state.Bounds.Max, b.Max)}
+		state.Bounds = catalog.Range{Min: max(state.Bounds.Min, b.Min), Max: min(state.Bounds.Max, b.Max)}
 	}
 	g.state, g.wroteAt = state, time.Time{}
 	return nil

@@ -50,7 +50,9 @@ func (t Template) Node() (*corev1.Node, error) {
 		return nil, fmt.Errorf("memory %q: %w", t.Memory, err)
 	}
 	node.Status.Allocatable = corev1.ResourceList{
-		corev1.ResourceCPU: cpu, corev1.ResourceMemory: memory, corev1.ResourcePods: *resource.NewQuantity(site.MaxPods, resource.DecimalSI),
+		corev1.ResourceCPU:    cpu,
+		corev1.ResourceMemory: memory,
+		corev1.ResourcePods:   *resource.NewQuantity(site.MaxPods, resource.DecimalSI),
 	}
 	for name, amount := range t.Resources {
 		if node.Status.Allocatable[corev1.ResourceName(name)], err = resource.ParseQuantity(amount); err != nil {

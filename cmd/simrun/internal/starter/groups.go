@@ -1,0 +1,207 @@
+package starter
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// The annotations by which Cluster API says whose a Node is.
+const (
+	ownerKind = "cluster.x-k8s.io/owner-kind"
+	ownerName = "cluster.x-k8s.io/owner-name"
+)
+
+const deploymentLabel = "cluster.x-k8s.io/deployment-name"
+
+var (
+	groupLabels = []string{
+		"eks.amazonaws.com/nodegroup",
+		"alpha.eksctl.io/nodegroup-name",
+		"kops.k8s.io/instancegroup",
+		"cloud.google.com/gke-nodepool",
+		"magnum.openstack.org/nodegroup",
+		deploymentLabel,
+		"kubernetes.azure.com/agentpool",
+	}
+	spotLabels = map[string]string{
+		"eks.amazonaws.com/capacityType":   "SPOT",
+		"karpenter.sh/capacity-type":       "spot",
+		"node-lifecycle":                   "spot",
+		"lifecycle":                        "Ec2Spot",
+		"cloud.google.com/gke-spot":        "true",
+		"cloud.google.com/gke-preemptible": "true",
+		"cluster.x-k8s.io/interruptible":   "",
+	}
+	// platformKey matches the labels that Kubernetes and the clouds put on every node.
+	platformKey = regexp.MustCompile(
+		`^([^/]*\.)?(kubernetes\.io|k8s\.io|x-k8s\.io|amazonaws\.com|aws\.com|k8s\.aws|eksctl\.io|google\.com|gke\.io|openstack\.org|azure\.com|karpenter\.sh)/`,
+	)
+	// passingTaint matches the taints that tell a node's state, not its group.
+	passingTaint = regexp.MustCompile(
+		`^(node\.kubernetes\.io/|node\.cloudprovider\.kubernetes\.io/|atlassian\.com/escalator)|ClusterAutoscaler$`,
+	)
+	setSuffix = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2-9]{5,}$`)
+)
+
+// group is a scenario's group in the making.
+type group struct {
+	scenarios.Group
+	// origin is what the cluster calls it. On a cloud with zonal groups, several can share one.
+	origin string
+	nodes  []*corev1.Node
+	// bounded is set once a real minimum and maximum are known.
+	bounded bool
+}
+
+// identify names a node's group, and says whether the autoscaler may be in charge of it.
+func (im *importer) identify(n *corev1.Node) (name string, managed bool) {
+	if _, ok := n.Labels["node-role.kubernetes.io/control-plane"]; ok ||
+		n.Labels["magnum.openstack.org/role"] == "master" {
+		return "control-plane", false
+	}
+	if im.escalator != nil {
+		for _, g := range im.escalator.NodeGroups {
+			if value, ok := n.Labels[g.LabelKey]; ok && value == g.LabelValue {
+				return g.Name, true
+			}
+		}
+	}
+	for _, key := range slices.Concat(im.GroupLabels, groupLabels) {
+		if name := n.Labels[key]; name != "" {
+			return name, im.escalator == nil
+		}
+	}
+	if owner := n.Annotations[ownerName]; owner != "" {
+		return im.deploymentOf(owner, n.Annotations[ownerKind]), true
+	}
+	name = cmp.Or(n.Labels["karpenter.sh/nodepool"], "other-"+n.Labels[site.InstanceTypeLabel])
+	im.notes.add(
+		"nodes with no known group label form unmanaged groups, unless --group-label names yours",
+		strings.TrimSuffix(name, "-"),
+	)
+	return name, false
+}
+
+// deploymentOf returns the MachineDeployment that owns a MachineSet. Without the set's own object,
+// a generated suffix tells.
+func (im *importer) deploymentOf(owner, kind string) string {
+	if kind != scenarios.MachineSet {
+		return owner
+	}
+	for _, s := range im.scalables {
+		if s.Kind == kind && s.Metadata.Name == owner {
+			return cmp.Or(s.Metadata.Labels[deploymentLabel], owner)
+		}
+	}
+	return setSuffix.ReplaceAllString(owner, "")
+}
+
+func realZone(n *corev1.Node) string {
+	return cmp.Or(n.Labels[corev1.LabelTopologyZone], n.Labels[corev1.LabelFailureDomainBetaZone])
+}
+
+// zone returns the scenario's name for a real zone. The fakes have one region, so its letter is enough.
+func (im *importer) zone(zone string) string {
+	if last := zone[max(len(zone)-1, 0):]; im.cloud.ZonePrefix != "" && last >= "a" {
+		return last
+	}
+	return cmp.Or(zone, "a")
+}
+
+func (im *importer) findGroups() {
+	byKey, zonesOf := map[string]*group{}, map[string]int{}
+	for _, name := range sortedKeys(im.nodes) {
+		n := im.nodes[name]
+		origin, managed := im.identify(n)
+		key := origin
+		if !im.cloud.MultiZone {
+			key += "\x00" + im.zone(realZone(n))
+		}
+		if byKey[key] == nil {
+			byKey[key] = newGroup(origin, managed)
+			zonesOf[origin]++
+		}
+		byKey[key].nodes, im.groupOf[name] = append(byKey[key].nodes, n), byKey[key]
+	}
+	for _, key := range sortedKeys(byKey) {
+		g := byKey[key]
+		if zonesOf[g.origin] == 1 {
+			key = g.origin
+		}
+		g.Name = im.groupNames.take(key)
+		im.describe(g)
+		im.groups = append(im.groups, g)
+	}
+}
+
+func newGroup(origin string, managed bool) *group {
+	g := scenariofile.DefaultGroup("", 0)
+	g.Managed, g.Labels, g.Resources = managed, map[string]string{}, map[string]int{}
+	return &group{Group: g, origin: origin}
+}
+
+// describe gives a group what all of its nodes have, and the size of the largest.
+func (im *importer) describe(g *group) {
+	first := g.nodes[0]
+	g.Size, g.Zones, g.CPU, g.Memory = len(g.nodes), nil, 1, 1<<20
+	shared, taints := maps.Clone(first.Labels), slices.Clone(first.Spec.Taints)
+	for _, n := range g.nodes {
+		g.Zones = append(g.Zones, im.zone(realZone(n)))
+		g.CPU = max(g.CPU, scenarios.MilliCPU(n.Status.Allocatable.Cpu().MilliValue()))
+		g.Memory = max(g.Memory, scenarios.Bytes(n.Status.Allocatable.Memory().Value()))
+		for name, amount := range n.Status.Allocatable {
+			if slices.Contains(im.resources, name) || name == corev1.ResourcePods || strings.HasSuffix(string(name), "/gpu") {
+				g.Resources[string(name)] = max(g.Resources[string(name)], int(amount.Value()))
+			}
+		}
+		maps.DeleteFunc(shared, func(key, value string) bool { have, ok := n.Labels[key]; return !ok || have != value })
+		taints = slices.DeleteFunc(taints, func(t corev1.Taint) bool {
+			return passingTaint.MatchString(t.Key) ||
+				!slices.ContainsFunc(n.Spec.Taints, func(other corev1.Taint) bool { return t.MatchTaint(&other) })
+		})
+	}
+	// Whole mebibytes read better than a kubelet's kibibytes.
+	g.Memory = (g.Memory + 1<<20 - 1) >> 20 << 20
+	maps.DeleteFunc(
+		g.Resources,
+		func(name string, amount int) bool { return amount == 0 || name == "pods" && amount == site.MaxPods },
+	)
+	slices.Sort(g.Zones)
+	g.Zones, g.InstanceType = slices.Compact(g.Zones), shared[site.InstanceTypeLabel]
+	if slices.ContainsFunc(g.nodes, func(n *corev1.Node) bool {
+		return n.Status.Allocatable.Cpu().MilliValue() < int64(g.CPU)*9/10 ||
+			n.Status.Allocatable.Memory().Value() < int64(g.Memory)/10*9
+	}) {
+		im.notes.add("groups with nodes of several sizes get the largest for all", g.Name)
+	}
+	for _, t := range taints {
+		g.Taints = append(g.Taints, scenarios.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)})
+	}
+	im.label(g, shared)
+	if first.Annotations[ownerKind] == scenarios.MachinePool && slices.Contains(im.cloud.Kinds, scenarios.MachinePool) {
+		g.Kind = scenarios.MachinePool
+	}
+}
+
+// label keeps the users' own labels, and of the platform's those that something selects by.
+func (im *importer) label(g *group, shared map[string]string) {
+	for key, value := range shared {
+		spot, tellsSpot := spotLabels[key]
+		g.Spot = g.Spot || tellsSpot && value == spot && im.cloud.SpotKey != ""
+		switch {
+		case key == site.ZoneLabel || im.cloud.MakesUp(key):
+		case key == corev1.LabelOSStable && value == "linux", key == corev1.LabelArchStable && value == "amd64":
+		case key == corev1.LabelOSStable, key == corev1.LabelArchStable, im.selected[key], !platformKey.MatchString(key):
+			g.Labels[key] = value
+		}
+	}
+}

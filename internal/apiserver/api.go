@@ -1,0 +1,96 @@
+// Package apiserver is an in-memory Kubernetes API server. It mirrors the world's nodes, pods, their owners
+// and their disruption budgets, and turns clients' writes back into changes of the world.
+package apiserver
+
+import (
+	"strings"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/gateway"
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
+)
+
+var (
+	watchHistory = catalog.Switch{
+		Name: "kube.watchHistory", Default: "5m",
+		Doc: "How long changes are kept for a watch or a paged list to resume from. An older version gets 410 Gone.",
+	}
+	watchList = catalog.Switch{
+		Name: "kube.watchList", Default: "true",
+		Doc: "Whether a watch can stream the first listing. If not, the request is refused and clients list instead.",
+	}
+)
+
+// Switches lists the API server's switches.
+func Switches() []catalog.Switch { return []catalog.Switch{watchHistory, watchList} }
+
+// Ops lists the operations on discovery and on the built-in resources.
+func Ops() []catalog.Op {
+	ops := []catalog.Op{discoveryOp, versionOp}
+	for _, t := range New(world.New(&scenarios.Scenario{}, site.Naming{})).tables {
+		ops = append(ops, t.Ops()...)
+	}
+	return ops
+}
+
+// API is the server, at site.KubernetesHost.
+type API struct {
+	world  *world.World
+	tables []*table
+	// byPath finds a table by its API version and name, as in apps/v1/daemonsets.
+	byPath map[string]*table
+	// version is the one counter behind every resource version.
+	version uint64
+
+	nodes     *nodeMirror
+	pods      *podMirror
+	workloads *workloadMirror
+}
+
+// New returns a server that follows w, which must have no group yet.
+func New(w *world.World) *API {
+	a := &API{world: w, byPath: map[string]*table{}, version: 1}
+	a.nodes = newNodeMirror(a)
+	a.workloads = newWorkloadMirror(a)
+	a.pods = newPodMirror(a)
+	a.addHousekeeping()
+	a.addUnmodelled()
+	w.Observe(a.observe)
+	return a
+}
+
+func (a *API) observe(c *world.Change) {
+	switch c.Kind {
+	case world.NodeRegistered, world.NodeChanged, world.NodeRemoved:
+		a.nodes.sync(c.Node)
+	case world.WorkloadScaled:
+		a.workloads.sync(c.Workload)
+	case world.PodCreated,
+		world.PodUnschedulable,
+		world.PodBound,
+		world.PodChanged,
+		world.PodTerminating,
+		world.PodRemoved:
+		a.pods.sync(c.Pod)
+		a.workloads.syncBudget(c.Workload)
+	}
+}
+
+// Serves implements gateway.Service.
+func (a *API) Serves(r *driver.Request) bool { return r.URL.Hostname() == site.KubernetesHost }
+
+// Parse implements gateway.Service.
+func (a *API) Parse(r *driver.Request) (*gateway.Call, error) {
+	path := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
+	if call := a.parseDiscovery(r, path); call != nil {
+		return call, nil
+	}
+	q, err := a.route(r, path)
+	if err != nil {
+		return nil, err
+	}
+	return q.call()
+}

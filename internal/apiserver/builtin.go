@@ -1,0 +1,130 @@
+package apiserver
+
+import (
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/simrun/simrun/internal/world"
+)
+
+const (
+	eventsName = "events"
+	// eventLifetime is how long an event outlasts its last write.
+	eventLifetime = time.Hour
+	// founded is when the objects that a cluster starts with were made.
+	founded = -24 * time.Hour
+
+	namespaced    = true
+	clusterScoped = false
+)
+
+// addHousekeeping adds the resources that clients keep for themselves, which mean nothing to the world.
+func (a *API) addHousekeeping() {
+	writes := []string{Create, Update, Patch, Delete}
+	configMaps := Register(a, Resource{
+		Version:       "v1",
+		Name:          "configmaps",
+		Kind:          "ConfigMap",
+		Namespaced:    true,
+		Writes:        writes,
+		incidental:    true,
+		unconditional: true,
+	}, Rules[*corev1.ConfigMap]{})
+	for _, o := range a.world.Scenario.Objects {
+		meta := o.Metadata
+		configMaps.Put(&corev1.ConfigMap{Data: o.Data, ObjectMeta: metav1.ObjectMeta{
+			Name: meta.Name, Namespace: meta.Namespace, Labels: meta.Labels, Annotations: meta.Annotations,
+			UID: types.UID(a.world.UUID("configmap/" + meta.Namespace + "/" + meta.Name)), CreationTimestamp: Time(founded),
+		}})
+	}
+	Register(a, Resource{
+		Group:      coordinationv1.GroupName,
+		Version:    "v1",
+		Name:       "leases",
+		Kind:       "Lease",
+		Namespaced: true,
+		Writes:     writes,
+		incidental: true,
+		upsert:     true,
+	}, Rules[*coordinationv1.Lease]{})
+
+	var events Store[*corev1.Event]
+	events = Register(a, Resource{
+		Version:       "v1",
+		Name:          eventsName,
+		Kind:          "Event",
+		Namespaced:    true,
+		Writes:        writes,
+		incidental:    true,
+		unconditional: true,
+		upsert:        true,
+	}, Rules[*corev1.Event]{
+		Written: func(_, e *corev1.Event) {
+			a.after(eventLifetime, new(*world.Timer), func() {
+				if events.Get(e.Namespace, e.Name) == e {
+					events.Remove(e.Namespace, e.Name)
+				}
+			})
+		},
+		Fields: map[string]func(*corev1.Event) string{
+			"involvedObject.kind":      func(e *corev1.Event) string { return e.InvolvedObject.Kind },
+			"involvedObject.name":      func(e *corev1.Event) string { return e.InvolvedObject.Name },
+			"involvedObject.namespace": func(e *corev1.Event) string { return e.InvolvedObject.Namespace },
+			"involvedObject.uid":       func(e *corev1.Event) string { return string(e.InvolvedObject.UID) },
+			"reason":                   func(e *corev1.Event) string { return e.Reason },
+			"type":                     func(e *corev1.Event) string { return e.Type },
+		},
+	})
+}
+
+// addUnmodelled adds the resources that a scheduler's plugins watch. All but namespaces are empty.
+func (a *API) addUnmodelled() {
+	namespaces := readOnly[corev1.Namespace](a, "", "namespaces", "Namespace", clusterScoped)
+	for _, name := range []string{metav1.NamespaceDefault, corev1.NamespaceNodeLease, metav1.NamespacePublic, metav1.NamespaceSystem} {
+		namespaces.Put(&corev1.Namespace{
+			ObjectMeta: metav1.ObjectMeta{
+				Name: name, UID: types.UID(a.world.UUID("namespace/" + name)), CreationTimestamp: Time(founded),
+				Labels: map[string]string{corev1.LabelMetadataName: name},
+			},
+			Spec:   corev1.NamespaceSpec{Finalizers: []corev1.FinalizerName{corev1.FinalizerKubernetes}},
+			Status: corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
+		})
+	}
+	readOnly[corev1.PersistentVolumeClaim](a, "", "persistentvolumeclaims", "PersistentVolumeClaim", namespaced)
+	readOnly[corev1.PersistentVolume](a, "", "persistentvolumes", "PersistentVolume", clusterScoped)
+	readOnly[corev1.ReplicationController](a, "", "replicationcontrollers", "ReplicationController", namespaced)
+	readOnly[corev1.Service](a, "", "services", "Service", namespaced)
+	readOnly[appsv1.Deployment](a, appsv1.GroupName, "deployments", "Deployment", namespaced)
+	readOnly[appsv1.StatefulSet](a, appsv1.GroupName, "statefulsets", "StatefulSet", namespaced)
+	readOnly[resourcev1.DeviceClass](a, resourcev1.GroupName, "deviceclasses", "DeviceClass", clusterScoped)
+	readOnly[resourcev1.ResourceClaim](a, resourcev1.GroupName, "resourceclaims", "ResourceClaim", namespaced)
+	readOnly[resourcev1.ResourceSlice](a, resourcev1.GroupName, "resourceslices", "ResourceSlice", clusterScoped)
+	readOnly[schedulingv1.PriorityClass](a, schedulingv1.GroupName, "priorityclasses", "PriorityClass", clusterScoped)
+	readOnly[storagev1.CSIDriver](a, storagev1.GroupName, "csidrivers", "CSIDriver", clusterScoped)
+	readOnly[storagev1.CSINode](a, storagev1.GroupName, "csinodes", "CSINode", clusterScoped)
+	readOnly[storagev1.CSIStorageCapacity](
+		a,
+		storagev1.GroupName,
+		"csistoragecapacities",
+		"CSIStorageCapacity",
+		namespaced,
+	)
+	readOnly[storagev1.StorageClass](a, storagev1.GroupName, "storageclasses", "StorageClass", clusterScoped)
+	readOnly[storagev1.VolumeAttachment](a, storagev1.GroupName, "volumeattachments", "VolumeAttachment", clusterScoped)
+}
+
+func readOnly[T any, P pointer[T]](a *API, group, name, kind string, inNamespace bool) Store[P] {
+	return Register[T](
+		a,
+		Resource{Group: group, Version: "v1", Name: name, Kind: kind, Namespaced: inNamespace},
+		Rules[P]{},
+	)
+}

@@ -1,0 +1,251 @@
+package apiserver
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/simrun/simrun/internal/world"
+)
+
+// podMirror keeps a Pod object for each of the world's pods.
+type podMirror struct {
+	api    *API
+	table  *table
+	byName map[types.NamespacedName]*podRecord
+}
+
+// podRecord is a pod, and what its object shows that the world does not keep.
+type podRecord struct {
+	pod                 *world.Pod
+	labels, annotations map[string]string
+	finalizers          []string
+	// scheduled and readied are when those conditions last changed.
+	scheduled, readied time.Duration
+	bound, ready       bool
+	// disrupted is when an eviction was granted, and shortened the grace that a second deletion left.
+	disrupted *time.Duration
+	shortened time.Duration
+	// forced is set by a deletion with no grace, which leaves the kubelet no time to report.
+	forced bool
+	// last is set once the pod is removed.
+	last *revision
+}
+
+func newPodMirror(a *API) *podMirror {
+	m := &podMirror{api: a, byName: map[types.NamespacedName]*podRecord{}}
+	m.table = Register(a, Resource{
+		Version:       "v1",
+		Name:          "pods",
+		Kind:          "Pod",
+		Namespaced:    true,
+		Writes:        []string{Create, Update, Patch, Delete},
+		evictable:     true,
+		unconditional: true,
+	}, Rules[*corev1.Pod]{
+		Subject: m.subject,
+		Admit: func(old, proposed *corev1.Pod) field.ErrorList {
+			proposed.Status = old.Status
+			return nil
+		},
+		Unmodelled: unmodelledPodWrite,
+		Written: func(_, p *corev1.Pod) {
+			r := m.byName[nameOf(p)]
+			r.labels, r.annotations, r.finalizers = p.Labels, p.Annotations, p.Finalizers
+		},
+		Removed: func(p *corev1.Pod) { delete(m.byName, nameOf(p)) },
+		Fields: map[string]func(*corev1.Pod) string{
+			"spec.hostNetwork":         func(p *corev1.Pod) string { return strconv.FormatBool(p.Spec.HostNetwork) },
+			"spec.nodeName":            func(p *corev1.Pod) string { return p.Spec.NodeName },
+			"spec.restartPolicy":       func(p *corev1.Pod) string { return string(p.Spec.RestartPolicy) },
+			"spec.schedulerName":       func(p *corev1.Pod) string { return p.Spec.SchedulerName },
+			"spec.serviceAccountName":  func(p *corev1.Pod) string { return p.Spec.ServiceAccountName },
+			"status.nominatedNodeName": func(p *corev1.Pod) string { return p.Status.NominatedNodeName },
+			"status.phase":             func(p *corev1.Pod) string { return string(p.Status.Phase) },
+			"status.podIP":             func(p *corev1.Pod) string { return p.Status.PodIP },
+		},
+	}).table
+	m.table.create, m.table.delete = m.create, m.delete
+	return m
+}
+
+func nameOf(o Object) types.NamespacedName {
+	return types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}
+}
+
+func (m *podMirror) subject(p *corev1.Pod) (string, *world.Group) {
+	if r := m.byName[nameOf(p)]; r != nil && r.pod.Node != nil {
+		s := r.pod.Node.Server
+		return p.Name + " on " + s.Name, s.Group
+	}
+	return "", nil
+}
+
+func unmodelledPodWrite(old, proposed *corev1.Pod) error {
+	owned := len(old.OwnerReferences) > 0
+	if owned && proposed.Labels[workloadLabel] != old.Labels[workloadLabel] ||
+		!equality.Semantic.DeepEqual(
+			old.OwnerReferences,
+			proposed.OwnerReferences,
+		) || !equality.Semantic.DeepEqual(old.Spec, proposed.Spec) {
+		return errors.New("of a pod, only annotations, finalizers and the labels that its owner ignores can be written")
+	}
+	return nil
+}
+
+func (m *podMirror) delete(current *revision, options *metav1.DeleteOptions) *revision {
+	r := m.byName[current.name]
+	m.noteGrace(r, options)
+	m.api.world.DeletePod(r.pod, grace(options))
+	if r.last != nil {
+		return r.last
+	}
+	return m.table.get(current.name.Namespace, current.name.Name)
+}
+
+// evict marks the pod in a write of its own, even if it is already terminating.
+func (m *podMirror) evict(r *podRecord, options *metav1.DeleteOptions) {
+	if r.disrupted == nil {
+		r.disrupted = new(m.api.world.Now())
+		m.sync(r.pod)
+	}
+	m.noteGrace(r, options)
+	m.api.world.Evict(r.pod, grace(options))
+}
+
+// noteGrace changes only the object: a pod that is on its way out takes no less time for a shorter grace.
+func (m *podMirror) noteGrace(r *podRecord, options *metav1.DeleteOptions) {
+	asked := grace(options)
+	r.forced = asked == 0
+	if r.pod.Terminating && options.GracePeriodSeconds != nil && asked > 0 && asked < cmp.Or(r.shortened, r.pod.Grace) {
+		r.shortened = asked
+		m.sync(r.pod)
+	}
+}
+
+func grace(options *metav1.DeleteOptions) time.Duration {
+	switch seconds := options.GracePeriodSeconds; {
+	case seconds == nil:
+		return world.PodGrace
+	case *seconds < 0:
+		return time.Second
+	default:
+		return time.Duration(min(*seconds, 1<<32)) * time.Second
+	}
+}
+
+func (m *podMirror) sync(p *world.Pod) {
+	now, owner := m.api.world.Now(), m.api.workloads.owners[p.Workload]
+	name := types.NamespacedName{Namespace: p.Workload.Namespace, Name: p.Name}
+	r := m.byName[name]
+	if r == nil {
+		r = &podRecord{
+			pod:         p,
+			labels:      owner.template.Labels,
+			annotations: owner.template.Annotations,
+			scheduled:   now,
+			readied:     now,
+		}
+		r.finalizers = owner.template.Finalizers
+		m.byName[name] = r
+	}
+	if bound := p.Node != nil; bound != r.bound {
+		r.bound, r.scheduled = bound, now
+	}
+	if p.Ready != r.ready && !r.forced {
+		r.ready, r.readied = p.Ready, now
+	}
+	if p.Evicted && r.disrupted == nil {
+		r.disrupted = &now
+	}
+	record, pod := *r, *p
+	pod.Grace, pod.Ready = cmp.Or(r.shortened, p.Grace), r.ready
+	if p.Removed {
+		// The last step of any deletion is one with no grace.
+		pod.Grace = 0
+		if !p.Terminating {
+			pod.DeletedAt = now
+		}
+	}
+	build := func() Object { return record.build(m.api.world, &pod, owner) }
+	// A finalizer keeps the object after the pod itself has ended.
+	if p.Removed && len(r.finalizers) == 0 {
+		delete(m.byName, name)
+		r.last = m.table.removeAs(m.table.get(name.Namespace, name.Name), build)
+	} else {
+		m.table.putLazily(name.Namespace, name.Name, build)
+	}
+}
+
+// build returns the object for p, a copy of the pod as it was.
+func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod {
+	o := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:              p.Name,
+			Namespace:         p.Workload.Namespace,
+			UID:               cmp.Or(owner.template.UID, types.UID(w.UUID("pod/"+p.Name))),
+			CreationTimestamp: Time(p.Created),
+			Labels:            r.labels,
+			Annotations:       r.annotations,
+			OwnerReferences:   owner.references,
+			Generation:        1,
+			GenerateName:      owner.template.GenerateName,
+			Finalizers:        r.finalizers,
+		},
+		Spec:   owner.template.Spec,
+		Status: corev1.PodStatus{Phase: corev1.PodPending, QOSClass: corev1.PodQOSBurstable, Conditions: r.conditions(p)},
+	}
+	if p.Workload.Request.CPU == 0 && p.Workload.Request.Memory == 0 {
+		o.Status.QOSClass = corev1.PodQOSBestEffort
+	}
+	if p.Node != nil {
+		o.Spec.NodeName = p.Node.Name
+	}
+	if p.Nominated != nil {
+		o.Status.NominatedNodeName = p.Nominated.Name
+	}
+	if p.Started {
+		o.Status.Phase, o.Status.StartTime = corev1.PodRunning, new(Time(p.StartedAt))
+	}
+	if p.Finished {
+		o.Status.Phase = corev1.PodSucceeded
+	}
+	if p.Terminating || p.Removed {
+		o.Generation++
+		o.DeletionTimestamp, o.DeletionGracePeriodSeconds = new(Time(p.DeletedAt+p.Grace)), new(int64(p.Grace/time.Second))
+	}
+	return o
+}
+
+func (r podRecord) conditions(p *world.Pod) (conditions []corev1.PodCondition) {
+	add := func(kind corev1.PodConditionType, holds bool, at time.Duration, reason string) {
+		c := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, LastTransitionTime: Time(at), Reason: reason}
+		if holds {
+			c.Status = corev1.ConditionTrue
+		}
+		conditions = append(conditions, c)
+	}
+	if p.Preempted {
+		add(corev1.DisruptionTarget, true, p.DeletedAt, corev1.PodReasonPreemptionByScheduler)
+	}
+	if p.Started {
+		add(corev1.PodReady, p.Ready, r.readied, "")
+	}
+	if p.Node != nil {
+		add(corev1.PodScheduled, true, r.scheduled, "")
+	} else if p.Unschedulable {
+		add(corev1.PodScheduled, false, r.scheduled, corev1.PodReasonUnschedulable)
+	}
+	if r.disrupted != nil && !p.Preempted {
+		add(corev1.DisruptionTarget, true, *r.disrupted, "EvictionByEvictionAPI")
+		conditions[len(conditions)-1].Message = "Eviction API: evicting"
+	}
+	return conditions
+}

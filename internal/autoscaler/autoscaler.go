@@ -1,0 +1,112 @@
+// Package autoscaler is all that the engine and an autoscaler know of each other.
+package autoscaler
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Autoscaler is the code under test. Its method is unexported so that sim.Autoscaler, which embeds
+// it, promises other modules nothing.
+type Autoscaler interface {
+	plan(*scenarios.Scenario) (*Plan, error)
+}
+
+// Planner is an Autoscaler. It says how it would run a scenario, and has no side effects. It returns
+// a *Skip if the scenario is not for it, and a *Misconfigured if the scenario's settings are wrong.
+type Planner func(*scenarios.Scenario) (*Plan, error)
+
+func (p Planner) plan(sc *scenarios.Scenario) (*Plan, error) { return p(sc) }
+
+// PlanFor asks an autoscaler how it would run a scenario.
+func PlanFor(a Autoscaler, sc *scenarios.Scenario) (*Plan, error) { return a.plan(sc) }
+
+// Identity says which autoscaler a plan is for.
+type Identity struct {
+	Kind, Version              string
+	Args, IgnoredArgs, Defects []string
+}
+
+// Plan is an autoscaler configured for one scenario.
+type Plan struct {
+	Identity Identity
+	// Policy describes how it treats a group, including those that the timeline creates. Nil
+	// manages the groups that the scenario says are managed, within the cloud's bounds.
+	Policy func(scenarios.Group) Policy
+	// Warnings are about settings that are valid but unlikely to be meant.
+	Warnings []catalog.Problem
+
+	// Isolate, if set, takes over the process-wide state that Main depends on, for one run.
+	Isolate func(seed int64) (restore func())
+	// Main runs the autoscaler in-process, from empty memory, until ctx ends. It is called again for
+	// each restart. A return before then is an exit, and a panic is a crash.
+	Main func(ctx context.Context, env Env) error
+	// Driver is set in place of Main by autoscalers that run as another process.
+	Driver driver.Driver
+}
+
+// Skip is the error of a scenario that an autoscaler cannot run.
+type Skip struct{ Reason string }
+
+func (s *Skip) Error() string { return s.Reason }
+
+// Unsuited returns a *Skip if the settings can only be for another kind of autoscaler.
+func Unsuited(written scenarios.Autoscaler, kind string) error {
+	switch {
+	case written.Config != nil && kind != scenarios.KindEscalator:
+		return &Skip{Reason: "its config is Escalator's"}
+	case len(written.Defects) > 0 && kind != scenarios.KindReference:
+		return &Skip{Reason: "its defects are the in-process reference's"}
+	case len(written.Args) > 0 && written.Kind == scenarios.KindEscalator && kind != scenarios.KindEscalator:
+		return &Skip{Reason: "its args are Escalator's"}
+	}
+	return nil
+}
+
+// Misconfigured is the error of a scenario whose settings the autoscaler would refuse.
+type Misconfigured struct{ Problems []catalog.Problem }
+
+func (m *Misconfigured) Error() string {
+	text := ""
+	for i, p := range m.Problems {
+		if i > 0 {
+			text += "; "
+		}
+		text += p.Path + ": " + p.Message
+	}
+	return text
+}
+
+// Env connects one life of an in-process autoscaler to the simulation. Once that life is over,
+// every request fails.
+type Env struct {
+	// Transport reaches every fake, by http or https.
+	Transport http.RoundTripper
+	// DialContext reaches them by plain http, for code that builds its own transport.
+	DialContext func(ctx context.Context, network, address string) (net.Conn, error)
+	// Log takes the autoscaler's own log. It is io.Discard if nobody will read it.
+	Log io.Writer
+	// Calls delivers the scenario's call steps. Take them between scans, never during one.
+	Calls <-chan Call
+}
+
+// Call is a call step: exactly one of DeleteNodes, IncreaseSize and DecreaseTargetSize.
+type Call struct {
+	Group string
+	// DeleteNodes holds each Node as it was last seen, or a stand-in with only a name and a
+	// provider id for a server that never had one.
+	DeleteNodes []*corev1.Node
+	// IncreaseSize and DecreaseTargetSize are positive.
+	IncreaseSize       int
+	DecreaseTargetSize int
+	// Do must be called once, with a function that refreshes the provider and makes the call.
+	Do func(func() error)
+}

@@ -1,0 +1,55 @@
+package autoscaler
+
+import (
+	"time"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Policy is how an autoscaler is configured to treat one group. It is all that the invariants know
+// of the autoscaler. The zero value reads its bounds from the cloud and covers every pod.
+type Policy struct {
+	// Unmanaged is set if neither its flags nor its discovery cover the group.
+	Unmanaged bool
+	// Bounds are those that it is configured with. The cloud's own apply as well.
+	Bounds *Bounds
+	// Covers reports whether it would grow the group for this workload. Nil covers all.
+	Covers func(scenarios.Workload) bool
+	// Expendable reports whether it may remove a node without evicting this workload's pods, and
+	// Unevictable whether they keep it from removing one. Nil is false for all.
+	Expendable, Unevictable func(scenarios.Workload) bool
+	// DryRun is set if it is told to change nothing.
+	DryRun bool
+
+	// ScaleUpDelay is how long it leaves a new pod pending before it acts.
+	ScaleUpDelay time.Duration
+	// ScaleUpAbove is the utilization, from 0 to 1, past which it adds spare room. 0 is none.
+	ScaleUpAbove float64
+	// KeepsMinimum is set if it is meant to raise a target that is below the minimum, even with no demand.
+	KeepsMinimum bool
+	// JoinTimeout is how long it waits for a server to join before it gives up on it.
+	JoinTimeout time.Duration
+
+	// NoScaleDown is set if it is told not to remove idle nodes.
+	NoScaleDown bool
+	// ScaleDownBelow is the utilization under which it shrinks the group. 0 is unknown.
+	ScaleDownBelow float64
+	// NodeBusyAbove is the utilization from which it keeps a single node. 0 is none.
+	NodeBusyAbove float64
+	// ScaleDownDelay is the sum of its waits before it starts to remove an idle node.
+	ScaleDownDelay time.Duration
+	// MarkGrace is how long it may keep a node marked while it drains or waits.
+	MarkGrace time.Duration
+	// HardGrace is how long after marking a node it may remove it with pods still there. 0 is never.
+	HardGrace time.Duration
+	// Marks are the taints that it puts on the nodes that it is about to remove.
+	Marks catalog.Marks
+	// OptedOut reports whether a node's annotations exempt it from removal. Nil exempts none.
+	OptedOut func(annotations map[string]string) bool
+	// MaxNodeAge is the age at which it replaces a node. 0 is never.
+	MaxNodeAge time.Duration
+}
+
+// Bounds are the least and the greatest target of a group.
+type Bounds = catalog.Range

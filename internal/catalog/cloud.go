@@ -1,0 +1,80 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Cloud is the profile of a fake cloud: all that the rest of simrun knows of it, without running it.
+type Cloud struct {
+	Name string
+	// Aliases are other words for it that users may write.
+	Aliases  []string
+	Ops      []Op
+	Switches []Switch
+	site.Naming
+	// ProviderIDScheme starts the provider id of a real node on this cloud, before the colon.
+	ProviderIDScheme string
+
+	// Kinds lists the kinds of group, the default first. It is empty if there is only one.
+	Kinds []string
+	// Bounds is set if the cloud stores a group's minimum and maximum.
+	Bounds bool
+	// Victims is set if a group's owner can choose whom an unnamed shrink removes.
+	Victims bool
+	// MultiZone is set if one group can span zones.
+	MultiZone bool
+	// PagingSwitch, if any, names the switch that must be on for api.pageSize to split a group's members.
+	PagingSwitch string
+	// Patchable lists the objects that a patch step can change, and Detaches is set if a server can
+	// leave its group and run on. Both follow from what the fake implements: see cloud.Define.
+	Patchable []string
+	Detaches  bool
+
+	// TagsAreLabels is set if cloudTags must be valid Kubernetes labels.
+	TagsAreLabels bool
+	// CheckTag refuses one of a group's cloudTags, and Check whatever else cannot apply. Either may be nil.
+	CheckTag func(key, value string) error
+	Check    func(*scenarios.Scenario) []Problem
+
+	Access   Access
+	Provider Provider
+}
+
+// Access leads a stock client of the cloud to the simulation, and away from the real service.
+type Access struct {
+	// Hidden are the starts of the names of the user's own variables, which no autoscaler may see.
+	Hidden []string
+	// Guards returns the variables, as NAME=VALUE, that keep this cloud's SDK from the user's files and
+	// from a real metadata service. They are set on every cloud. It may be nil.
+	Guards func(metadataHost string) []string
+	// Credentials are set only on this cloud.
+	Credentials []string
+}
+
+// FindCloud returns the cloud that a word means, in any case and by any of its names.
+func (c Catalog) FindCloud(word string) (*Cloud, error) {
+	name := strings.ToLower(strings.TrimSpace(word))
+	for i := range c.Clouds {
+		if cloud := &c.Clouds[i]; cloud.Name == name || slices.Contains(cloud.Aliases, name) {
+			return cloud, nil
+		}
+	}
+	if len(c.Clouds) == 1 {
+		return nil, fmt.Errorf("the cloud here is %s, not %s", c.Clouds[0].Name, name)
+	}
+	return nil, fmt.Errorf("unknown cloud %s; %s", prose.Quote(word), prose.Suggest(name, c.CloudNames()))
+}
+
+// CloudNames lists the clouds.
+func (c Catalog) CloudNames() (names []string) {
+	for _, cloud := range c.Clouds {
+		names = append(names, cloud.Name)
+	}
+	return names
+}

@@ -1,0 +1,38 @@
+package catalog
+
+import "time"
+
+// Switch is a choice about behaviour of a real service that could not be verified.
+type Switch struct {
+	// Name is SERVICE.name, such as aws.repeatTerminateDecrements.
+	Name    string
+	Default string
+	// Values lists the choices. With none, the switch is a duration or, if its default is true or
+	// false, a boolean.
+	Values []string
+	Doc    string
+}
+
+// Model reads the switches that a scenario sets. The loader has checked each value, and spelled
+// booleans true or false and durations as time.ParseDuration reads them.
+type Model map[string]string
+
+// Choice returns the switch's value.
+func (m Model) Choice(s Switch) string {
+	if value, ok := m[s.Name]; ok {
+		return value
+	}
+	return s.Default
+}
+
+// Bool returns the value of a boolean switch.
+func (m Model) Bool(s Switch) bool { return m.Choice(s) == "true" }
+
+// Duration returns the value of a duration switch.
+func (m Model) Duration(s Switch) time.Duration {
+	d, err := time.ParseDuration(m.Choice(s))
+	if err != nil {
+		panic("switch " + s.Name + " is not a duration: " + err.Error())
+	}
+	return d
+}

@@ -1,0 +1,135 @@
+// Package engine plays a scenario's timeline on the world, a cloud and the Kubernetes API. It is
+// passive: a driver turns it. Runs, the tests of the fakes and fake.Start all use this one engine.
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/simrun/simrun/internal/apiserver"
+	"github.com/simrun/simrun/internal/cloud"
+	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/gateway"
+	"github.com/simrun/simrun/internal/world"
+)
+
+// Engine is one simulation.
+type Engine struct {
+	World   *world.World
+	API     *apiserver.API
+	Cloud   cloud.Cloud
+	Gateway *gateway.Gateway
+
+	witness  Witness
+	timeline timeline
+	process  supervised
+	calls    callQueue
+
+	// end is when the run is over.
+	end     time.Duration
+	version string
+	ended   bool
+	failure error
+}
+
+var _ driver.Engine = (*Engine)(nil)
+
+// Witness hears of what happens beside the world's ledger.
+type Witness interface {
+	// Note tells what became of the autoscaler's process, or of a call step.
+	Note(text string)
+	// Log takes one line of the autoscaler's own log.
+	Log(line string)
+	// Fault tells that a step is about to begin a fault.
+	Fault(step string, f *world.Fault)
+	// Settle is called after the events of each instant.
+	Settle()
+}
+
+// Failure is an error of the harness that comes with stacks.
+type Failure struct{ Message, Stacks string }
+
+func (f *Failure) Error() string { return f.Message }
+
+// New puts a cloud and the Kubernetes API on a world that has no group yet.
+func New(w *world.World, build cloud.Builder, witness Witness) *Engine {
+	e := &Engine{World: w, API: apiserver.New(w), witness: witness}
+	e.timeline.due = map[time.Duration][]*step{}
+	e.Cloud = build(w, e.API)
+	e.Gateway = gateway.NewGateway(w, append(e.Cloud.Services(), e.API)...)
+	return e
+}
+
+// Start creates the first groups and pods, and schedules the timeline of a run that ends at end.
+func (e *Engine) Start(end time.Duration) {
+	defer e.contain()
+	w := e.World
+	e.end = end
+	for _, spec := range w.Scenario.Groups {
+		e.Cloud.CreateGroup(w.AddGroup(spec))
+	}
+	w.Start()
+	for i := range w.Scenario.Timeline {
+		e.Schedule(&w.Scenario.Timeline[i])
+	}
+	e.startAfter(0)
+	if end != world.Never {
+		w.After(end, func() { e.ended = true })
+	}
+}
+
+// contain turns a panic of the harness into the run's error.
+func (e *Engine) contain() {
+	if cause := recover(); cause != nil {
+		e.fail(&Failure{fmt.Sprint("simrun itself panicked: ", cause), string(debug.Stack())})
+	}
+}
+
+func (e *Engine) fail(err error) { e.failure = cmp.Or(e.failure, err) }
+
+// Err says why the simulation cannot go on, or is nil.
+func (e *Engine) Err() error { return cmp.Or(e.failure, e.Gateway.Err()) }
+
+// Attach implements driver.Engine.
+func (e *Engine) Attach(p driver.Process) { e.process.Process = p }
+
+// Now implements driver.Engine.
+func (e *Engine) Now() time.Duration { return e.World.Now() }
+
+// Next implements driver.Engine.
+func (e *Engine) Next() time.Duration { return min(e.World.Next(), e.end) }
+
+// Done implements driver.Engine.
+func (e *Engine) Done() bool { return e.ended || e.Err() != nil }
+
+// Log implements driver.Engine.
+func (e *Engine) Log(line string) { e.witness.Log(line) }
+
+// SetVersion implements driver.Engine.
+func (e *Engine) SetVersion(version string) { e.version = version }
+
+// Version is the autoscaler's version, if its driver has reported one.
+func (e *Engine) Version() string { return e.version }
+
+// Advance implements driver.Engine.
+func (e *Engine) Advance(t time.Duration) {
+	defer e.contain()
+	t = min(t, e.end)
+	for e.World.Next() <= t && e.Err() == nil {
+		e.World.Advance(e.World.Next())
+		e.Gateway.Settle()
+		e.witness.Settle()
+	}
+	if e.Err() == nil {
+		e.World.Advance(t)
+	}
+}
+
+// Submit implements driver.Engine.
+func (e *Engine) Submit(r *driver.Request, sink driver.Sink) (cancel func()) {
+	cancel = func() {}
+	defer e.contain()
+	return e.Gateway.Submit(r, sink)
+}

@@ -1,0 +1,222 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/simrun/simrun/internal/cloud"
+	"github.com/simrun/simrun/internal/gateway"
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// verbs says what each verb does, the same on every cloud.
+var verbs map[string]func(*Engine, *step)
+
+func init() {
+	verbs = map[string]func(*Engine, *step){
+		"apiFault":      (*Engine).apiFault,
+		"call":          (*Engine).call,
+		"createGroup":   (*Engine).createGroup,
+		"deleteGroup":   (*Engine).deleteGroup,
+		"deleteNode":    (*Engine).deleteNode,
+		"deleteServer":  (*Engine).deleteServer,
+		"detachServer":  (*Engine).detachServer,
+		"dropWatch":     (*Engine).dropWatch,
+		"holdDeletion":  (*Engine).holdDeletion,
+		"neverJoin":     (*Engine).neverJoin,
+		"patch":         (*Engine).patch,
+		"reclaim":       (*Engine).reclaim,
+		"resize":        (*Engine).resize,
+		"restart":       (*Engine).restart,
+		"rollout":       (*Engine).rollout,
+		"scaleWorkload": (*Engine).scaleWorkload,
+		"slowJoin":      (*Engine).slowJoin,
+		"staleReads":    (*Engine).staleReads,
+		"stockout":      (*Engine).stockout,
+		"stopNode":      (*Engine).stopNode,
+		"zoneOutage":    (*Engine).zoneOutage,
+		"zoneSplit":     (*Engine).zoneSplit,
+	}
+}
+
+func exists(s *world.Server) bool     { return s.State.Exists }
+func running(s *world.Server) bool    { return s.State.Running }
+func registered(s *world.Server) bool { return s.State.Registered }
+func listed(s *world.Server) bool     { return s.State.Member }
+
+func (e *Engine) apiFault(s *step) {
+	if span := (&world.Fault{}); e.aim(span, s.APIFault.Group) {
+		e.begin(s, span, s.APIFault.For)
+		e.Gateway.AddFault(&gateway.Fault{APIFault: *s.APIFault, Span: span})
+	}
+}
+
+func (e *Engine) createGroup(s *step) {
+	if e.World.Group(s.CreateGroup.Name) == nil {
+		s.fire()
+		e.Cloud.CreateGroup(e.World.AddGroup(*s.CreateGroup))
+	}
+}
+
+func (e *Engine) deleteGroup(s *step) {
+	if g := e.World.Group(s.DeleteGroup.Group); g != nil {
+		s.fire()
+		e.Cloud.DeleteGroup(g)
+	}
+}
+
+func (e *Engine) deleteNode(s *step) {
+	e.eachNode(s, *s.DeleteNode, registered, func(server *world.Server) {
+		s.fire()
+		e.World.RemoveNode(server.Node)
+	})
+}
+
+func (e *Engine) deleteServer(s *step) {
+	e.eachNode(s, *s.DeleteServer, exists, func(server *world.Server) {
+		s.fire()
+		e.World.Destroy(server)
+	})
+}
+
+func (e *Engine) detachServer(s *step) {
+	eligible := func(server *world.Server) bool { return server.State.Live && server.State.Running }
+	e.eachNode(s, *s.DetachServer, eligible, func(server *world.Server) {
+		s.fire()
+		e.Cloud.(cloud.Detacher).Detach(server)
+	})
+}
+
+func (e *Engine) dropWatch(s *step) { s.fireIf(e.API.DropWatches(s.DropWatch.Resource) > 0) }
+
+func (e *Engine) holdDeletion(s *step) {
+	hold := s.HoldDeletion
+	if hold.Node != "" {
+		e.eachNode(
+			s,
+			hold.Nodes,
+			listed,
+			func(server *world.Server) { e.begin(s, &world.Fault{Kind: world.Hold, Server: server}, hold.For) },
+		)
+	} else if f := (&world.Fault{Kind: world.Hold}); e.aim(f, hold.Group) {
+		e.begin(s, f, hold.For)
+	}
+}
+
+func (e *Engine) neverJoin(s *step) { e.hinderJoin(s, world.NeverJoin, *s.NeverJoin, 0) }
+func (e *Engine) slowJoin(s *step) {
+	e.hinderJoin(s, world.SlowJoin, s.SlowJoin.NeverJoin, s.SlowJoin.Delay)
+}
+
+func (e *Engine) hinderJoin(s *step, kind world.FaultKind, join scenarios.NeverJoin, delay time.Duration) {
+	if f := (&world.Fault{Kind: kind, Count: join.Count, Delay: delay}); e.aim(f, join.Group) {
+		e.begin(s, f, join.For)
+	}
+}
+
+func (e *Engine) patch(s *step) {
+	p := s.Patch
+	record := func(changed bool, err error) {
+		s.fireIf(changed)
+		if err != nil {
+			e.fail(fmt.Errorf("the patch on line %d cannot be applied: %w", s.Line, err))
+		}
+	}
+	switch p.Object {
+	case scenarios.ObjectGroup:
+		if g := e.World.Group(p.Group); g != nil {
+			record(e.Cloud.(cloud.Patcher).Patch(g, nil, p.Merge))
+		}
+	case scenarios.ObjectMachine:
+		e.eachNode(
+			s,
+			p.Nodes,
+			listed,
+			func(server *world.Server) { record(e.Cloud.(cloud.Patcher).Patch(server.Group, server, p.Merge)) },
+		)
+	default:
+		e.eachNode(s, p.Nodes, registered, func(server *world.Server) { record(e.API.PatchNode(server.Node, p.Merge)) })
+	}
+}
+
+func (e *Engine) reclaim(s *step) {
+	eligible := func(server *world.Server) bool { return server.State.Exists && !server.Reclaimed }
+	e.eachNode(s, s.Reclaim.Nodes, eligible, func(server *world.Server) {
+		s.fire()
+		e.World.NoticeReclaim(server)
+		e.World.After(s.Reclaim.Notice, func() { e.World.Destroy(server) })
+	})
+}
+
+func (e *Engine) resize(s *step) {
+	g := e.World.Group(s.Resize.Group)
+	if g == nil {
+		return
+	}
+	or := func(edited *int, present int) int {
+		if edited != nil {
+			return *edited
+		}
+		return present
+	}
+	size, minimum, maximum := or(s.Resize.Size, g.Target), or(s.Resize.Min, g.Min), or(s.Resize.Max, g.Max)
+	if minimum <= maximum && (size != g.Target || minimum != g.Min || maximum != g.Max) {
+		s.fire()
+		e.Cloud.Resize(g, size, minimum, maximum)
+	}
+}
+
+func (e *Engine) restart(s *step) {
+	s.fireIf(e.process.Process != nil)
+	down := &world.Fault{}
+	e.witness.Fault(s.record.Text, down)
+	e.World.Begin(down)
+	e.World.After(s.Restart.For, func() { e.World.End(down) })
+	e.kill()
+	e.startAfter(s.Restart.For)
+}
+
+func (e *Engine) rollout(s *step) {
+	if f := (&world.Fault{}); e.aim(f, s.Rollout.Group) && f.Groups[0].Count.Live > 0 {
+		s.fire()
+		e.witness.Fault(s.record.Text, f)
+		e.World.Begin(f)
+		e.Cloud.Rollout(f.Groups[0], func() { e.World.End(f) })
+	}
+}
+
+func (e *Engine) scaleWorkload(s *step) {
+	if wl := e.World.Workload(s.ScaleWorkload.Name); wl.Replicas != s.ScaleWorkload.Replicas {
+		s.fire()
+		e.World.ScaleWorkload(wl, s.ScaleWorkload.Replicas)
+	}
+}
+
+func (e *Engine) staleReads(s *step) {
+	span := &world.Fault{}
+	e.begin(s, span, s.StaleReads.For)
+	e.Gateway.AddStaleness(&gateway.Staleness{StaleReads: *s.StaleReads, Span: span})
+}
+
+func (e *Engine) stockout(s *step) {
+	out := s.Stockout
+	f := &world.Fault{Kind: world.Stockout, Zone: out.Zone, Reason: out.Reason, Allow: out.Allow}
+	if e.aim(f, out.Group) {
+		e.begin(s, f, out.For)
+	}
+}
+
+func (e *Engine) stopNode(s *step) {
+	e.eachNode(s, s.StopNode.Nodes, running, func(server *world.Server) {
+		e.begin(s, &world.Fault{Kind: world.SilentKubelet, Server: server}, s.StopNode.For)
+	})
+}
+
+func (e *Engine) zoneOutage(s *step) {
+	e.begin(s, &world.Fault{Kind: world.ZoneOutage, Zone: s.ZoneOutage.Zone}, s.ZoneOutage.For)
+}
+
+func (e *Engine) zoneSplit(s *step) {
+	e.begin(s, &world.Fault{Kind: world.ZoneSplit, Zone: s.ZoneSplit.Zone}, s.ZoneSplit.For)
+}

@@ -1,0 +1,118 @@
+package gateway
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Fault fails or delays the requests that match it, until Span ends.
+type Fault struct {
+	scenarios.APIFault
+	// Span is the fault as the world knows it. Its Fired is called for each request that it hits.
+	Span *world.Fault
+
+	began time.Duration
+}
+
+// AddFault starts a fault.
+func (g *Gateway) AddFault(f *Fault) {
+	f.began = g.world.Now()
+	g.faults = append(g.faults, f)
+}
+
+// effects is what the faults do to one request.
+type effects struct {
+	applied bool
+	failure *Failure
+	delay   time.Duration
+	// hang is the fault that leaves it unanswered.
+	hang *Fault
+	// spent holds the faults whose count this request uses up.
+	spent []*world.Fault
+}
+
+// splitTimeout is how long a front end waits for a zone that it cannot reach.
+const splitTimeout = time.Minute
+
+func (g *Gateway) inject(x *exchange) effects {
+	s := effects{applied: true}
+	call := x.call
+	if call.Zone != "" {
+		if f := g.world.ZoneFault(call.Zone, world.ZoneOutage); f != nil {
+			g.recordHit(x, f)
+			return effects{failure: &unavailable}
+		}
+		if f := g.world.ZoneFault(call.Zone, world.ZoneSplit); f != nil {
+			g.recordHit(x, f)
+			return effects{
+				failure: &Failure{Effect: scenarios.EffectError, Status: http.StatusGatewayTimeout},
+				delay:   splitTimeout,
+			}
+		}
+	}
+	g.faults = slices.DeleteFunc(g.faults, func(f *Fault) bool { return f.Span.Ended() })
+	for _, f := range g.faults {
+		if !f.matches(call) {
+			continue
+		}
+		if f.Skip > 0 {
+			f.Skip--
+			continue
+		}
+		if f.Effect != scenarios.EffectDelay && (s.failure != nil || s.hang != nil) {
+			continue
+		}
+		g.recordHit(x, f.Span)
+		if f.Group != "" {
+			// The other groups in a shared call suffer too, through no fault of the autoscaler's.
+			g.world.Widen(f.Span, call.Groups)
+		}
+		f.afflict(&s)
+		f.Count--
+		if f.Count == 0 {
+			s.spent = append(s.spent, f.Span)
+		}
+	}
+	return s
+}
+
+func (g *Gateway) recordHit(x *exchange, f *world.Fault) {
+	x.record.Faulted = true
+	f.Fire()
+}
+
+func (f *Fault) matches(call *Call) bool {
+	return call.Op.Matches(f.Op) &&
+		(f.Group == "" || slices.ContainsFunc(call.Groups, func(g *world.Group) bool { return g.Name == f.Group }))
+}
+
+func (f *Fault) afflict(s *effects) {
+	s.delay += f.Delay
+	switch f.Effect {
+	case scenarios.EffectDelay:
+	case scenarios.EffectHang:
+		s.applied, s.hang = false, f
+	case scenarios.EffectLostReply:
+		s.failure = &Failure{Effect: scenarios.EffectError, Status: f.Status, Code: f.Code}
+	default:
+		s.applied, s.failure = false, &Failure{Effect: f.Effect, Status: f.Status, Code: f.Code}
+	}
+}
+
+// hang leaves a request unanswered. Its connection breaks when the fault's time is up, if it has
+// one. A spent count frees nobody: a client with no timeout stays stuck, as it really would.
+func (g *Gateway) hang(x *exchange, f *Fault) {
+	if f.For == 0 {
+		return
+	}
+	g.after(f.began+f.For-g.world.Now(), func() {
+		if sink := x.sink; sink != nil {
+			g.release(x)
+			sink.Reset()
+		}
+	})
+}

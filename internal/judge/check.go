@@ -1,0 +1,100 @@
+package judge
+
+import (
+	"fmt"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// The invariants that other packages treat apart.
+const (
+	Assert    = "assert"
+	StepFired = "step-fired"
+)
+
+// Definition is an invariant, and the way to start it for one run.
+type Definition struct {
+	catalog.Invariant
+	// NeedsLoop is set if it is off under `loop: false`.
+	NeedsLoop bool
+	Start     func(*Check) error
+}
+
+// Defined holds a Definition. Its method is unexported so that invariants.Invariant, which embeds
+// it, promises other modules nothing.
+type Defined interface{ definition() Definition }
+
+func (d Definition) definition() Definition { return d }
+
+// Of returns an invariant's definition.
+func Of(defined Defined) Definition { return defined.definition() }
+
+// Check is one invariant in one run. It keeps its own state, and leaves none for another.
+type Check struct {
+	*Judge
+	Settings scenarios.InvariantSettings
+	Off      bool
+	// Judged is set once it has had something to judge.
+	Judged bool
+	// AtEnd, if set, is called if the run reaches its end.
+	AtEnd func()
+
+	name                string
+	violations, excused int
+}
+
+// listed is how many violations of one invariant a result lists.
+const listed = 20
+
+// On has every change passed to observer, as it happens.
+func (c *Check) On(observer func(*Change)) { c.observers = append(c.observers, observer) }
+
+// OnInstant has settle called after the events of each instant.
+func (c *Check) OnInstant(settle func()) { c.settlers = append(c.settlers, settle) }
+
+// OnChanged has settle called after each instant at which the cluster changed.
+func (c *Check) OnChanged(settle func()) {
+	c.OnInstant(func() {
+		if c.changed {
+			settle()
+		}
+	})
+}
+
+// Report records a violation.
+func (c *Check) Report(v Violation) {
+	c.Judged = true
+	count := &c.violations
+	if v.Excuse != "" {
+		count = &c.excused
+	}
+	*count++
+	if *count <= listed {
+		v.Invariant = c.name
+		c.setup.Report(v)
+	}
+}
+
+// Violate records a violation in a group, which may be nil. It is excused unless excuse is empty.
+func (c *Check) Violate(g *world.Group, excuse, format string, args ...any) {
+	c.Report(Violation{Group: g, Excuse: excuse, Message: fmt.Sprintf(format, args...)})
+}
+
+func (c *Check) state() State {
+	s := State{Name: c.name, State: "idle"}
+	switch open := c.openDeadline(); {
+	case c.Off:
+		s.State = "off"
+	case c.violations > listed:
+		s.State, s.Detail = "violated", fmt.Sprintf("%d more violations are not listed", c.violations-listed)
+	case c.violations > 0:
+		s.State = "violated"
+	case open != "":
+		s.State, s.Detail = "open", open
+	case c.Judged:
+		s.State = "held"
+	}
+	return s
+}

@@ -1,0 +1,24 @@
+// Package marks lists the taints by which the supported autoscalers choose a node for removal. Each
+// autoscaler's policy names its own. The world and the invariants know only what the policy says.
+package marks
+
+import (
+	"slices"
+
+	"github.com/simrun/simrun/internal/catalog"
+)
+
+// ClusterAutoscaler's marks are also the reference's.
+var ClusterAutoscaler = catalog.Marks{
+	Taints:     []string{"ToBeDeletedByClusterAutoscaler"},
+	SoftTaints: []string{"DeletionCandidateOfClusterAutoscaler"},
+}
+
+// Escalator's second mark is set by an operator, to have a node removed as soon as it is empty.
+var Escalator = catalog.Marks{Taints: []string{"atlassian.com/escalator", "atlassian.com/escalator-force"}}
+
+// Any serves a run with no autoscaler, or with a program of which nothing is known.
+var Any = catalog.Marks{
+	Taints:     slices.Concat(ClusterAutoscaler.Taints, Escalator.Taints),
+	SoftTaints: ClusterAutoscaler.SoftTaints,
+}

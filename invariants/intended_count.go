@@ -1,0 +1,122 @@
+package invariants
+
+import (
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/world"
+)
+
+var intendedCount = judge.Definition{
+	Invariant: catalog.Invariant{
+		Name:    "intended-count",
+		Promise: "Each decrement retires one server that was chosen or is not working, and retires it once.",
+	},
+	Start: always(checkIntendedCount),
+}
+
+// slots is a group's account of decrements. A decrement retires an empty slot if there is one. Else
+// it retires a server that is chosen or not working, which is owed until the cloud removes it.
+type slots struct {
+	owed int
+	// suspects are the servers that the owed decrements can have meant.
+	suspects map[*world.Server]bool
+	// unfounded counts the decrements that retired nothing.
+	unfounded int
+}
+
+// room returns how many empty slots and servers a decrement could retire.
+func (a *slots) room(v judge.View) (empty, servers int) {
+	live := 0
+	v.Each(func(_ *world.Server, s world.State) {
+		if s.Live {
+			live++
+		}
+		if judge.Retirable(s) {
+			servers++
+		}
+	})
+	return max(v.Target-live, 0), max(servers-a.owed, 0)
+}
+
+func (a *slots) decrement(g *world.Group, from, to int) (unfounded int) {
+	empty, servers := a.room(judge.Present(g, from))
+	units := max(from-to-empty, 0)
+	if retired := min(units, servers); retired > 0 {
+		a.owed += retired
+		for _, s := range g.Servers {
+			if judge.Retirable(s.State) {
+				a.suspects[s] = true
+			}
+		}
+	}
+	return max(units-servers, 0)
+}
+
+// serverChanged settles a debt whose server has gone, or has turned out to be wanted after all.
+func (a *slots) serverChanged(c *judge.Change) {
+	g := c.Group
+	if c.Was.Live && !c.Server.State.Live && g.Count.Live >= g.Target && (judge.Retirable(c.Was) || c.Removal.Chosen) {
+		a.owed--
+	}
+	if !judge.Retirable(c.Server.State) {
+		delete(a.suspects, c.Server)
+	}
+	a.forgive(0)
+}
+
+func (a *slots) forgive(n int) {
+	a.owed = max(min(a.owed-n, len(a.suspects)), 0)
+	if a.owed == 0 {
+		clear(a.suspects)
+	}
+}
+
+func checkIntendedCount(check *judge.Check) {
+	accounts := map[*world.Group]*slots{}
+	check.ShowIntended(func(g *world.Group) int {
+		if a := accounts[g]; a != nil {
+			return g.Target + a.unfounded
+		}
+		return g.Target
+	})
+	check.On(func(c *judge.Change) {
+		g, a := c.Group, accounts[c.Group]
+		switch {
+		case c.Kind == world.GroupCreated:
+			accounts[g] = &slots{suspects: map[*world.Server]bool{}}
+		case c.VictimExcuse != "":
+			// A step sent the decrement astray, so the server that it was for is still to be removed.
+			a.forgive(1)
+		case c.Server != nil && a.owed > 0:
+			a.serverChanged(c)
+		case c.Kind != world.TargetChanged:
+		case c.To > c.From:
+			// A raise takes back the removals that the cloud has not begun.
+			a.forgive(min(c.To-c.From, max(g.Count.Live-c.From, 0)))
+			a.unfounded = max(a.unfounded-(c.To-c.From), 0)
+		case c.ByAutoscaler():
+			check.Judged = true
+			before := *a
+			unfounded := a.decrement(g, c.From, c.To)
+			if unfounded == 0 {
+				return
+			}
+			a.unfounded += unfounded
+			excuse := check.ExcuseIf(c, func(v judge.View) bool {
+				empty, servers := before.room(v)
+				return v.Target-check.TargetMeant(c, v) <= empty+servers
+			})
+			check.Violate(
+				g,
+				excuse,
+				"the target of %s fell from %d to %d, below the intended count of %d: no chosen or failed server was left for %s",
+				g.Name,
+				c.From,
+				c.To,
+				c.To+a.unfounded,
+				prose.Plural(unfounded, "decrement"),
+			)
+		}
+	})
+}

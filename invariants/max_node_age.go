@@ -1,0 +1,54 @@
+package invariants
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
+)
+
+var maxNodeAge = judge.Definition{
+	Invariant: catalog.Invariant{
+		Name:     "max-node-age",
+		Promise:  "No node outlives the configured age for long.",
+		Settings: []string{"age", "within"},
+	},
+	NeedsLoop: true,
+	Start:     always(checkMaxNodeAge),
+}
+
+// ageLimit returns the age at which a group's nodes are due for replacement, or 0.
+func ageLimit(check *judge.Check, g *world.Group) time.Duration {
+	return setting(check.World.Scenario.Invariants["max-node-age"].Age, check.Policy(g).MaxNodeAge)
+}
+
+func checkMaxNodeAge(check *judge.Check) {
+	limited := func(g scenarios.Group) bool { return check.PolicyFor(g).MaxNodeAge > 0 }
+	if check.Settings.Age == nil && !slices.ContainsFunc(check.World.Scenario.AllGroups(), limited) {
+		check.Off = true
+		return
+	}
+	deadlines := map[*world.Server]*judge.Deadline{}
+	check.On(func(c *judge.Change) {
+		s := c.Server
+		if c.Kind == world.NodeRegistered && ageLimit(check, s.Group) > 0 {
+			age, created := ageLimit(check, s.Group), c.Node.Created
+			deadlines[s] = check.NewDeadline(s.Group, setting(check.Settings.Within, time.Hour), func() string {
+				return fmt.Sprintf("%s has been past the maximum age of %s", s.Name, prose.Rounded(age))
+			})
+			deadlines[s].NotBefore = func() time.Duration { return created + age }
+		}
+		if d := deadlines[s]; d != nil {
+			aging := s.State.Registered && s.State.Exists && !s.State.Deleting && !s.Detached
+			d.Set(aging && check.Tends(s.Group) && !check.OptedOut(s) && !check.CordonedByOthers(s))
+			if !aging {
+				delete(deadlines, s)
+			}
+		}
+	})
+}

@@ -1,0 +1,51 @@
+package invariants
+
+import (
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/world"
+)
+
+var noStaleMarks = judge.Definition{
+	Invariant: catalog.Invariant{
+		Name:     "no-stale-marks",
+		Promise:  "A node that is marked for deletion is deleted or unmarked in time.",
+		Settings: []string{"within", "soft"},
+	},
+	Start: always(checkNoStaleMarks),
+}
+
+func checkNoStaleMarks(check *judge.Check) {
+	soft := setting(check.Settings.Soft, false)
+	marked := func(s world.State) bool { return s.Marked || soft && s.SoftMarked }
+	var marks judge.ServerDeadlines
+	check.On(func(c *judge.Change) {
+		s := c.Server
+		if s == nil || !c.ByAutoscaler() || marked(c.Was) || !marked(s.State) {
+			return
+		}
+		check.Judged = true
+		marks.Watch(s, func() *judge.Deadline {
+			p := check.Policy(s.Group)
+			within := 20*time.Minute + p.MarkGrace
+			if soft {
+				within += p.ScaleDownDelay
+			}
+			return check.NewDeadline(s.Group, setting(check.Settings.Within, within), func() string {
+				return s.Name + " has been marked for deletion, and neither deleted nor unmarked,"
+			})
+		})
+	})
+	check.OnChanged(func() {
+		marks.Settle(func(s *world.Server) (watched, active bool) {
+			watched = marked(s.State) && !s.State.Deleting && (s.State.Exists || s.State.Member)
+			spared := check.OptedOut(s) || check.CordonedByOthers(s) && !s.State.CloudMarked
+			return watched, !spared && (s.Node == nil || !slices.ContainsFunc(s.Node.Pods, holdsNode))
+		})
+	})
+}
+
+func holdsNode(p *world.Pod) bool { return p.Protected() && needsDraining(p) }

@@ -1,0 +1,154 @@
+package invariants
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
+)
+
+var noSurplus = judge.Definition{
+	Invariant: catalog.Invariant{
+		Name:     "no-surplus",
+		Promise:  "A nearly idle group above its minimum shrinks in time.",
+		Settings: []string{"within", "utilization"},
+	},
+	NeedsLoop: true,
+	Start:     always(checkNoSurplus),
+}
+
+// surplus watches one group.
+type surplus struct {
+	*judge.Deadline
+	fits  *fits
+	below float64
+	// used is what the pods bound to the group's nodes request.
+	used world.Resources
+}
+
+func checkNoSurplus(check *judge.Check) {
+	groups := map[*world.Group]*surplus{}
+	check.On(func(c *judge.Change) {
+		s := groups[c.Group]
+		switch {
+		case c.Kind == world.GroupCreated && !check.Policy(c.Group).NoScaleDown:
+			groups[c.Group] = newSurplus(check, c.Group)
+		case s == nil:
+		case c.Kind == world.PodBound:
+			s.used = s.used.Plus(c.Workload.Request, 1)
+		case c.Kind == world.PodRemoved:
+			s.used = s.used.Plus(c.Workload.Request, -1)
+		case c.Kind == world.TargetChanged && c.To < c.From:
+			s.Set(false)
+		}
+	})
+	check.OnChanged(func() {
+		for _, g := range check.World.Groups {
+			if s := groups[g]; s != nil {
+				s.Set(check.Tends(g) && g.Target > check.Bounds(g).Min && s.utilization() < s.below && s.canShrink())
+			}
+		}
+	})
+	check.AtEnd = func() { check.Off = len(groups) == 0 }
+}
+
+func newSurplus(check *judge.Check, g *world.Group) *surplus {
+	p := check.Policy(g)
+	below := 0.1
+	if p.ScaleDownBelow > 0 {
+		below = min(below, p.ScaleDownBelow)
+	}
+	s := &surplus{
+		fits:  newFits(check.World),
+		below: float64(setting(check.Settings.Utilization, scenarios.Fraction(below))),
+	}
+	s.Deadline = check.NewDeadline(g, setting(check.Settings.Within, time.Hour+p.ScaleDownDelay), func() string {
+		return fmt.Sprintf(
+			"%s, at %d with a minimum of %d and %.0f%% in use, has not shrunk",
+			g.Name,
+			g.Target,
+			check.Bounds(g).Min,
+			100*s.utilization(),
+		)
+	})
+	return s
+}
+
+// utilization counts the pending pods that are meant for the group too.
+func (s *surplus) utilization() float64 {
+	g, used := s.Group, s.used
+	if g.Count.Ready == 0 {
+		return 1
+	}
+	for _, wl := range s.Check.World.Workloads {
+		if wl.Pending > 0 && s.fits.of(wl, g).somewhere {
+			used = used.Plus(wl.Request, wl.Pending)
+		}
+	}
+	return used.Share(world.Resources{}.Plus(g.Allocatable(), g.Count.Ready))
+}
+
+// canShrink reports whether some node is not pinned. The minimum is one of usable nodes, so an
+// operator's cordon does not make the rest surplus.
+func (s *surplus) canShrink() bool {
+	usable := func(server *world.Server) bool {
+		return server.State.Working && !server.Detached && !lostProviderID(server) && !s.Check.CordonedByOthers(server)
+	}
+	count := 0
+	for _, server := range s.Group.Servers {
+		if usable(server) {
+			count++
+		}
+	}
+	return count > s.Check.Bounds(s.Group).Min &&
+		slices.ContainsFunc(s.Group.Servers, func(server *world.Server) bool { return usable(server) && !s.pinned(server) })
+}
+
+func (s *surplus) pinned(server *world.Server) bool {
+	pods, busy := undrained(server.Node), s.Check.Policy(s.Group).NodeBusyAbove
+	if keeps := s.Check.Policy(s.Group).Unevictable; keeps != nil &&
+		slices.ContainsFunc(pods, func(p *world.Pod) bool { return keeps(p.Workload.Spec) }) {
+		return true
+	}
+	return s.Check.OptedOut(server) || behindWorkingServer(server) ||
+		busy > 0 && server.Node.Used.Share(s.Group.Allocatable()) >= busy ||
+		overBudget(pods) ||
+		!fitElsewhere(s.Check.World, server.Node, pods)
+}
+
+// overBudget reports whether some disruption budget would not let all of the pods go at once.
+func overBudget(pods []*world.Pod) bool {
+	count := map[*world.Workload]int{}
+	return slices.ContainsFunc(pods, func(p *world.Pod) bool {
+		count[p.Workload]++
+		return p.Workload.Spec.MinAvailable != nil && count[p.Workload] > p.Workload.Budget().Allowed
+	})
+}
+
+func fitElsewhere(w *world.World, from *world.Node, pods []*world.Pod) bool {
+	taken := map[*world.Node]world.Resources{}
+	place := func(p *world.Pod) bool {
+		// Only within its zone is a move sure to keep a spread that holds now.
+		spreads := p.Workload.Spec.Spread > 0
+		if spreads && !w.Spread(p.Workload).Admits(from.Zone(), 0) {
+			return false
+		}
+		for _, g := range w.Groups {
+			for _, s := range g.Servers {
+				n, request := s.Node, p.Workload.Request
+				if s.State.Working && n != from && n.Free().Plus(taken[n], -1).Holds(request) > 0 &&
+					p.Workload.Accepts(n.NodeSpec) &&
+					(!spreads || n.Zone() == from.Zone()) {
+					taken[n] = taken[n].Plus(request, 1)
+					return true
+				}
+			}
+		}
+		return false
+	}
+	return !slices.ContainsFunc(pods, func(p *world.Pod) bool { return !place(p) })
+}

@@ -1,0 +1,105 @@
+package invariants
+
+import (
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/world"
+)
+
+var noThrash = judge.Definition{
+	Invariant: catalog.Invariant{
+		Name:     "no-thrash",
+		Promise:  "Under steady demand a group does not keep turning between growing and shrinking.",
+		Settings: []string{"within", "turns", "marks"},
+	},
+	NeedsLoop: true,
+	Start:     always(checkNoThrash),
+}
+
+// course is which way a group last went under steady demand, and when it turned.
+type course struct {
+	growing bool
+	turns   []time.Duration
+}
+
+func checkNoThrash(check *judge.Check) {
+	allowed, window := setting(check.Settings.Turns, 4), setting(check.Settings.Within, time.Hour)
+	marks := setting(check.Settings.Marks, false)
+	courses := map[*world.Group]*course{}
+	move := func(g *world.Group, growing bool) {
+		if g.Disturbed || rotating(check, g, growing) {
+			return
+		}
+		check.Judged = true
+		way, now := courses[g], check.World.Now()
+		if way == nil {
+			courses[g] = &course{growing: growing}
+			return
+		}
+		if way.growing == growing {
+			return
+		}
+		way.growing = growing
+		way.turns = append(slices.DeleteFunc(way.turns, func(at time.Duration) bool { return now-at > window }), now)
+		if len(way.turns) > allowed {
+			check.Violate(g, "", "%s turned between growing and shrinking %s in %s, with demand unchanged",
+				g.Name, prose.Plural(len(way.turns), "time"), prose.Rounded(now-way.turns[0]))
+			way.turns = nil
+		}
+	}
+	lost := casualties{}
+	check.On(func(c *judge.Change) {
+		lost.note(c)
+		switch {
+		case c.Kind == world.StepFired, c.Kind == world.PodRemoved && c.Pod.Finished:
+			clear(courses)
+		case c.Kind == world.Disturbed:
+			delete(courses, c.Group)
+		case !c.ByAutoscaler(), c.Kind == world.TargetChanged && c.To < c.From && lost.clear(c.Group, c.From-c.To):
+		case c.Kind == world.TargetChanged:
+			move(c.Group, c.To > c.From)
+		case marks && c.Server != nil && c.Server.State.Live && c.Server.State.Registered && c.Was.Marked != c.Server.State.Marked:
+			move(c.Group, c.Was.Marked)
+		}
+	})
+}
+
+// rotating reports whether a change of target serves to replace a node that is past its age.
+func rotating(check *judge.Check, g *world.Group, raise bool) bool {
+	age := ageLimit(check, g)
+	return age > 0 && slices.ContainsFunc(g.Servers, func(s *world.Server) bool {
+		return s.State.Live && s.Node != nil && check.World.Now()-s.Node.Created >= age-time.Second &&
+			(raise || s.State.Chosen)
+	})
+}
+
+// casualties are the servers that a step broke, or that were launched into a fault, and do not work.
+// Clearing one away comes long after the step, and is no change of mind.
+type casualties map[*world.Server]bool
+
+func (all casualties) note(c *judge.Change) {
+	switch s := c.Server; {
+	case s == nil:
+	case s.State.Working || !s.State.Exists && !s.State.Member:
+		delete(all, s)
+	case c.Cause.Actor == world.Scenario && c.Was != s.State, c.Kind == world.ServerLaunched && s.Group.Disturbed:
+		all[s] = true
+	}
+}
+
+// clear reports whether a decrement is for casualties alone. Each counts once. While any server is
+// chosen, a casualty that is not cannot be what was meant.
+func (all casualties) clear(g *world.Group, units int) bool {
+	anyChosen := slices.ContainsFunc(g.Servers, func(s *world.Server) bool { return s.State.Live && s.State.Chosen })
+	for _, s := range g.Servers {
+		if units > 0 && all[s] && s.State.Live && (s.State.Chosen || !anyChosen) {
+			delete(all, s)
+			units--
+		}
+	}
+	return units == 0
+}

@@ -1,0 +1,101 @@
+// Package aws is an in-memory Auto Scaling, EC2 and STS.
+package aws
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/simrun/simrun/internal/apiserver"
+	"github.com/simrun/simrun/internal/gateway"
+	"github.com/simrun/simrun/internal/world"
+)
+
+type backend struct {
+	world     *world.World
+	groups    []*autoScalingGroup
+	instances map[string]*instance
+	// fleets holds the answer to each CreateFleet that had a client token.
+	fleets map[string]gateway.Response
+	serial int
+	// listed is the latest listing, encoded.
+	listing groupListing
+	listed  gateway.Response
+}
+
+func newBackend(w *world.World, _ *apiserver.API) *backend {
+	c := &backend{world: w, instances: map[string]*instance{}, fleets: map[string]gateway.Response{}}
+	w.Observe(c.observe)
+	return c
+}
+
+func (c *backend) Services() []gateway.Service { return []gateway.Service{c} }
+
+func (c *backend) group(name string) *autoScalingGroup {
+	for _, a := range c.groups {
+		if a.Name == name && !a.Deleted {
+			return a
+		}
+	}
+	return nil
+}
+
+func (c *backend) of(g *world.Group) *autoScalingGroup {
+	return c.groups[slices.IndexFunc(c.groups, func(a *autoScalingGroup) bool { return a.Group == g })]
+}
+
+func (c *backend) newID(kind string) string {
+	c.serial++
+	return c.world.UUID(fmt.Sprint("aws/", kind, c.serial))
+}
+
+func (c *backend) CreateGroup(g *world.Group) {
+	a := &autoScalingGroup{Group: g, cloud: c, tags: firstTags(g)}
+	c.groups = append(c.groups, a)
+	if !g.First {
+		a.wake()
+		return
+	}
+	for i := range g.Target {
+		zone := g.Spec.Zones[i%len(g.Spec.Zones)]
+		a.adopt(c.world.Found(g, zone, a.identity(zone)))
+	}
+}
+
+func (c *backend) Resize(g *world.Group, size, minimum, maximum int) {
+	c.world.SetBounds(g, minimum, maximum)
+	c.of(g).setDesired(min(max(size, minimum), maximum))
+}
+
+// Detach lowers the desired capacity too, unless the minimum forbids that.
+func (c *backend) Detach(s *world.Server) {
+	g := s.Group
+	c.world.Detach(s, max(g.Target-1, g.Min))
+	c.of(g).wake()
+}
+
+// DeleteGroup is a forced delete.
+func (c *backend) DeleteGroup(g *world.Group) {
+	a := c.of(g)
+	c.world.DeleteGroup(g)
+	for _, s := range g.Live() {
+		a.terminate(c.instances[s.ID], world.Removal{Shrink: true})
+	}
+}
+
+func (c *backend) Rollout(g *world.Group, done func()) { c.of(g).refresh(g.Live(), done) }
+
+func (c *backend) observe(change *world.Change) {
+	switch change.Kind {
+	case world.ServerStopped, world.ServerDestroyed:
+		if s := change.Server; s.State.Live {
+			a := c.of(s.Group)
+			c.world.As(world.Cause{}, func() { c.world.After(a.delay(healthCheckDelay), func() { a.checkHealth(s) }) })
+		}
+	case world.NodeRegistered, world.NodeChanged, world.ServerUnlisted:
+		c.of(change.Group).continueRefresh()
+	case world.Calmed:
+		if c.world.Model.Bool(rebalance) {
+			c.of(change.Group).wake()
+		}
+	}
+}

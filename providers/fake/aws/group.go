@@ -1,0 +1,244 @@
+package aws
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// autoScalingGroup is a group and the controller that keeps it at its desired capacity.
+type autoScalingGroup struct {
+	*world.Group
+	cloud *backend
+	tags  []tag
+	// activities holds the latest, oldest first.
+	activities []activity
+	next       *world.Timer
+	// retrying is set while next is the retry of a failed launch.
+	retrying  bool
+	refreshes []*refresh
+}
+
+type instance struct {
+	*world.Server
+	group     *autoScalingGroup
+	unhealthy bool
+	// fleet is set if CreateFleet launched it.
+	fleet bool
+	// held is set while a lifecycle hook holds its termination.
+	held bool
+	// pending is set until it runs.
+	pending bool
+}
+
+const keptActivities = 100
+
+func (a *autoScalingGroup) delay(s catalog.Switch) time.Duration {
+	return a.cloud.world.Model.Duration(s)
+}
+
+func (a *autoScalingGroup) identity(zone string) world.Identity {
+	w := a.cloud.world
+	hash := w.Hash("aws/instance/"+a.Name, a.NextIndex)
+	id := fmt.Sprintf("i-0%016x", hash)
+	return world.Identity{
+		ID:         id,
+		NodeName:   id + ".ec2.internal",
+		ProviderID: "aws:///" + w.CloudZone(zone) + "/" + id,
+		SystemUUID: w.UUID(id),
+		Labels: map[string]string{
+			site.InstanceTypeLabel:          instanceType(a.Spec),
+			"topology.kubernetes.io/region": Region,
+		},
+	}
+}
+
+func (a *autoScalingGroup) adopt(s *world.Server) *instance {
+	i := &instance{Server: s, group: a, pending: a.cloud.world.Started()}
+	a.cloud.instances[s.ID] = i
+	if i.pending {
+		a.cloud.world.After(min(a.delay(pendingTime), a.Spec.BootTime), func() { i.pending = false })
+	}
+	return i
+}
+
+func (a *autoScalingGroup) setDesired(desired int) {
+	a.cloud.world.SetTarget(a.Group, desired)
+	a.wake()
+}
+
+// wake has the group look at its capacity soon.
+func (a *autoScalingGroup) wake() {
+	if a.next.Active() && !a.retrying {
+		return
+	}
+	a.next.Stop()
+	a.retrying = false
+	a.after(a.delay(activityDelay))
+}
+
+func (a *autoScalingGroup) after(d time.Duration) {
+	w := a.cloud.world
+	w.As(world.Cause{}, func() { a.next = w.After(d, a.reconcile) })
+}
+
+func (a *autoScalingGroup) reconcile() {
+	a.retrying = false
+	if a.Deleted {
+		return
+	}
+	for a.Count.Live > a.Target {
+		a.terminate(a.victim(), world.Removal{Shrink: true})
+	}
+	for a.Count.Live < a.Target {
+		if !a.launch() {
+			a.retrying = true
+			a.next.Stop()
+			a.after(max(a.delay(launchRetry), time.Second))
+			return
+		}
+	}
+	a.continueRefresh()
+	a.rebalance()
+}
+
+// launch tries each zone in turn.
+func (a *autoScalingGroup) launch() bool {
+	w := a.cloud.world
+	zones, _ := a.ZonesByNeed()
+	var message string
+	for _, zone := range zones {
+		refusal := w.Admit(a.Group, zone, 1)
+		if refusal == "" {
+			i := a.adopt(w.Launch(a.Group, zone, a.identity(zone)))
+			a.record(activity{Description: "Launching a new EC2 instance: " + i.ID, StatusCode: "Successful", Progress: 100})
+			return true
+		}
+		_, message = a.launchError(refusal, zone)
+	}
+	message += " Launching EC2 instance failed."
+	a.record(
+		activity{
+			Description:   "Launching a new EC2 instance.  Status Reason: " + message,
+			StatusCode:    "Failed",
+			StatusMessage: message,
+			Progress:      100,
+		},
+	)
+	return false
+}
+
+func (a *autoScalingGroup) launchError(refusal world.Refusal, zone string) (code, message string) {
+	if refusal == scenarios.Quota {
+		return "VcpuLimitExceeded", "You have requested more vCPU capacity than your current vCPU limit allows for the instance bucket that the specified instance type belongs to."
+	}
+	return "InsufficientInstanceCapacity", fmt.Sprintf(
+		"We currently do not have sufficient %s capacity in the Availability Zone you requested (%s).",
+		instanceType(a.Spec),
+		a.cloud.world.CloudZone(zone),
+	)
+}
+
+func (a *autoScalingGroup) record(act activity) activity {
+	act.ActivityID, act.AutoScalingGroupName = a.cloud.newID("activity"), a.Name
+	act.Cause = "The group's capacity differed from its desired capacity, or a user asked."
+	act.StartTime = timestamp(a.cloud.world.Now())
+	a.activities = append(a.activities[max(len(a.activities)-keptActivities+1, 0):], act)
+	return act
+}
+
+// victim is the termination policy: the fullest zone, then an outdated instance, then the group's own
+// choice. It knows nothing of taints or pods.
+func (a *autoScalingGroup) victim() *instance {
+	w := a.cloud.world
+	zones, members := a.ZonesByNeed()
+	candidates := slices.DeleteFunc(
+		a.Live(),
+		func(s *world.Server) bool { return members[s.Zone] < members[zones[len(zones)-1]] },
+	)
+	if a.Spec.Victim == "" && slices.ContainsFunc(candidates, a.outdated) {
+		candidates = slices.DeleteFunc(candidates, func(s *world.Server) bool { return !a.outdated(s) })
+	}
+	var s *world.Server
+	switch a.Spec.Victim {
+	case scenarios.Oldest:
+		s = candidates[0]
+	case scenarios.Newest:
+		s = candidates[len(candidates)-1]
+	case scenarios.Random:
+		s = candidates[w.Rand("aws/victim/"+a.Name).IntN(len(candidates))]
+	default:
+		// The default policy takes the instance nearest to its next billing hour.
+		s = slices.MaxFunc(candidates, func(x, y *world.Server) int {
+			return cmp.Compare((w.Now()-x.Launched)%time.Hour, (w.Now()-y.Launched)%time.Hour)
+		})
+	}
+	return a.cloud.instances[s.ID]
+}
+
+func (a *autoScalingGroup) terminate(i *instance, how world.Removal) activity {
+	w := a.cloud.world
+	if !i.State.Deleting {
+		w.BeginDelete(i.Server, how)
+		i.held = true
+		w.WhenReleased(i.Server, func() { i.held = false })
+		w.Terminate(i.Server, how, nil)
+	}
+	return a.record(activity{Description: "Terminating EC2 instance: " + i.ID, StatusCode: "InProgress"})
+}
+
+// checkHealth replaces an instance that does not run. The EC2 check cannot see a silent kubelet.
+func (a *autoScalingGroup) checkHealth(s *world.Server) {
+	if s.State.Live && !s.State.Running {
+		i := a.cloud.instances[s.ID]
+		i.unhealthy = true
+		// With a lowered target still unmet, this is the instance that the group gives up.
+		a.terminate(i, world.Removal{Shrink: a.Count.Live > a.Target})
+		a.wake()
+	}
+}
+
+func (a *autoScalingGroup) rebalance() {
+	w := a.cloud.world
+	if !w.Model.Bool(rebalance) || len(a.refreshes) > 0 || a.Disturbed {
+		return
+	}
+	zones, members := a.ZonesByNeed()
+	if fullest := zones[len(zones)-1]; members[fullest]-members[zones[0]] > 1 {
+		live := a.Live()
+		i := slices.IndexFunc(live, func(s *world.Server) bool { return s.Zone == fullest })
+		a.refresh(live[i:i+1], a.wake)
+	}
+}
+
+func (i *instance) lifecycleState() string {
+	switch {
+	case i.held:
+		return "Terminating:Wait"
+	case i.State.Deleting:
+		return "Terminating"
+	case i.pending:
+		return "Pending"
+	}
+	return "InService"
+}
+
+func (i *instance) ec2State() instanceState {
+	switch {
+	case !i.State.Exists:
+		return instanceState{48, "terminated"}
+	case i.State.Deleting && !i.held:
+		return instanceState{32, "shutting-down"}
+	case !i.State.Running:
+		return instanceState{80, "stopped"}
+	case i.pending:
+		return instanceState{0, "pending"}
+	}
+	return instanceState{16, "running"}
+}

@@ -1,0 +1,28 @@
+package aws
+
+import (
+	"github.com/simrun/simrun/internal/catalog"
+)
+
+var (
+	activityDelay = catalog.Switch{Name: "aws.activityDelay", Default: "5s",
+		Doc: "How long a group takes to start launching or terminating after its desired capacity changes."}
+	pendingTime = catalog.Switch{Name: "aws.pendingTime", Default: "25s",
+		Doc: "How long a new instance is pending, at most its group's bootTime."}
+	launchRetry = catalog.Switch{Name: "aws.launchRetry", Default: "1m",
+		Doc: "How long a group waits to launch again after a failure. It is at least a second."}
+	healthCheckDelay = catalog.Switch{Name: "aws.healthCheckDelay", Default: "2m",
+		Doc: "How long a group takes to notice an instance that has stopped or gone."}
+	fleetVisibleAfter = catalog.Switch{Name: "aws.fleetVisibleAfter", Default: "0s",
+		Doc: "How long EC2's describe calls say that a fleet's new instance ids do not exist."}
+	repeatTerminateDecrements = catalog.Switch{Name: "aws.repeatTerminateDecrements", Default: "false",
+		Doc: "Whether terminating an instance that is already terminating lowers the desired capacity again."}
+	rebalance = catalog.Switch{Name: "aws.rebalance", Default: "false",
+		Doc: "Whether a group replaces instances to even out its zones."}
+)
+
+func switches() []catalog.Switch {
+	return []catalog.Switch{
+		activityDelay, fleetVisibleAfter, healthCheckDelay, launchRetry, pendingTime, rebalance, repeatTerminateDecrements,
+	}
+}

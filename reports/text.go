@@ -1,0 +1,209 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/sim"
+)
+
+// Text writes runs for people to read.
+type Text struct {
+	// Invariants supply the promise that a violation broke.
+	Invariants []catalog.Invariant
+	Color      bool
+	// Verbose tells the story of known and caught runs too, and how each invariant ended.
+	Verbose bool
+}
+
+// Run writes one run: a line if it went as expected, and its story if it did not.
+func (t Text) Run(w io.Writer, r sim.Result) error {
+	p := &page{color: t.Color}
+	p.verdict(r)
+	if r.Reason != "" {
+		p.lines(plain, indent, "reason: ", r.Reason)
+	}
+	p.caveats(r)
+	if t.Verbose && r.Status != sim.Skipped {
+		p.ending(r)
+	}
+	if unexpected(r) || t.Verbose && len(r.Violations) > 0 {
+		t.explain(p, r)
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func (t Text) explain(p *page, r sim.Result) {
+	if r.Description != "" {
+		p.heading("Scenario")
+		p.line(plain, "    > "+strings.Join(strings.Fields(r.Description), " "))
+	}
+	if len(r.Story) > 0 {
+		p.heading("What happened")
+		p.story(r.Story)
+		p.sizes(r)
+	}
+	if len(r.Violations) > 0 {
+		p.heading("What was violated")
+		t.violations(p, r)
+	}
+	if r.Stacks != "" {
+		p.heading("Stacks")
+		p.stack(r.Stacks)
+	}
+	if r.Reproduce != "" {
+		p.heading("Replay it, and add -v for every request and the autoscaler's log")
+		p.line(plain, "    "+r.Reproduce)
+	}
+	p.WriteByte('\n')
+}
+
+func (t Text) violations(p *page, r sim.Result) {
+	const shown = 5
+	for _, name := range r.Violated() {
+		promise := promiseOf(t.Invariants, name)
+		if promise != "" {
+			promise = ", which promises: " + promise
+		}
+		p.line(red, "    "+name+promise)
+		seen := 0
+		for _, v := range r.Violations {
+			if v.Invariant != name {
+				continue
+			}
+			seen++
+			if seen <= shown {
+				p.line(plain, "      "+strings.TrimPrefix(describe(v), name+" "))
+			}
+			if seen == 1 && v.Stack != "" {
+				p.stack(v.Stack)
+			}
+		}
+		if seen > shown {
+			p.line(dim, fmt.Sprintf("      and %d more", seen-shown))
+		}
+	}
+}
+
+// The styles, as a terminal numbers them.
+const (
+	plain  = ""
+	bold   = "1"
+	dim    = "2"
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+	cyan   = "36"
+)
+
+// indent lines up under the name on a verdict line.
+const indent = "         "
+
+// page is text in the making. No line starts with a user's words, as a CI runner could take those
+// for a command.
+type page struct {
+	strings.Builder
+	color bool
+}
+
+func (p *page) span(style, text string) {
+	text = prose.Printable(text)
+	if p.color && style != plain {
+		text = "\x1b[" + style + "m" + text + "\x1b[0m"
+	}
+	p.WriteString(text)
+}
+
+func (p *page) line(style, text string) {
+	p.span(style, strings.TrimRight(text, " "))
+	p.WriteByte('\n')
+}
+
+func (p *page) lines(style, margin, label, text string) {
+	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
+		p.line(style, margin+label+strings.ReplaceAll(line, "\t", "    "))
+		label = "| "
+	}
+}
+
+func (p *page) heading(text string) {
+	p.WriteByte('\n')
+	p.line(bold, "  "+text)
+}
+
+func (p *page) stack(text string) { p.lines(dim, "      ", "| ", text) }
+
+func (p *page) verdict(r sim.Result) {
+	style, word := green, string(r.Status)
+	switch r.Status {
+	case sim.Failed, sim.Error:
+		style, word = red, strings.ToUpper(word)
+	case sim.Known, sim.Skipped:
+		style = yellow
+	}
+	p.span(style, fmt.Sprintf("%-*s", len(indent), word))
+	p.span(bold, r.Name)
+	details := fmt.Sprintf("  %s, seed %d", autoscalerOf(r), r.Seed)
+	if r.Status != sim.Skipped {
+		details += fmt.Sprintf(", %s in %.2fs", prose.Seconds(r.VirtualSeconds), r.WallSeconds)
+	}
+	p.line(dim, details)
+}
+
+// caveats points out what a verdict alone would hide.
+func (p *page) caveats(r sim.Result) {
+	const shown = 3
+	for _, state := range r.Invariants {
+		if state.State == sim.Open && r.Status != sim.Error {
+			p.line(
+				yellow,
+				strings.TrimSuffix(indent+"open: the run ended before "+state.Name+" was decided: "+state.Detail, ": "),
+			)
+		}
+	}
+	for _, v := range r.Excused[:min(shown, len(r.Excused))] {
+		p.line(yellow, indent+"excused: "+describe(v)+" ("+v.Excuse+")")
+	}
+	if more := len(r.Excused) - shown; more > 0 {
+		p.line(yellow, fmt.Sprintf("%sexcused: %d more", indent, more))
+	}
+}
+
+func (p *page) ending(r sim.Result) {
+	for _, state := range []string{sim.Violated, sim.Held, sim.Idle, sim.Off} {
+		var names []string
+		for _, i := range r.Invariants {
+			if i.State == state {
+				names = append(names, i.Name)
+			}
+		}
+		if len(names) > 0 {
+			p.line(dim, indent+state+": "+strings.Join(names, ", "))
+		}
+	}
+	if f := r.Figures; f != nil {
+		p.line(
+			dim,
+			fmt.Sprintf(
+				"%s%.2f node-hours, cost %.2f, %s; pod wait: median %s, p95 %s, longest %s",
+				indent,
+				f.NodeHours,
+				f.Cost,
+				prose.Plural(
+					f.Evictions,
+					"eviction",
+				),
+				prose.Seconds(f.PodWait.MedianSeconds),
+				prose.Seconds(f.PodWait.P95Seconds),
+				prose.Seconds(f.PodWait.LongestSeconds),
+			),
+		)
+	}
+	if r.TraceHash != "" {
+		p.line(dim, indent+"trace hash: "+r.TraceHash)
+	}
+}

@@ -1,0 +1,133 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/engine"
+	"github.com/simrun/simrun/internal/inprocess"
+	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/marks"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/invariants"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// run is an engine, with the invariants and the trace that follow it.
+type run struct {
+	*engine.Engine
+	judge *judge.Judge
+	trace *recorder
+}
+
+func play(
+	ctx context.Context,
+	t *testing.T,
+	sc *scenarios.Scenario,
+	plan *autoscaler.Plan,
+	opts Options,
+	r *Result,
+) error {
+	if plan.Main == nil && slices.ContainsFunc(sc.Timeline, func(s scenarios.Step) bool { return s.Call != nil }) {
+		return &autoscaler.Skip{Reason: "a call step needs an autoscaler that runs in-process"}
+	}
+	p, err := newRun(sc, plan, opts)
+	if err != nil {
+		return err
+	}
+	switch {
+	case plan.Driver != nil:
+		err = plan.Driver(ctx, p.Engine)
+	case plan.Main != nil:
+		var reachable bool
+		bubble := inprocess.Options{Patience: cmp.Or(opts.Patience, 30*time.Second), Logs: opts.Trace != nil}
+		for _, cloud := range registry.Catalog().Clouds {
+			bubble.Hidden = append(bubble.Hidden, cloud.Access.Hidden...)
+		}
+		reachable, err = inprocess.Run(ctx, t, p.Engine, plan, bubble)
+		if !reachable {
+			return err
+		}
+	default:
+		err = runUnattended(ctx, p.Engine)
+	}
+	err = cmp.Or(p.Err(), err)
+	if err == nil && !p.Done() {
+		err = errors.New("the run stopped before its end")
+	}
+	p.finish(r, err == nil)
+	return err
+}
+
+func newRun(sc *scenarios.Scenario, plan *autoscaler.Plan, opts Options) (*run, error) {
+	kind, ok := registry.Find(sc.Cloud)
+	if !ok {
+		return nil, fmt.Errorf("there is no cloud called %q", sc.Cloud)
+	}
+	policy := plan.Policy
+	if policy == nil {
+		policy = func(g scenarios.Group) autoscaler.Policy {
+			return autoscaler.Policy{Unmanaged: !g.Managed, Marks: marks.Any}
+		}
+	}
+	w := world.New(sc, kind.Naming)
+	w.MarksOn = func(g scenarios.Group) catalog.Marks { return policy(g).Marks }
+	p := &run{trace: newRecorder(w, opts.Trace)}
+	p.Engine = engine.New(w, kind.New, p.trace)
+
+	setup := judge.Setup{Policy: policy, CloudBounds: kind.Bounds, Lag: p.Gateway.Lag, Report: p.trace.violation}
+	for _, invariant := range invariants.List(opts.Invariants...) {
+		setup.Invariants = append(setup.Invariants, judge.Of(invariant))
+	}
+	j, err := judge.New(w, setup)
+	if err != nil {
+		return nil, err
+	}
+	p.judge, p.trace.judge = j, j
+	p.Start(sc.Duration)
+	if p.Err() == nil {
+		p.trace.opening()
+	}
+	return p, p.Err()
+}
+
+func runUnattended(ctx context.Context, e *engine.Engine) error {
+	for !e.Done() {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		e.Advance(e.Next())
+	}
+	return nil
+}
+
+// finish fills in the result. The checks that are due at the end are made only if it got there.
+func (p *run) finish(r *Result, complete bool) {
+	if complete {
+		r.Figures = figuresOf(p.World)
+	}
+	for _, s := range p.World.Steps {
+		r.Steps = append(r.Steps, StepResult{Line: s.Line, Verb: s.Verb(), Fired: s.Fired})
+	}
+	for _, s := range p.judge.Finish(complete) {
+		r.Invariants = append(r.Invariants, InvariantState(s))
+	}
+	for _, g := range p.World.Groups {
+		span := p.trace.targets[g]
+		r.Groups[g.Name] = GroupResult{
+			Target: g.Target, Servers: g.Count.Servers, Ready: g.Count.Ready,
+			LowestTarget: span.Min, HighestTarget: span.Max,
+		}
+	}
+	r.Autoscaler.Version, r.Faults = cmp.Or(p.Version(), r.Autoscaler.Version), p.trace.faults
+	r.Violations, r.Excused = append(r.Violations, p.trace.violations...), append(r.Excused, p.trace.excused...)
+	r.Story, r.TraceHash, r.VirtualSeconds = p.trace.story.events(), p.trace.sum(), p.Now().Seconds()
+}
