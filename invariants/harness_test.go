@@ -210,3 +210,23 @@ func (p *past) disturb(g *world.Group, length time.Duration) {
 	p.wait(length)
 	p.End(f)
 }
+
+func twoHours(p *past) { p.wait(2 * time.Hour) }
+
+func cordonsItself(p *past, n int) {
+	p.request(func() { p.edit(n, func(s *world.NodeSpec) { s.Unschedulable = true }) })
+}
+
+func operatorRaises(p *past) {
+	p.step(func() { p.SetTarget(p.g, 5) })
+	p.launch()
+}
+
+func quickBoot(sc *scenarios.Scenario, _ *autoscaler.Policy) { sc.Groups[0].BootTime = time.Second }
+
+func stealMark(p *past) {
+	p.precondition = true
+	p.mark(0)
+	p.read()
+	p.stripFirst()
+}

@@ -5,13 +5,12 @@ import (
 	"crypto/sha256"
 	_ "embed" // For the page's files.
 	"encoding/base64"
-	"encoding/json"
 	"html/template"
 	"io"
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/drawing"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
@@ -25,57 +24,34 @@ var (
 	pageScript string
 )
 
-// A report draws runs until it has this many bytes of them. Those that went as expected stop
-// sooner, to leave room for the others.
-const (
-	roomForExpected = 8 << 20
-	roomForAll      = 24 << 20
-)
-
 // HTML writes a report as one page that needs no network. The zero value is ready to use.
-type HTML struct {
-	// Invariants supply the promise that a violation broke.
-	Invariants []catalog.Invariant
+type HTML struct{ drawings }
 
-	// drawings holds JSON by the run's place in the report.
-	drawings map[int]template.JS
-	size     int
-}
+// drawings is embedded under a name that is not exported.
+type drawings = drawing.Set
+
+// Timeline condenses the events of one run for the HTML report. The zero value is ready to use.
+type Timeline struct{ events drawing.Timeline }
+
+// Add takes the run's next event. It suits sim.Options.Trace.
+func (t *Timeline) Add(e sim.Event) { t.events.Add(e) }
 
 // Draw gives the report's run at index its timeline. A run without one is drawn from its story.
 func (h *HTML) Draw(index int, r sim.Result, t *Timeline) {
-	if h.hasRoom(r) && t.total > 0 {
-		h.keep(index, t.drawing(r))
-	}
-}
-
-func (h *HTML) hasRoom(r sim.Result) bool {
-	return h.size < roomForExpected || h.size < roomForAll && unexpected(r)
+	drawing.Keep(h, index, r, func() *drawing.Drawing { return t.events.Draw(r) })
 }
 
 func unexpected(r sim.Result) bool { return r.Status == sim.Failed || r.Status == sim.Error }
 
-func (h *HTML) keep(index int, d *drawing) {
-	// Marshal escapes <, > and &, so no text can end the script element. It fails only on a time that is no number.
-	if data, err := json.Marshal(d); err == nil {
-		if h.drawings == nil {
-			h.drawings = map[int]template.JS{}
-		}
-		h.drawings[index], h.size = template.JS(data), h.size+len(data)
-	}
-}
-
-func (h *HTML) drawStory(index int, r sim.Result) {
-	var t Timeline
+func drawStory(r sim.Result) *drawing.Drawing {
+	var t drawing.Timeline
 	for _, e := range r.Story {
 		t.Add(e)
 	}
-	d := t.drawing(r)
-	d.Notes = append(
-		d.Notes,
-		"This is drawn from the run's story, which has no reads or log, and may have gaps. Replay it with --out for all of it.",
-	)
-	h.keep(index, d)
+	d := t.Draw(r)
+	d.Notes = append(d.Notes, "This is drawn from the run's story, which has no reads or log, and may have gaps. "+
+		"Replay it with --out for all of it.")
+	return d
 }
 
 // pageRun is one run as the template sees it.
@@ -90,10 +66,10 @@ type pageRun struct {
 func (h *HTML) Write(w io.Writer, report Report) error {
 	runs := make([]pageRun, len(report.Runs))
 	for i, r := range report.Runs {
-		if h.drawings[i] == "" && len(r.Story) > 0 && h.hasRoom(r) {
-			h.drawStory(i, r)
+		if drawing.Encoded(h, i) == nil && len(r.Story) > 0 {
+			drawing.Keep(h, i, r, func() *drawing.Drawing { return drawStory(r) })
 		}
-		runs[i] = pageRun{Result: r, Number: i + 1, Drawing: h.drawings[i]}
+		runs[i] = pageRun{Result: r, Number: i + 1, Drawing: template.JS(drawing.Encoded(h, i))}
 	}
 	order := []sim.Status{sim.Failed, sim.Error, sim.Known, sim.Caught, sim.Passed, sim.Skipped}
 	slices.SortStableFunc(runs, func(a, b pageRun) int {
@@ -104,7 +80,7 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 	}
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"autoscaler": autoscalerOf, "clock": prose.Seconds, "describe": describe, "headline": headline,
-		"printable": prose.Printable, "promise": func(name string) string { return promiseOf(h.Invariants, name) },
+		"printable": prose.Printable, "promise": promiseOf,
 		"oneLine": func(text string) string { return strings.Join(strings.Fields(text), " ") },
 	}).Parse(pageSource)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/drawing/drawingtest"
 	"github.com/simrun/simrun/internal/fixture"
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -57,7 +56,7 @@ func startChromium(t *testing.T) context.Context {
 }
 
 func show(t *testing.T, browser context.Context, timeline *Timeline, runs ...sim.Result) tab {
-	h := HTML{Invariants: registry.Catalog().Invariants}
+	var h HTML
 	if timeline != nil {
 		h.Draw(0, runs[0], timeline)
 	}
@@ -147,14 +146,9 @@ timeline:
 `))
 		require.Len(t, r.Faults, 2)
 		assert.Less(t, r.Faults[1].UntilSeconds, r.VirtualSeconds, "a fault ends when its count is spent")
-		assert.Len(t, timeline.failures.times, 1)
-		assert.True(
-			t,
-			slices.ContainsFunc(
-				timeline.lanes,
-				func(l *lane) bool { return slices.Equal(l.Phases, []string{"booting", "ready"}) },
-			),
-		)
+		drawn := timeline.events.Draw(r)
+		assert.Len(t, drawn.Failures, 1)
+		assert.Equal(t, []string{"booting", "ready"}, drawn.Lanes[len(drawn.Lanes)-1].Phases)
 
 		p := show(t, browser, timeline, r)
 		p.press("svg", "0")
@@ -192,7 +186,8 @@ timeline:
 	})
 
 	t.Run("a thousand nodes take few elements", func(t *testing.T) {
-		r, timeline := crowd(1000)
+		timeline := new(Timeline)
+		r := drawingtest.Crowd(1000, timeline.Add)
 		p := show(t, browser, timeline, r)
 		assert.Contains(t, p.text("svg"), "1000 servers")
 		assert.Equal(t, "1000", p.eval(one(".phase.marked")+`.getAttribute("d").split("M").length - 1`))

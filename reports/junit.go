@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
@@ -60,7 +59,7 @@ func (c *junitCounts) add(status sim.Status) {
 }
 
 // JUnit writes a suite for each file and a case for each run. Known and caught runs pass.
-func JUnit(w io.Writer, r Report, invariants []catalog.Invariant) error {
+func JUnit(w io.Writer, r Report) error {
 	all := junitSuites{Name: "simrun"}
 	suites := map[string]*junitSuite{}
 	runs := r.Runs
@@ -83,7 +82,7 @@ func JUnit(w io.Writer, r Report, invariants []catalog.Invariant) error {
 			File:      suite.Name,
 			Time:      fmt.Sprintf("%.3f", run.WallSeconds),
 		}
-		outcome := &junitOutcome{Message: prose.Printable(headline(run)), Text: account(run, invariants)}
+		outcome := &junitOutcome{Message: prose.Printable(headline(run)), Text: account(run)}
 		switch run.Status {
 		case sim.Failed:
 			c.Failure = outcome
@@ -107,8 +106,8 @@ func JUnit(w io.Writer, r Report, invariants []catalog.Invariant) error {
 }
 
 // account is the text report of one run.
-func account(run sim.Result, invariants []catalog.Invariant) string {
+func account(run sim.Result) string {
 	var b strings.Builder
-	_ = Text{Invariants: invariants}.Run(&b, run) // A Builder does not fail.
+	_ = Text{}.Run(&b, run) // A Builder does not fail.
 	return strings.TrimRight(b.String(), "\n")
 }

@@ -1,10 +1,9 @@
-// Package reports writes the results of runs for people and for CI systems. Whatever came from a
-// scenario or an autoscaler stays text in each format.
+// Package reports writes the results of runs for people and for CI systems, and compares them.
+// Whatever came from a scenario or an autoscaler stays text in each format.
 package reports
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/simrun/simrun/internal/prose"
@@ -65,9 +64,4 @@ func (r Report) Summary() string {
 		summary = "interrupted after " + summary
 	}
 	return summary
-}
-
-// Open reports whether the run ended with a deadline still running.
-func Open(run sim.Result) bool {
-	return slices.ContainsFunc(run.Invariants, func(i sim.InvariantState) bool { return i.State == sim.Open })
 }

@@ -62,11 +62,11 @@ func TestFailureReadsAsAStory(t *testing.T) {
       it ended at 1h with a target of 11, 3 servers and 3 ready; the target ranged from 3 to 11
 
   What was violated
-    no-overshoot, which promises: It asks for no more than it needs.
+    no-overshoot, which promises: The autoscaler never raises a target far beyond what the pods need.
       at 11m in g: too many
 
   Replay it, and add -v for every request and the autoscaler's log
-    simrun a.yaml --seed 2`, account(failure(), promises))
+    simrun a.yaml --seed 2`, account(failure()))
 }
 
 func TestFoldKeepsShortRunsAndFirstViolations(t *testing.T) {
@@ -103,7 +103,7 @@ func TestColorIsOnlyAddedOnRequest(t *testing.T) {
 	var b strings.Builder
 	require.NoError(t, Text{Color: true}.Run(&b, failure()))
 	assert.Contains(t, b.String(), "\x1b[31mFAILED")
-	assert.NotContains(t, account(failure(), nil), "\x1b")
+	assert.NotContains(t, account(failure()), "\x1b")
 }
 
 func TestJSONHasNoNulls(t *testing.T) {
@@ -125,7 +125,7 @@ func TestJUnitCountsEachStatusAndKeepsText(t *testing.T) {
 	assert.Equal(t, "7 runs: 1 passed, 1 known, 1 caught, 1 skipped, 2 failed, 1 error", r.Summary())
 
 	var b strings.Builder
-	require.NoError(t, JUnit(&b, r, nil))
+	require.NoError(t, JUnit(&b, r))
 	var read junitSuites
 	require.NoError(t, xml.Unmarshal([]byte(b.String()), &read))
 	assert.Equal(t, junitCounts{Tests: 7, Failures: 2, Errors: 1, Skipped: 1}, read.junitCounts)
@@ -144,7 +144,7 @@ func TestGitHubWritesOneEscapedLine(t *testing.T) {
 		Autoscaler: sim.Identity{Kind: "none"},
 	}
 	var b strings.Builder
-	require.NoError(t, GitHub(&b, run, nil))
+	require.NoError(t, GitHub(&b, run))
 	assert.True(
 		t,
 		strings.HasPrefix(
@@ -156,6 +156,6 @@ func TestGitHubWritesOneEscapedLine(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(b.String(), "\n"))
 
 	b.Reset()
-	require.NoError(t, GitHub(&b, sim.Result{Status: sim.Passed}, nil))
+	require.NoError(t, GitHub(&b, sim.Result{Status: sim.Passed}))
 	assert.Empty(t, b.String())
 }

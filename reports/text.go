@@ -5,16 +5,13 @@ import (
 	"io"
 	"strings"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
 
 // Text writes runs for people to read.
 type Text struct {
-	// Invariants supply the promise that a violation broke.
-	Invariants []catalog.Invariant
-	Color      bool
+	Color bool
 	// Verbose tells the story of known and caught runs too, and how each invariant ended.
 	Verbose bool
 }
@@ -65,7 +62,7 @@ func (t Text) explain(p *page, r sim.Result) {
 func (t Text) violations(p *page, r sim.Result) {
 	const shown = 5
 	for _, name := range r.Violated() {
-		promise := promiseOf(t.Invariants, name)
+		promise := promiseOf(name)
 		if promise != "" {
 			promise = ", which promises: " + promise
 		}

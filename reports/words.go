@@ -2,11 +2,10 @@ package reports
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -48,9 +47,11 @@ func headline(r sim.Result) string {
 }
 
 // promiseOf returns what an invariant promises, or "" for a test's own.
-func promiseOf(invariants []catalog.Invariant, name string) string {
-	if i := slices.IndexFunc(invariants, func(i catalog.Invariant) bool { return i.Name == name }); i >= 0 {
-		return invariants[i].Promise
+func promiseOf(name string) string {
+	for _, invariant := range invariants.List() {
+		if invariant.Name == name {
+			return invariant.Promise
+		}
 	}
 	return ""
 }

@@ -138,6 +138,7 @@ func (r *recorder) request(request *world.Request) {
 	if g != nil {
 		*e.Size = r.before
 	}
+	e.Op = request.Op.Name
 	e.Request, e.Failed, e.Hashed = request.Number, request.Failed, request.Op.Write && !request.Incidental
 	r.publish(e, told)
 }

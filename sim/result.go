@@ -64,6 +64,11 @@ func (r Result) Violated() (names []string) {
 	return names
 }
 
+// Undecided reports whether the run ended with a deadline still running.
+func (r Result) Undecided() bool {
+	return slices.ContainsFunc(r.Invariants, func(i InvariantState) bool { return i.State == Open })
+}
+
 // Identity says which autoscaler ran.
 type Identity struct {
 	Kind        string   `json:"kind"`
@@ -173,6 +178,8 @@ type Event struct {
 	Phase  string `json:"phase,omitempty"`
 	// Request is the number of the autoscaler's request that the event is, or that set it off.
 	Request int `json:"request,omitempty"`
+	// Op is a request's operation, such as aws.SetDesiredCapacity.
+	Op string `json:"op,omitempty"`
 	// Failed is set on a request that got an error, or no answer.
 	Failed bool `json:"failed,omitempty"`
 	// Hashed is set if the trace hash covers the event.

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/internal/compare"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/reports"
 )
 
-var comparisonFormats = map[string]func(*compare.Comparison, io.Writer) error{
-	"text": (*compare.Comparison).Text, "json": (*compare.Comparison).JSON, "markdown": (*compare.Comparison).Markdown,
+var comparisonFormats = map[string]func(*reports.Comparison, io.Writer) error{
+	"text": (*reports.Comparison).Text, "json": (*reports.Comparison).JSON, "markdown": (*reports.Comparison).Markdown,
 }
 
 func compareCommand() *cobra.Command {
@@ -51,7 +51,7 @@ func compareResults(w io.Writer, paths []string, format string) error {
 	if err != nil {
 		return err
 	}
-	comparison, err := compare.New(before, after)
+	comparison, err := reports.Compare(before, after)
 	if err != nil {
 		return err
 	}
@@ -67,10 +67,10 @@ func compareResults(w io.Writer, paths []string, format string) error {
 	return nil
 }
 
-func readSide(path string) (compare.Side, error) {
+func readSide(path string) (reports.Side, error) {
 	report, err := readResult(path)
 	if err == nil && report.Explored != nil {
 		err = fmt.Errorf("%s is an exploration, which keeps only its findings; run those, and compare the runs", path)
 	}
-	return compare.Side{Name: path, Runs: report.Runs}, err
+	return reports.Side{Name: path, Runs: report.Runs}, err
 }

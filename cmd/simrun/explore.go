@@ -12,9 +12,9 @@ import (
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/document"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 	"github.com/simrun/simrun/sim/explore"
@@ -129,7 +129,7 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 	}
 	outcome, err := s.Explore(cmd.Context())
 	bar.clear()
-	record := &exploration{reports.Version, s.Examples, outcome}
+	record := &exploration{document.Version, s.Examples, outcome}
 	if err := cmp.Or(err, record.finish(k.out, cmd.Context().Err() != nil)); err != nil {
 		return unwritten(err)
 	}

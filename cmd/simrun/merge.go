@@ -14,7 +14,8 @@ import (
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/atomicfile"
-	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/internal/document"
+	"github.com/simrun/simrun/internal/drawing"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -95,7 +96,7 @@ func mergeExplorations(shards []*shardFolder, out *output) (search.Coverage, err
 		outcomes = append(outcomes, shard.exploration.Outcome)
 	}
 	kept := shards[0].exploration.Kept
-	whole := &exploration{reports.Version, kept, search.Merge(outcomes, kept)}
+	whole := &exploration{document.Version, kept, search.Merge(outcomes, kept)}
 	for _, e := range search.Findings(whole.Examples) {
 		shard := shards[e.Run%len(shards)]
 		place := slices.IndexFunc(shard.report.Runs, func(r sim.Result) bool { return r.Name == e.Result.Name })
@@ -122,7 +123,7 @@ func moveFinding(e *search.Example, from, to string) error {
 
 // addFrom adds a run, with the timeline of that place in its shard's report.
 func (o *output) addFrom(shard *shardFolder, place int, r sim.Result) error {
-	o.html.Redraw(len(o.report.Runs), r, shard.drawings, place)
+	drawing.Keep(&o.html, len(o.report.Runs), r, func() *drawing.Drawing { return shard.drawings[place] })
 	return o.add(outcome{result: r})
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/drawing"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
@@ -32,9 +33,8 @@ type output struct {
 func (f *runFlags) newOutput(cmd *cobra.Command) (*output, error) {
 	o := &output{
 		format: f.format, dir: f.out, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), started: time.Now(),
-		text: reports.Text{Invariants: vocabulary().Invariants, Verbose: f.verbose, Color: wantsColor(cmd.OutOrStdout())},
+		text: reports.Text{Verbose: f.verbose, Color: wantsColor(cmd.OutOrStdout())},
 	}
-	o.html.Invariants = o.text.Invariants
 	if f.sharded {
 		o.report.Shard = &f.shard
 	}
@@ -101,7 +101,7 @@ func (o *output) add(done outcome) error {
 	case "text":
 		return o.text.Run(o.stdout, result)
 	case "github":
-		return reports.GitHub(o.stdout, result, o.text.Invariants)
+		return reports.GitHub(o.stdout, result)
 	}
 	return nil
 }
@@ -109,7 +109,7 @@ func (o *output) add(done outcome) error {
 func (o *output) finish(expectedRuns int) error {
 	o.report.Interrupted = len(o.report.Runs) < expectedRuns
 	writeJSON := func(w io.Writer) error { return reports.JSON(w, o.report) }
-	writeJUnit := func(w io.Writer) error { return reports.JUnit(w, o.report, o.text.Invariants) }
+	writeJUnit := func(w io.Writer) error { return reports.JUnit(w, o.report) }
 	writeHTML := func(w io.Writer) error { return o.html.Write(w, o.report) }
 	var err error
 	save := func(name string, write func(io.Writer) error) {
@@ -118,7 +118,7 @@ func (o *output) finish(expectedRuns int) error {
 		}
 	}
 	if o.report.Shard != nil {
-		save(timelinesFile, o.html.WriteDrawings)
+		save(timelinesFile, func(w io.Writer) error { return drawing.Save(w, &o.html) })
 	}
 	save(htmlFile, writeHTML)
 	save(junitFile, writeJUnit)

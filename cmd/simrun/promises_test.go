@@ -19,9 +19,9 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/simrun/simrun/internal/atomicfile"
-	"github.com/simrun/simrun/internal/compare"
 	"github.com/simrun/simrun/reports"
 )
 
@@ -36,7 +36,7 @@ func keeps(t *testing.T, name string, offered []string) {
 	require.NoError(t, err)
 	promised := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
 	for _, line := range promised {
-		if !slices.Contains(offered, line) {
+		if !slices.ContainsFunc(offered, func(now string) bool { return honours(now, line) }) {
 			t.Errorf("%s promises this, and it is no longer offered: %s", path, line)
 		}
 	}
@@ -52,6 +52,55 @@ func keeps(t *testing.T, name string, offered []string) {
 				line,
 			)
 		}
+	}
+}
+
+var (
+	choicesTag = regexp.MustCompile(` oneof:"([^"]*)"`)
+	rulesTag   = regexp.MustCompile(` is:"([^"]*)"`)
+)
+
+// takeWords removes one of a field's tags from its line, and returns the words that the tag lists.
+func takeWords(line *string, tag *regexp.Regexp) []string {
+	match := tag.FindStringSubmatch(*line)
+	if match == nil {
+		return nil
+	}
+	*line = strings.Replace(*line, match[0], "", 1)
+	return strings.FieldsFunc(match[1], func(r rune) bool { return r == ' ' || r == ',' })
+}
+
+// honours reports whether what is offered now accepts all that a promised line did. A field's choices
+// may grow or give way to any value, and its rules, such as required, may be dropped.
+func honours(offered, promised string) bool {
+	if offered == promised {
+		return true
+	}
+	if name, _, _ := strings.Cut(promised, " "); !strings.HasPrefix(offered, name+" ") {
+		return false
+	}
+	choices, rules := takeWords(&offered, choicesTag), takeWords(&offered, rulesTag)
+	oldChoices, oldRules := takeWords(&promised, choicesTag), takeWords(&promised, rulesTag)
+	keepsChoices := choices == nil || oldChoices != nil && sets.New(choices...).HasAll(oldChoices...)
+	return offered == promised && keepsChoices && sets.New(oldRules...).HasAll(rules...)
+}
+
+func TestAPromiseMayOnlyWiden(t *testing.T) {
+	const field = `scenarios.X.Kind string yaml:"kind"`
+	for _, c := range []struct {
+		promised, offered string
+		kept              bool
+	}{
+		{` oneof:"a b"`, ` oneof:"a c b"`, true},
+		{` oneof:"a b"`, ``, true},
+		{` oneof:"a b"`, ` oneof:"a c"`, false},
+		{``, ` oneof:"a"`, false},
+		{` is:"required,positive"`, ` is:"positive"`, true},
+		{` is:"required"`, ``, true},
+		{` is:"positive"`, ` is:"required,positive"`, false},
+		{` default:"a" oneof:"a b"`, ` default:"b" oneof:"a b"`, false},
+	} {
+		assert.Equal(t, c.kept, honours(field+c.offered, field+c.promised), "%s, now %s", c.promised, c.offered)
 	}
 }
 
@@ -107,7 +156,7 @@ func TestPromisedJSON(t *testing.T) {
 		"json.txt",
 		slices.Concat(
 			jsonKeys("result", reflect.TypeFor[reports.Report]()),
-			jsonKeys("comparison", reflect.TypeFor[compare.Comparison]()),
+			jsonKeys("comparison", reflect.TypeFor[reports.Comparison]()),
 		),
 	)
 }

@@ -230,7 +230,7 @@ func (f *runFlags) verdict(report reports.Report, selected []planned) error {
 		return exit{code: exitFailed}
 	case skipped > 0 && slices.Contains(f.failOn, "skipped"):
 		return exit{exitFailed, "--fail-on skipped: " + prose.Plural(skipped, "run") + " skipped"}
-	case slices.Contains(f.failOn, "open") && slices.ContainsFunc(report.Runs, reports.Open):
+	case slices.Contains(f.failOn, "open") && slices.ContainsFunc(report.Runs, sim.Result.Undecided):
 		return exit{exitFailed, "--fail-on open: a run ended with an invariant still open; lengthen its duration"}
 	}
 	return nil

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/internal/annotation"
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/sources"
-	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -105,7 +105,7 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 	for _, d := range diagnostics {
 		fmt.Fprintln(cmd.ErrOrStderr(), prose.Printable(d.String()))
 		if s.annotate {
-			if err := reports.GitHubDiagnostic(cmd.OutOrStdout(), d); err != nil {
+			if err := annotationOf(d).Write(cmd.OutOrStdout()); err != nil {
 				return nil, err
 			}
 		}
@@ -119,6 +119,16 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 		return nil, fmt.Errorf("nothing is selected: --match and --tag leave none of %s", prose.Plural(total, "scenario"))
 	}
 	return selected, nil
+}
+
+func annotationOf(d scenariofile.Diagnostic) annotation.Annotation {
+	a := annotation.Annotation{
+		Level: "error", File: d.File, Line: d.Line, Column: d.Column, Title: "simrun", Message: prose.Printable(d.Message),
+	}
+	if d.Warning {
+		a.Level = "warning"
+	}
+	return a
 }
 
 // plan asks the autoscaler whether it can run the scenario.

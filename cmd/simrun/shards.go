@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
+	"github.com/simrun/simrun/internal/drawing"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/sources"
 	"github.com/simrun/simrun/reports"
@@ -62,7 +63,7 @@ func (f *exploreFlags) explorationHash(s *search.Search) string {
 type shardFolder struct {
 	dir      string
 	report   reports.Report
-	drawings reports.Drawings
+	drawings drawing.Saved
 	// exploration is nil for a shard of a run.
 	exploration *exploration
 }

@@ -15,8 +15,6 @@ import (
 	"github.com/google/pprof/profile"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -28,14 +26,20 @@ type cost struct {
 	peakMiB                        float64
 }
 
-func load(t *testing.T, text string) *scenarios.Scenario {
-	if os.Getenv("SIMRUN_BENCH") == "" {
-		t.Skip("a benchmark: run make bench")
+// benchmark reports what a run of Escalator on the scenario costs.
+func benchmark(b *testing.B, sc *scenarios.Scenario) {
+	var c cost
+	// A synctest bubble needs a *testing.T, and only a test is given one.
+	test := testing.InternalTest{Name: b.Name(), F: func(t *testing.T) { c = measure(t, sc, b.N) }}
+	if !testing.RunTests(func(string, string) (bool, error) { return true, nil }, []testing.InternalTest{test}) {
+		b.FailNow()
 	}
-	vocabulary := registry.Catalog()
-	loaded, _, err := scenariofile.Load("bench.yaml", []byte(text), vocabulary)
-	require.NoError(t, err)
-	return loaded[0]
+	b.ReportMetric(float64(c.wall), "ns/op")
+	b.ReportMetric(float64(sc.Duration)/float64(c.wall), "x-real-time")
+	b.ReportMetric(c.harness.Seconds(), "harness-s")
+	b.ReportMetric(100*float64(c.harness)/float64(c.cpu), "harness-%")
+	b.ReportMetric(100*float64(c.autoscaler)/float64(c.cpu), "autoscaler-%")
+	b.ReportMetric(c.peakMiB, "MiB")
 }
 
 // measure runs Escalator on a scenario. SIMRUN_PROFILES names a folder that keeps the CPU profiles.

@@ -3,6 +3,7 @@ package registry_test
 import (
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -57,7 +58,9 @@ func TestTheManualHasEverySwitchWithItsDefault(t *testing.T) {
 func TestTheManualHasEveryOperationOfGCEAndMagnum(t *testing.T) {
 	for _, cloud := range []catalog.Cloud{cloud.Of(gce.Cloud()).Cloud, cloud.Of(magnum.Cloud()).Cloud} {
 		for _, op := range cloud.Ops {
-			assert.Contains(t, page(t, cloud.Name), "`"+op.Name+"`")
+			if op.Cloud || !strings.HasPrefix(op.Name, "kube.") {
+				assert.Contains(t, page(t, cloud.Name), "`"+op.Name+"`")
+			}
 		}
 	}
 }

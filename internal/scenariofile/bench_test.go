@@ -32,7 +32,7 @@ func BenchmarkLoad(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				_, _, _ = Load("bench.yaml", []byte(text), testCatalogue())
+				_, _, _ = Load("bench.yaml", []byte(text), testCatalog())
 			}
 		})
 	}

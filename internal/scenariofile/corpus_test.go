@@ -1,6 +1,7 @@
 package scenariofile
 
 import (
+	"errors"
 	"io/fs"
 	"path"
 	"testing"
@@ -10,11 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
 
-// testCatalogue is a small one, so that these tests depend on no fake.
-func testCatalogue() catalog.Catalog {
+// testCatalog is a small one, so that these tests depend on no fake.
+func testCatalog() catalog.Catalog {
 	kube := []catalog.Op{
 		{Name: "kube.nodes.list"}, {Name: "kube.nodes.watch"}, {Name: "kube.pods.watch"},
 		{Name: "kube.nodes.update", Write: true},
@@ -23,6 +25,7 @@ func testCatalogue() catalog.Catalog {
 		Clouds: []catalog.Cloud{
 			{
 				Name:      scenarios.AWS,
+				Naming:    site.Naming{SpotKey: "spot"},
 				Detaches:  true,
 				Bounds:    true,
 				Victims:   true,
@@ -42,6 +45,9 @@ func testCatalogue() catalog.Catalog {
 			},
 			{
 				Name:      scenarios.ClusterAPI,
+				Aliases:   []string{"capi", "cluster-api"},
+				Kinds:     []string{scenarios.MachineDeployment},
+				Naming:    site.Naming{SpotKey: "spot"},
 				Bounds:    true,
 				Victims:   true,
 				Patchable: []string{scenarios.ObjectNode, scenarios.ObjectMachine, scenarios.ObjectGroup},
@@ -52,6 +58,8 @@ func testCatalogue() catalog.Catalog {
 			{Name: scenarios.GCE, Patchable: []string{scenarios.ObjectNode}, Ops: kube},
 			{
 				Name:      scenarios.Magnum,
+				Aliases:   []string{"openstack"},
+				CheckTag:  func(string, string) error { return errors.New("it has only a role") },
 				Patchable: []string{scenarios.ObjectNode},
 				Ops:       append([]catalog.Op{{Name: "magnum.resize", Write: true, Cloud: true}}, kube...),
 			},
@@ -86,13 +94,13 @@ var ignorePlaces = cmp.Options{
 func requireRoundTrip(t require.TestingT, sc *scenarios.Scenario) {
 	data, err := Marshal(sc)
 	require.NoError(t, err)
-	again, _, err := Load("again.yaml", data, testCatalogue())
+	again, _, err := Load("again.yaml", data, testCatalog())
 	require.NoError(t, err, "%s", data)
 	require.Len(t, again, 1)
 	require.Empty(t, cmp.Diff(sc, again[0], ignorePlaces), "%s", data)
 }
 
-// founding are the corpus files that need no more than testCatalogue. The command's tests load all.
+// founding are the corpus files that need no more than testCatalog. The command's tests load all.
 var founding = []string{
 	"aws/escalator-burst.yaml", "aws/escalator-max-node-age.yaml", "aws/escalator-stockout.yaml",
 	"clusterapi/clusterapi-batch-fails-midway.yaml", "clusterapi/clusterapi-batch-without-machines.yaml",
@@ -105,7 +113,7 @@ func TestCorpusLoadsAndRoundTrips(t *testing.T) {
 		t.Run(file, func(t *testing.T) {
 			data, err := fs.ReadFile(scenarios.Corpus(), file)
 			require.NoError(t, err)
-			loaded, warnings, err := Load(file, data, testCatalogue())
+			loaded, warnings, err := Load(file, data, testCatalog())
 			require.NoError(t, err)
 			require.Empty(t, warnings)
 			for _, sc := range loaded {

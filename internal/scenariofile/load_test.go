@@ -27,7 +27,7 @@ groups:
 
 func load(t *testing.T, text string) *scenarios.Scenario {
 	t.Helper()
-	loaded, _, err := Load("dir/test.yaml", []byte(text), testCatalogue())
+	loaded, _, err := Load("dir/test.yaml", []byte(text), testCatalog())
 	require.NoError(t, err)
 	require.Len(t, loaded, 1)
 	return loaded[0]
@@ -35,7 +35,7 @@ func load(t *testing.T, text string) *scenarios.Scenario {
 
 func mistakes(t *testing.T, text string) Mistakes {
 	t.Helper()
-	loaded, _, err := Load("test.yaml", []byte(text), testCatalogue())
+	loaded, _, err := Load("test.yaml", []byte(text), testCatalog())
 	var found Mistakes
 	require.ErrorAs(t, err, &found)
 	require.Nil(t, loaded)
@@ -123,7 +123,7 @@ func TestDocumentsAreNamedInOrder(t *testing.T) {
 	loaded, _, err := Load(
 		"a/ca-1.29.yaml",
 		[]byte("---\n---\n"+base+"---\nname: second\n"+base+"---\n# none\n---\n"+base),
-		testCatalogue(),
+		testCatalog(),
 	)
 	require.NoError(t, err)
 	assert.Equal(
@@ -135,7 +135,7 @@ func TestDocumentsAreNamedInOrder(t *testing.T) {
 }
 
 func TestChecksArePlacedAndRunOnlyOnValidScenarios(t *testing.T) {
-	cat, calls := testCatalogue(), 0
+	cat, calls := testCatalog(), 0
 	cat.Clouds[0].Check = func(*scenarios.Scenario) []catalog.Problem {
 		return []catalog.Problem{{Path: "groups[0].bootTime", Message: "absent", Warning: true}}
 	}
@@ -170,7 +170,7 @@ func TestPodThatFitsNoGroupIsWarned(t *testing.T) {
 			"f",
 			[]byte(`{cloud: aws, duration: 1h, groups: [{name: g, size: 1, taints: [{key: gpu, effect: NoSchedule}]}],
 			workloads: [{name: w, replicas: 1, `+workload+`}]}`),
-			testCatalogue(),
+			testCatalog(),
 		)
 		require.NoError(t, err)
 		assert.Equal(t, warned, len(warnings) == 1, workload)
@@ -179,7 +179,7 @@ func TestPodThatFitsNoGroupIsWarned(t *testing.T) {
 
 func TestResizeOutOfBoundsIsWarned(t *testing.T) {
 	for fields, warned := range map[string]bool{"size: 10": false, "size: 11": true, "size: 11, max: 11": false} {
-		_, warnings, err := Load("f", []byte(withStep("at: 0, resize: {"+fields+"}")), testCatalogue())
+		_, warnings, err := Load("f", []byte(withStep("at: 0, resize: {"+fields+"}")), testCatalog())
 		require.NoError(t, err)
 		assert.Equal(t, warned, len(warnings) == 1, fields)
 	}
@@ -193,7 +193,7 @@ func TestConfigByPath(t *testing.T) {
 		loaded, _, err := Load(
 			filepath.Join(dir, "s.yaml"),
 			[]byte(base+"autoscaler: {kind: escalator, config: escalator.yaml}"),
-			testCatalogue(),
+			testCatalog(),
 		)
 		return loaded, err
 	}

@@ -59,7 +59,7 @@ var oneMistake = []struct{ text, want string }{
 	{withGroup("name: a, size: 1, resources: {a.b/gpu: »0.5}"), "not a whole number"},
 	{withGroup("name: a, size: 1, price: »$3"), "not a number"},
 	{"cloud: magnum\nduration: 1h\ngroups: [{name: a, size: 1, »spot: true}]", "no spot servers"},
-	{"cloud: magnum\nduration: 1h\ngroups: [{name: a, size: 1, cloudTags: {»team: x}}]", "its role"},
+	{"cloud: magnum\nduration: 1h\ngroups: [{name: a, size: 1, cloudTags: {»team: x}}]", "only a role"},
 	{withGroup("name: a, »size:1"), "space after the colon"},
 	{withGroup("name: a, size: »1.5, min: 1"), "not a whole number"},
 	{withGroup("name: a, size: »-1"), "negative"},
@@ -76,7 +76,7 @@ var oneMistake = []struct{ text, want string }{
 	{withGroup("name: a, size: 1, cpu: »0"), "more than zero"},
 	{withGroup("name: a, size: 1, age: »5M"), "not a duration"},
 	{withGroup("name: a, size: 1, victim: »olddest"), `did you mean "oldest"?`},
-	{withGroup("name: a, size: 1, »kind: MachineSet"), "only groups on clusterapi"},
+	{withGroup("name: a, size: 1, »kind: MachineSet"), "have no kind"},
 	{withGroup("name: a, size: 1, »zone: a, zones: [b]"), "not both"},
 	{withGroup("name: a, size: 1, zones: [b, »b]"), "twice"},
 	{withGroup("name: »a b, size: 1"), "letters, digits"},
@@ -259,6 +259,6 @@ func TestOnlyKeysAndValuesCountTowardsTheirLimit(t *testing.T) {
 	assert.Contains(t, found[0].Message, "more keys and values than the limit of 1200000")
 
 	commas := "description: '[" + strings.Repeat("a,", maxValues+1) + "'"
-	_, _, err := Load("big.yaml", []byte(base+commas), testCatalogue())
+	_, _, err := Load("big.yaml", []byte(base+commas), testCatalog())
 	require.NoError(t, err)
 }

@@ -89,7 +89,7 @@ func FuzzLoad(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		loaded, _, err := Load("fuzz.yaml", data, testCatalogue())
+		loaded, _, err := Load("fuzz.yaml", data, testCatalog())
 		if err == nil {
 			require.NotEmpty(t, loaded)
 			for _, sc := range loaded {

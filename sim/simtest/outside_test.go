@@ -26,21 +26,24 @@ func TestMine(t *testing.T) {
 }
 `
 
-func TestAnotherModuleTestsItsProviderAndCompilesNoCloudSDK(t *testing.T) {
+const module = "github.com/simrun/simrun"
+
+// anotherModule copies the files that match a pattern into a module that requires this one.
+func anotherModule(t *testing.T, pattern string) (dir string, goTool func(args ...string) string) {
 	if testing.Short() {
 		t.Skip("it links another test binary")
 	}
-	const module = "github.com/simrun/simrun"
 	root, err := filepath.Abs("../..")
 	require.NoError(t, err)
-	dir := t.TempDir()
-	for from, to := range map[string]string{"go.mod": "go.mod", "go.sum": "go.sum", "providers/adapter/example_test.go": "provider_test.go"} {
-		data, err := os.ReadFile(filepath.Join(root, from))
+	files, err := filepath.Glob(filepath.Join(root, pattern))
+	require.NoError(t, err)
+	dir = t.TempDir()
+	for _, file := range append(files, filepath.Join(root, "go.mod"), filepath.Join(root, "go.sum")) {
+		data, err := os.ReadFile(file)
 		require.NoError(t, err)
-		require.NoError(t, os.WriteFile(filepath.Join(dir, to), data, 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, filepath.Base(file)), data, 0o600))
 	}
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "mine_test.go"), []byte(outsideTest), 0o600))
-	goTool := func(args ...string) string {
+	goTool = func(args ...string) string {
 		cmd := exec.CommandContext(t.Context(), "go", args...)
 		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off")
 		out, err := cmd.CombinedOutput()
@@ -48,15 +51,26 @@ func TestAnotherModuleTestsItsProviderAndCompilesNoCloudSDK(t *testing.T) {
 		return string(out)
 	}
 	goTool("mod", "edit", "-module=example.com/outside", "-require="+module+"@v0.0.0", "-replace="+module+"="+root)
+	return dir, goTool
+}
 
+func TestAnotherModuleTestsItsProviderAndCompilesNoCloudSDK(t *testing.T) {
+	dir, goTool := anotherModule(t, "providers/adapter/example_test.go")
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "mine_test.go"), []byte(outsideTest), 0o600))
+
+	const sdk = `^(github.com/(aws|gophercloud|atlassian)|google.golang.org/api|cloud.google.com|k8s.io/autoscaler)/`
 	compiled := strings.Fields(goTool("list", "-deps", "-test", "."))
 	require.Contains(t, compiled, module+"/sim/simtest")
 	for _, name := range compiled {
-		assert.NotRegexp(
-			t,
-			`^(github.com/(aws|gophercloud|atlassian)|google.golang.org/api|cloud.google.com|k8s.io/autoscaler)/`,
-			name,
-		)
+		assert.NotRegexp(t, sdk, name)
 	}
 	assert.Contains(t, goTool("test", "-v", "-vet=off", "-ldflags=-s", "."), "--- PASS: TestMine/clusterapi-delete-twice")
+}
+
+func TestAnotherModuleRunsTheExamples(t *testing.T) {
+	_, goTool := anotherModule(t, "examples/*_test.go")
+	out := goTool("test", "-v", "-vet=off", "-ldflags=-s", "-timeout=2m", ".")
+	for _, name := range []string{"TestNewNodesTurnReady", "TestAnInvariantWithAMemory", "TestAnHTMLReport"} {
+		assert.Contains(t, out, "--- PASS: "+name)
+	}
 }

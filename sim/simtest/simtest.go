@@ -14,7 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
@@ -84,6 +83,6 @@ func judge(t *testing.T, r sim.Result) {
 
 func tell(r sim.Result) string {
 	var text strings.Builder
-	_ = reports.Text{Invariants: registry.Catalog().Invariants}.Run(&text, r) // A Builder cannot fail.
+	_ = reports.Text{}.Run(&text, r) // A Builder cannot fail.
 	return text.String()
 }

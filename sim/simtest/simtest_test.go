@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/simrun/simrun/internal/autoscaler"
+	contract "github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -32,14 +32,14 @@ func TestMain(m *testing.M) {
 }
 
 // planted has a defect that no scenario tells of.
-func planted(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
+func planted(sc *scenarios.Scenario) (*contract.Plan, error) {
 	defective := *sc
 	defective.Autoscaler.Defects = []string{"clusterapi-delete-twice"}
-	return autoscaler.PlanFor(autoscaler, &defective)
+	return contract.PlanFor(autoscaler, &defective)
 }
 
-func skipping(*scenarios.Scenario) (*autoscaler.Plan, error) {
-	return nil, &autoscaler.Skip{Reason: "not for me"}
+func skipping(*scenarios.Scenario) (*contract.Plan, error) {
+	return nil, &contract.Skip{Reason: "not for me"}
 }
 
 func checkCalls(autoscaler sim.Autoscaler) func(*testing.T) {
@@ -60,15 +60,15 @@ func custom(name string, check func(invariants.View) error) func(*testing.T) {
 
 // users are tests that a user might write. Most fail, so they run in a process of their own.
 var users = map[string]func(*testing.T){
-	"defect":      func(t *testing.T) { simtest.Run(t, autoscaler.Planner(planted), "builtin:clusterapi-delete-twice") },
-	"skipped":     func(t *testing.T) { simtest.Run(t, autoscaler.Planner(skipping), "builtin:gce") },
+	"defect":      func(t *testing.T) { simtest.Run(t, contract.Planner(planted), "builtin:clusterapi-delete-twice") },
+	"skipped":     func(t *testing.T) { simtest.Run(t, contract.Planner(skipping), "builtin:gce") },
 	"missing":     func(t *testing.T) { simtest.Run(t, autoscaler, "testdata/nowhere") },
 	"empty":       func(t *testing.T) { simtest.Run(t, autoscaler, "testdata/golden") },
 	"mistake":     func(t *testing.T) { simtest.Parse(t, "cloud: aws\nduration: 5\n") },
 	"golden":      TestTranscripts,
-	"planted":     checkCalls(autoscaler.Planner(planted)),
+	"planted":     checkCalls(contract.Planner(planted)),
 	"mended":      checkCalls(autoscaler),
-	"all skipped": checkCalls(autoscaler.Planner(skipping)),
+	"all skipped": checkCalls(contract.Planner(skipping)),
 	"invalid":     func(t *testing.T) { simtest.Check(t, autoscaler, rapid.Just(&scenarios.Scenario{Cloud: "aws"})) },
 	"taken name":  custom("no-leak", func(invariants.View) error { return nil }),
 	"panic":       custom("mine", func(invariants.View) error { panic("oops") }),

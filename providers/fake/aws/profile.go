@@ -53,7 +53,7 @@ func profile() catalog.Cloud {
 			},
 		},
 		Provider: catalog.Provider{
-			// The fake has no catalogue of instance types.
+			// The fake has no list of instance types.
 			Flags: []string{"--aws-use-static-instance-list=true"},
 			Discovery: catalog.Discovery{
 				Form: "asg:tag=KEY[=VALUE],...", Parse: parseDiscovery, AnyTag: true,

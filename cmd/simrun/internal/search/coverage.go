@@ -10,7 +10,6 @@ import (
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -67,7 +66,7 @@ func (c *Coverage) count(t trial) {
 		Skipped:  one(r.Status == sim.Skipped),
 		Known:    one(t.known),
 		Repeated: one(t.repeated),
-		Open:     one(r.Status == sim.Passed && reports.Open(r)),
+		Open:     one(r.Status == sim.Passed && r.Undecided()),
 		Excused:  one(len(r.Excused) > 0),
 		Clouds: Tally{
 			t.scenario.Cloud: 1,

@@ -32,10 +32,10 @@ func (s *Search) rehearse(ctx context.Context, subject explore.Options) []string
 		}
 		all.Go(func() {
 			s.Trace(ctx, sc, func(e sim.Event) {
-				if op, _, _ := strings.Cut(e.Text, " "); worthAiming(e, op) {
+				if worthAiming(e) {
 					mu.Lock()
 					defer mu.Unlock()
-					made[op] = true
+					made[e.Op] = true
 				}
 			})
 		})
@@ -46,7 +46,7 @@ func (s *Search) rehearse(ctx context.Context, subject explore.Options) []string
 
 // worthAiming leaves out what would crowd out the rest: leases and events, the dozens of listings
 // at start-up, and the watches that follow them. Classes such as kube.nodes.read still reach those.
-func worthAiming(e sim.Event, op string) bool {
+func worthAiming(e sim.Event) bool {
 	return e.Kind == sim.EventWrite && e.Hashed ||
-		e.Kind == sim.EventRead && e.AtSeconds > 30 && !strings.HasSuffix(op, ".watch")
+		e.Kind == sim.EventRead && e.AtSeconds > 30 && !strings.HasSuffix(e.Op, ".watch")
 }

@@ -125,7 +125,7 @@ func (s *Search) try(ctx context.Context, number int, sc *scenarios.Scenario) tr
 	t := trial{number: number, scenario: sc, repeated: number%sampled == 0}
 	for extended := 0; ; extended++ {
 		t.result, t.known = s.withoutKnown(s.Run(ctx, sc, t.repeated))
-		if extended == extensions || t.result.Status != sim.Passed || !reports.Open(t.result) {
+		if extended == extensions || t.result.Status != sim.Passed || !t.result.Undecided() {
 			return t
 		}
 		sc.Duration *= 2

@@ -1,6 +1,4 @@
-// Package compare sets the results of two commands side by side: first the verdicts that changed,
-// then each figure with its spread over the seeds.
-package compare
+package reports
 
 import (
 	"cmp"
@@ -10,18 +8,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/document"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )
 
-// Comparison is what differs between the runs before and after a change.
+// Comparison is what differs between the runs before and after a change: first the verdicts, then each
+// figure with its spread over the seeds.
 type Comparison struct {
 	Version int  `json:"version"`
 	Before  Side `json:"before"`
 	After   Side `json:"after"`
 	// Scenarios holds those that ran on both sides with the same seeds.
-	Scenarios []Scenario `json:"scenarios"`
+	Scenarios []ScenarioChange `json:"scenarios"`
 	// Unmatched names the runs that one side lacks, which are left out.
 	Unmatched []string `json:"unmatched"`
 }
@@ -32,8 +31,8 @@ type Side struct {
 	Runs []sim.Result `json:"-"`
 }
 
-// Scenario compares the runs of one scenario.
-type Scenario struct {
+// ScenarioChange compares the runs of one scenario.
+type ScenarioChange struct {
 	Name string `json:"name"`
 	// Seeds counts those that reached a verdict on both sides, and Errors those that ended in error on either.
 	Seeds  int `json:"seeds"`
@@ -41,23 +40,23 @@ type Scenario struct {
 	// NowSkipped counts the seeds that reached a verdict before, and no longer run.
 	NowSkipped int `json:"nowSkipped"`
 	// Before and After name the autoscaler, with the flags that only that side has.
-	Before   string    `json:"before"`
-	After    string    `json:"after"`
-	Verdicts []Verdict `json:"verdicts"`
+	Before   string          `json:"before"`
+	After    string          `json:"after"`
+	Verdicts []VerdictChange `json:"verdicts"`
 	// NewViolations lists the invariants that more seeds violate than before.
-	NewViolations []Violation `json:"newViolations"`
-	Figures       []Figure    `json:"figures"`
+	NewViolations []NewViolation `json:"newViolations"`
+	Figures       []Figure       `json:"figures"`
 }
 
-// Verdict is one change of verdict, and the seeds that it happened on.
-type Verdict struct {
+// VerdictChange is one change of verdict, and the seeds that it happened on.
+type VerdictChange struct {
 	Before string  `json:"before"`
 	After  string  `json:"after"`
 	Seeds  []int64 `json:"seeds"`
 }
 
-// Violation counts the seeds that violate an invariant, and has an example of a new one.
-type Violation struct {
+// NewViolation counts the seeds that violate an invariant, and has an example of a new one.
+type NewViolation struct {
 	Invariant string `json:"invariant"`
 	Before    int    `json:"before"`
 	After     int    `json:"after"`
@@ -67,9 +66,9 @@ type Violation struct {
 
 type pair struct{ before, after sim.Result }
 
-// New pairs runs by scenario and seed. If each side has one scenario, its name need not match.
-func New(before, after Side) (*Comparison, error) {
-	c := &Comparison{Version: reports.Version, Before: before, After: after, Unmatched: []string{}}
+// Compare pairs runs by scenario and seed. If each side has one scenario, its name need not match.
+func Compare(before, after Side) (*Comparison, error) {
+	c := &Comparison{Version: document.Version, Before: before, After: after, Unmatched: []string{}}
 	sharesName := ambiguous(before.Runs, after.Runs)
 	names, old := byScenario(before.Runs, sharesName)
 	newNames, now := byScenario(after.Runs, sharesName)
@@ -96,7 +95,7 @@ func New(before, after Side) (*Comparison, error) {
 			c.Scenarios = append(c.Scenarios, compareScenario(name, pairs))
 		}
 	}
-	if !slices.ContainsFunc(c.Scenarios, func(s Scenario) bool { return s.Seeds+s.Errors > 0 }) {
+	if !slices.ContainsFunc(c.Scenarios, func(s ScenarioChange) bool { return s.Seeds+s.Errors > 0 }) {
 		return nil, errors.New("there is nothing to compare: no scenario ran on both sides with the same seed")
 	}
 	return c, nil
@@ -139,23 +138,20 @@ func byScenario(runs []sim.Result, sharesName map[string]bool) (names []string, 
 	return names, seeds
 }
 
-func compareScenario(name string, pairs []pair) Scenario {
+func compareScenario(name string, pairs []pair) ScenarioChange {
 	first := pairs[0]
-	s := Scenario{
+	s := ScenarioChange{
 		Name:     name,
-		Verdicts: []Verdict{},
-		Before: autoscaler(
-			first.before.Autoscaler,
-			first.after.Autoscaler,
-		),
-		After: autoscaler(first.after.Autoscaler, first.before.Autoscaler),
+		Verdicts: []VerdictChange{},
+		Before:   differingIdentity(first.before.Autoscaler, first.after.Autoscaler),
+		After:    differingIdentity(first.after.Autoscaler, first.before.Autoscaler),
 	}
 	var judged []pair
 	for _, p := range pairs {
 		if before, after := verdict(p.before), verdict(p.after); before != after {
-			i := slices.IndexFunc(s.Verdicts, func(v Verdict) bool { return v.Before == before && v.After == after })
+			i := slices.IndexFunc(s.Verdicts, func(v VerdictChange) bool { return v.Before == before && v.After == after })
 			if i < 0 {
-				i, s.Verdicts = len(s.Verdicts), append(s.Verdicts, Verdict{Before: before, After: after})
+				i, s.Verdicts = len(s.Verdicts), append(s.Verdicts, VerdictChange{Before: before, After: after})
 			}
 			s.Verdicts[i].Seeds = append(s.Verdicts[i].Seeds, p.before.Seed)
 		}
@@ -172,8 +168,8 @@ func compareScenario(name string, pairs []pair) Scenario {
 	return s
 }
 
-// autoscaler names one side's. Two kinds differ in too many flags for a list of them to help.
-func autoscaler(a, other sim.Identity) string {
+// differingIdentity names one side's. Two kinds differ in too many flags for a list of them to help.
+func differingIdentity(a, other sim.Identity) string {
 	words := []string{strings.TrimSpace(a.Kind + " " + a.Version)}
 	for _, arg := range a.Args {
 		if a.Kind != other.Kind || slices.Contains(other.Args, arg) {
@@ -197,8 +193,8 @@ func verdict(r sim.Result) string {
 }
 
 // newViolations goes by counts, since a race that moves from one seed to another is not new.
-func newViolations(pairs []pair) []Violation {
-	found := map[string]Violation{}
+func newViolations(pairs []pair) []NewViolation {
+	found := map[string]NewViolation{}
 	for _, p := range pairs {
 		had := violated(p.before)
 		for _, name := range had {
@@ -216,7 +212,7 @@ func newViolations(pairs []pair) []Violation {
 			found[name] = v
 		}
 	}
-	worse := []Violation{}
+	worse := []NewViolation{}
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		if v := found[name]; v.After > v.Before {
 			worse = append(worse, v)

@@ -1,4 +1,4 @@
-package reports
+package drawing
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/simrun/simrun/internal/document"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
@@ -185,8 +186,8 @@ func (t *Timeline) listLeadUp(cause int) {
 	}
 }
 
-// drawing is what the page's script is given of one run.
-type drawing struct {
+// Drawing is what the page's script is given of one run.
+type Drawing struct {
 	Seconds  float64        `json:"seconds"`
 	Groups   []*groupCurves `json:"groups"`
 	Pending  curve          `json:"pending"`
@@ -200,18 +201,22 @@ type drawing struct {
 	Notes []string `json:"notes"`
 }
 
-func (t *Timeline) drawing(r sim.Result) *drawing {
+// Draw returns nil if there has been no event.
+func (t *Timeline) Draw(r sim.Result) *Drawing {
+	if t.total == 0 {
+		return nil
+	}
 	slices.SortFunc(t.listed, func(a, b listedEvent) int { return cmp.Compare(a.Order, b.Order) })
-	d := &drawing{
+	d := &Drawing{
 		Seconds:  r.VirtualSeconds,
-		Groups:   orEmpty(t.groups),
-		Pending:  orEmpty(t.pending),
-		Lanes:    orEmpty(t.lanes),
-		Faults:   orEmpty(r.Faults),
-		Reads:    orEmpty(t.reads.times),
-		Writes:   orEmpty(t.writes.times),
-		Failures: orEmpty(t.failures.times),
-		Events:   orEmpty(t.listed),
+		Groups:   document.OrEmpty(t.groups),
+		Pending:  document.OrEmpty(t.pending),
+		Lanes:    document.OrEmpty(t.lanes),
+		Faults:   document.OrEmpty(r.Faults),
+		Reads:    document.OrEmpty(t.reads.times),
+		Writes:   document.OrEmpty(t.writes.times),
+		Failures: document.OrEmpty(t.failures.times),
+		Events:   document.OrEmpty(t.listed),
 		Notes:    []string{},
 	}
 	if left := t.total - len(t.listed); left > 0 {

@@ -1,4 +1,4 @@
-package compare
+package reports
 
 import (
 	"strings"
@@ -32,7 +32,7 @@ func violating(s Side, seeds ...int) Side {
 }
 
 func compared(t *testing.T, before, after Side) *Comparison {
-	c, err := New(before, after)
+	c, err := Compare(before, after)
 	require.NoError(t, err)
 	return c
 }
@@ -74,7 +74,7 @@ func TestRunsWithoutAVerdictOrAPartnerAreNotCompared(t *testing.T) {
 	assert.Equal(t, []string{"s: 1 seed only in dir"}, c.Unmatched)
 
 	after.Runs[0].Status = sim.Skipped
-	_, err := New(side(1), after)
+	_, err := Compare(side(1), after)
 	assert.ErrorContains(t, err, "nothing to compare")
 }
 

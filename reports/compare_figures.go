@@ -1,4 +1,4 @@
-package compare
+package reports
 
 import (
 	"maps"

@@ -1,4 +1,4 @@
-package compare
+package reports
 
 import (
 	"fmt"
@@ -11,20 +11,20 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/simrun/simrun/internal/document"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/reports"
 )
 
 // JSON writes the comparison as one document.
-func (c *Comparison) JSON(w io.Writer) error { return reports.WriteJSON(w, c) }
+func (c *Comparison) JSON(w io.Writer) error { return document.Write(w, c) }
 
 // Text writes it for a terminal. No line starts with a user's words.
-func (c *Comparison) Text(w io.Writer) error { return c.write(w, &textPage{}) }
+func (c *Comparison) Text(w io.Writer) error { return c.write(w, &textLayout{}) }
 
 // Markdown writes it for a pull request or a job summary.
-func (c *Comparison) Markdown(w io.Writer) error { return c.write(w, &markdownPage{}) }
+func (c *Comparison) Markdown(w io.Writer) error { return c.write(w, &markdownLayout{}) }
 
-type page interface {
+type layout interface {
 	heading(text string)
 	list(items []string)
 	commands(lines []string)
@@ -33,7 +33,7 @@ type page interface {
 	fmt.Stringer
 }
 
-func (c *Comparison) write(w io.Writer, p page) error {
+func (c *Comparison) write(w io.Writer, p layout) error {
 	var verdicts, violations, replays []string
 	changed, few := 0, false
 	for _, s := range c.Scenarios {
@@ -161,26 +161,26 @@ func (f Figure) conclusion() string {
 	return amount
 }
 
-type textPage struct{ strings.Builder }
+type textLayout struct{ strings.Builder }
 
-func (p *textPage) heading(text string) {
+func (p *textLayout) heading(text string) {
 	if p.Len() > 0 {
 		p.WriteByte('\n')
 	}
 	p.WriteString(prose.Printable(text) + "\n")
 }
 
-func (p *textPage) paragraph(text string) { p.heading(text) }
+func (p *textLayout) paragraph(text string) { p.heading(text) }
 
-func (p *textPage) list(items []string) {
+func (p *textLayout) list(items []string) {
 	for _, item := range items {
 		p.WriteString("  - " + prose.Printable(item) + "\n")
 	}
 }
 
-func (p *textPage) commands(lines []string) { p.list(lines) }
+func (p *textLayout) commands(lines []string) { p.list(lines) }
 
-func (p *textPage) table(rows [][]string) {
+func (p *textLayout) table(rows [][]string) {
 	columns := tabwriter.NewWriter(p, 0, 0, 3, ' ', 0)
 	for _, row := range rows {
 		fmt.Fprintln(columns, "  "+strings.Join(each(row, prose.Printable), "\t"))
@@ -188,26 +188,26 @@ func (p *textPage) table(rows [][]string) {
 	_ = columns.Flush() // A Builder takes every write.
 }
 
-type markdownPage struct{ strings.Builder }
+type markdownLayout struct{ strings.Builder }
 
 // markup is whatever could start formatting, a link, a mention, a table cell or a tag.
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#@$!:]")
 
 func escape(text string) string { return markup.ReplaceAllString(prose.Printable(text), `\$0`) }
 
-func (p *markdownPage) heading(text string)   { p.WriteString("### " + escape(text) + "\n\n") }
-func (p *markdownPage) paragraph(text string) { p.WriteString(escape(text) + "\n") }
+func (p *markdownLayout) heading(text string)   { p.WriteString("### " + escape(text) + "\n\n") }
+func (p *markdownLayout) paragraph(text string) { p.WriteString(escape(text) + "\n") }
 
-func (p *markdownPage) list(items []string) {
+func (p *markdownLayout) list(items []string) {
 	p.WriteString("- " + strings.Join(each(items, escape), "\n- ") + "\n\n")
 }
 
 // commands writes an indented code block, which nothing inside a line can end.
-func (p *markdownPage) commands(lines []string) {
+func (p *markdownLayout) commands(lines []string) {
 	p.WriteString("    " + strings.Join(each(lines, prose.Printable), "\n    ") + "\n\n")
 }
 
-func (p *markdownPage) table(rows [][]string) {
+func (p *markdownLayout) table(rows [][]string) {
 	for i, row := range rows {
 		p.WriteString("| " + strings.Join(each(row, escape), " | ") + " |\n")
 		if i == 0 {

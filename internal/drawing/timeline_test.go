@@ -1,0 +1,57 @@
+package drawing
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/simrun/simrun/internal/drawing/drawingtest"
+	"github.com/simrun/simrun/sim"
+)
+
+func TestATimelineDoesNotGrowWithItsRun(t *testing.T) {
+	timeline := new(Timeline)
+	r := drawingtest.Crowd(20_000, timeline.Add)
+	d := timeline.Draw(r)
+	data, err := json.Marshal(d)
+	require.NoError(t, err)
+	assert.Less(t, len(data), 2<<20)
+	assert.Len(t, d.Notes, 3, "each omission is owned up to")
+	assert.InDelta(t, r.VirtualSeconds, d.Reads[len(d.Reads)-1], timeline.reads.grain+1, "the markers reach the end")
+}
+
+func TestThinningKeepsTheExtremesAndTheEnd(t *testing.T) {
+	var c curve
+	for i := range 100_000 {
+		count, odd := map[int]int{777: 500, 778: 0}[i]
+		if !odd {
+			count = 10 + i%3
+		}
+		c.set(float64(i), count)
+	}
+	assert.LessOrEqual(t, len(c), mostPoints)
+	assert.Subset(t, c, curve{{777, 500}, {778, 0}, {99_999, 10}})
+}
+
+func TestALateViolationKeepsItsRequestAndTheLogBeforeIt(t *testing.T) {
+	timeline := new(Timeline)
+	r := drawingtest.Crowd(1000, timeline.Add)
+	timeline.Add(sim.Event{Kind: sim.EventWrite, Text: "the cause", Request: 7})
+	for range 1000 {
+		timeline.Add(sim.Event{Kind: sim.EventWrite, Text: "another", Request: 8})
+	}
+	timeline.Add(sim.Event{Kind: sim.EventLog, Text: "last words"})
+	timeline.Add(sim.Event{Kind: sim.EventViolation, Text: "the violation", Request: 7})
+	var texts []string
+	for _, e := range timeline.Draw(r).Events {
+		texts = append(texts, e.Text)
+	}
+	assert.Equal(
+		t,
+		[]string{"the cause", "another", "last words", "the violation"},
+		slices.Compact(texts[slices.Index(texts, "the cause"):]),
+	)
+}
