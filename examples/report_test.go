@@ -31,7 +31,8 @@ func TestAComparison(t *testing.T) {
 		result := sim.Run(t.Context(), t, simtest.Parse(t, idleCluster+settings), reference.New(), sim.Options{})
 		return reports.Side{Name: name, Runs: []sim.Result{result}}
 	}
-	comparison, err := reports.Compare(run("default", ""), run("slow", "autoscaler: {args: [--scale-down-unneeded-time=30m]}"))
+	slow := run("slow", "autoscaler: {args: [--scale-down-unneeded-time=30m]}")
+	comparison, err := reports.Compare(run("default", ""), slow)
 	require.NoError(t, err)
 	require.NoError(t, comparison.Text(t.Output()))
 	nodeHours := comparison.Scenarios[0].Figures[0]

@@ -25,10 +25,12 @@ var (
 )
 
 // HTML writes a report as one page that needs no network. The zero value is ready to use.
-type HTML struct{ drawings }
+type HTML struct {
+	drawings //nolint:unused // Package drawing reaches it through its method.
+}
 
 // drawings is embedded under a name that is not exported.
-type drawings = drawing.Set
+type drawings = drawing.Set //nolint:unused // See HTML.
 
 // Timeline condenses the events of one run for the HTML report. The zero value is ready to use.
 type Timeline struct{ events drawing.Timeline }

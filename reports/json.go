@@ -19,7 +19,8 @@ func JSON(w io.Writer, r Report) error {
 	runs := make([]sim.Result, len(r.Runs))
 	for i, run := range r.Runs {
 		a := &run.Autoscaler
-		a.Args, a.IgnoredArgs, a.Defects = document.OrEmpty(a.Args), document.OrEmpty(a.IgnoredArgs), document.OrEmpty(a.Defects)
+		a.Args, a.IgnoredArgs = document.OrEmpty(a.Args), document.OrEmpty(a.IgnoredArgs)
+		a.Defects = document.OrEmpty(a.Defects)
 		run.Violations, run.Excused = document.OrEmpty(run.Violations), document.OrEmpty(run.Excused)
 		run.Invariants, run.Steps = document.OrEmpty(run.Invariants), document.OrEmpty(run.Steps)
 		if run.Groups == nil {

@@ -10,11 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/sim"
 )
-
-var promises = []catalog.Invariant{{Name: "no-overshoot", Promise: "It asks for no more than it needs."}}
 
 func raise(target int) sim.Event {
 	return sim.Event{

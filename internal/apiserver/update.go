@@ -140,9 +140,6 @@ func (t *table) checkVersion(old, proposed Object) error {
 
 func (t *table) preconditionFailed(o Object, what, wanted, found string) error {
 	const text = "Precondition failed: %[1]s in precondition: %[2]s, %[1]s in object meta: %[3]s"
-	return apierrors.NewConflict(
-		t.groupResource(),
-		o.GetName(),
-		fmt.Errorf(text, what, wanted, found),
-	) //nolint:staticcheck // The real server's words.
+	//nolint:staticcheck // The real server's words.
+	return apierrors.NewConflict(t.groupResource(), o.GetName(), fmt.Errorf(text, what, wanted, found))
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/simrun/simrun/internal/catalog"
 )
 
-// ClusterAutoscaler's marks are also the reference's.
+// ClusterAutoscaler has the marks of cluster-autoscaler, which the reference uses too.
 var ClusterAutoscaler = catalog.Marks{
 	Taints:     []string{"ToBeDeletedByClusterAutoscaler"},
 	SoftTaints: []string{"DeletionCandidateOfClusterAutoscaler"},
 }
 
-// Escalator's second mark is set by an operator, to have a node removed as soon as it is empty.
+// Escalator has two marks. The second is set by an operator, to have a node removed as soon as it is empty.
 var Escalator = catalog.Marks{Taints: []string{"atlassian.com/escalator", "atlassian.com/escalator-force"}}
 
 // Any serves a run with no autoscaler, or with a program of which nothing is known.

@@ -20,7 +20,8 @@ func groupIn(name, zone string, size int) scenarios.Group {
 }
 
 func clusterOf(groups []scenarios.Group, workloads ...scenarios.Workload) cluster {
-	w := world.New(&scenarios.Scenario{Cloud: scenarios.AWS, Groups: groups, Workloads: workloads}, site.Naming{SpotKey: "eks.amazonaws.com/capacityType", SpotValue: "SPOT"})
+	naming := site.Naming{SpotKey: "eks.amazonaws.com/capacityType", SpotValue: "SPOT"}
+	w := world.New(&scenarios.Scenario{Cloud: scenarios.AWS, Groups: groups, Workloads: workloads}, naming)
 	for _, spec := range groups {
 		g := w.AddGroup(spec)
 		for i := range spec.Size {

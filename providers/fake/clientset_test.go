@@ -29,10 +29,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func pod(name, cpu string) *corev1.Pod {
+func webPod(cpu string) *corev1.Pod {
 	requests := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
+		ObjectMeta: metav1.ObjectMeta{Name: "web"},
 		Spec: corev1.PodSpec{Containers: []corev1.Container{
 			{Name: "main", Image: "main", Resources: corev1.ResourceRequirements{Requests: requests}},
 		}},
@@ -71,8 +71,8 @@ func TestCreatedPodsAreScheduledAndNotReplaced(t *testing.T) {
 	c := fake.Start(t, aws.Cloud(), "groups: [{name: workers, size: 1, cpu: 4}]")
 	clientset := c.Clientset()
 	red, blue := clientset.CoreV1().Pods("red"), clientset.CoreV1().Pods("blue")
-	created := must(red.Create(t.Context(), pod("web", "3"), metav1.CreateOptions{}))
-	must(blue.Create(t.Context(), pod("web", "3"), metav1.CreateOptions{}))
+	created := must(red.Create(t.Context(), webPod("3"), metav1.CreateOptions{}))
+	must(blue.Create(t.Context(), webPod("3"), metav1.CreateOptions{}))
 	c.Advance(time.Minute)
 	running := must(red.Get(t.Context(), "web", metav1.GetOptions{}))
 	require.Equal(t, corev1.PodRunning, running.Status.Phase)
@@ -89,7 +89,7 @@ func TestCreatedPodsAreScheduledAndNotReplaced(t *testing.T) {
 
 func TestAFinalizerKeepsAPodThatHasEnded(t *testing.T) {
 	c := fake.Start(t, aws.Cloud(), twoWorkers)
-	pods, held := c.Clientset().CoreV1().Pods("default"), pod("web", "1")
+	pods, held := c.Clientset().CoreV1().Pods("default"), webPod("1")
 	held.Finalizers = []string{"example.com/hold"}
 	must(pods.Create(t.Context(), held, metav1.CreateOptions{}))
 	require.NoError(t, pods.Delete(t.Context(), "web", metav1.DeleteOptions{}))
@@ -100,7 +100,7 @@ func TestAFinalizerKeepsAPodThatHasEnded(t *testing.T) {
 	must(pods.Patch(t.Context(), "web", types.MergePatchType, release, metav1.PatchOptions{}))
 	_, err := pods.Get(t.Context(), "web", metav1.GetOptions{})
 	require.True(t, apierrors.IsNotFound(err), err)
-	require.Empty(t, must(pods.Create(t.Context(), pod("web", "1"), metav1.CreateOptions{})).Finalizers)
+	require.Empty(t, must(pods.Create(t.Context(), webPod("1"), metav1.CreateOptions{})).Finalizers)
 }
 
 func TestABudgetAndAFaultReachTheClientset(t *testing.T) {

@@ -118,9 +118,8 @@ type stream struct {
 }
 
 func (e endpoint) watch(t require.TestingT, path string) stream {
-	response, err := e.open(
-		request{method: http.MethodGet, path: path},
-	) //nolint:bodyclose // The stream's owner closes it.
+	//nolint:bodyclose // The stream's owner closes it.
+	response, err := e.open(request{method: http.MethodGet, path: path})
 	require.NoError(t, err)
 	require.Equal(t, http.StatusOK, response.StatusCode, path)
 	if response.Header.Get("Content-Type") == runtime.ContentTypeJSON {

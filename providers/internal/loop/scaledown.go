@@ -83,12 +83,13 @@ func (l *loop) unneeded() []*node {
 			}
 			var due time.Time
 			rank[n] = n.utilization()
-			if !n.ready() && l.Flags.ScaleDownUnreadyEnabled {
+			switch {
+			case !n.ready() && l.Flags.ScaleDownUnreadyEnabled:
 				rank[n], due = -1, n.readiness().LastTransitionTime.Add(l.Flags.UnreadyTime)
-			} else if n.ready() && rank[n] < ceiling {
+			case n.ready() && rank[n] < ceiling:
 				idle[string(n.UID)] = cmp.Or(l.idle[string(n.UID)], time.Now())
 				due = idle[string(n.UID)].Add(l.Flags.UnneededTime)
-			} else {
+			default:
 				continue
 			}
 			if l.reached(due) && l.reached(g.grewAt.Add(l.Flags.DelayAfterAdd)) && l.reached(l.spared[n.Name]) &&
