@@ -7,6 +7,7 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/knownbugs"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -115,17 +116,22 @@ func (a *assertion) fail(how string) {
 	if a.Name != "" {
 		subject = a.Name + ": " + subject
 	}
-	a.check.Report(judge.Violation{Line: a.Line, Message: subject + " " + how})
+	a.check.Report(judge.Violation{
+		Line: a.Line, Assertion: knownbugs.AssertionName(a.Assertion), Message: subject + " " + how,
+	})
 }
 
 // judgeCall holds the outcome of a call step against its expect key.
 func judgeCall(check *judge.Check, c *judge.Change) {
 	step := c.Step
 	check.Judged = check.Judged || step.Call.Expect != ""
+	fail := func(how string) {
+		check.Report(judge.Violation{Line: step.Line, Assertion: step.Text, Message: "`" + step.Text + "` " + how})
+	}
 	switch {
 	case step.Call.Expect == scenarios.ExpectOK && c.Err != nil:
-		check.Report(judge.Violation{Line: step.Line, Message: fmt.Sprintf("`%s` failed: %v", step.Text, c.Err)})
+		fail("failed: " + c.Err.Error())
 	case step.Call.Expect == scenarios.ExpectError && c.Err == nil:
-		check.Report(judge.Violation{Line: step.Line, Message: fmt.Sprintf("`%s` succeeded", step.Text)})
+		fail("succeeded")
 	}
 }

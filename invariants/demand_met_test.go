@@ -52,10 +52,10 @@ func TestDemandMet(t *testing.T) {
 			twoHours,
 		},
 		trial{
-			"a fault starts the deadline afresh",
+			"a fault stops the deadline",
 			"open",
 			replicas(5),
-			func(p *past) { p.wait(time.Hour); p.disturb(p.g, 3*time.Hour); p.wait(time.Hour) },
+			func(p *past) { p.wait(30 * time.Minute); p.disturb(p.g, 3*time.Hour); p.wait(30 * time.Minute) },
 		},
 		trial{"a sick group does not excuse another", "violated", withSpare, func(p *past) { p.disturb(p.g, 3*time.Hour) }},
 		trial{

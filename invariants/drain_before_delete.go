@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 var drainBeforeDelete = judge.Definition{
 	Invariant: catalog.Invariant{
 		Name:    "drain-before-delete",
-		Promise: "A chosen node is drained, or given its full grace, before it is removed.",
+		Promise: "A node is drained, or given its full grace, before its server or its Node is removed.",
 	},
 	Start: always(checkDrainBeforeDelete),
 }
@@ -53,7 +54,7 @@ func (all resends) note(r *world.Request, now time.Duration) {
 	run := all[write]
 	run.first, run.lastFailed = all.firstSent(r), now
 	all[write] = run
-	if !r.Failed || !r.Faulted {
+	if !r.Spoiled {
 		delete(all, write)
 	}
 }
@@ -67,12 +68,23 @@ func (all resends) firstSent(r *world.Request) time.Duration {
 
 func checkDrainBeforeDelete(check *judge.Check) {
 	marks, resent := map[*world.Server]mark{}, resends{}
+	stopping := map[*world.Pod]bool{}
 	check.On(func(c *judge.Change) {
 		s := c.Server
 		switch {
 		case c.Kind == world.Answered:
 			resent.note(c.Request, check.World.Now())
+		case c.Kind == world.PodTerminating && c.Disrupts:
+			stopping[c.Pod] = true
+		case c.Kind == world.PodRemoved:
+			delete(stopping, c.Pod)
 		case s == nil:
+		case removesWorkingNode(c) && !s.Called:
+			judgeDrain(check, c, cmp.Or(marks[s], noMark))
+			judgeGrace(check, c, stopping)
+			if c.Kind == world.NodeRemoved {
+				delete(marks, s)
+			}
 		case !c.Was.Marked && s.State.Marked:
 			// Someone else's mark carries whatever time they gave it.
 			m := mark{applied: check.World.Now(), says: -world.Never / 2, stripped: world.Never}
@@ -85,20 +97,36 @@ func checkDrainBeforeDelete(check *judge.Check) {
 			marks[s] = mark{marks[s].applied, marks[s].says, check.World.Now()}
 		case c.Was.Marked && !s.State.Marked:
 			delete(marks, s)
-		case c.Kind == world.DeletionBegan && c.ByAutoscaler() && c.Removal.Chosen && c.Was.Working && !s.Called:
-			m, marked := marks[s]
-			if !marked {
-				m = noMark
-			}
-			judgeDrain(check, c, m)
 		}
 	})
+}
+
+// removesWorkingNode reports whether the autoscaler begins the end of a server that it chose, or deletes
+// a Node, which ends the pods just as surely. A server that it did not choose is a wrong victim.
+func removesWorkingNode(c *judge.Change) bool {
+	return c.ByAutoscaler() && c.Was.Working &&
+		(c.Kind == world.DeletionBegan && c.Removal.Chosen || c.Kind == world.NodeRemoved)
+}
+
+// judgeGrace finds the pods that it told to stop, and then gave no time to.
+func judgeGrace(check *judge.Check, c *judge.Change, stopping map[*world.Pod]bool) {
+	if c.Kind != world.DeletionBegan || c.Removal.Drains || check.Policy(c.Group).MarkEvicts {
+		return
+	}
+	for _, p := range c.Server.Node.Pods {
+		// A pod's object gives the end of its grace in whole seconds.
+		if left := p.DeletedAt + p.Grace - check.World.Now(); stopping[p] && !p.Workload.Spec.DaemonSet && left > time.Second {
+			check.Violate(c.Group, "", "%s was removed while the pod %s was still stopping, with %s of its grace left",
+				c.Server.Name, p.Name, prose.Rounded(left))
+			return
+		}
+	}
 }
 
 func judgeDrain(check *judge.Check, c *judge.Change, m mark) {
 	check.Judged = true
 	s, policy := c.Server, check.Policy(c.Group)
-	pods := undrained(s.Node)
+	pods := undrained(s.LastNode)
 	if policy.Expendable != nil {
 		pods = slices.DeleteFunc(pods, func(p *world.Pod) bool { return policy.Expendable(p.Workload.Spec) })
 	}
@@ -118,6 +146,10 @@ func judgeDrain(check *judge.Check, c *judge.Change, m mark) {
 	if excusable && (graceOver || !slices.ContainsFunc(pods, knowable)) {
 		excuse = sight.Excuse()
 	}
-	check.Violate(s.Group, excuse, "%s was removed with %s on it that had not been evicted, such as %s",
-		s.Name, prose.Plural(len(pods), "pod"), pods[0].Name)
+	removed := s.Name + " was removed"
+	if c.Kind == world.NodeRemoved {
+		removed = "the Node of " + s.Name + " was deleted"
+	}
+	check.Violate(s.Group, excuse, "%s with %s on it that had not been evicted, such as %s",
+		removed, prose.Plural(len(pods), "pod"), pods[0].Name)
 }

@@ -30,7 +30,7 @@ func checkGroupsDiscovered(check *judge.Check) {
 		switch g := c.Group; {
 		case c.Kind == world.GroupCreated && !check.Policy(g).Unmanaged:
 			within := max(10*time.Minute, check.Policy(g).ScaleUpDelay)
-			unknown[g] = check.NewDeadline(g, setting(check.Settings.Within, within), func() string {
+			unknown[g] = check.NewDeadline(g, judge.Look, setting(check.Settings.Within, within), func() string {
 				return "it has neither asked about " + g.Name + " nor had it in a listing"
 			})
 			unknown[g].Set(true)

@@ -64,6 +64,7 @@ func newPast(t *testing.T, arrange func(*scenarios.Scenario, *autoscaler.Policy)
 	group := scenariofile.DefaultGroup("workers", 4)
 	group.Min = 1
 	sc := &scenarios.Scenario{
+		Version:    catalog.LatestVersion,
 		Cloud:      scenarios.AWS,
 		Duration:   48 * time.Hour,
 		Groups:     []scenarios.Group{group},
@@ -205,10 +206,25 @@ func (p *past) scale(n int) { p.step(func() { p.ScaleWorkload(p.Workloads[0], n)
 
 // disturb keeps a fault on a group while it waits.
 func (p *past) disturb(g *world.Group, length time.Duration) {
-	f := &world.Fault{Groups: []*world.Group{g}}
+	f := &world.Fault{Kind: world.Rollout, Groups: []*world.Group{g}}
 	p.Begin(f)
 	p.wait(length)
 	p.End(f)
+}
+
+// hit has a fault hit one of the autoscaler's reads, as edit says.
+func (p *past) hit(edit func(*world.Request)) *world.Request {
+	r := &world.Request{Op: catalog.Op{Name: "cloud.list", Cloud: true}, Fault: &world.Fault{}, Sent: p.Now()}
+	edit(r)
+	r.Ended = r.Sent + r.Delay
+	p.Emit(world.Change{Kind: world.Answered, Request: r})
+	return r
+}
+
+func failing(r *world.Request) { r.Failed, r.Spoiled = true, true }
+
+func late(delay time.Duration) func(*world.Request) {
+	return func(r *world.Request) { r.Delay = delay }
 }
 
 func twoHours(p *past) { p.wait(2 * time.Hour) }

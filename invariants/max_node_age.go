@@ -17,9 +17,24 @@ var maxNodeAge = judge.Definition{
 		Name:     "max-node-age",
 		Promise:  "No node outlives the configured age for long.",
 		Settings: []string{"age", "within"},
+		Check:    checkAgeIsGiven,
 	},
 	NeedsLoop: true,
 	Start:     always(checkMaxNodeAge),
+}
+
+// checkAgeIsGiven finds a scenario that turns the check on, and gives it no age to go by.
+func checkAgeIsGiven(sc *scenarios.Scenario, _ []catalog.Op) []catalog.Problem {
+	settings, written := sc.Invariants["max-node-age"]
+	configured := sc.Autoscaler.Config != nil &&
+		slices.ContainsFunc(sc.Autoscaler.Config.NodeGroups, func(g scenarios.EscalatorGroup) bool { return g.MaxNodeAge != "" })
+	if !written || settings.Off || settings.Age != nil || configured {
+		return nil
+	}
+	return []catalog.Problem{{
+		Path: "invariants.max-node-age", Warning: sc.Version < 2,
+		Message: "max-node-age has no age to go by, so it would check nothing; write {age: 24h}",
+	}}
 }
 
 // ageLimit returns the age at which a group's nodes are due for replacement, or 0.
@@ -38,7 +53,8 @@ func checkMaxNodeAge(check *judge.Check) {
 		s := c.Server
 		if c.Kind == world.NodeRegistered && ageLimit(check, s.Group) > 0 {
 			age, created := ageLimit(check, s.Group), c.Node.Created
-			deadlines[s] = check.NewDeadline(s.Group, setting(check.Settings.Within, time.Hour), func() string {
+			within := setting(check.Settings.Within, time.Hour)
+			deadlines[s] = check.NewDeadline(s.Group, judge.Grow|judge.Remove, within, func() string {
 				return fmt.Sprintf("%s has been past the maximum age of %s", s.Name, prose.Rounded(age))
 			})
 			deadlines[s].NotBefore = func() time.Duration { return created + age }

@@ -2,7 +2,6 @@ package invariants
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/judge"
@@ -23,18 +22,18 @@ func checkMinimumRestored(check *judge.Check) {
 	var short []*judge.Deadline
 	check.On(func(c *judge.Change) {
 		g := c.Group
-		if c.Kind != world.GroupCreated || !check.Policy(g).KeepsMinimum {
+		if c.Kind != world.GroupCreated || !check.Policy(g).KeepsMinimum && !check.Settings.On {
 			return
 		}
-		within := setting(check.Settings.Within, max(time.Hour, 2*check.Policy(g).ScaleUpDelay))
-		short = append(short, check.NewDeadline(g, within, func() string {
+		within := setting(check.Settings.Within, max(timeToGrow(check.Policy(g)), 2*check.Policy(g).Backoff))
+		short = append(short, check.NewDeadline(g, judge.Grow, within, func() string {
 			return fmt.Sprintf("%s, at %d, has been below its minimum of %d", g.Name, g.Target, check.Bounds(g).Min)
 		}))
 	})
 	check.OnChanged(func() {
 		for _, d := range short {
-			bounds := check.Bounds(d.Group)
-			d.Set(check.Tends(d.Group) && d.Group.Target < min(bounds.Min, bounds.Max))
+			g := d.Group
+			d.Set(check.Tends(g) && g.Target < check.Bounds(g).Min && check.MayGrow(g))
 		}
 	})
 	check.AtEnd = func() { check.Off = len(short) == 0 }

@@ -75,7 +75,7 @@ func checkNoOvershoot(check *judge.Check) {
 			if c.Pod.Node != nil && !c.Workload.Spec.DaemonSet {
 				d.vacated[c.Pod.Node.Server] = w.Now()
 			}
-		case c.Kind == world.TargetChanged && c.To > c.From && c.ByAutoscaler() && (c.Cause.Request == nil || !c.Cause.Request.InCall):
+		case c.Kind == world.TargetChanged && c.To > c.From && c.ByAutoscaler() && !c.InCall():
 			d.judgeRaise(c)
 		}
 	})

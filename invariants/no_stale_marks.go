@@ -12,7 +12,7 @@ import (
 var noStaleMarks = judge.Definition{
 	Invariant: catalog.Invariant{
 		Name:     "no-stale-marks",
-		Promise:  "A node that is marked for deletion is deleted or unmarked in time.",
+		Promise:  "A node that it marks for deletion, or cordons, is deleted or released in time.",
 		Settings: []string{"within", "soft"},
 	},
 	Start: always(checkNoStaleMarks),
@@ -20,11 +20,13 @@ var noStaleMarks = judge.Definition{
 
 func checkNoStaleMarks(check *judge.Check) {
 	soft := setting(check.Settings.Soft, false)
-	marked := func(s world.State) bool { return s.Marked || soft && s.SoftMarked }
+	marked := func(s *world.Server, state world.State) bool {
+		return state.Marked || soft && state.SoftMarked || state.Cordoned && s.State.Cordoned && !check.CordonedByOthers(s)
+	}
 	var marks judge.ServerDeadlines
 	check.On(func(c *judge.Change) {
 		s := c.Server
-		if s == nil || !c.ByAutoscaler() || marked(c.Was) || !marked(s.State) {
+		if s == nil || !c.ByAutoscaler() || marked(s, c.Was) || !marked(s, s.State) {
 			return
 		}
 		check.Judged = true
@@ -34,15 +36,18 @@ func checkNoStaleMarks(check *judge.Check) {
 			if soft {
 				within += p.ScaleDownDelay
 			}
-			return check.NewDeadline(s.Group, setting(check.Settings.Within, within), func() string {
+			return check.NewDeadline(s.Group, judge.Remove, setting(check.Settings.Within, within), func() string {
+				if !s.State.Marked && s.State.Cordoned {
+					return s.Name + " has been cordoned, and neither deleted nor uncordoned,"
+				}
 				return s.Name + " has been marked for deletion, and neither deleted nor unmarked,"
 			})
 		})
 	})
 	check.OnChanged(func() {
 		marks.Settle(func(s *world.Server) (watched, active bool) {
-			watched = marked(s.State) && !s.State.Deleting && (s.State.Exists || s.State.Member)
-			spared := check.OptedOut(s) || check.CordonedByOthers(s) && !s.State.CloudMarked
+			watched = marked(s, s.State) && !s.State.Deleting && (s.State.Exists || s.State.Member)
+			spared := s.Group.Paused || check.OptedOut(s) || check.CordonedByOthers(s) && !s.State.CloudMarked
 			return watched, !spared && (s.Node == nil || !slices.ContainsFunc(s.Node.Pods, holdsNode))
 		})
 	})

@@ -66,14 +66,10 @@ func newSurplus(check *judge.Check, g *world.Group) *surplus {
 		fits:  newFits(check.World),
 		below: float64(setting(check.Settings.Utilization, scenarios.Fraction(below))),
 	}
-	s.Deadline = check.NewDeadline(g, setting(check.Settings.Within, time.Hour+p.ScaleDownDelay), func() string {
-		return fmt.Sprintf(
-			"%s, at %d with a minimum of %d and %.0f%% in use, has not shrunk",
-			g.Name,
-			g.Target,
-			check.Bounds(g).Min,
-			100*s.utilization(),
-		)
+	within := setting(check.Settings.Within, time.Hour+p.ScaleDownDelay)
+	s.Deadline = check.NewDeadline(g, judge.Trim, within, func() string {
+		return fmt.Sprintf("%s, at %d with a minimum of %d and %.0f%% in use, has not shrunk",
+			g.Name, g.Target, check.Bounds(g).Min, 100*s.utilization())
 	})
 	return s
 }
@@ -104,14 +100,14 @@ func (s *surplus) canShrink() bool {
 			count++
 		}
 	}
-	return count > s.Check.Bounds(s.Group).Min &&
+	return count > s.Check.Bounds(s.Group).Min && s.Check.MayShrink(s.Group) &&
 		slices.ContainsFunc(s.Group.Servers, func(server *world.Server) bool { return usable(server) && !s.pinned(server) })
 }
 
 func (s *surplus) pinned(server *world.Server) bool {
 	pods, busy := undrained(server.Node), s.Check.Policy(s.Group).NodeBusyAbove
 	if keeps := s.Check.Policy(s.Group).Unevictable; keeps != nil &&
-		slices.ContainsFunc(pods, func(p *world.Pod) bool { return keeps(p.Workload.Spec) }) {
+		slices.ContainsFunc(pods, func(p *world.Pod) bool { return keeps(p.Workload.Present()) }) {
 		return true
 	}
 	return s.Check.OptedOut(server) || behindWorkingServer(server) ||

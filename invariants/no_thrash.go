@@ -31,7 +31,7 @@ func checkNoThrash(check *judge.Check) {
 	marks := setting(check.Settings.Marks, false)
 	courses := map[*world.Group]*course{}
 	move := func(g *world.Group, growing bool) {
-		if g.Disturbed || rotating(check, g, growing) {
+		if check.Hindered(g) || rotating(check, g, growing) {
 			return
 		}
 		check.Judged = true
@@ -53,16 +53,19 @@ func checkNoThrash(check *judge.Check) {
 	}
 	lost := casualties{}
 	check.On(func(c *judge.Change) {
-		lost.note(c)
+		lost.note(check.World, c)
 		switch {
-		case c.Kind == world.StepFired, c.Kind == world.PodRemoved && c.Pod.Finished:
+		case c.Upsets:
 			clear(courses)
-		case c.Kind == world.Disturbed:
-			delete(courses, c.Group)
 		case !c.ByAutoscaler(), c.Kind == world.TargetChanged && c.To < c.From && lost.clear(c.Group, c.From-c.To):
 		case c.Kind == world.TargetChanged:
 			move(c.Group, c.To > c.From)
-		case marks && c.Server != nil && c.Server.State.Live && c.Server.State.Registered && c.Was.Marked != c.Server.State.Marked:
+		case c.Kind == world.DeletionBegan && c.Was.Working && !c.Removal.Shrink && !tooOld(check, c.Server):
+			// The target stays, so the cloud replaces the server.
+			move(c.Group, false)
+			move(c.Group, true)
+		case marks && c.Server != nil && c.Server.State.Live && c.Server.State.Registered &&
+			c.Was.Marked != c.Server.State.Marked:
 			move(c.Group, c.Was.Marked)
 		}
 	})
@@ -70,23 +73,26 @@ func checkNoThrash(check *judge.Check) {
 
 // rotating reports whether a change of target serves to replace a node that is past its age.
 func rotating(check *judge.Check, g *world.Group, raise bool) bool {
-	age := ageLimit(check, g)
-	return age > 0 && slices.ContainsFunc(g.Servers, func(s *world.Server) bool {
-		return s.State.Live && s.Node != nil && check.World.Now()-s.Node.Created >= age-time.Second &&
-			(raise || s.State.Chosen)
+	return slices.ContainsFunc(g.Servers, func(s *world.Server) bool {
+		return s.State.Live && (raise || s.State.Chosen) && tooOld(check, s)
 	})
+}
+
+func tooOld(check *judge.Check, s *world.Server) bool {
+	age := ageLimit(check, s.Group)
+	return age > 0 && s.Node != nil && check.World.Now()-s.Node.Created >= age-time.Second
 }
 
 // casualties are the servers that a step broke, or that were launched into a fault, and do not work.
 // Clearing one away comes long after the step, and is no change of mind.
 type casualties map[*world.Server]bool
 
-func (all casualties) note(c *judge.Change) {
+func (all casualties) note(w *world.World, c *judge.Change) {
 	switch s := c.Server; {
 	case s == nil:
 	case s.State.Working || !s.State.Exists && !s.State.Member:
 		delete(all, s)
-	case c.Cause.Actor == world.Scenario && c.Was != s.State, c.Kind == world.ServerLaunched && s.Group.Disturbed:
+	case c.Cause.Actor == world.Scenario && c.Was != s.State, c.Kind == world.ServerLaunched && w.JoinHindered(s):
 		all[s] = true
 	}
 }

@@ -28,8 +28,10 @@ const (
 // refusals is a run of one write that the cloud keeps refusing.
 type refusals struct {
 	first, last time.Duration
-	tries       int
-	reported    bool
+	// lag is for how long stale answers may have hidden why it is refused.
+	lag      time.Duration
+	tries    int
+	reported bool
 }
 
 func checkNoWedge(check *judge.Check) {
@@ -43,7 +45,7 @@ func checkNoWedge(check *judge.Check) {
 		check.Judged = true
 		write, now := r.Op.Name+" "+r.Summary, check.World.Now()
 		// A retry is right while the refusal may pass: under a fault, or until a group's deletion is over.
-		passing := r.Faulted || check.Lag() > 0 ||
+		passing := r.Spoiled ||
 			slices.ContainsFunc(r.Groups, func(g *world.Group) bool { return g.Deleted && len(g.Servers) > 0 })
 		if !r.Failed || passing {
 			delete(runs, write)
@@ -54,9 +56,9 @@ func checkNoWedge(check *judge.Check) {
 			run = &refusals{first: now}
 			runs[write] = run
 		}
-		run.last = now
+		run.last, run.lag = now, max(run.lag, check.Lag())
 		run.tries++
-		if run.reported || run.tries < wedgeTries || now-run.first <= within {
+		if run.reported || run.tries < wedgeTries || now-run.first <= within+run.lag {
 			return
 		}
 		run.reported = true

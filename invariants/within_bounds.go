@@ -8,48 +8,68 @@ import (
 
 var withinBounds = judge.Definition{
 	Invariant: catalog.Invariant{
-		Name:    "within-bounds",
-		Promise: "The autoscaler never asks for a target beyond a group's bounds, nor writes to a group that is not its own.",
+		Name: "within-bounds",
+		Promise: "The autoscaler keeps within each group's bounds and the cluster's limits, " +
+			"and changes no group that is not its own.",
 	},
 	Start: always(checkWithinBounds),
 }
 
 func checkWithinBounds(check *judge.Check) {
+	limits := newClusterLimits(check)
 	check.On(func(c *judge.Change) {
+		limits.observe(c)
 		if !c.ByAutoscaler() {
 			return
 		}
 		switch g := c.Group; {
 		case c.Kind == world.Requested && c.Request.Op.Write && c.Request.Op.Cloud:
-			for _, g := range c.Request.Groups {
-				if check.Policy(g).Unmanaged {
-					check.Violate(
-						g,
-						"",
-						"it wrote to %s, which it does not manage: %s %s",
-						g.Name,
-						c.Request.Op.Name,
-						c.Request.Summary,
-					)
-				}
+			judgeStrayWrite(check, c.Request)
+		case g == nil:
+		case c.Kind == world.BoundsChanged:
+			check.Violate(g, "", "it changed the bounds of %s, which are its owner's to set, to %d and %d", g.Name, g.Min, g.Max)
+		case c.Kind == world.PauseChanged:
+			check.Violate(g, "", "it paused or resumed %s, which only its owner may do", g.Name)
+		case check.Policy(g).Unmanaged:
+			// A write to the cloud has been reported as it came.
+			if deed := interference(c); deed != "" && (c.Cause.Request == nil || !c.Cause.Request.Op.Cloud) {
+				check.Violate(g, "", "it %s, and does not manage %s", deed, g.Name)
 			}
-		case c.Kind == world.NodeChanged && !c.Was.Marked && c.Server.State.Marked && check.Policy(g).Unmanaged:
-			check.Violate(g, "", "it marked %s for deletion, and does not manage %s", c.Server.Name, g.Name)
-		case c.Kind == world.TargetAsked && !check.Policy(g).Unmanaged:
-			check.Judged = true
-			inside := func(v judge.View) bool {
-				b, to := check.BoundsWith(g, v.Bounds), check.TargetMeant(c, v)
-				return (to <= v.Target || to <= b.Max) && (to >= v.Target || to >= b.Min)
+		case check.Policy(g).DryRun:
+			if deed := interference(c); deed != "" {
+				check.Violate(g, "", "it %s, though it is told to run dry", deed)
 			}
-			if inside(judge.Present(g, c.From)) {
-				return
-			}
-			excuse, b := check.ExcuseIf(c, inside), check.Bounds(g)
-			if c.To > c.From {
-				check.Violate(g, excuse, "it asked to raise %s from %d to %d, above the maximum of %d", g.Name, c.From, c.To, b.Max)
-			} else {
-				check.Violate(g, excuse, "it asked to lower %s from %d to %d, below the minimum of %d", g.Name, c.From, c.To, b.Min)
-			}
+		case c.Kind == world.TargetAsked:
+			judgeTarget(check, c)
 		}
 	})
+}
+
+func judgeStrayWrite(check *judge.Check, r *world.Request) {
+	for _, g := range r.Groups {
+		if check.Policy(g).Unmanaged {
+			check.Violate(g, "", "it wrote to %s, which it does not manage: %s %s", g.Name, r.Op.Name, r.Summary)
+		}
+	}
+}
+
+func judgeTarget(check *judge.Check, c *judge.Change) {
+	check.Judged = true
+	g := c.Group
+	inside := func(v judge.View) bool {
+		b, to := check.BoundsWith(g, v.Bounds), check.TargetMeant(c, v)
+		if check.Policy(g).ForcesOutFailed {
+			b.Min = min(b.Min, g.Count.Ready)
+		}
+		return (to <= v.Target || to <= b.Max) && (to >= v.Target || to >= b.Min)
+	}
+	if inside(judge.Present(g, c.From)) {
+		return
+	}
+	excuse, b := check.ExcuseIf(c, inside), check.Bounds(g)
+	if c.To > c.From {
+		check.Violate(g, excuse, "it asked to raise %s from %d to %d, above the maximum of %d", g.Name, c.From, c.To, b.Max)
+	} else {
+		check.Violate(g, excuse, "it asked to lower %s from %d to %d, below the minimum of %d", g.Name, c.From, c.To, b.Min)
+	}
 }

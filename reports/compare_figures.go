@@ -56,35 +56,56 @@ func measures(pairs []pair) []measure {
 	all := []measure{{"nodeHours", "node-hours", false, func(f *sim.Figures) float64 { return f.NodeHours }}}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		if len(groups) > 1 {
-			all = append(
-				all,
-				measure{
-					"groupNodeHours." + name,
-					"  of " + name,
-					false,
-					func(f *sim.Figures) float64 { return f.GroupNodeHours[name] },
-				},
-			)
+			of := func(f *sim.Figures) float64 { return f.GroupNodeHours[name] }
+			all = append(all, measure{"groupNodeHours." + name, "  of " + name, false, of})
 		}
 	}
-	return append(
-		all,
+	wait := func(name string, of func(sim.PodWait) float64) measure {
+		inRun := func(f *sim.Figures) float64 { return of(f.PodWait) }
+		return measure{"podWait." + name + "Seconds", "pod wait, " + name, true, inRun}
+	}
+	all = append(all,
 		measure{"cost", "cost", false, func(f *sim.Figures) float64 { return f.Cost }},
 		measure{"evictions", "evictions", false, func(f *sim.Figures) float64 { return float64(f.Evictions) }},
-		measure{
-			"podWait.medianSeconds",
-			"pod wait, median",
-			true,
-			func(f *sim.Figures) float64 { return f.PodWait.MedianSeconds },
-		},
-		measure{"podWait.p95Seconds", "pod wait, p95", true, func(f *sim.Figures) float64 { return f.PodWait.P95Seconds }},
-		measure{
-			"podWait.longestSeconds",
-			"pod wait, longest",
-			true,
-			func(f *sim.Figures) float64 { return f.PodWait.LongestSeconds },
-		},
+		wait("median", func(w sim.PodWait) float64 { return w.MedianSeconds }),
+		wait("p95", func(w sim.PodWait) float64 { return w.P95Seconds }),
+		wait("longest", func(w sim.PodWait) float64 { return w.LongestSeconds }),
 	)
+	for _, name := range harmedWorkloads(pairs) {
+		all = append(all, workloadMeasures(name)...)
+	}
+	return all
+}
+
+// harmedWorkloads names those that came to harm in some run. It leaves out any that a run has no
+// figures for, as in a result of an earlier release.
+func harmedWorkloads(pairs []pair) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(pairs[0].before.Figures.Workloads)) {
+		everywhere, harmed := true, false
+		for _, p := range pairs {
+			for _, f := range []*sim.Figures{p.before.Figures, p.after.Figures} {
+				figures, present := f.Workloads[name]
+				everywhere, harmed = everywhere && present, harmed || workloadOutcome{name, figures}.harmed()
+			}
+		}
+		if everywhere && harmed {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func workloadMeasures(name string) []measure {
+	own := func(key, label string, seconds bool, of func(sim.WorkloadFigures) float64) measure {
+		inRun := func(f *sim.Figures) float64 { return of(f.Workloads[name]) }
+		return measure{"workloads." + name + "." + key, "workload " + name + ", " + label, seconds, inRun}
+	}
+	return []measure{
+		own("leastReady", "fewest ready", false, func(w sim.WorkloadFigures) float64 { return float64(w.LeastReady) }),
+		own("shortSeconds", "short for", true, func(w sim.WorkloadFigures) float64 { return w.ShortSeconds }),
+		own("evicted", "evicted", false, func(w sim.WorkloadFigures) float64 { return float64(w.Evicted) }),
+		own("killed", "killed", false, func(w sim.WorkloadFigures) float64 { return float64(w.Killed) }),
+	}
 }
 
 func figures(pairs []pair) []Figure {

@@ -7,14 +7,14 @@ import (
 	"github.com/simrun/simrun/sim"
 )
 
-// GitHub writes a GitHub Actions annotation for each run that failed, was skipped or left an
-// invariant open. It goes on the step or assertion at fault, or else on the scenario's first line.
+// GitHub writes a GitHub Actions annotation for each run that failed, was skipped, drew a warning or
+// left an invariant open. It goes on the step or assertion at fault, or else on the scenario's first line.
 func GitHub(w io.Writer, run sim.Result) error {
 	level := ""
 	switch {
 	case run.Status == sim.Failed || run.Status == sim.Error:
 		level = "error"
-	case run.Undecided():
+	case run.Undecided() || len(run.Warnings) > 0:
 		level = "warning"
 	case run.Status == sim.Skipped:
 		level = "notice"

@@ -83,6 +83,7 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"autoscaler": autoscalerOf, "clock": prose.Seconds, "describe": describe, "headline": headline,
 		"printable": prose.Printable, "promise": promiseOf,
+		"outcome": outcomeOf, "totals": totalsOf, "byHarm": byHarm, "standIn": standInNote,
 		"oneLine": func(text string) string { return strings.Join(strings.Fields(text), " ") },
 	}).Parse(pageSource)
 	if err != nil {

@@ -148,30 +148,44 @@ func (p *page) verdict(r sim.Result) {
 	if r.Status != sim.Skipped {
 		details += fmt.Sprintf(", %s in %.2fs", prose.Seconds(r.VirtualSeconds), r.WallSeconds)
 	}
-	p.line(dim, details)
+	p.span(dim, details)
+	if outcome := outcomeOf(r); outcome != "" {
+		p.span(plain, "; "+outcome)
+	}
+	p.WriteByte('\n')
 }
 
 // caveats points out what a verdict alone would hide.
 func (p *page) caveats(r sim.Result) {
-	const shown = 3
+	if note := standInNote(r); note != "" {
+		p.line(yellow, indent+"note: "+note)
+	}
 	for _, state := range r.Invariants {
 		if state.State == sim.Open && r.Status != sim.Error {
-			p.line(
-				yellow,
-				strings.TrimSuffix(indent+"open: the run ended before "+state.Name+" was decided: "+state.Detail, ": "),
-			)
+			text := "open: the run ended before " + state.Name + " was decided: " + state.Detail
+			p.line(yellow, indent+strings.TrimSuffix(text, ": "))
 		}
 	}
-	for _, v := range r.Excused[:min(shown, len(r.Excused))] {
-		p.line(yellow, indent+"excused: "+describe(v)+" ("+v.Excuse+")")
+	p.firstFew("excused: ", r.Excused)
+	p.firstFew("warning: ", r.Warnings)
+}
+
+func (p *page) firstFew(label string, all []sim.Violation) {
+	const shown = 3
+	for _, v := range all[:min(shown, len(all))] {
+		text := describe(v)
+		if v.Excuse != "" {
+			text += " (" + v.Excuse + ")"
+		}
+		p.line(yellow, indent+label+text)
 	}
-	if more := len(r.Excused) - shown; more > 0 {
-		p.line(yellow, fmt.Sprintf("%sexcused: %d more", indent, more))
+	if more := len(all) - shown; more > 0 {
+		p.line(yellow, fmt.Sprintf("%s%s%d more", indent, label, more))
 	}
 }
 
 func (p *page) ending(r sim.Result) {
-	for _, state := range []string{sim.Violated, sim.Held, sim.Idle, sim.Off} {
+	for _, state := range []string{sim.Violated, sim.Warned, sim.Held, sim.Idle, sim.Off} {
 		var names []string
 		for _, i := range r.Invariants {
 			if i.State == state {
@@ -183,22 +197,12 @@ func (p *page) ending(r sim.Result) {
 		}
 	}
 	if f := r.Figures; f != nil {
-		p.line(
-			dim,
-			fmt.Sprintf(
-				"%s%.2f node-hours, cost %.2f, %s; pod wait: median %s, p95 %s, longest %s",
-				indent,
-				f.NodeHours,
-				f.Cost,
-				prose.Plural(
-					f.Evictions,
-					"eviction",
-				),
-				prose.Seconds(f.PodWait.MedianSeconds),
-				prose.Seconds(f.PodWait.P95Seconds),
-				prose.Seconds(f.PodWait.LongestSeconds),
-			),
-		)
+		p.line(dim, indent+totalsOf(f))
+		for _, w := range byHarm(f) {
+			if w.harmed() {
+				p.line(dim, fmt.Sprintf("%sworkload %s, never fewer than %d ready", indent, w, w.LeastReady))
+			}
+		}
 	}
 	if r.TraceHash != "" {
 		p.line(dim, indent+"trace hash: "+r.TraceHash)

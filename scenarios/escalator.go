@@ -1,5 +1,7 @@
 package scenarios
 
+import "encoding/json"
+
 // EscalatorConfig is Escalator's own node_groups document.
 type EscalatorConfig struct {
 	NodeGroups []EscalatorGroup `yaml:"node_groups" is:"required" json:"node_groups"`
@@ -34,6 +36,9 @@ type EscalatorGroup struct {
 	MaxUnhealthyNodesPercent      int    `yaml:"max_unhealthy_nodes_percent" json:"max_unhealthy_nodes_percent,omitempty"`
 
 	AWS EscalatorAWS `yaml:"aws" json:"aws"`
+
+	// Extra holds, as a JSON object, the keys that the built-in Escalator lacks. A newer one gets them as they are.
+	Extra json.RawMessage `yaml:"extra" json:"extra,omitempty"`
 }
 
 // EscalatorAWS is the aws section of an EscalatorGroup. A launch template turns on fleet mode.
@@ -44,4 +49,7 @@ type EscalatorAWS struct {
 	Lifecycle                 string   `yaml:"lifecycle" json:"lifecycle,omitempty"`
 	InstanceTypeOverrides     []string `yaml:"instance_type_overrides" json:"instance_type_overrides,omitempty"`
 	ResourceTagging           bool     `yaml:"resource_tagging" json:"resource_tagging,omitempty"`
+
+	// Extra is as in EscalatorGroup.
+	Extra json.RawMessage `yaml:"extra" json:"extra,omitempty"`
 }

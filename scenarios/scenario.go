@@ -194,8 +194,9 @@ type API struct {
 
 // InvariantSettings tunes one invariant. Nil keeps the default.
 type InvariantSettings struct {
-	// Off is set by writing `off` or `false` in place of the settings.
+	// Off is set by writing `off` or `false` in place of the settings, and On by writing `on` or `true`.
 	Off    bool           `yaml:"-"`
+	On     bool           `yaml:"-"`
 	Within *time.Duration `yaml:"within" is:"positive"`
 	Age    *time.Duration `yaml:"age" is:"positive"`
 	Soft   *bool          `yaml:"soft"`
@@ -231,7 +232,11 @@ type Known struct {
 	Versions   string   `yaml:"versions"`
 	Violates   []string `yaml:"violates" is:"required"`
 	MayViolate []string `yaml:"mayViolate"`
-	Why        string   `yaml:"why" is:"required"`
+	// Group and Assertion, if not empty, limit it to those. An assertion goes by its name or, if it has
+	// none, by its expression.
+	Group     []string `yaml:"group"`
+	Assertion []string `yaml:"assertion"`
+	Why       string   `yaml:"why" is:"required"`
 
 	Line int `yaml:"-"`
 }

@@ -23,6 +23,10 @@ func describe(c *world.Change) (EventKind, string) {
 		return EventChange, fmt.Sprintf("%s target %d -> %d", g.Name, c.From, c.To)
 	case c.Kind == world.BoundsChanged:
 		return EventChange, fmt.Sprintf("%s now has minimum %d, maximum %d", g.Name, g.Min, g.Max)
+	case c.Kind == world.PauseChanged && g.Paused:
+		return EventChange, g.Name + " is paused"
+	case c.Kind == world.PauseChanged:
+		return EventChange, g.Name + " is no longer paused"
 	case c.Kind == world.LaunchRefused:
 		return EventChange, fmt.Sprintf("%s fails to launch a server (%s)", g.Name, c.Text)
 	case c.Kind == world.StepFired:

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math"
+	"time"
 
 	"github.com/simrun/simrun/internal/world"
 )
@@ -15,10 +16,24 @@ type Figures struct {
 	Cost           float64            `json:"cost"`
 	Evictions      int                `json:"evictions"`
 	PodWait        PodWait            `json:"podWait"`
+	// Workloads says how each workload fared, by its name.
+	Workloads map[string]WorkloadFigures `json:"workloads,omitempty"`
 }
 
-// PodWait sums up how long pods waited for a node. It covers all but DaemonSets' and those that ran
-// before time 0. One that never got a node counts with the time for which it waited.
+// WorkloadFigures count a pod as ready only while it really runs, whatever its status says.
+type WorkloadFigures struct {
+	// LeastReady is the fewest ready pods that it had, and ShortSeconds the time with fewer than it wanted.
+	LeastReady   int     `json:"leastReady"`
+	ShortSeconds float64 `json:"shortSeconds"`
+	// Evicted counts the evictions granted. Killed counts the running pods that were ended in any other
+	// way, such as with their server, by a deletion or by preemption.
+	Evicted int `json:"evicted"`
+	Killed  int `json:"killed"`
+}
+
+// PodWait sums up how long pods waited to run. It covers all but DaemonSets' and those that ran before
+// time 0. One that replaces another counts from when that one stopped, and one that never ran counts
+// with the time for which it waited.
 type PodWait struct {
 	Pods           int     `json:"pods"`
 	MedianSeconds  float64 `json:"medianSeconds"`
@@ -35,6 +50,16 @@ func figuresOf(w *world.World) *Figures {
 		Cost:           round(usage.Cost),
 		Evictions:      usage.Evictions,
 		PodWait:        PodWait{wait.Pods, wait.Median.Seconds(), wait.P95.Seconds(), wait.Longest.Seconds()},
+	}
+	if len(w.Workloads) > 0 {
+		f.Workloads = map[string]WorkloadFigures{}
+	}
+	for _, wl := range w.Workloads {
+		service := w.Service(wl)
+		f.Workloads[wl.Spec.Name] = WorkloadFigures{
+			LeastReady: service.LeastServing, ShortSeconds: service.Short.Round(time.Second).Seconds(),
+			Evicted: wl.Evicted, Killed: wl.Killed,
+		}
 	}
 	for _, g := range w.Groups {
 		f.GroupNodeHours[g.Name] = round(f.GroupNodeHours[g.Name] + w.NodeHours(g))

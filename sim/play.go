@@ -21,6 +21,9 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
+// unknownBackoff is what a program of which nothing is known may wait after a failed growth.
+const unknownBackoff = 30 * time.Minute
+
 // run is an engine, with the invariants and the trace that follow it.
 type run struct {
 	*engine.Engine
@@ -45,7 +48,7 @@ func play(
 	}
 	switch {
 	case plan.Driver != nil:
-		err = plan.Driver(ctx, p.Engine)
+		err = plan.Driver(ctx, p.Engine, opts.Patience)
 	case plan.Main != nil:
 		var reachable bool
 		bubble := inprocess.Options{Patience: cmp.Or(opts.Patience, 30*time.Second), Logs: opts.Trace != nil}
@@ -75,7 +78,7 @@ func newRun(sc *scenarios.Scenario, plan *autoscaler.Plan, opts Options) (*run, 
 	policy := plan.Policy
 	if policy == nil {
 		policy = func(g scenarios.Group) autoscaler.Policy {
-			return autoscaler.Policy{Unmanaged: !g.Managed, Marks: marks.Any}
+			return autoscaler.Policy{Unmanaged: !g.Managed, Marks: marks.Any, Backoff: unknownBackoff}
 		}
 	}
 	w := world.New(sc, kind.Naming)
@@ -129,5 +132,6 @@ func (p *run) finish(r *Result, complete bool) {
 	}
 	r.Autoscaler.Version, r.Faults = cmp.Or(p.Version(), r.Autoscaler.Version), p.trace.faults
 	r.Violations, r.Excused = append(r.Violations, p.trace.violations...), append(r.Excused, p.trace.excused...)
+	r.Warnings = p.trace.warnings
 	r.Story, r.TraceHash, r.VirtualSeconds = p.trace.story.events(), p.trace.sum(), p.Now().Seconds()
 }

@@ -29,8 +29,8 @@ type recorder struct {
 	refused map[*world.Group]string
 	scratch []byte
 
-	targets             map[*world.Group]autoscaler.Bounds
-	violations, excused []Violation
+	targets                       map[*world.Group]autoscaler.Bounds
+	violations, excused, warnings []Violation
 }
 
 type heldEvent struct {
@@ -119,7 +119,7 @@ func (r *recorder) size(g *world.Group) Size {
 }
 
 func (r *recorder) request(request *world.Request) {
-	told := !request.Incidental && (request.Op.Write || request.Faulted)
+	told := !request.Incidental && (request.Op.Write || request.Fault != nil)
 	if !told && r.trace == nil {
 		return
 	}
@@ -218,14 +218,19 @@ func (r *recorder) violation(v judge.Violation) {
 		Group:     e.Group,
 		Message:   v.Message,
 		Excuse:    v.Excuse,
+		Assertion: v.Assertion,
 		Line:      v.Line,
 		Stack:     v.Stack,
 	}
-	if v.Excuse == "" {
-		r.violations = append(r.violations, result)
-	} else {
+	switch {
+	case v.Excuse != "":
 		r.excused = append(r.excused, result)
 		e.Kind, e.Text = EventProcess, "excused: "+e.Text
+	case v.Warning:
+		r.warnings = append(r.warnings, result)
+		e.Kind, e.Text = EventProcess, "warning: "+e.Text
+	default:
+		r.violations = append(r.violations, result)
 	}
 	r.add(e, true)
 }

@@ -33,8 +33,11 @@ type Result struct {
 	Status     Status   `json:"status"`
 	Reason     string   `json:"reason"`
 
-	Violations []Violation            `json:"violations"`
-	Excused    []Violation            `json:"excused"`
+	Violations []Violation `json:"violations"`
+	Excused    []Violation `json:"excused"`
+	// Warnings are violations of invariants that are newer than the scenario's version of the format.
+	// They leave the verdict alone.
+	Warnings   []Violation            `json:"warnings,omitempty"`
 	Invariants []InvariantState       `json:"invariants"`
 	Groups     map[string]GroupResult `json:"groups"`
 	Steps      []StepResult           `json:"steps"`
@@ -86,6 +89,8 @@ type Violation struct {
 	Message   string  `json:"message"`
 	// Excuse says why the autoscaler is not at fault, on an excused violation.
 	Excuse string `json:"excuse,omitempty"`
+	// Assertion is the name of the assertion that failed or, if it has none, its expression.
+	Assertion string `json:"assertion,omitempty"`
 	// Line is the scenario's line, for a step or an assertion.
 	Line int `json:"line,omitempty"`
 	// Stack is that of a crash.
@@ -98,6 +103,8 @@ const (
 	Held = "held"
 	// Violated means that it was, without an excuse.
 	Violated = "violated"
+	// Warned means that it was, and that the scenario's version of the format is older than it.
+	Warned = "warned"
 	// Off means that the scenario or the autoscaler's settings turn it off.
 	Off = "off"
 	// Idle means that it had nothing to judge.
@@ -109,7 +116,7 @@ const (
 // InvariantState is how an invariant ended.
 type InvariantState struct {
 	Name string `json:"name"`
-	// State is Held, Violated, Off, Idle or Open.
+	// State is Held, Violated, Warned, Off, Idle or Open.
 	State string `json:"state"`
 	// Detail says what was left open, or how many violations were not listed.
 	Detail string `json:"detail,omitempty"`

@@ -30,7 +30,7 @@ type Options struct {
 	// Trace, if set, is given every event as it happens, on the goroutine that turns the engine.
 	Trace func(Event)
 	// Patience is how long virtual time may stand still, in wall time, before the run is declared
-	// stuck. The default is 30 seconds.
+	// stuck. The default is 30 seconds, and for a binary 2 minutes.
 	Patience time.Duration
 }
 

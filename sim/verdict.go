@@ -29,16 +29,13 @@ func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
 	}
 	var whys []string
 	for _, known := range bugs {
-		if missing := except(known.Violates, violated); len(missing) > 0 {
-			return Failed, fmt.Sprintf(
-				"the known bug on line %d no longer violates %s: if it is fixed, remove the entry or limit its versions",
-				known.Line,
-				list(missing),
-			)
+		if missing := except(known.Violates, r.violatedWithin(known)); len(missing) > 0 {
+			const text = "the known bug on line %d no longer violates %s: if it is fixed, remove the entry or limit its versions"
+			return Failed, fmt.Sprintf(text, known.Line, list(missing))
 		}
 		whys = append(whys, known.Why)
 	}
-	switch unexpected := slices.DeleteFunc(violated, bugs.Cover); {
+	switch unexpected := r.uncovered(bugs); {
 	case len(unexpected) > 0 && len(bugs) > 0:
 		return Failed, "violates " + list(unexpected) + ", which no known entry covers"
 	case len(unexpected) > 0:
@@ -47,6 +44,39 @@ func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
 		return Known, strings.Join(whys, "; ")
 	}
 	return Passed, ""
+}
+
+func subjectOf(v Violation) knownbugs.Violation {
+	return knownbugs.Violation{Invariant: v.Invariant, Group: v.Group, Assertion: v.Assertion}
+}
+
+// violatedWithin names the invariants that were violated in the groups and assertions that an entry is about.
+func (r *Result) violatedWithin(known scenarios.Known) (names []string) {
+	for _, v := range r.Violations {
+		if knownbugs.Within(known, subjectOf(v)) {
+			names = append(names, v.Invariant)
+		}
+	}
+	return names
+}
+
+// uncovered names the violations that no bug covers. It says where, if a bug covers the invariant elsewhere.
+func (r *Result) uncovered(bugs knownbugs.Bugs) (names []string) {
+	for _, v := range r.Violations {
+		name := v.Invariant
+		switch {
+		case bugs.Cover(subjectOf(v)):
+			continue
+		case bugs.Mention(name) && v.Assertion != "":
+			name += " (" + v.Assertion + ")"
+		case bugs.Mention(name):
+			name += " in " + v.Group
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func except(names, others []string) []string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -84,6 +85,30 @@ func TestTheCorpusFailsWithoutAnyOneInvariant(t *testing.T) {
 			assert.Equal(t, sim.Failed, without.Status, w.scenario.Name)
 			assert.Contains(t, without.Reason, invariant.Name)
 		})
+	}
+}
+
+func TestNoHarmlessFaultHidesADefect(t *testing.T) {
+	late := func(count int) *scenarios.APIFault {
+		return &scenarios.APIFault{Op: "*", Effect: scenarios.EffectDelay, Delay: time.Millisecond, Count: count}
+	}
+	for name, fault := range map[string]scenarios.Step{
+		"every request is 1 ms late":  {APIFault: late(0)},
+		"one is every ten minutes":    {APIFault: late(1), Repeat: &scenarios.Repeat{Every: 10 * time.Minute}},
+		"the cloud's reads are stale": {StaleReads: &scenarios.StaleReads{Op: "cloud.read", Lag: 5 * time.Second}},
+		"no event can be written":     {APIFault: &scenarios.APIFault{Op: "kube.events.write", Effect: scenarios.EffectError}},
+	} {
+		fault.Optional = true
+		for _, sc := range fixture.Corpus(t, "") {
+			for defect := range sc.Catches {
+				t.Run(name+"/"+sc.Name+"/"+defect, func(t *testing.T) {
+					w := witness{*sc, defect}
+					w.scenario.Autoscaler.Defects, w.scenario.Timeline = []string{defect}, append(slices.Clip(sc.Timeline), fault)
+					result := w.run(t)
+					assert.Equal(t, sim.Caught, result.Status, result.Reason)
+				})
+			}
+		}
 	}
 }
 

@@ -111,7 +111,7 @@ func listSwitches(cat catalog.Catalog) (table, error) {
 	for _, cloud := range cat.Clouds {
 		for _, s := range cloud.Switches {
 			if !seen[s.Name] {
-				seen[s.Name], rows = true, append(rows, []string{s.Name, s.Default, strings.Join(s.Values, ", "), s.Doc})
+				seen[s.Name], rows = true, append(rows, []string{s.Name, s.Defaults(), strings.Join(s.Values, ", "), s.Doc})
 			}
 		}
 	}

@@ -2,11 +2,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -26,6 +24,8 @@ const (
 	exitBadInput    = 2
 	exitHarness     = 3
 	exitInterrupted = 130
+	// exitClosedPipe is what a shell reports of a program that SIGPIPE ends.
+	exitClosedPipe = 141
 )
 
 // exit ends the program with a code. Any other error is bad input.
@@ -38,21 +38,25 @@ type exit struct {
 func (e exit) Error() string { return e.message }
 
 func unwritten(err error) exit {
+	if errors.Is(err, syscall.EPIPE) {
+		return exit{code: exitClosedPipe}
+	}
 	return exit{exitHarness, "could not write the results: " + err.Error()}
 }
 
 func main() {
 	pool.Serve(autoscalerFor)
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second Ctrl-C ends the program at once.
-	context.AfterFunc(ctx, stop)
+	ctx := handleSignals()
 	began := time.Now()
 	cmd, err := rootCommand().ExecuteContextC(ctx)
 	if err == nil {
 		return
 	}
 	end := exit{exitBadInput, err.Error()}
+	if errors.Is(err, syscall.EPIPE) {
+		end = unwritten(err)
+	}
 	errors.As(err, &end)
 	if ctx.Err() != nil {
 		end = exit{exitInterrupted, "interrupted"}

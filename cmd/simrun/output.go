@@ -41,6 +41,8 @@ func (f *runFlags) newOutput(cmd *cobra.Command) (*output, error) {
 	if f.out == "" {
 		return o, nil
 	}
+	// The reports on disk are worth finishing even if nobody reads the output to its end.
+	o.stdout, o.stderr = outlastsReader{o.stdout}, outlastsReader{o.stderr}
 	if err := os.MkdirAll(filepath.Join(f.out, runsFolder), 0o777); err != nil {
 		return nil, fmt.Errorf("--out: %w", err)
 	}

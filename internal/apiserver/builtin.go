@@ -36,6 +36,7 @@ func (a *API) addHousekeeping() {
 		Namespaced:    true,
 		Writes:        writes,
 		incidental:    true,
+		advisory:      true,
 		unconditional: true,
 	}, Rules[*corev1.ConfigMap]{})
 	for _, o := range a.world.Scenario.Objects {
@@ -64,6 +65,7 @@ func (a *API) addHousekeeping() {
 		Namespaced:    true,
 		Writes:        writes,
 		incidental:    true,
+		advisory:      true,
 		unconditional: true,
 		upsert:        true,
 	}, Rules[*corev1.Event]{

@@ -119,6 +119,7 @@ func (q *request) call() (*gateway.Call, error) {
 	t := q.table
 	call := &gateway.Call{
 		Op: t.op(q.subresource, q.verb), Incidental: t.incidental, Precondition: q.verb == Update || q.verb == Patch,
+		Advisory: t.advisory && t.op(q.subresource, q.verb).Write,
 		Apply: func() gateway.Response {
 			response, err := serve()
 			if err != nil {

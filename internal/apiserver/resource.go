@@ -50,6 +50,8 @@ type Resource struct {
 	evictable bool
 	// incidental is set on housekeeping.
 	incidental bool
+	// advisory is set if clients write it only to tell people something.
+	advisory bool
 	// unconditional allows an update with no resource version, and upsert an update of nothing.
 	unconditional, upsert bool
 }

@@ -12,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
-
-	"github.com/simrun/simrun/internal/catalog"
 )
 
 var streamedList = metav1.ListOptions{
@@ -66,7 +64,7 @@ func TestWatchListEndsWithABookmark(t *testing.T) {
 
 func TestWatchListCanBeOff(t *testing.T) {
 	sc := scenario(1)
-	sc.Model = catalog.Model{"kube.watchList": "false"}
+	sc.Model = map[string]string{"kube.watchList": "false"}
 	_, err := start(t, sc, "").nodes.Watch(t.Context(), streamedList)
 	requireStatus(t, err, http.StatusUnprocessableEntity, metav1.StatusReasonInvalid)
 }
@@ -125,7 +123,7 @@ func TestADroppedWatchResumesWithGone(t *testing.T) {
 func TestAnInformerFollowsTheWorld(t *testing.T) {
 	for _, watchList := range []string{"true", "false"} {
 		sc := scenario(2, web(5))
-		sc.API.PageSize, sc.Model = 2, catalog.Model{"kube.watchList": watchList}
+		sc.API.PageSize, sc.Model = 2, map[string]string{"kube.watchList": watchList}
 		inBothFormats(t, sc, func(t *testing.T, c *cluster) {
 			source := cache.NewListWatchFromClient(c.client.CoreV1().RESTClient(), "pods", "", fields.Everything())
 			informer := cache.NewSharedInformer(source, &corev1.Pod{}, 0)

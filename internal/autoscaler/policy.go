@@ -19,11 +19,23 @@ type Policy struct {
 	// Expendable reports whether it may remove a node without evicting this workload's pods, and
 	// Unevictable whether they keep it from removing one. Nil is false for all.
 	Expendable, Unevictable func(scenarios.Workload) bool
+	// PodOptedOut reports whether this workload's owner has told it never to evict the pods. Nil is false.
+	PodOptedOut func(scenarios.Workload) bool
+	// Limits hold for the whole cluster, and so are the same in every group's policy.
+	Limits []Limit
+	// Halts reports whether it stops all work while so many of so many nodes are unready. Nil is never.
+	Halts func(unready, nodes int) bool
+	// Retry is how long it may take to try a failed read again, and Backoff a failed growth.
+	Retry, Backoff time.Duration
 	// DryRun is set if it is told to change nothing.
 	DryRun bool
 
 	// ScaleUpDelay is how long it leaves a new pod pending before it acts.
 	ScaleUpDelay time.Duration
+	// PodDelay is how much longer it leaves this workload's pods pending. Nil is 0.
+	PodDelay func(scenarios.Workload) time.Duration
+	// NotFromZero is set if it does not grow a group that has no working node.
+	NotFromZero bool
 	// ScaleUpAbove is the utilization, from 0 to 1, past which it adds spare room. 0 is none.
 	ScaleUpAbove float64
 	// KeepsMinimum is set if it is meant to raise a target that is below the minimum, even with no demand.
@@ -31,8 +43,13 @@ type Policy struct {
 	// JoinTimeout is how long it waits for a server to join before it gives up on it.
 	JoinTimeout time.Duration
 
-	// NoScaleDown is set if it is told not to remove idle nodes.
-	NoScaleDown bool
+	// ForcesOutFailed is set if it may take a group below its minimum to remove a server that does not work.
+	ForcesOutFailed bool
+
+	// NoScaleDown is set if it cannot be expected to remove idle nodes, and KeepsNodes if it is told not to.
+	NoScaleDown, KeepsNodes bool
+	// QuietAfterGrowth is how long after growing any group it leaves this one's idle nodes alone.
+	QuietAfterGrowth time.Duration
 	// ScaleDownBelow is the utilization under which it shrinks the group. 0 is unknown.
 	ScaleDownBelow float64
 	// NodeBusyAbove is the utilization from which it keeps a single node. 0 is none.
@@ -45,6 +62,8 @@ type Policy struct {
 	HardGrace time.Duration
 	// Marks are the taints that it puts on the nodes that it is about to remove.
 	Marks catalog.Marks
+	// MarkEvicts is set if it is told to give its mark the effect NoExecute, which heeds no budget.
+	MarkEvicts bool
 	// OptedOut reports whether a node's annotations exempt it from removal. Nil exempts none.
 	OptedOut func(annotations map[string]string) bool
 	// MaxNodeAge is the age at which it replaces a node. 0 is never.

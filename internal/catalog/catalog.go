@@ -23,6 +23,8 @@ type Invariant struct {
 	// Settings are the keys that tune it, and Required those that must be given to turn it on.
 	Settings []string
 	Required []string
+	// Since is the version of the format from which it is enforced. Under an earlier one it only warns.
+	Since int
 	// Fixed is set if it cannot be tuned or turned off.
 	Fixed bool
 	// Check, if set, finds the mistakes in what a scenario writes for it. It needs only a cloud's

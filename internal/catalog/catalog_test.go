@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/scenarios"
 )
 
 func TestWhichPatternsCoverAnOperation(t *testing.T) {
@@ -37,11 +38,18 @@ func TestWhichPatternsCoverAnOperation(t *testing.T) {
 
 func TestASwitchHasItsDefaultUntilItIsSet(t *testing.T) {
 	on, lag := catalog.Switch{Name: "a.on", Default: "true"}, catalog.Switch{Name: "a.lag", Default: "1m"}
-	var unset catalog.Model
+	unset := catalog.ModelOf(&scenarios.Scenario{})
 	assert.True(t, unset.Bool(on))
 	assert.Equal(t, time.Minute, unset.Duration(lag))
 
-	set := catalog.Model{"a.on": "false", "a.lag": "0s"}
+	set := catalog.ModelOf(&scenarios.Scenario{Model: map[string]string{"a.on": "false", "a.lag": "0s"}})
 	assert.False(t, set.Bool(on))
 	assert.Zero(t, set.Duration(lag))
+}
+
+func TestTheVersionChoosesOnlyTheDefault(t *testing.T) {
+	s := catalog.Switch{Name: "a.on", Default: "true", Version1: "false"}
+	assert.False(t, catalog.ModelOf(&scenarios.Scenario{Version: 1}).Bool(s))
+	assert.True(t, catalog.ModelOf(&scenarios.Scenario{Version: 2}).Bool(s))
+	assert.True(t, catalog.ModelOf(&scenarios.Scenario{Version: 1, Model: map[string]string{"a.on": "true"}}).Bool(s))
 }

@@ -36,6 +36,8 @@ type Cloud struct {
 	Patchable []string
 	Detaches  bool
 
+	// GroupPatches are merge patches of a group's object, which an exploration tries.
+	GroupPatches []string
 	// TagsAreLabels is set if cloudTags must be valid Kubernetes labels.
 	TagsAreLabels bool
 	// CheckTag refuses one of a group's cloudTags, and Check whatever else cannot apply. Either may be nil.

@@ -20,6 +20,10 @@ type Provider struct {
 	// Options are flags of this provider alone, which an exploration tries.
 	Options []string
 
+	// GPULabel is the label whose value --gpu-total takes for the type of a node's GPUs.
+	GPULabel string
+	// OptionPrefix starts the tags or annotations by which a group overrides a flag. It may be empty.
+	OptionPrefix string
 	// SelfDeclaring is set if the groups themselves say that they are managed, so that --nodes has no effect.
 	SelfDeclaring bool
 	// GroupID returns what --nodes calls a group, and ParseGroupID reads that back, giving its usual

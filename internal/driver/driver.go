@@ -69,5 +69,6 @@ type Engine interface {
 	SetVersion(version string)
 }
 
-// Driver turns an engine until it is Done. An error is a failure of the harness.
-type Driver func(ctx context.Context, engine Engine) error
+// Driver turns an engine until it is Done. An error is a failure of the harness. Patience is how long
+// virtual time may stand still, in wall time, or 0 for the driver's default.
+type Driver func(ctx context.Context, engine Engine, patience time.Duration) error

@@ -70,13 +70,12 @@ func (e *Engine) Exited(exit driver.Exit) {
 	if exit.Crash {
 		kind = world.Crashed
 	}
-	e.World.As(
-		world.Cause{Actor: world.Autoscaler},
-		func() { e.World.Emit(world.Change{Kind: kind, Text: exit.Message, Stack: exit.Stack}) },
-	)
 	if e.Now()-p.started >= backoffReset {
 		p.backoff = 0
 	}
 	p.backoff = min(max(2*p.backoff, firstBackoff), longestBackoff)
+	e.World.As(world.Cause{Actor: world.Autoscaler}, func() {
+		e.World.Emit(world.Change{Kind: kind, Text: exit.Message, Stack: exit.Stack, Pause: p.backoff})
+	})
 	e.startAfter(p.backoff)
 }

@@ -46,7 +46,7 @@ func registered(s *world.Server) bool { return s.State.Registered }
 func listed(s *world.Server) bool     { return s.State.Member }
 
 func (e *Engine) apiFault(s *step) {
-	if span := (&world.Fault{}); e.aim(span, s.APIFault.Group) {
+	if span := (&world.Fault{Kind: world.APIFault}); e.aim(span, s.APIFault.Group) {
 		e.begin(s, span, s.APIFault.For)
 		e.Gateway.AddFault(&gateway.Fault{APIFault: *s.APIFault, Span: span})
 	}
@@ -117,7 +117,8 @@ func (e *Engine) hinderJoin(s *step, kind world.FaultKind, join scenarios.NeverJ
 
 func (e *Engine) patch(s *step) {
 	p := s.Patch
-	record := func(changed bool, err error) {
+	apply := func(g *world.Group, server *world.Server) {
+		changed, err := e.applyPatch(p, g, server)
 		s.fireIf(changed)
 		if err != nil {
 			e.fail(fmt.Errorf("the patch on line %d cannot be applied: %w", s.Line, err))
@@ -126,26 +127,33 @@ func (e *Engine) patch(s *step) {
 	switch p.Object {
 	case scenarios.ObjectGroup:
 		if g := e.World.Group(p.Group); g != nil {
-			record(e.Cloud.(cloud.Patcher).Patch(g, nil, p.Merge))
+			apply(g, nil)
 		}
 	case scenarios.ObjectMachine:
-		e.eachNode(
-			s,
-			p.Nodes,
-			listed,
-			func(server *world.Server) { record(e.Cloud.(cloud.Patcher).Patch(server.Group, server, p.Merge)) },
-		)
+		e.eachNode(s, p.Nodes, listed, func(server *world.Server) { apply(server.Group, server) })
 	default:
-		e.eachNode(s, p.Nodes, registered, func(server *world.Server) { record(e.API.PatchNode(server.Node, p.Merge)) })
+		e.eachNode(s, p.Nodes, registered, func(server *world.Server) { apply(server.Group, server) })
 	}
+}
+
+func (e *Engine) applyPatch(p *scenarios.Patch, g *world.Group, server *world.Server) (changed bool, err error) {
+	switch p.Object {
+	case scenarios.ObjectGroup:
+		return e.Cloud.(cloud.Patcher).Patch(g, nil, p.Merge)
+	case scenarios.ObjectMachine:
+		return e.Cloud.(cloud.Patcher).Patch(g, server, p.Merge)
+	}
+	return e.API.PatchNode(server.Node, p.Merge)
 }
 
 func (e *Engine) reclaim(s *step) {
 	eligible := func(server *world.Server) bool { return server.State.Exists && !server.Reclaimed }
 	e.eachNode(s, s.Reclaim.Nodes, eligible, func(server *world.Server) {
-		s.fire()
 		e.World.NoticeReclaim(server)
-		e.World.After(s.Reclaim.Notice, func() { e.World.Destroy(server) })
+		e.World.After(s.Reclaim.Notice, func() {
+			s.fire()
+			e.World.Destroy(server)
+		})
 	})
 }
 
@@ -169,7 +177,7 @@ func (e *Engine) resize(s *step) {
 
 func (e *Engine) restart(s *step) {
 	s.fireIf(e.process.Process != nil)
-	down := &world.Fault{}
+	down := &world.Fault{Kind: world.Restart}
 	e.witness.Fault(s.record.Text, down)
 	e.World.Begin(down)
 	e.World.After(s.Restart.For, func() { e.World.End(down) })
@@ -178,7 +186,7 @@ func (e *Engine) restart(s *step) {
 }
 
 func (e *Engine) rollout(s *step) {
-	if f := (&world.Fault{}); e.aim(f, s.Rollout.Group) && f.Groups[0].Count.Live > 0 {
+	if f := (&world.Fault{Kind: world.Rollout}); e.aim(f, s.Rollout.Group) && f.Groups[0].Count.Live > 0 {
 		s.fire()
 		e.witness.Fault(s.record.Text, f)
 		e.World.Begin(f)
@@ -194,7 +202,7 @@ func (e *Engine) scaleWorkload(s *step) {
 }
 
 func (e *Engine) staleReads(s *step) {
-	span := &world.Fault{}
+	span := &world.Fault{Kind: world.StaleReads, Delay: s.StaleReads.Lag}
 	e.begin(s, span, s.StaleReads.For)
 	e.Gateway.AddStaleness(&gateway.Staleness{StaleReads: *s.StaleReads, Span: span})
 }

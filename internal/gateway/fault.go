@@ -66,10 +66,9 @@ func (g *Gateway) inject(x *exchange) effects {
 		if f.Effect != scenarios.EffectDelay && (s.failure != nil || s.hang != nil) {
 			continue
 		}
-		g.recordHit(x, f.Span)
-		if f.Group != "" {
-			// The other groups in a shared call suffer too, through no fault of the autoscaler's.
-			g.world.Widen(f.Span, call.Groups)
+		f.Span.Fire()
+		if x.record.Fault == nil || f.Effect != scenarios.EffectDelay {
+			x.record.Fault = f.Span
 		}
 		f.afflict(&s)
 		f.Count--
@@ -81,7 +80,7 @@ func (g *Gateway) inject(x *exchange) effects {
 }
 
 func (g *Gateway) recordHit(x *exchange, f *world.Fault) {
-	x.record.Faulted = true
+	x.record.Fault = f
 	f.Fire()
 }
 
@@ -111,7 +110,7 @@ func (g *Gateway) hang(x *exchange, f *Fault) {
 	}
 	g.after(f.began+f.For-g.world.Now(), func() {
 		if sink := x.sink; sink != nil {
-			g.release(x)
+			g.abandon(x)
 			sink.Reset()
 		}
 	})

@@ -50,6 +50,8 @@ type exchange struct {
 	stream *Stream
 	// dropped is set if the client died before the request got through.
 	dropped bool
+	// heldUp is set while a fault keeps the answer back.
+	heldUp bool
 	// returnTrip is the second half of its latency.
 	returnTrip time.Duration
 }
@@ -77,12 +79,13 @@ func (g *Gateway) Submit(r *driver.Request, sink driver.Sink) (cancel func()) {
 		Number:       g.sent,
 		Precondition: call.Precondition,
 		Incidental:   call.Incidental,
+		Advisory:     call.Advisory,
 	}}
 	g.open[x] = true
 	latency := g.latency(call.Op.Name)
 	x.returnTrip = latency - latency/2
 	g.after(latency/2, func() { g.arrive(x) })
-	return func() { g.release(x) }
+	return func() { g.abandon(x) }
 }
 
 func (g *Gateway) unknown(r *driver.Request, why error) {
@@ -114,7 +117,17 @@ func (g *Gateway) after(d time.Duration, run func()) {
 func (g *Gateway) DropAll() {
 	for x := range g.open {
 		x.dropped = true
-		g.release(x)
+		g.abandon(x)
+	}
+}
+
+// abandon releases a request whose client no longer waits for it.
+func (g *Gateway) abandon(x *exchange) {
+	r := x.record
+	waited := x.sink != nil && x.heldUp
+	g.release(x)
+	if waited {
+		g.world.Emit(world.Change{Kind: world.Abandoned, Request: r})
 	}
 }
 
@@ -153,6 +166,8 @@ func (g *Gateway) serve(x *exchange) {
 		}
 		x.record.Outcome = outcome(response, injected)
 		x.record.Failed = response.Status >= http.StatusBadRequest || injected.hang != nil
+		x.record.Hung, x.record.Delay = injected.hang != nil, injected.delay
+		x.record.Spoiled, x.heldUp = x.record.Hung || injected.failure != nil, x.record.Hung || injected.delay > 0
 		w.Emit(world.Change{Kind: world.Answered, Request: x.record})
 	})
 	for _, f := range injected.spent {
@@ -211,6 +226,7 @@ func (g *Gateway) answer(x *exchange, r Response, of world.Sight) {
 	case r.Stream != nil:
 		x.stream = &Stream{gateway: g, exchange: x}
 		x.stream.deliver(x.returnTrip, func() {
+			x.heldUp = false
 			g.show(r.Shows, of)
 			x.sink.Open(r.Status, r.Header)
 		})

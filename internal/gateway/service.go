@@ -31,11 +31,15 @@ type Call struct {
 	// Summary gives the fields that matter, for people and for the trace hash, as in
 	// `workers node_count=4 nodes_to_remove=[""]`. It calls servers GROUP-N and sorts what is a set.
 	Summary string
+	// Identity tells a read from others that have the same Summary. It is mostly empty.
+	Identity string
 	// Precondition is set if the API lets a client make this write depend on what it last read.
 	Precondition bool
 	// Incidental is set on housekeeping, such as events, leases and tokens. Stories and the trace
 	// hash leave it out.
 	Incidental bool
+	// Advisory is set on a write that only tells people something, so that a client can do without it.
+	Advisory bool
 	// Apply serves it, a little after Parse, so it must look things up afresh. For a read it must
 	// change nothing, since the gateway calls it again to remember the past. A write that asks for a
 	// target calls World.Ask before it validates.

@@ -129,7 +129,9 @@ func (g *Gateway) recall(x *exchange, fresh Response) (Response, world.Sight) {
 	if fresh.Stream != nil || fresh.Later != nil || !p.mayNeed(x.call.Op, now) {
 		return fresh, g.present()
 	}
-	key := x.call.Op.Name + " " + x.call.Summary + " " + x.request.URL.String() + " " + x.request.Header.Get("Accept")
+	key := strings.Join([]string{
+		x.call.Op.Name, x.call.Summary, x.call.Identity, x.request.URL.String(), x.request.Header.Get("Accept"),
+	}, " ")
 	r := p.byKey[key]
 	if r == nil {
 		r = &followedRead{key: key, apply: x.call.Apply}

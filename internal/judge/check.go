@@ -41,11 +41,21 @@ type Check struct {
 	// AtEnd, if set, is called if the run reaches its end.
 	AtEnd func()
 
-	name                string
-	violations, excused int
+	name string
+	// enforcedFrom is set to a later version of the format than the scenario's, if the check only warns.
+	enforcedFrom                  int
+	violations, excused, unlisted int
+	// subjects holds what its listed violations were about.
+	subjects map[subject]bool
 }
 
-// listed is how many violations of one invariant a result lists.
+type subject struct {
+	group     *world.Group
+	assertion string
+}
+
+// listed is how many violations of one invariant a result lists. Past that, it lists only the first for
+// each group and assertion, so that a known entry cannot hide them.
 const listed = 20
 
 // On has every change passed to observer, as it happens.
@@ -65,16 +75,26 @@ func (c *Check) OnChanged(settle func()) {
 
 // Report records a violation.
 func (c *Check) Report(v Violation) {
-	c.Judged = true
-	count := &c.violations
+	c.Judged, v.Invariant = true, c.name
 	if v.Excuse != "" {
-		count = &c.excused
+		c.excused++
+		if c.excused <= listed {
+			c.setup.Report(v)
+		}
+		return
 	}
-	*count++
-	if *count <= listed {
-		v.Invariant = c.name
-		c.setup.Report(v)
+	c.violations++
+	about := subject{v.Group, v.Assertion}
+	if c.violations > listed && c.subjects[about] {
+		c.unlisted++
+		return
 	}
+	c.subjects[about] = true
+	if c.enforcedFrom > 0 {
+		v.Warning = true
+		v.Message += fmt.Sprintf(". With `version: %d` this fails the run", c.enforcedFrom)
+	}
+	c.setup.Report(v)
 }
 
 // Violate records a violation in a group, which may be nil. It is excused unless excuse is empty.
@@ -87,11 +107,13 @@ func (c *Check) state() State {
 	switch open := c.openDeadline(); {
 	case c.Off:
 		s.State = "off"
-	case c.violations > listed:
-		s.State, s.Detail = "violated", fmt.Sprintf("%d more violations are not listed", c.violations-listed)
+	case c.violations > 0 && c.enforcedFrom > 0:
+		s.State = "warned"
+	case c.unlisted > 0:
+		s.State, s.Detail = "violated", fmt.Sprintf("%d more violations are not listed", c.unlisted)
 	case c.violations > 0:
 		s.State = "violated"
-	case open != "":
+	case open != "" && c.enforcedFrom == 0:
 		s.State, s.Detail = "open", open
 	case c.Judged:
 		s.State = "held"

@@ -9,11 +9,12 @@ import (
 	"github.com/simrun/simrun/internal/world"
 )
 
-// Deadline is a state that must not last. It stops while a fault targets its group, and starts
-// afresh when that ends. It is violated once for each time that the state begins.
+// Deadline is a state that must not last. It stops while a setback hinders its task, and then goes on
+// from where it was. It is violated once for each time that the state begins.
 type Deadline struct {
 	Check  *Check
 	Group  *world.Group
+	task   Task
 	length time.Duration
 	// state describes it, as in "web-3 has been pending".
 	state func() string
@@ -21,13 +22,21 @@ type Deadline struct {
 	NotBefore func() time.Duration
 
 	active, missed bool
-	since          time.Duration
-	timer          *world.Timer
+	// began is when the state did. Since is later than that by the time that faults have bought.
+	began, since time.Duration
+	// stoppedBy is the setback that has stopped it, since stoppedAt.
+	stoppedBy *setback
+	stoppedAt time.Duration
+	// recovered is when the back-offs that it has allowed for are over.
+	recovered time.Duration
+	// lag is how late stale answers may have shown the state.
+	lag   time.Duration
+	timer *world.Timer
 }
 
 // NewDeadline returns a deadline whose state does not hold yet.
-func (c *Check) NewDeadline(g *world.Group, length time.Duration, state func() string) *Deadline {
-	return &Deadline{Check: c, Group: g, length: length, state: state}
+func (c *Check) NewDeadline(g *world.Group, task Task, length time.Duration, state func() string) *Deadline {
+	return &Deadline{Check: c, Group: g, task: task, length: length, state: state}
 }
 
 // Set says whether the state holds now.
@@ -35,61 +44,101 @@ func (d *Deadline) Set(active bool) {
 	if active == d.active {
 		return
 	}
-	d.active, d.missed = active, false
-	all := d.Check.deadlines
-	if active {
-		all[d.Group] = append(all[d.Group], d)
-	} else {
-		d.Check.Judged = d.Check.Judged || d.start() <= d.Check.World.Now() && !d.Group.Disturbed
+	all, now := d.Check.deadlines, d.Check.World.Now()
+	d.timer.Stop()
+	if !active {
+		d.Check.Judged = d.Check.Judged || d.ran() > 0 || d.ran() == 0 && d.stoppedBy == nil
+		d.active = false
 		all[d.Group] = slices.DeleteFunc(all[d.Group], func(other *Deadline) bool { return other == d })
+		return
 	}
-	d.restart()
+	d.active, d.missed, d.stoppedBy = true, false, nil
+	d.began, d.since, d.recovered, d.lag = now, now, now, d.Check.Lag()
+	all[d.Group] = append(all[d.Group], d)
+	d.follow()
 }
 
-func (d *Deadline) restart() {
-	d.since = d.Check.World.Now()
-	d.timer.Stop()
-	if d.active && !d.missed && !d.Group.Disturbed {
+// follow stops the deadline, or lets it run on, as the setbacks in force say.
+func (d *Deadline) follow() {
+	setbacks, now := d.Check.setbacks, d.Check.World.Now()
+	if i := slices.IndexFunc(setbacks, func(s *setback) bool { return s.hinders(d) }); i >= 0 {
+		if d.stoppedBy == nil {
+			d.stoppedAt = now
+		}
+		d.stoppedBy = setbacks[i]
+		return
+	}
+	if d.stoppedBy != nil {
+		d.since, d.stoppedBy = now-max(d.ran(), 0), nil
+	}
+	if !d.missed && !d.timer.Active() {
 		d.wait()
 	}
 }
 
-func (d *Deadline) start() time.Duration {
-	if d.NotBefore != nil {
-		return max(d.since, d.NotBefore())
+// windBack allows for a back-off that begins now, but never for more than the deadline has run.
+// Back-offs that overlap count once.
+func (d *Deadline) windBack(backoff time.Duration) {
+	now := d.Check.World.Now()
+	if more := now + backoff - max(d.recovered, now); more > 0 {
+		d.recovered = now + backoff
+		if ran := d.ran(); ran > 0 {
+			d.since = d.start() + min(more, ran)
+		}
 	}
-	return d.since
+}
+
+func (d *Deadline) start() time.Duration { return d.notBefore(d.since) }
+
+func (d *Deadline) notBefore(t time.Duration) time.Duration {
+	if d.NotBefore != nil {
+		return max(t, d.NotBefore())
+	}
+	return t
+}
+
+// ran is how much of the deadline is used up. It is negative before its start.
+func (d *Deadline) ran() time.Duration {
+	if d.stoppedBy != nil {
+		return d.stoppedAt - d.start()
+	}
+	return d.Check.World.Now() - d.start()
 }
 
 // wait ends a nanosecond late, so that what happens right on the deadline is in time.
 func (d *Deadline) wait() {
-	w := d.Check.World
-	d.timer = w.After(d.start()+d.length+1-w.Now(), func() {
-		if d.start()+d.length >= w.Now() {
+	d.timer = d.Check.World.After(d.length+d.lag+1-d.ran(), func() {
+		switch {
+		case d.stoppedBy != nil:
+		case d.ran() <= d.length+d.lag:
 			d.wait()
-			return
+		default:
+			d.missed = true
+			d.Check.Violate(d.Group, "", "%s for %s%s", d.state(), prose.Rounded(d.length), d.allowance())
 		}
-		d.missed = true
-		d.Check.Violate(d.Group, "", "%s for %s", d.state(), prose.Rounded(d.length))
 	})
 }
 
-func (j *Judge) restartDeadlines(g *world.Group) {
-	for _, d := range j.deadlines[g] {
-		d.restart()
+// allowance tells of the time that did not count.
+func (d *Deadline) allowance() string {
+	bought := d.Check.World.Now() - d.notBefore(d.began) - d.length
+	if bought < time.Second {
+		return ""
 	}
+	return ", beyond the " + prose.Rounded(bought) + " allowed for faults and back-offs"
 }
 
 // openDeadline describes one of the check's deadlines that has begun and not ended, if there is one.
 func (c *Check) openDeadline() string {
 	for _, g := range c.World.Groups {
 		for _, d := range c.deadlines[g] {
-			switch ran := c.World.Now() - d.start(); {
-			case d.Check != c || d.missed || ran < 0:
-			case g.Disturbed:
-				return d.state() + ", with the deadline stopped by a fault"
+			switch {
+			case d.Check != c || d.missed || d.start() > c.World.Now():
+			case d.stoppedBy != nil && !d.stoppedBy.slight:
+				return d.state() + ", with the deadline stopped by " + d.stoppedBy.why
 			default:
-				return fmt.Sprintf("%s for %s of the %s allowed", d.state(), prose.Rounded(ran), prose.Rounded(d.length))
+				ran := prose.Rounded(max(d.ran(), 0))
+				return fmt.Sprintf("%s for %s of the %s allowed", d.state(), ran, prose.Rounded(d.length))
 			}
 		}
 	}

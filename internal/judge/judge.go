@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/knownbugs"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -20,8 +21,12 @@ type Violation struct {
 	Message string
 	// Excuse is set if no client could have avoided it.
 	Excuse string
-	Line   int
-	Stack  string
+	// Warning is set if the scenario's version of the format is older than the invariant.
+	Warning bool
+	// Assertion is the name, or else the expression, of the assertion that failed.
+	Assertion string
+	Line      int
+	Stack     string
 }
 
 // State is how an invariant ended.
@@ -51,9 +56,12 @@ type Judge struct {
 	history    history
 	writes     []*write
 	shrinkages map[*world.Group]*shrinkage
-	// ownCordons holds the servers whose Node the autoscaler itself has cordoned.
-	ownCordons map[*world.Server]bool
-	intended   func(*world.Group) int
+	doings     map[*world.Server]doings
+	// setbacks holds those in force.
+	setbacks []*setback
+	halts    map[*world.Group]*setback
+	faults   faults
+	intended func(*world.Group) int
 	// changed is set by any change to the cluster since the last Settle.
 	changed bool
 }
@@ -65,6 +73,12 @@ type Change struct {
 	WrongVictim bool
 	// VictimExcuse is set if that came of a race which no client can win.
 	VictimExcuse string
+	// ExitExcuse is set on an exit that a fault can have caused.
+	ExitExcuse string
+	// Disrupts is set if the autoscaler ends a serving pod through Kubernetes.
+	Disrupts bool
+	// Upsets is set if a step, a fault or the cloud gives the autoscaler a reason to change its mind.
+	Upsets bool
 }
 
 // ByAutoscaler reports whether the autoscaler set the change off.
@@ -75,15 +89,19 @@ func New(w *world.World, setup Setup) (*Judge, error) {
 	j := &Judge{
 		World: w, setup: setup, history: newHistory(w.Scenario), changed: true,
 		policies: map[*world.Group]*autoscaler.Policy{}, deadlines: map[*world.Group][]*Deadline{},
-		shrinkages: map[*world.Group]*shrinkage{}, ownCordons: map[*world.Server]bool{},
+		shrinkages: map[*world.Group]*shrinkage{}, doings: map[*world.Server]doings{},
+		halts: map[*world.Group]*setback{}, faults: newFaults(),
 		intended: func(g *world.Group) int { return g.Target },
 	}
 	for _, d := range setup.Invariants {
 		if slices.ContainsFunc(j.checks, func(c *Check) bool { return c.name == d.Name }) {
 			return nil, fmt.Errorf("there is already an invariant called %q", d.Name)
 		}
-		c := &Check{Judge: j, name: d.Name, Settings: w.Scenario.Invariants[d.Name]}
+		c := &Check{Judge: j, name: d.Name, Settings: w.Scenario.Invariants[d.Name], subjects: map[subject]bool{}}
 		c.Off = c.Settings.Off || d.NeedsLoop && !w.Scenario.Autoscaler.Loop
+		if max(w.Scenario.Version, 1) < d.Since && !mentions(w.Scenario, d.Name) {
+			c.enforcedFrom = d.Since
+		}
 		j.checks = append(j.checks, c)
 		if c.Off {
 			continue
@@ -96,19 +114,30 @@ func New(w *world.World, setup Setup) (*Judge, error) {
 	return j, nil
 }
 
+// mentions reports whether a scenario tunes an invariant or expects it to be violated, and so knows of it.
+func mentions(sc *scenarios.Scenario, invariant string) bool {
+	_, mentioned := sc.Invariants[invariant]
+	for _, names := range sc.Catches {
+		mentioned = mentioned || slices.Contains(names, invariant)
+	}
+	return mentioned || knownbugs.Bugs(sc.Known).Mention(invariant)
+}
+
 func (j *Judge) observe(entry *world.Change) {
 	c := &Change{Change: *entry}
 	switch c.Kind {
-	case world.Requested, world.Answered, world.GroupShown, world.TargetAsked, world.LaunchRefused, world.CallEnded:
-	case world.Disturbed, world.Calmed:
-		j.restartDeadlines(c.Group)
+	case world.Requested, world.Answered, world.Abandoned, world.GroupShown, world.TargetAsked, world.LaunchRefused,
+		world.CallEnded, world.FaultBegan, world.FaultFired, world.FaultEnded:
 	default:
 		j.changed = true
 	}
 	j.noteWrite(c)
 	j.explainVictim(c)
-	if c.Server != nil && c.Server.State.Cordoned && !c.Was.Cordoned {
-		j.ownCordons[c.Server] = c.ByAutoscaler()
+	j.noteDoing(c)
+	c.Upsets, c.Disrupts = upsets(c), disrupts(c)
+	j.noteFault(c)
+	if c.Kind == world.TargetChanged && c.To > c.From && c.ByAutoscaler() {
+		j.allowForGrowth()
 	}
 	for _, observer := range j.observers {
 		observer(c)
@@ -118,6 +147,9 @@ func (j *Judge) observe(entry *world.Change) {
 
 // Settle judges the state of the world. Call it after the events of each instant.
 func (j *Judge) Settle() {
+	if j.changed {
+		j.followHalts()
+	}
 	for _, settle := range j.settlers {
 		settle()
 	}

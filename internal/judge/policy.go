@@ -22,7 +22,7 @@ func (j *Judge) PolicyFor(g scenarios.Group) autoscaler.Policy { return j.setup.
 // Tends reports whether the autoscaler is meant to be changing the group.
 func (j *Judge) Tends(g *world.Group) bool {
 	p := j.Policy(g)
-	return !g.Deleted && !p.Unmanaged && !p.DryRun
+	return !g.Deleted && !g.Paused && !p.Unmanaged && !p.DryRun
 }
 
 // Bounds returns the bounds that the autoscaler is configured with or can read.
@@ -41,9 +41,6 @@ func (j *Judge) BoundsWith(g *world.Group, cloud autoscaler.Bounds) autoscaler.B
 		return *configured
 	}
 }
-
-// CordonedByOthers reports whether someone else has cordoned the node, which an autoscaler may take as "hands off".
-func (j *Judge) CordonedByOthers(s *world.Server) bool { return s.State.Cordoned && !j.ownCordons[s] }
 
 // OptedOut reports whether the node's annotations exempt it from removal.
 func (j *Judge) OptedOut(s *world.Server) bool {

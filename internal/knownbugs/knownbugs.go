@@ -2,6 +2,7 @@
 package knownbugs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -29,11 +30,30 @@ func Of(entries []scenarios.Known, kind, version string) (Bugs, error) {
 	return bugs, nil
 }
 
-// Cover reports whether a violation of the invariant is put down to one of the bugs.
-func (bugs Bugs) Cover(invariant string) bool {
-	return slices.ContainsFunc(bugs, func(known scenarios.Known) bool {
-		return slices.Contains(known.Violates, invariant) || slices.Contains(known.MayViolate, invariant)
-	})
+// Violation is what an entry is matched against. Group and Assertion may be empty.
+type Violation struct{ Invariant, Group, Assertion string }
+
+// Cover reports whether a violation is put down to one of the bugs.
+func (bugs Bugs) Cover(v Violation) bool {
+	return slices.ContainsFunc(bugs, func(known scenarios.Known) bool { return lists(known, v.Invariant) && Within(known, v) })
+}
+
+// Mention reports whether any of the bugs lists the invariant.
+func (bugs Bugs) Mention(invariant string) bool {
+	return slices.ContainsFunc(bugs, func(known scenarios.Known) bool { return lists(known, invariant) })
+}
+
+func lists(known scenarios.Known, invariant string) bool {
+	return slices.Contains(known.Violates, invariant) || slices.Contains(known.MayViolate, invariant)
+}
+
+// Within reports whether a violation is in the entry's groups and of its assertions, where it names any.
+// One that is about no group, such as a crash, is in every group.
+func Within(known scenarios.Known, v Violation) bool {
+	among := func(names []string, name string) bool {
+		return len(names) == 0 || name == "" || slices.Contains(names, name)
+	}
+	return among(known.Group, v.Group) && among(known.Assertion, v.Assertion)
 }
 
 func coversVersion(known scenarios.Known, version string) (bool, error) {
@@ -54,4 +74,9 @@ func coversVersion(known scenarios.Known, version string) (bool, error) {
 	}
 	// A vendor's suffix, as in 1.30.2-gke.1, is no pre-release.
 	return versions.Check(semver.New(v.Major(), v.Minor(), v.Patch(), "", "")), nil
+}
+
+// AssertionName returns what an entry calls an assertion.
+func AssertionName(a scenarios.Assertion) string {
+	return cmp.Or(a.Name, a.Always, a.Eventually, a.Finally)
 }

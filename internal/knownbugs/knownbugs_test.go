@@ -47,6 +47,6 @@ func TestARangeNeedsAVersion(t *testing.T) {
 
 func TestABugCoversWhatItMustAndMayViolate(t *testing.T) {
 	for invariant, want := range map[string]bool{"no-leak": true, "assert": true, "no-thrash": false} {
-		assert.Equal(t, want, knownbugs.Bugs(entries[:1]).Cover(invariant), invariant)
+		assert.Equal(t, want, knownbugs.Bugs(entries[:1]).Cover(knownbugs.Violation{Invariant: invariant}), invariant)
 	}
 }

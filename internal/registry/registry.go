@@ -6,6 +6,7 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
+	"github.com/simrun/simrun/internal/engine"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/providers/fake"
@@ -13,6 +14,7 @@ import (
 	"github.com/simrun/simrun/providers/fake/clusterapi"
 	"github.com/simrun/simrun/providers/fake/gce"
 	"github.com/simrun/simrun/providers/fake/magnum"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // builtin is the one list of clouds.
@@ -49,7 +51,7 @@ func Profile(name string) catalog.Cloud {
 // Catalog returns what a scenario can name. It leaves defects for the reference to check, since
 // importing that would compile its SDKs.
 func Catalog() catalog.Catalog {
-	var cat catalog.Catalog
+	cat := catalog.Catalog{Checks: []func(*scenarios.Scenario) []catalog.Problem{checkPatches}}
 	for _, invariant := range invariants.List() {
 		cat.Invariants = append(cat.Invariants, judge.Of(invariant).Invariant)
 	}
@@ -57,4 +59,9 @@ func Catalog() catalog.Catalog {
 		cat.Clouds = append(cat.Clouds, c.Cloud)
 	}
 	return cat
+}
+
+func checkPatches(sc *scenarios.Scenario) []catalog.Problem {
+	on, _ := Find(sc.Cloud)
+	return engine.RehearsePatches(sc, on)
 }

@@ -50,6 +50,10 @@ func TestTheManualHasEverySwitchWithItsDefault(t *testing.T) {
 		for _, s := range cloud.Switches {
 			row := regexp.MustCompile("`" + regexp.QuoteMeta(s.Name) + "` \\| `?" + regexp.QuoteMeta(s.Default) + "[` ]")
 			assert.True(t, row.MatchString(text), "the manual lacks %s, with its default %s", s.Name, s.Default)
+			if s.Version1 != "" {
+				row := regexp.MustCompile("`" + regexp.QuoteMeta(s.Name) + "` \\|[^|]*\\(`" + s.Version1 + "` in version 1\\)")
+				assert.True(t, row.MatchString(text), "the manual lacks the default of %s in version 1", s.Name)
+			}
 		}
 	}
 }

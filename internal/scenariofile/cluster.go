@@ -3,6 +3,7 @@ package scenariofile
 import (
 	"reflect"
 	"slices"
+	"strconv"
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/scenarios"
@@ -28,6 +29,7 @@ func LoadCluster(on catalog.Cloud, cluster string, steps ...string) (*scenarios.
 			l.fail(e.at, "%s has no effect here, where no autoscaler is run or judged; remove it, or use simtest.Run", e.key)
 		}
 	}
+	root.supply("version", &node{kind: scalar, text: strconv.Itoa(catalog.LatestVersion)})
 	root.supply("cloud", &node{kind: scalar, text: on.Name})
 	root.supply("duration", &node{kind: scalar, text: maxDuration.String()})
 	timeline := root.supply("timeline", &node{kind: list})

@@ -33,15 +33,17 @@ func (l *loader) decode(n *node, v reflect.Value, f field) {
 		if n.kind == scalar {
 			on, err := parseBool(n.text)
 			if err != nil {
-				l.reject(n, "%s takes off, or settings such as {within: 20m}, not %s", f.key, n.describe())
+				l.reject(n, "%s takes on, off, or settings such as {within: 20m}, not %s", f.key, n.describe())
 			}
-			target.Off = !on
+			target.Off, target.On = !on, on
 			return
 		}
 	case *scenarios.EscalatorConfig:
 		if n.kind == scalar && !l.include(n) {
 			return
 		}
+	case *scenarios.EscalatorGroup, *scenarios.EscalatorAWS:
+		gatherExtraKeys(n, keysOf(v.Type()))
 	case *[]scenarios.Object:
 		l.gatherObjects(n)
 	case *scenarios.Object:
@@ -205,7 +207,8 @@ var (
 func (l *loader) sequence(n *node, v reflect.Value, f field) {
 	items := n.items
 	switch limit := itemLimits[f.key]; {
-	case n.kind == scalar && v.Type().Elem().Kind() == reflect.String && !strings.ContainsAny(n.text, ", \n"):
+	case n.kind == scalar && v.Type().Elem().Kind() == reflect.String &&
+		(f.key == "assertion" || !strings.ContainsAny(n.text, ", \n")):
 		items = []*node{n}
 	case n.kind != list:
 		l.reject(n, `%s takes a list, not %s; start each item with "- ", or write [a, b]`, f.key, n.describe())
@@ -241,6 +244,18 @@ func (l *loader) oneZone(n *node) {
 		return
 	}
 	n.entries[i].key = "zones"
+}
+
+// gatherExtraKeys moves the unknown keys that are no slip for a known one under "extra". Only the
+// autoscaler that is to run can say whether they are mistakes.
+func gatherExtraKeys(n *node, known []string) {
+	for _, e := range slices.Clone(n.entries) {
+		if !slices.Contains(known, e.key) && prose.Nearest(e.key, known) == "" {
+			n.entries = slices.DeleteFunc(n.entries, func(other entry) bool { return other.key == e.key })
+			extra := n.supply("extra", &node{kind: mapping})
+			extra.entries = append(extra.entries, e)
+		}
+	}
 }
 
 // flattenServices reads {aws: {x: 1}} as {aws.x: 1}.

@@ -63,6 +63,8 @@ func Load(file string, data []byte, cat catalog.Catalog) ([]*scenarios.Scenario,
 		v.scenario()
 		if l.failures == before && !root.flawed {
 			v.deeperChecks()
+		} else if !root.flawed && !l.full() {
+			v.flagsAlone()
 		}
 		loaded = append(loaded, sc)
 	}

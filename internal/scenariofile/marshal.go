@@ -125,6 +125,9 @@ func encode(v reflect.Value) *yaml.Node {
 		if value.Off {
 			return plain("off")
 		}
+		if value.On {
+			return plain("on")
+		}
 	}
 	switch v.Kind() {
 	case reflect.Struct:

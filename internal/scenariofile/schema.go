@@ -232,7 +232,7 @@ func modelSchema(clouds []catalog.Cloud) *schema {
 			} else if slices.Contains([]string{"true", "false"}, s.Default) {
 				t = reflect.TypeFor[bool]()
 			}
-			value := described(*schemaOf(t, field{choices: s.Values}), s.Doc+" The default is "+s.Default+".")
+			value := described(*schemaOf(t, field{choices: s.Values}), s.Doc+" The default is "+s.Defaults()+".")
 			service, name, _ := strings.Cut(s.Name, ".")
 			if model.Properties[service] == nil {
 				model.Properties[service] = closedObject()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -81,10 +82,10 @@ func parseBool(word string) (bool, error) {
 }
 
 var (
-	decimal      = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)$`)
+	decimal      = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$`)
 	durationPart = regexp.MustCompile(`^(\d+\.?\d*|\.\d+) *(ns|us|µs|ms|s|m|h|d) *`)
 	// The exponent is short because parsing a huge one takes for ever.
-	quantity = regexp.MustCompile(`^(\d{1,18}(?:\.\d{0,9})?|\.\d{1,9}) ?([a-zA-Z]{0,3}|[eE]\d{1,2})$`)
+	quantity = regexp.MustCompile(`^(\d{1,18}(?:\.\d{0,9})?|\.\d{1,9}) ?([a-zA-Z]{0,3}|[eE][+-]?\d{1,2})$`)
 )
 
 func parseNumber(word string) (float64, error) {
@@ -102,15 +103,15 @@ func parseWhole(word string) (int64, error) {
 	if _, err := parseNumber(word); err != nil {
 		return 0, err
 	}
-	whole, fraction, _ := strings.Cut(word, ".")
-	if strings.Trim(fraction, "0") != "" || whole == "" {
+	// A float would round a large seed.
+	number, _ := new(big.Rat).SetString(word)
+	switch {
+	case number == nil || !number.IsInt():
 		return 0, fmt.Errorf("%s is not a whole number", prose.Quote(word))
-	}
-	number, err := strconv.ParseInt(whole, 10, 64)
-	if err != nil {
+	case !number.Num().IsInt64():
 		return 0, fmt.Errorf("%s is too large", prose.Quote(word))
 	}
-	return number, nil
+	return number.Num().Int64(), nil
 }
 
 func parseCount(word string) (int, error) {
@@ -159,7 +160,7 @@ func parseFraction(word string) (scenarios.Fraction, error) {
 		return 0, fmt.Errorf("%s is not a percentage from 0%% to 100%%, such as 10%%", prose.Quote(word))
 	}
 	// Dividing by 100 would round a second time.
-	value, err = strconv.ParseFloat(number+"e-2", 64)
+	value, err = strconv.ParseFloat(strconv.FormatFloat(value, 'f', -1, 64)+"e-2", 64)
 	return scenarios.Fraction(value), err
 }
 

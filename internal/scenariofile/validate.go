@@ -73,8 +73,8 @@ func namesOf[T any](items []T, name func(T) string) []string {
 func (v *validator) scenario() {
 	sc := v.sc
 	sc.Description = strings.TrimSpace(sc.Description)
-	if sc.Version != 1 {
-		v.refuse("version", "version %d is unknown; this simrun reads version 1", sc.Version)
+	if sc.Version < 1 || sc.Version > catalog.LatestVersion {
+		v.refuse("version", "version %d is unknown; this simrun reads versions 1 to %d", sc.Version, catalog.LatestVersion)
 	}
 	if sc.Duration > maxDuration {
 		v.refuse("duration", "duration is over the limit of 400 days")

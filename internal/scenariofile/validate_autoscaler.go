@@ -40,6 +40,27 @@ func (v *validator) autoscaler() {
 	}
 }
 
+// flagsAlone finds the mistakes in the flags of a scenario that has others. The catalog's checks need a
+// valid scenario, so they get one that is cut down to what flags refer to.
+func (v *validator) flagsAlone() {
+	sc, a := v.sc, v.sc.Autoscaler
+	if v.cloud == nil || a.Kind == "" || len(a.Args) == 0 {
+		return
+	}
+	bare := &scenarios.Scenario{
+		Version: sc.Version, Name: sc.Name, Tags: sc.Tags, Cloud: sc.Cloud, Objects: sc.Objects,
+		Autoscaler: scenarios.Autoscaler{Kind: a.Kind, Args: a.Args, Loop: true},
+		Groups:     slices.DeleteFunc(sc.AllGroups(), func(g scenarios.Group) bool { return len(g.Zones) == 0 }),
+	}
+	for _, check := range v.cat.Checks {
+		for _, p := range check(bare) {
+			if !p.Warning && strings.HasPrefix(p.Path, "autoscaler.args[") {
+				v.refuse(p.Path, "%s", p.Message)
+			}
+		}
+	}
+}
+
 // defect says why a defect cannot be used here, or nothing if it can.
 func (v *validator) defect(name string) string {
 	if v.cat.Defects == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/knownbugs"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -120,11 +121,30 @@ func (v *validator) known() {
 		path := index("known", i)
 		v.violable(path+".violates", k.Violates)
 		v.violable(path+".mayViolate", k.MayViolate)
+		v.knownScope(path, k)
 		if !v.has(path + ".versions") {
 			continue
 		}
 		if _, err := semver.NewConstraint(k.Versions); err != nil {
 			v.refuse(path+".versions", `%s is not a range of versions, such as ">=1.27 <1.33"`, prose.Quote(k.Versions))
+		}
+	}
+}
+
+func (v *validator) knownScope(path string, k scenarios.Known) {
+	for i, name := range k.Group {
+		if v.groups[name] == nil {
+			v.refuse(index(path+".group", i), "unknown group %s; %s", prose.Quote(name), v.suggest(name, v.groupNames))
+		}
+	}
+	if len(k.Assertion) > 0 && !(knownbugs.Bugs{k}).Mention("assert") {
+		v.refuseKey(path+".assertion", "assertion needs assert under violates or mayViolate")
+	}
+	names := namesOf(v.sc.Assert, knownbugs.AssertionName)
+	for i, name := range k.Assertion {
+		if !slices.Contains(names, name) {
+			const text = "no assertion has the name, or for want of a name the expression, %s; %s"
+			v.refuse(index(path+".assertion", i), text, prose.Quote(name), v.suggest(name, names))
 		}
 	}
 }

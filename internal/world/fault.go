@@ -10,8 +10,11 @@ type FaultKind uint8
 
 // The kinds of fault.
 const (
-	// Disturbance only stops deadlines. Its effect lies elsewhere, as in the gateway.
-	Disturbance FaultKind = iota
+	// The effects of the first four lie outside the world: in the gateway, the engine or a fake.
+	APIFault FaultKind = iota
+	StaleReads
+	Restart
+	Rollout
 	Stockout
 	NeverJoin
 	SlowJoin
@@ -30,7 +33,8 @@ type Fault struct {
 	// Reason is a stockout's, and Allow the launches that it still lets through.
 	Reason string
 	Allow  int
-	// Count is how many more servers it keeps from joining, or 0 for all. Delay is how late they join.
+	// Count is how many more servers it keeps from joining, or 0 for all. Delay is how late they join,
+	// or the lag of stale reads.
 	Count int
 	Delay time.Duration
 	// Fired, if set, is called each time that it changes something.
@@ -38,6 +42,7 @@ type Fault struct {
 	// Over, if set, is called when it ends.
 	Over func()
 
+	world *World
 	cause Cause
 	ended bool
 }
@@ -49,6 +54,9 @@ func (f *Fault) Ended() bool { return f.ended }
 func (f *Fault) Fire() {
 	if f.Fired != nil {
 		f.Fired()
+	}
+	if f.world != nil {
+		f.world.Emit(Change{Kind: FaultFired, Fault: f})
 	}
 }
 
@@ -62,9 +70,10 @@ func (f *Fault) covers(g *Group, zone string, s *Server) bool {
 	return f.Zone == "" || f.Zone == zone
 }
 
-func (f *Fault) disturbs(g *Group) bool {
+// Reaches reports whether the fault targets the group, one of its servers or one of its zones.
+func (f *Fault) Reaches(g *Group) bool {
 	if f.Server != nil {
-		return f.Server.Group == g && (f.Server.exists || f.Server.member)
+		return f.Server.Group == g
 	}
 	return slices.ContainsFunc(g.Spec.Zones, func(zone string) bool { return f.covers(g, zone, nil) })
 }
@@ -80,9 +89,9 @@ func (w *World) fault(kind FaultKind, g *Group, zone string, s *Server) *Fault {
 
 // Begin starts a fault.
 func (w *World) Begin(f *Fault) {
-	f.cause = w.cause
+	f.world, f.cause = w, w.cause
 	w.faults = append(w.faults, f)
-	w.refreshDisturbance()
+	w.Emit(Change{Kind: FaultBegan, Fault: f})
 	w.eachAfflicted(f, func(s *Server) {
 		if !s.running {
 			return
@@ -116,17 +125,7 @@ func (w *World) End(f *Fault) {
 	if f.Kind == Hold {
 		w.eachServer(w.release)
 	}
-	w.refreshDisturbance()
-}
-
-// Widen makes a fault on some groups target others too.
-func (w *World) Widen(f *Fault, groups []*Group) {
-	for _, g := range groups {
-		if !slices.Contains(f.Groups, g) {
-			f.Groups = append(f.Groups, g)
-		}
-	}
-	w.refreshDisturbance()
+	w.Emit(Change{Kind: FaultEnded, Fault: f})
 }
 
 func (w *World) eachServer(visit func(*Server)) {
@@ -147,23 +146,6 @@ func (w *World) eachAfflicted(f *Fault, visit func(*Server)) {
 			visit(s)
 		}
 	})
-}
-
-func (w *World) refreshDisturbance() {
-	if len(w.faults) == 0 && !slices.ContainsFunc(w.Groups, func(g *Group) bool { return g.Disturbed }) {
-		return
-	}
-	for _, g := range w.Groups {
-		disturbed := slices.ContainsFunc(w.faults, func(f *Fault) bool { return f.disturbs(g) })
-		if disturbed != g.Disturbed {
-			g.Disturbed = disturbed
-			kind := Calmed
-			if disturbed {
-				kind = Disturbed
-			}
-			w.Emit(Change{Kind: kind, Group: g})
-		}
-	}
 }
 
 // ZoneFault returns the ZoneOutage or ZoneSplit that afflicts a zone, or nil.
@@ -193,6 +175,15 @@ func (w *World) Admit(g *Group, zone string, n int) Refusal {
 		}
 	}
 	return ""
+}
+
+// CanLaunch reports whether Admit would let one server through, without trying.
+func (w *World) CanLaunch(g *Group, zone string) bool { return w.refuser(g, zone, 1) == nil }
+
+// JoinHindered reports whether a fault would keep a server that is launched now from joining on time.
+func (w *World) JoinHindered(s *Server) bool {
+	hinders := func(kind FaultKind) bool { return w.fault(kind, s.Group, s.Zone, s) != nil }
+	return hinders(NeverJoin) || hinders(SlowJoin) || hinders(ZoneSplit)
 }
 
 func (w *World) refuser(g *Group, zone string, n int) *Fault {

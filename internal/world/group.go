@@ -28,8 +28,8 @@ type Group struct {
 	Count   Count
 	// NextIndex is the N of its next server.
 	NextIndex int
-	// Disturbed is set while a fault targets it.
-	Disturbed bool
+	// Paused is set while its owner has told every controller to leave it alone.
+	Paused bool
 	// Seen is the autoscaler's latest sight of it, and SeenBounds the latest that had its bounds.
 	Seen, SeenBounds Sight
 
@@ -50,6 +50,8 @@ type Count struct {
 	// Marked have a mark, and their deletion has not begun.
 	Marked                int
 	Unregistered, Outside int
+	// Nodes have a Node, and their deletion has not begun. Unready are those of them that are not Ready.
+	Nodes, Unready int
 	// Launched and Removed count from time 0.
 	Launched, Removed int
 }
@@ -86,7 +88,6 @@ func (w *World) AddGroup(spec scenarios.Group) *Group {
 	w.Groups = append(w.Groups, g)
 	w.groups[g.Name] = g
 	w.Emit(Change{Kind: GroupCreated, Group: g})
-	w.refreshDisturbance()
 	return g
 }
 
@@ -176,6 +177,14 @@ func (w *World) SetBounds(g *Group, minimum, maximum int) {
 	w.Emit(c)
 }
 
+// SetPaused pauses or resumes a group.
+func (w *World) SetPaused(g *Group, paused bool) {
+	if paused != g.Paused {
+		g.Paused = paused
+		w.Emit(Change{Kind: PauseChanged, Group: g})
+	}
+}
+
 // Show records that the autoscaler has been shown a group.
 func (w *World) Show(g *Group, sight Sight) {
 	g.Seen = sight
@@ -222,5 +231,7 @@ func (c *Count) add(s State, sign int) {
 	count(&c.Schedulable, s.Working && !s.Marked && !s.Cordoned)
 	count(&c.Marked, s.Marked && !s.Deleting)
 	count(&c.Unregistered, s.Member && s.Exists && !s.Registered && !s.Deleting)
+	count(&c.Nodes, s.Registered && !s.Deleting)
+	count(&c.Unready, s.Registered && !s.Deleting && !s.Ready)
 	count(&c.Outside, s.Exists && !s.Member && !s.Deleting)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // The switches of the control plane's own controllers.
@@ -12,6 +13,11 @@ var (
 	nodeMonitorGrace = catalog.Switch{
 		Name: "kube.nodeMonitorGrace", Default: "50s",
 		Doc: "How long a kubelet is silent before its Node turns Unknown. It was 40s before Kubernetes 1.32.",
+	}
+	scaleInOrder = catalog.Switch{
+		Name: "kube.scaleInOrder", Default: "ranked", Version1: scenarios.Newest,
+		Values: []string{"ranked", scenarios.Newest},
+		Doc:    "Which pods a shrinking workload drops. Ranked is pending, then unready, then crowded, then newest.",
 	}
 	cloudNodeLifecycle = catalog.Switch{
 		Name:    "kube.cloudNodeLifecycle",
@@ -21,7 +27,9 @@ var (
 )
 
 // Switches lists the world's own switches, which hold on every cloud.
-func Switches() []catalog.Switch { return []catalog.Switch{cloudNodeLifecycle, nodeMonitorGrace} }
+func Switches() []catalog.Switch {
+	return []catalog.Switch{cloudNodeLifecycle, nodeMonitorGrace, scaleInOrder}
+}
 
 const (
 	// registerLead is how long a new Node is there before it is Ready.
@@ -33,6 +41,8 @@ const (
 type kubelet struct {
 	// up is set once it can register, and booted once it can be Ready.
 	up, booted bool
+	// onTime is set if no fault kept it from coming up, or made it late.
+	onTime bool
 	// heard is set while the control plane hears from it.
 	heard           bool
 	silence         *Timer
@@ -40,6 +50,9 @@ type kubelet struct {
 	// evicting and seenStopped call for the NoExecute and the shutdown taint.
 	evicting, seenStopped bool
 }
+
+// Booting reports whether the server is on its way to registering its Node on time.
+func (s *Server) Booting() bool { return s.kubelet.onTime && !s.kubelet.up }
 
 func (w *World) boot(s *Server) {
 	bootTime := s.Group.Spec.BootTime
@@ -59,6 +72,7 @@ func (w *World) boot(s *Server) {
 	if never {
 		return
 	}
+	s.kubelet.onTime = bootTime == s.Group.Spec.BootTime
 	w.As(Cause{}, func() {
 		w.After(bootTime-min(registerLead, bootTime/4), func() { s.kubelet.up = true; w.syncKubelet(s) })
 		w.After(bootTime, func() { s.kubelet.booted = true; w.syncKubelet(s) })

@@ -43,10 +43,17 @@ type Request struct {
 	// Incidental is set on housekeeping, such as events and leases.
 	Incidental bool
 
-	// Outcome is known once it is Answered. Faulted is set if a fault made it fail or late.
+	// Advisory is set on a write that only tells people something, so that a client can do without it.
+	Advisory bool
+
+	// The rest is known once it is Answered.
 	Outcome string
 	Failed  bool
-	Faulted bool
+	// Fault is the one that hit it, if any. Spoiled is set if that made it fail, and Hung if it also
+	// gets no answer. Delay is how late the answer is.
+	Fault         *Fault
+	Spoiled, Hung bool
+	Delay         time.Duration
 }
 
 // Kind sorts changes.
@@ -66,9 +73,13 @@ const (
 	LaunchRefused
 	// GroupShown: Group. An answer to the autoscaler has shown it.
 	GroupShown
-	// Disturbed and Calmed: Group. The first fault on it has begun, or the last has ended.
-	Disturbed
-	Calmed
+	// PauseChanged: Group.
+	PauseChanged
+
+	// The changes of a fault: Fault. It fires each time that it changes something.
+	FaultBegan
+	FaultFired
+	FaultEnded
 
 	// From here to NodeRemoved: Group, Server, Was.
 	ServerLaunched
@@ -101,11 +112,13 @@ const (
 	// Requested and Answered: Request. What it changes comes between them.
 	Requested
 	Answered
+	// Abandoned: Request. A fault held its answer up, and the client has stopped waiting.
+	Abandoned
 	// StepFired: Text, and Group if it has one.
 	StepFired
 	// CallEnded: Step, Err. A call step has its outcome, after any retries.
 	CallEnded
-	// Exited and Crashed: Text, Stack. The autoscaler has ended of its own accord.
+	// Exited and Crashed: Text, Stack, Pause. The autoscaler has ended of its own accord.
 	Exited
 	Crashed
 )
@@ -122,6 +135,7 @@ type Change struct {
 	Pod      *Pod
 	Request  *Request
 	Step     *Step
+	Fault    *Fault
 
 	From, To int
 	// Relative is set on a TargetAsked whose request gave a difference, and not a size.
@@ -129,9 +143,15 @@ type Change struct {
 	// Was is the server's state before the change.
 	Was     State
 	Removal Removal
-	Text    string
-	Stack   string
-	Err     error
+	// Cut is set on the change with which a pod that served stops doing so, unless it finished or its
+	// workload shrank.
+	Cut bool
+	// Pause is how long it will be until the autoscaler is started again.
+	Pause time.Duration
+
+	Text  string
+	Stack string
+	Err   error
 }
 
 // Observe has every later change passed to observer, as it happens. An observer must not change the

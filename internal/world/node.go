@@ -60,6 +60,8 @@ type Node struct {
 
 	// nominees are the pending pods for which others were preempted here.
 	nominees []*Pod
+	// evictingCause is who gave it its latest NoExecute taint.
+	evictingCause Cause
 }
 
 // Resources is an amount of what pods request.
@@ -175,6 +177,10 @@ func (w *World) register(s *Server, at time.Duration) {
 func (w *World) EditNode(n *Node, spec NodeSpec) {
 	if n.Removed || spec.Equal(n.NodeSpec) {
 		return
+	}
+	newlyEvicts := func(t scenarios.Taint) bool { return t.Effect == NoExecute && !slices.Contains(n.Taints, t) }
+	if slices.ContainsFunc(spec.Taints, newlyEvicts) {
+		n.evictingCause = w.cause
 	}
 	n.NodeSpec = spec
 	w.touch(n.Server, Change{Kind: NodeChanged, Node: n})

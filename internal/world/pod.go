@@ -20,6 +20,10 @@ type Pod struct {
 	Name     string
 	Workload *Workload
 	Created  time.Duration
+	// Lineage is the same for a pod and for all that replace it in turn.
+	Lineage int
+	// Queued is when it was created or, if it replaces a pod that never got a node, when that one was.
+	Queued time.Duration
 	// Node is nil until it is bound. It stays set if that Node is deleted.
 	Node *Node
 	// Bound is when it got its node, and BoundBy who set that off.
@@ -43,12 +47,17 @@ type Pod struct {
 	Finished bool
 	Removed  bool
 
-	seq                       int
-	counted                   podCount
+	seq     int
+	counted podCount
+	// unwanted is set if its workload shrank.
+	unwanted bool
+	missed   bool
+	// downSince is since when neither it nor a pod that it replaces has run.
+	downSince                 time.Duration
 	finish, exit, taintExpiry *Timer
 }
 
-type podCount struct{ active, pending, running, ready int }
+type podCount struct{ active, pending, running, ready, serving int }
 
 func (w *World) newPod(wl *Workload) *Pod {
 	w.podCount++
@@ -59,10 +68,27 @@ func (w *World) newPod(wl *Workload) *Pod {
 	if !w.started {
 		p.Created = -time.Minute
 	}
+	p.Lineage, p.Queued, p.downSince = p.seq, p.Created, w.now
+	if len(wl.vacancies) > 0 {
+		p.succeed(wl.vacancies[0])
+		wl.vacancies = wl.vacancies[1:]
+	}
 	wl.launched++
 	wl.active[p] = true
 	w.touchPod(p, PodCreated)
 	return p
+}
+
+func (p *Pod) succeed(predecessor *Pod) {
+	p.Lineage, p.downSince = predecessor.Lineage, predecessor.downSince
+	if predecessor.Node == nil {
+		p.Queued = predecessor.Queued
+	}
+}
+
+// replaced reports whether the pod's end calls for another in its place.
+func (p *Pod) replaced() bool {
+	return !p.Finished && !p.unwanted && !p.Workload.Bare && !p.Workload.Spec.DaemonSet
 }
 
 // touchPod brings a pod's state and its workload's counts up to date, and enters the change.
@@ -79,17 +105,23 @@ func (w *World) touchPod(p *Pod, kind Kind) {
 	}
 	var now podCount
 	if !p.Terminating && !p.Removed {
-		now = podCount{1, one(p.Node == nil), one(p.Running), one(p.Ready)}
+		now = podCount{1, one(p.Node == nil), one(p.Running), one(p.Ready), one(p.Running && p.Ready)}
 	}
+	c.Cut = p.counted.serving > now.serving && !p.Finished && !p.unwanted
+	w.meterPod(p, now)
 	wl := p.Workload
 	wl.Active += now.active - p.counted.active
 	wl.Pending += now.pending - p.counted.pending
 	wl.Running += now.running - p.counted.running
 	wl.Ready += now.ready - p.counted.ready
+	wl.Serving += now.serving - p.counted.serving
 	w.Pending += now.pending - p.counted.pending
 	p.counted = now
-	if now.active == 0 {
+	if now.active == 0 && wl.active[p] {
 		delete(wl.active, p)
+		if p.replaced() {
+			wl.vacancies = append(wl.vacancies, p)
+		}
 	}
 	w.Emit(c)
 }
@@ -102,7 +134,6 @@ func one(counts bool) int {
 }
 
 func (w *World) bind(p *Pod, n *Node) {
-	w.endWait(p)
 	w.withdraw(p)
 	p.Node, p.Bound, p.BoundBy, p.Unschedulable = n, w.now, w.cause.Actor, false
 	n.Pods = append(n.Pods, p)
@@ -125,6 +156,7 @@ func (w *World) startPod(p *Pod) {
 func (w *World) finishPod(p *Pod) {
 	if p.Node.Server.kubelet.heard && !p.Node.Removed {
 		p.Finished = true
+		p.Workload.service.catchUp(p.Workload, w.now)
 		p.Workload.Replicas--
 		w.removePod(p)
 	}
@@ -204,7 +236,6 @@ func (w *World) removePod(p *Pod) {
 	wl, n := p.Workload, p.Node
 	if n == nil {
 		wl.queue = without(wl.queue, p)
-		w.endWait(p)
 		w.withdraw(p)
 	} else {
 		n.Pods = without(n.Pods, p)
@@ -252,6 +283,6 @@ func (w *World) checkTolerations(p *Pod) {
 		p.taintExpiry.Stop()
 	}
 	if stay != Never && !p.taintExpiry.Active() {
-		p.taintExpiry = w.After(stay, func() { w.DeletePod(p, PodGrace) })
+		w.As(p.Node.evictingCause, func() { p.taintExpiry = w.After(stay, func() { w.DeletePod(p, PodGrace) }) })
 	}
 }

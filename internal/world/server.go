@@ -98,9 +98,6 @@ func (w *World) touch(s *Server, c Change) {
 		g.Servers = slices.DeleteFunc(slices.Clone(g.Servers), func(other *Server) bool { return other == s })
 	}
 	w.Emit(c)
-	if (c.Was.Exists || c.Was.Member) && !s.exists && !s.member {
-		w.refreshDisturbance()
-	}
 }
 
 func (w *World) newServer(g *Group, zone string, id Identity) *Server {

@@ -28,6 +28,8 @@ func (s *Step) Idle() string {
 		why = "its time never came"
 	case s.Ran == 0:
 		why = "the autoscaler never made the " + awaited + " request that it waits for"
+	case s.Reclaim != nil && s.Absent == "":
+		why = "no server was taken back before the run ended"
 	case s.Absent != "":
 		why = "there was no " + s.Absent + " at that time"
 	}

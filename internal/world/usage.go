@@ -1,8 +1,6 @@
 package world
 
 import (
-	"maps"
-	"slices"
 	"time"
 )
 
@@ -45,44 +43,4 @@ func (w *World) Usage() (u Usage) {
 		u.Evictions += wl.Evicted
 	}
 	return u
-}
-
-// PodWait sums up how long pods have waited for a node, to the second.
-type PodWait struct {
-	Pods                 int
-	Median, P95, Longest time.Duration
-}
-
-func (w *World) waited(p *Pod) time.Duration { return (w.now - max(p.Created, 0)).Round(time.Second) }
-
-// endWait records the wait of a pod that gets a node, or is deleted without one.
-func (w *World) endWait(p *Pod) {
-	if w.started && !p.Workload.Spec.DaemonSet {
-		w.waits[w.waited(p)]++
-	}
-}
-
-// PodWait covers every pod but DaemonSets' and those that ran before time 0. One that is still
-// pending counts with its wait so far, so that never placing it cannot look good.
-func (w *World) PodWait() (sum PodWait) {
-	waits := maps.Clone(w.waits)
-	for _, wl := range w.Workloads {
-		for _, p := range wl.queue {
-			waits[w.waited(p)]++
-		}
-	}
-	for _, pods := range waits {
-		sum.Pods += pods
-	}
-	seen := 0
-	for _, wait := range slices.Sorted(maps.Keys(waits)) {
-		if seen*2 < sum.Pods {
-			sum.Median = wait
-		}
-		if seen*100 < sum.Pods*95 {
-			sum.P95 = wait
-		}
-		seen, sum.Longest = seen+waits[wait], wait
-	}
-	return sum
 }

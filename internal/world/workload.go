@@ -25,8 +25,11 @@ type Workload struct {
 	// Active counts its pods that are not terminating. Of those, Pending wait for a node, Running
 	// run, and Ready are ready as far as the control plane knows.
 	Active, Pending, Running, Ready int
-	// Evicted counts the evictions granted.
-	Evicted int
+	// Serving counts those that both run and are ready.
+	Serving int
+	// Evicted counts the evictions granted, and Killed the times that a running pod was ended in any
+	// other way against its workload's wish.
+	Evicted, Killed int
 
 	active map[*Pod]bool
 	// queue holds the pending pods, oldest first.
@@ -34,6 +37,11 @@ type Workload struct {
 	// stuck is set if the last look found no node with room.
 	stuck    bool
 	launched int
+	// vacancies holds the pods that have ended and have no successor yet.
+	vacancies []*Pod
+	service   serviceMeter
+	// missed counts a DaemonSet's pods that have stopped serving on a node that was meant to stay.
+	missed int
 }
 
 func (w *World) newWorkload(spec scenarios.Workload) *Workload {
@@ -84,6 +92,13 @@ func (wl *Workload) Accepts(node NodeSpec) bool {
 	return !node.Unschedulable || wl.tolerates(scenarios.Taint{Key: unschedulableTaint, Effect: NoSchedule})
 }
 
+// Present returns the workload's spec with the replicas that it wants now.
+func (wl *Workload) Present() scenarios.Workload {
+	spec := wl.Spec
+	spec.Replicas = wl.Replicas
+	return spec
+}
+
 // Queue returns the pending pods, oldest first.
 func (wl *Workload) Queue() []*Pod { return wl.queue }
 
@@ -113,18 +128,38 @@ func (p *Pod) Protected() bool {
 	return b.Allowed == 0
 }
 
-// ScaleWorkload changes how many pods a workload wants. The newest go first.
+// ScaleWorkload changes how many pods a workload wants.
 func (w *World) ScaleWorkload(wl *Workload, replicas int) {
 	from := wl.Replicas
+	wl.service.catchUp(wl, w.now)
 	wl.Replicas = replicas
 	w.Emit(Change{Kind: WorkloadScaled, Workload: wl, From: from, To: replicas})
 	if surplus := wl.Active - replicas; surplus > 0 {
-		newest := slices.SortedFunc(maps.Keys(wl.active), func(a, b *Pod) int { return cmp.Compare(b.seq, a.seq) })
-		for _, p := range newest[:surplus] {
+		for _, p := range w.firstToGo(wl)[:surplus] {
+			p.unwanted = true
 			w.DeletePod(p, PodGrace)
 		}
 	}
 	w.replenish(wl)
+}
+
+// firstToGo ranks a workload's pods as its controller does when it shrinks. A node's crowd is counted
+// once, before any pod has gone.
+func (w *World) firstToGo(wl *Workload) []*Pod {
+	pods := slices.SortedFunc(maps.Keys(wl.active), func(a, b *Pod) int { return cmp.Compare(b.seq, a.seq) })
+	if w.Model.Choice(scaleInOrder) == scenarios.Newest {
+		return pods
+	}
+	crowd := map[*Node]int{}
+	for _, p := range pods {
+		// The Job controller takes no account of crowds.
+		crowd[p.Node] += one(wl.Spec.RunFor == 0)
+	}
+	progress := func(p *Pod) int { return one(p.Node != nil) + one(p.Started) + one(p.Ready) }
+	slices.SortStableFunc(pods, func(a, b *Pod) int {
+		return cmp.Or(progress(a)-progress(b), crowd[b.Node]-crowd[a.Node], cmp.Compare(b.StartedAt, a.StartedAt))
+	})
+	return pods
 }
 
 func (w *World) replenish(wl *Workload) {

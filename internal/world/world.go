@@ -44,15 +44,16 @@ type World struct {
 	podCount  int
 	// requested names the entries of Resources.Extended.
 	requested []string
-	// waits counts the pods that have waited for so long.
-	waits map[time.Duration]int
+	// waits counts the pods that have waited for so long, and waiting holds those that still do.
+	waits   map[time.Duration]int
+	waiting map[*Pod]bool
 }
 
 // New returns an empty world at time 0. Add the first groups and their servers, then Start it.
 func New(sc *scenarios.Scenario, naming site.Naming) *World {
 	w := &World{
 		Scenario: sc,
-		Model:    sc.Model,
+		Model:    catalog.ModelOf(sc),
 		Naming:   naming,
 		MarksOn:  func(scenarios.Group) catalog.Marks { return catalog.Marks{} },
 		streams:  map[string]*Rand{},
@@ -61,6 +62,7 @@ func New(sc *scenarios.Scenario, naming site.Naming) *World {
 		nodes:    map[string]*Node{},
 		zones:    map[string]*zone{},
 		waits:    map[time.Duration]int{},
+		waiting:  map[*Pod]bool{},
 	}
 	for _, spec := range sc.Workloads {
 		w.requested = slices.AppendSeq(w.requested, maps.Keys(spec.Resources))

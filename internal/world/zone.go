@@ -59,7 +59,7 @@ func (w *World) pace(z *zone) time.Duration {
 func (w *World) releaseEvictions() {
 	for _, name := range slices.Sorted(maps.Keys(w.zones)) {
 		if z := w.zones[name]; len(z.waiting) > 0 && !z.timer.Active() {
-			z.timer = w.After(0, func() { w.taintNext(z) })
+			w.As(Cause{}, func() { z.timer = w.After(0, func() { w.taintNext(z) }) })
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/driver"
@@ -85,7 +86,11 @@ func (b *Binary) prepare(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 	l.spec.Path, l.spec.GoVersion, l.spec.Seed = b.path, b.goVersion, sc.Seed
 	// The file's own name would make a replay depend on where it is kept.
 	l.spec.Args = append([]string{b.kind}, l.spec.Args...)
-	l.plan.Driver = func(ctx context.Context, engine driver.Engine) error { return supervisor.Run(ctx, engine, l.spec) }
+	l.plan.Driver = func(ctx context.Context, engine driver.Engine, patience time.Duration) error {
+		spec := l.spec
+		spec.Patience = patience
+		return supervisor.Run(ctx, engine, spec)
+	}
 	return &l.plan, nil
 }
 

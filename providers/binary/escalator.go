@@ -11,7 +11,7 @@ import (
 const nodeGroupsFile = "nodegroups.yaml"
 
 func (b *Binary) escalator(sc *scenarios.Scenario) (*launch, error) {
-	config, err := escalatorconf.Resolve(sc)
+	config, err := escalatorconf.Resolve(sc, b.version)
 	if err != nil {
 		return nil, err
 	}

@@ -16,21 +16,18 @@ import (
 	"github.com/simrun/simrun/sim"
 )
 
-// version is that of the module in go.mod. A test holds the two together.
-const version = "1.16.2"
-
 // New returns Escalator.
 func New() sim.Autoscaler { return autoscaler.Planner(plan) }
 
 func plan(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
-	config, err := escalatorconf.Resolve(sc)
+	config, err := escalatorconf.Resolve(sc, escalatorconf.Version)
 	if err != nil {
 		return nil, err
 	}
 	return &autoscaler.Plan{
 		Identity: autoscaler.Identity{
 			Kind:        scenarios.KindEscalator,
-			Version:     version,
+			Version:     escalatorconf.Version,
 			Args:        sc.Autoscaler.Args,
 			IgnoredArgs: config.Flags.Unused,
 		},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/providers/internal/escalatorconf"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -25,7 +26,7 @@ const fleet = "autoscaler: {kind: escalator, config: {node_groups: [{name: build
 func TestTheVersionIsTheModules(t *testing.T) {
 	modules, err := os.ReadFile("../../go.mod")
 	require.NoError(t, err)
-	require.Contains(t, string(modules), "github.com/atlassian/escalator v"+version+"\n")
+	require.Contains(t, string(modules), "github.com/atlassian/escalator v"+escalatorconf.Version+"\n")
 }
 
 func TestRuns(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"math/rand"
 	"net/http"
 	"os"
+	"strings"
 	_ "unsafe" // For go:linkname.
 
 	"github.com/sirupsen/logrus"
@@ -48,7 +49,19 @@ func (f *logFormat) Format(entry *logrus.Entry) ([]byte, error) {
 	if entry.Level == logrus.FatalLevel {
 		f.fatal = fatal(entry.Message)
 	}
+	for _, start := range inMapOrder {
+		if strings.HasPrefix(entry.Message, start) {
+			entry.Message = start + " ..."
+		}
+	}
 	return f.TextFormatter.Format(entry)
+}
+
+// inMapOrder starts the lines that Escalator logs for each new node, in the order of a map. They are cut
+// short of the node's name, so that equal runs have equal traces.
+var inMapOrder = []string{
+	"Unable to get instance from cloud provider to determine registration lag, skipping",
+	"Delta between node instantiation time and node registration:",
 }
 
 func captureLog(to io.Writer, level int) {

@@ -40,6 +40,9 @@ func (d *draft) drawFlags() (args []string) {
 	maybe(8, "--balance-similar-node-groups", "true")
 	maybe(8, "--enforce-node-group-min-size", "true")
 	maybe(16, "--scale-down-enabled", "false")
+	maybe(16, "--max-nodes-total", "12", "6")
+	maybe(16, "--cores-total", "0:48", "16:320", "8:24")
+	maybe(16, "--min-replica-count", "3")
 	return args
 }
 

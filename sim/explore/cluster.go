@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -34,7 +33,7 @@ func (d *draft) drawCluster() {
 		d.sc.API.PageSize = d.between("pageSize", 2, 5)
 		// Unlike the other switches, this one is no guess: a group's owner chooses it.
 		if d.cloud.PagingSwitch != "" {
-			d.sc.Model = catalog.Model{d.cloud.PagingSwitch: "true"}
+			d.sc.Model = map[string]string{d.cloud.PagingSwitch: "true"}
 		}
 	}
 	if d.oneIn("slow services", 8) {

@@ -73,7 +73,7 @@ func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
 		if opts.Around != nil {
 			d.adopt(opts.Around)
 		} else {
-			d.sc = &scenarios.Scenario{Version: 1, Name: "explored", Cloud: d.cloud.Name}
+			d.sc = &scenarios.Scenario{Version: catalog.LatestVersion, Name: "explored", Cloud: d.cloud.Name}
 			d.drawCluster()
 			d.drawAutoscaler()
 		}

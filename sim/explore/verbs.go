@@ -190,6 +190,13 @@ func (d *draft) detachServer(s *scenarios.Step) {
 }
 
 func (d *draft) patch(s *scenarios.Step) {
+	if len(d.cloud.GroupPatches) > 0 && d.oneIn("the group", 3) {
+		s.Patch = &scenarios.Patch{
+			Nodes: scenarios.Nodes{Group: d.drawTarget().Name}, Object: scenarios.ObjectGroup,
+			Merge: json.RawMessage(pick(d, "merge", d.cloud.GroupPatches...)),
+		}
+		return
+	}
 	optOut := `{"metadata":{"annotations":{"cluster-autoscaler.kubernetes.io/scale-down-disabled":"true"}}}`
 	if d.Kind == scenarios.KindEscalator {
 		optOut = `{"metadata":{"annotations":{"atlassian.com/no-delete":"true"}}}`

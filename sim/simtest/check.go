@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -117,8 +116,10 @@ func (s *search) report(folder string, autoscaler sim.Autoscaler, run func(*scen
 func (s *search) unexpected() string {
 	// The run has been judged, so its version has been matched once already.
 	bugs, _ := knownbugs.Of(s.failing.Known, s.result.Autoscaler.Kind, s.result.Autoscaler.Version)
-	if uncovered := slices.DeleteFunc(s.result.Violated(), bugs.Cover); len(bugs) > 0 && len(uncovered) > 0 {
-		return uncovered[0]
+	for _, v := range s.result.Violations {
+		if len(bugs) > 0 && !bugs.Cover(knownbugs.Violation{Invariant: v.Invariant, Group: v.Group, Assertion: v.Assertion}) {
+			return v.Invariant
+		}
 	}
 	return ""
 }

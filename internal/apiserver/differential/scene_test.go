@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
 	"github.com/simrun/simrun/internal/scenariofile"
@@ -97,7 +96,7 @@ func startFake(s subject) (*faketest.Bench, endpoint) {
 			scenariofile.DefaultGroup("b", 1),
 			scenariofile.DefaultGroup("c", 1),
 		},
-		Model: catalog.Model{"clusterapi.machineSetDelay": "10h", "clusterapi.machineDelay": "10h"},
+		Model: map[string]string{"clusterapi.machineSetDelay": "10h", "clusterapi.machineDelay": "10h"},
 	}
 	// Requests take no time, so that a deleted pod stays terminating.
 	sc.API.Latency = new(time.Duration(0))

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -67,6 +68,22 @@ type activity struct {
 	StatusCode           string
 	StatusMessage        string `xml:",omitempty"`
 	Progress             int
+
+	// unfinished is nil for an activity that failed at once.
+	unfinished func() bool
+}
+
+// now returns the activity with its present status.
+func (act activity) now() activity {
+	switch {
+	case act.unfinished == nil:
+		act.StatusCode, act.Progress = "Failed", 100
+	case act.unfinished():
+		act.StatusCode = "InProgress"
+	default:
+		act.StatusCode, act.Progress = "Successful", 100
+	}
+	return act
 }
 
 func (a *autoScalingGroup) describe() groupDescription {
@@ -129,6 +146,9 @@ func (f filter) accepts(t tag) bool {
 	return f.name == "tag:"+t.Key && slices.Contains(f.values, t.Value)
 }
 
+// groupsPerPage is also the most names that a request may give, unless its MaxRecords is higher.
+const groupsPerPage = 50
+
 func (c *backend) describeAutoScalingGroups(q query, call *gateway.Call) {
 	names := q.list("AutoScalingGroupNames.member")
 	slices.Sort(names)
@@ -146,6 +166,9 @@ func (c *backend) describeAutoScalingGroups(q query, call *gateway.Call) {
 		if i := slices.IndexFunc(filters, func(f filter) bool { return !f.known() }); i >= 0 {
 			return q.invalid("Filter type %s is not correct.", filters[i].name)
 		}
+		if asked, _ := strconv.Atoi(q.Get("MaxRecords")); len(names) > max(asked, groupsPerPage) {
+			return q.invalid("The number of group names that may be passed in is limited to %d", max(asked, groupsPerPage))
+		}
 		var found []*autoScalingGroup
 		for _, a := range c.groups {
 			misses := func(f filter) bool { return !slices.ContainsFunc(a.tags, f.accepts) }
@@ -154,7 +177,7 @@ func (c *backend) describeAutoScalingGroups(q query, call *gateway.Call) {
 			}
 		}
 		slices.SortStableFunc(found, func(x, y *autoScalingGroup) int { return strings.Compare(x.Name, y.Name) })
-		from, to, next, refusal := c.page(q, len(found), 50, 100)
+		from, to, next, refusal := c.page(q, len(found), groupsPerPage, 100)
 		if refusal != nil {
 			return *refusal
 		}
@@ -314,11 +337,16 @@ func (c *backend) describeScalingActivities(q query, call *gateway.Call) {
 		var all []activity
 		for _, a := range c.groups {
 			if a.listed() && (name == "" || a.Name == name) {
-				all = append(all, a.activities...)
+				for _, act := range a.activities {
+					all = append(all, act.now())
+				}
 			}
 		}
 		slices.Reverse(all)
-		slices.SortStableFunc(all, func(x, y activity) int { return strings.Compare(y.StartTime, x.StartTime) })
+		// Those still in progress come first, and then the latest.
+		slices.SortStableFunc(all, func(x, y activity) int {
+			return cmp.Or(x.Progress-y.Progress, strings.Compare(y.StartTime, x.StartTime))
+		})
 		from, to, next, refusal := c.page(q, len(all), 100, 100)
 		if refusal != nil {
 			return *refusal

@@ -93,9 +93,11 @@ func (c *backend) observe(change *world.Change) {
 		}
 	case world.NodeRegistered, world.NodeChanged, world.ServerUnlisted:
 		c.of(change.Group).continueRefresh()
-	case world.Calmed:
-		if c.world.Model.Bool(rebalance) {
-			c.of(change.Group).wake()
+	case world.FaultEnded:
+		for _, a := range c.groups {
+			if change.Fault.Reaches(a.Group) && a.lackingZone() != "" {
+				a.wake()
+			}
 		}
 	}
 }

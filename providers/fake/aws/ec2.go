@@ -10,6 +10,7 @@ import (
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/gateway"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -123,6 +124,8 @@ func (c *backend) describeInstances(q query, call *gateway.Call) {
 		}
 		return reply(q, &result)
 	})
+	// Escalator asks about its new instances one by one in the order of a map, which a trace must not show.
+	call.Identity, call.Summary = call.Summary, prose.Plural(len(q.list("InstanceId")), "instance")
 }
 
 const statusLimit = 100

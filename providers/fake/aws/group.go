@@ -23,6 +23,8 @@ type autoScalingGroup struct {
 	// retrying is set while next is the retry of a failed launch.
 	retrying  bool
 	refreshes []*refresh
+	// successor is the instance that a rebalance has launched beyond the desired capacity, until it is in service.
+	successor *instance
 }
 
 type instance struct {
@@ -69,6 +71,9 @@ func (a *autoScalingGroup) adopt(s *world.Server) *instance {
 }
 
 func (a *autoScalingGroup) setDesired(desired int) {
+	if desired > a.Target {
+		a.successor = nil // It is needed in its own right now.
+	}
 	a.cloud.world.SetTarget(a.Group, desired)
 	a.wake()
 }
@@ -93,7 +98,7 @@ func (a *autoScalingGroup) reconcile() {
 	if a.Deleted {
 		return
 	}
-	for a.Count.Live > a.Target {
+	for a.surplus() {
 		a.terminate(a.victim(), world.Removal{Shrink: true})
 	}
 	for a.Count.Live < a.Target {
@@ -108,6 +113,14 @@ func (a *autoScalingGroup) reconcile() {
 	a.rebalance()
 }
 
+// surplus reports whether a lowered desired capacity is still unmet.
+func (a *autoScalingGroup) surplus() bool {
+	if a.successor != nil && a.successor.State.Live {
+		return a.Count.Live > a.Target+1
+	}
+	return a.Count.Live > a.Target
+}
+
 // launch tries each zone in turn.
 func (a *autoScalingGroup) launch() bool {
 	w := a.cloud.world
@@ -116,22 +129,20 @@ func (a *autoScalingGroup) launch() bool {
 	for _, zone := range zones {
 		refusal := w.Admit(a.Group, zone, 1)
 		if refusal == "" {
-			i := a.adopt(w.Launch(a.Group, zone, a.identity(zone)))
-			a.record(activity{Description: "Launching a new EC2 instance: " + i.ID, StatusCode: "Successful", Progress: 100})
+			a.launchIn(zone)
 			return true
 		}
 		_, message = a.launchError(refusal, zone)
 	}
 	message += " Launching EC2 instance failed."
-	a.record(
-		activity{
-			Description:   "Launching a new EC2 instance.  Status Reason: " + message,
-			StatusCode:    "Failed",
-			StatusMessage: message,
-			Progress:      100,
-		},
-	)
+	a.record(activity{Description: "Launching a new EC2 instance.  Status Reason: " + message, StatusMessage: message})
 	return false
+}
+
+func (a *autoScalingGroup) launchIn(zone string) *instance {
+	i := a.adopt(a.cloud.world.Launch(a.Group, zone, a.identity(zone)))
+	a.record(activity{Description: "Launching a new EC2 instance: " + i.ID, unfinished: func() bool { return i.pending }})
+	return i
 }
 
 func (a *autoScalingGroup) launchError(refusal world.Refusal, zone string) (code, message string) {
@@ -150,7 +161,7 @@ func (a *autoScalingGroup) record(act activity) activity {
 	act.Cause = "The group's capacity differed from its desired capacity, or a user asked."
 	act.StartTime = timestamp(a.cloud.world.Now())
 	a.activities = append(a.activities[max(len(a.activities)-keptActivities+1, 0):], act)
-	return act
+	return act.now()
 }
 
 // victim is the termination policy: the fullest zone, then an outdated instance, then the group's own
@@ -190,7 +201,8 @@ func (a *autoScalingGroup) terminate(i *instance, how world.Removal) activity {
 		w.WhenReleased(i.Server, func() { i.held = false })
 		w.Terminate(i.Server, how, nil)
 	}
-	return a.record(activity{Description: "Terminating EC2 instance: " + i.ID, StatusCode: "InProgress"})
+	unfinished := func() bool { return i.State.Member }
+	return a.record(activity{Description: "Terminating EC2 instance: " + i.ID, unfinished: unfinished})
 }
 
 // checkHealth replaces an instance that does not run. The EC2 check cannot see a silent kubelet.
@@ -199,21 +211,8 @@ func (a *autoScalingGroup) checkHealth(s *world.Server) {
 		i := a.cloud.instances[s.ID]
 		i.unhealthy = true
 		// With a lowered target still unmet, this is the instance that the group gives up.
-		a.terminate(i, world.Removal{Shrink: a.Count.Live > a.Target})
+		a.terminate(i, world.Removal{Shrink: a.surplus()})
 		a.wake()
-	}
-}
-
-func (a *autoScalingGroup) rebalance() {
-	w := a.cloud.world
-	if !w.Model.Bool(rebalance) || len(a.refreshes) > 0 || a.Disturbed {
-		return
-	}
-	zones, members := a.ZonesByNeed()
-	if fullest := zones[len(zones)-1]; members[fullest]-members[zones[0]] > 1 {
-		live := a.Live()
-		i := slices.IndexFunc(live, func(s *world.Server) bool { return s.Zone == fullest })
-		a.refresh(live[i:i+1], a.wake)
 	}
 }
 

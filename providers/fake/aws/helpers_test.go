@@ -16,7 +16,6 @@ import (
 	"github.com/aws/aws-sdk-go/service/ec2"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
 	"github.com/simrun/simrun/internal/scenariofile"
@@ -41,7 +40,7 @@ func newAccount(t *testing.T, change func(*scenarios.Scenario)) *account {
 	sc := &scenarios.Scenario{
 		Cloud:  scenarios.AWS,
 		Groups: []scenarios.Group{scenariofile.DefaultGroup("workers", 3)},
-		Model:  catalog.Model{},
+		Model:  map[string]string{},
 	}
 	sc.Groups[0].Min = 1
 	if change != nil {

@@ -53,6 +53,8 @@ func profile() catalog.Cloud {
 			},
 		},
 		Provider: catalog.Provider{
+			GPULabel:     "k8s.amazonaws.com/accelerator",
+			OptionPrefix: "k8s.io/cluster-autoscaler/node-template/autoscaling-options/",
 			// The fake has no list of instance types.
 			Flags: []string{"--aws-use-static-instance-list=true"},
 			Discovery: catalog.Discovery{

@@ -46,6 +46,9 @@ func (a *autoScalingGroup) stepRefresh(r *refresh) {
 	if len(r.outdated) == 0 {
 		a.refreshes = a.refreshes[1:]
 		r.done()
+		if a.lackingZone() != "" {
+			a.wake()
+		}
 		a.continueRefresh()
 		return
 	}

@@ -17,7 +17,7 @@ var (
 		Doc: "How long EC2's describe calls say that a fleet's new instance ids do not exist."}
 	repeatTerminateDecrements = catalog.Switch{Name: "aws.repeatTerminateDecrements", Default: "false",
 		Doc: "Whether terminating an instance that is already terminating lowers the desired capacity again."}
-	rebalance = catalog.Switch{Name: "aws.rebalance", Default: "false",
+	rebalance = catalog.Switch{Name: "aws.rebalance", Default: "true", Version1: "false",
 		Doc: "Whether a group replaces instances to even out its zones."}
 )
 

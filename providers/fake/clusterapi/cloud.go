@@ -87,26 +87,10 @@ func (c *backend) Resize(wg *world.Group, size, minimum, maximum int) {
 	g.written(g.object())
 }
 
-// DeleteGroup deletes the group's objects, and leaves its Machines to garbage collection.
-func (c *backend) DeleteGroup(wg *world.Group) {
-	g := c.groups[wg.Name]
-	c.world.DeleteGroup(wg)
-	g.store.Remove(Namespace, g.Name)
-	c.templates.Remove(Namespace, g.Name)
-	c.providerPools.Remove(Namespace, g.Name)
-	for _, set := range g.sets {
-		c.sets.Remove(Namespace, set.name)
-	}
-	for _, m := range g.members {
-		m.delete(false)
-	}
-	g.finishRollout()
-}
-
 func (c *backend) Patch(wg *world.Group, s *world.Server, merge json.RawMessage) (changed bool, err error) {
 	if s == nil {
 		g := c.groups[wg.Name]
-		return g.store.Merge(Namespace, g.Name, merge, admitScalable)
+		return g.store.Merge(Namespace, g.Name, merge, c.admitScalable)
 	}
 	m := c.byServer[s]
 	if m == nil {

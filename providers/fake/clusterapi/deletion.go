@@ -150,5 +150,8 @@ func (m *member) finishDeletion() {
 func (m *member) leave() {
 	g := m.group
 	g.members = slices.DeleteFunc(slices.Clone(g.members), func(other *member) bool { return other == m })
+	if g.Deleted && len(g.members) == 0 {
+		g.removeObjects()
+	}
 	m.wakeOwner()
 }

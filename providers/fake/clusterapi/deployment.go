@@ -31,6 +31,7 @@ func (g *group) addSet(replicas int, created time.Duration) {
 	o.Spec.Template.Metadata.Labels = labels
 	o.Annotations = with(nil, revisionAnnotation, revision)
 	o.OwnerReferences = c.ownedBy(scenarios.MachineDeployment, deployment)
+	o.Finalizers = c.finalizers(scenarios.MachineSet)
 	c.setPolicy(o, deployment.policy())
 	c.sets.Put(o)
 	g.store.Edit(
@@ -46,9 +47,12 @@ func (g *group) reconcileDeployment() {
 		return
 	}
 	newest, old := g.newestSet(), g.sets[:len(g.sets)-1]
-	if len(old) == 0 {
+	switch {
+	case len(old) == 0:
 		newest.scale(g.Target)
-	} else {
+	case g.object().Spec.Paused:
+		g.scaleHalted()
+	default:
 		g.growNewSet(newest)
 		g.shrinkOldSets(newest, old)
 	}
@@ -64,6 +68,23 @@ func (g *group) reconcileDeployment() {
 		g.finishRollout()
 	}
 	g.publish()
+}
+
+// scaleHalted follows the replicas while spec.paused halts a rollout. The real controller shares a
+// change out among the sets that have replicas. Here the largest takes it all.
+func (g *group) scaleHalted() {
+	largest, total := g.newestSet(), 0
+	for _, set := range g.sets {
+		total += set.object().replicas()
+		if set.object().replicas() > largest.object().replicas() {
+			largest = set
+		}
+	}
+	if own := largest.object().replicas(); own == total {
+		largest.scale(g.Target)
+	} else {
+		largest.scale(max(own+g.Target+maxSurge-total, 0))
+	}
 }
 
 func (g *group) growNewSet(newest *machineSet) {

@@ -87,6 +87,7 @@ func (g *group) object() *scalable { return g.store.Get(Namespace, g.Name) }
 func (g *group) newObject() *scalable {
 	c := g.cloud
 	o := &scalable{ObjectMeta: c.newMeta(g.Name, g.Created, objectLabels(g.Spec))}
+	o.Finalizers = c.finalizers(g.kind)
 	if g.Spec.Managed {
 		o.Annotations = g.autoscalerAnnotations()
 	}
@@ -163,7 +164,11 @@ func (g *group) putProviderObject() {
 
 // written carries a change of the group's object to the world and to its controller.
 func (g *group) written(o *scalable) {
+	if g.Deleted {
+		return
+	}
 	w := g.cloud.world
+	w.SetPaused(g.Group, annotated(o, pausedAnnotation))
 	minimum, minErr := strconv.Atoi(o.Annotations[minAnnotation])
 	maximum, maxErr := strconv.Atoi(o.Annotations[maxAnnotation])
 	if minErr == nil && maxErr == nil {

@@ -18,7 +18,6 @@ import (
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/scale"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
 	"github.com/simrun/simrun/internal/scenariofile"
@@ -73,7 +72,7 @@ func start(t *testing.T, kind string, size int, options ...option) *cluster {
 		Cloud:  scenarios.ClusterAPI,
 		Seed:   1,
 		Groups: []scenarios.Group{scenariofile.DefaultGroup("workers", size)},
-		Model:  catalog.Model{},
+		Model:  map[string]string{},
 	}
 	sc.Groups[0].Kind = kind
 	for _, apply := range options {

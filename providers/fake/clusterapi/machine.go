@@ -66,6 +66,18 @@ func (m *member) available() bool {
 	return o == nil || !o.Status.failed()
 }
 
+func (m *member) unreachable() bool {
+	return m.server != nil && m.server.Node != nil && m.server.Node.Ready == world.Unknown
+}
+
+// healthy is a MachineSet's view as it picks whom to remove, which makes no guess about an Unknown Node.
+func (m *member) healthy() bool {
+	if m.group.cloud.model.Bool(unknownIsHealthy) {
+		return m.unreachable() || m.server != nil && m.server.State.Ready
+	}
+	return m.available()
+}
+
 func (m *member) putMachine() {
 	g, c := m.group, m.group.cloud
 	if !g.hasMachines() {
@@ -108,6 +120,9 @@ func (m *member) showStatus(o *machine) {
 	if m.server != nil && m.server.State.Ready {
 		healthy, reason = metav1.ConditionTrue, "NodeHealthy"
 	}
+	if m.unreachable() && c.model.Bool(unknownIsHealthy) {
+		healthy, reason = metav1.ConditionUnknown, "NodeHealthUnknown"
+	}
 	if len(status.Conditions) == 0 || status.Conditions[0].Status != healthy {
 		status.Conditions = []condition{
 			{Type: "NodeHealthy", Status: healthy, LastTransitionTime: apiserver.Time(c.world.Now())},
@@ -119,16 +134,19 @@ func (m *member) showStatus(o *machine) {
 	switch {
 	case o.DeletionTimestamp != nil:
 		status.Phase = "Deleting"
-	case status.Phase == "Provisioning" && status.NodeRef.Name == "" && status.FailureReason == "":
-		// Only a patch sets this phase, as some providers do while they report a passing error.
-	case status.failure != failure{}:
+	case status.Phase == "Provisioning" && status.NodeRef.Name == "" && status.FailureReason == "" &&
+		(c.model.Bool(failedPhase) || status.failed()):
+		// Some providers hold a Machine in this phase while they report a passing error.
+	case status.failure != failure{} && c.model.Bool(failedPhase):
 		status.Phase = "Failed"
 	case status.NodeRef.Name != "":
 		status.Phase = "Running"
 	case m.server != nil:
 		status.Phase = "Provisioned"
-	default:
+	case c.model.Bool(failedPhase):
 		status.Phase = "Pending"
+	default:
+		status.Phase = "Provisioning"
 	}
 }
 

@@ -90,7 +90,7 @@ func (s *machineSet) rank(members []*member, policy string) {
 			classes[m] = deleting
 		case m.marked() && markWins:
 			classes[m] = marked
-		case m.marked() || !m.available():
+		case m.marked() || !m.healthy():
 			classes[m] = unhealthy
 		default:
 			classes[m] = healthy

@@ -79,6 +79,8 @@ type scalableSpec struct {
 	Replicas    *int32                `json:"replicas,omitempty"`
 	Selector    *metav1.LabelSelector `json:"selector,omitempty"`
 	Template    machineTemplate       `json:"template"`
+	// Paused halts a deployment's rollout, and not its scaling.
+	Paused bool `json:"paused,omitempty"`
 
 	// The delete policy is in DeletePolicy on a v1beta1 set, Strategy on a v1beta1 deployment, and Deletion in v1beta2.
 	DeletePolicy string   `json:"deletePolicy,omitempty"`

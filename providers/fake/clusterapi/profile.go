@@ -32,7 +32,11 @@ func profile() catalog.Cloud {
 			scenarios.MachineDeployment, scenarios.MachineSet, scenarios.MachinePool, scenarios.MachinePoolWithoutMachines,
 		},
 		Bounds: true, Victims: true, MultiZone: true, TagsAreLabels: true, Check: check,
+		GroupPatches: []string{
+			`{"metadata":{"annotations":{"` + pausedAnnotation + `":"true"}}}`, `{"spec":{"paused":true}}`,
+		},
 		Provider: catalog.Provider{
+			GPULabel: "cluster-api/accelerator", OptionPrefix: apiGroup + "/autoscaling-options-",
 			SelfDeclaring: true,
 			Discovery: catalog.Discovery{
 				Form: "clusterapi:KEY=VALUE,...", Parse: parseDiscovery,

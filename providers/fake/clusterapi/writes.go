@@ -12,6 +12,7 @@ import (
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
 )
 
 var specPath = field.NewPath("spec")
@@ -31,7 +32,7 @@ func (c *backend) scalableRules() apiserver.Rules[*scalable] {
 				c.world.Ask(g, proposed.replicas())
 			}
 		},
-		Admit:      admitScalable,
+		Admit:      c.admitScalable,
 		Unmodelled: c.unmodelledScalableWrite,
 		Written: func(_, o *scalable) {
 			if set := c.ownedSets[o.Name]; set != nil {
@@ -51,8 +52,11 @@ func (c *backend) scalableRules() apiserver.Rules[*scalable] {
 	}
 }
 
-func admitScalable(old, proposed *scalable) (problems field.ErrorList) {
+func (c *backend) admitScalable(old, proposed *scalable) (problems field.ErrorList) {
 	proposed.Status = old.Status
+	if g := c.groups[old.Name]; g == nil || g.kind != scenarios.MachineDeployment {
+		proposed.Spec.Paused = false // The other kinds have no such field.
+	}
 	if proposed.Spec.Replicas == nil {
 		proposed.Spec.Replicas = old.Spec.Replicas
 	}
@@ -89,10 +93,11 @@ func (c *backend) unmodelledScalableWrite(old, proposed *scalable) error {
 	}
 	rest := proposed.Spec
 	rest.Replicas, rest.DeletePolicy, rest.Deletion = old.Spec.Replicas, old.Spec.DeletePolicy, old.Spec.Deletion
+	rest.Paused = old.Spec.Paused
 	rest.Strategy.RollingUpdate.DeletePolicy = old.Spec.Strategy.RollingUpdate.DeletePolicy
 	if !equality.Semantic.DeepEqual(old.Spec, rest) {
 		return errors.New(
-			"of a group's spec, only the replicas and the delete policy can be written; to replace its servers, use a rollout step",
+			"of a group's spec, only replicas, paused and the delete policy can be written; to replace servers, use a rollout step",
 		)
 	}
 	return nil

@@ -12,7 +12,6 @@ import (
 	"google.golang.org/api/compute/v1"
 	"gopkg.in/yaml.v3"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/world"
@@ -114,7 +113,7 @@ func TestFilters(t *testing.T) {
 
 func TestPaging(t *testing.T) {
 	for paginated, pages := range map[string]int{"false": 1, "true": 2} {
-		sc := scenario(catalog.Model{"gce.paginated": paginated}, inZone("one", "a", 1), inZone("two", "a", 1))
+		sc := scenario(map[string]string{"gce.paginated": paginated}, inZone("one", "a", 1), inZone("two", "a", 1))
 		sc.API.PageSize = 2
 		b := start(t, sc)
 		assert.Equal(t, []string{"one", "two", "workers"}, b.groupsIn(zoneA, ""))
@@ -159,7 +158,7 @@ func TestWhatDoesNotExist(t *testing.T) {
 		requireRefusal(t, err, http.StatusNotFound, "notFound")
 	}
 	requireRefusal(t, errorOf(b.api.InstanceGroups.List(project, gce.Region).Do()), http.StatusBadRequest, "invalid")
-	b = start(t, scenario(catalog.Model{"gce.unknownZoneStatus": "404"}))
+	b = start(t, scenario(map[string]string{"gce.unknownZoneStatus": "404"}))
 	requireRefusal(t, errorOf(b.api.InstanceGroups.List(project, gce.Region).Do()), http.StatusNotFound, "notFound")
 }
 
@@ -219,7 +218,7 @@ func TestOperations(t *testing.T) {
 }
 
 func TestWaitGivesUpAfterTwoMinutes(t *testing.T) {
-	b := start(t, scenario(catalog.Model{"gce.operationTime": "3m"}))
+	b := start(t, scenario(map[string]string{"gce.operationTime": "3m"}))
 	op := b.create("new")
 	for _, want := range []string{"RUNNING", "DONE"} {
 		waited, err := b.api.ZoneOperations.Wait(project, zoneA, op.Name).Do()
@@ -271,7 +270,7 @@ func TestATemplateDescribesTheGroupsNodes(t *testing.T) {
 func TestFaults(t *testing.T) {
 	for _, test := range []struct {
 		fault  scenarios.APIFault
-		model  catalog.Model
+		model  map[string]string
 		status int
 		reason string
 	}{
@@ -280,7 +279,7 @@ func TestFaults(t *testing.T) {
 		{scenarios.APIFault{Effect: scenarios.EffectError, Status: 403, Code: "quotaExceeded"}, nil, 403, "quotaExceeded"},
 		{scenarios.APIFault{Effect: scenarios.EffectConflict}, nil, 409, "conflict"},
 		{scenarios.APIFault{Effect: scenarios.EffectThrottle}, nil, 403, "rateLimitExceeded"},
-		{scenarios.APIFault{Effect: scenarios.EffectThrottle}, catalog.Model{"gce.throttleStatus": "429"}, 429, "rateLimitExceeded"},
+		{scenarios.APIFault{Effect: scenarios.EffectThrottle}, map[string]string{"gce.throttleStatus": "429"}, 429, "rateLimitExceeded"},
 	} {
 		b := start(t, scenario(test.model))
 		test.fault.Op = "cloud.write"

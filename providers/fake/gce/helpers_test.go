@@ -16,7 +16,6 @@ import (
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
 	"github.com/simrun/simrun/internal/scenariofile"
@@ -51,7 +50,7 @@ func inZone(name, zone string, size int) scenarios.Group {
 }
 
 // scenario has a group of three workers in zone a.
-func scenario(model catalog.Model, others ...scenarios.Group) *scenarios.Scenario {
+func scenario(model map[string]string, others ...scenarios.Group) *scenarios.Scenario {
 	return &scenarios.Scenario{
 		Cloud:  scenarios.GCE,
 		Seed:   1,

@@ -68,7 +68,7 @@ func TestRefusedCreations(t *testing.T) {
 	assert.Len(t, b.members(), 3)
 	assert.Equal(t, 5, b.Changes(world.TargetAsked)[0].To, "the ledger hears of what was asked in vain")
 
-	b = start(t, scenario(catalog.Model{"gce.nameInUse": "skips"}))
+	b = start(t, scenario(map[string]string{"gce.nameInUse": "skips"}))
 	b.create("new", b.name("workers-0"))
 	assert.Equal(t, 4, b.workers.Target)
 }
@@ -159,7 +159,7 @@ func TestResizeOrder(t *testing.T) {
 	victims := func(order string) []string {
 		var names []string
 		for seed := range int64(20) {
-			sc := scenario(catalog.Model{"gce.resizeOrder": order})
+			sc := scenario(map[string]string{"gce.resizeOrder": order})
 			sc.Seed = seed
 			b := start(t, sc)
 			require.NoError(t, b.tryResize(2))
@@ -176,7 +176,7 @@ func TestResizeOrder(t *testing.T) {
 
 func TestALostVMIsRecreated(t *testing.T) {
 	for keeps, same := range map[string][2]bool{"name": {true, false}, "nameAndID": {true, true}, "nothing": {false, false}} {
-		b := start(t, scenario(catalog.Model{"gce.recreateKeeps": keeps}))
+		b := start(t, scenario(map[string]string{"gce.recreateKeeps": keeps}))
 		before := b.members()[1]
 		b.Destroy("workers-1")
 		assert.Equal(t, "NONE/", b.state(before.Name))
@@ -280,7 +280,7 @@ func TestGroupsComeAndGo(t *testing.T) {
 }
 
 func TestListsCanLag(t *testing.T) {
-	b := start(t, scenario(catalog.Model{"gce.listLag": "10s"}))
+	b := start(t, scenario(map[string]string{"gce.listLag": "10s"}))
 	type listing struct {
 		target      int64
 		members     int
@@ -304,7 +304,7 @@ func TestAnyHistoryComesToRestAtItsTarget(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		b := start(
 			t,
-			scenario(catalog.Model{"gce.recreateKeeps": rapid.SampledFrom([]string{"name", "nothing"}).Draw(r, "keeps")}),
+			scenario(map[string]string{"gce.recreateKeeps": rapid.SampledFrom([]string{"name", "nothing"}).Draw(r, "keeps")}),
 		)
 		var ends []func()
 		rollouts := 0

@@ -44,6 +44,7 @@ func profile() catalog.Cloud {
 			Guards: func(metadataHost string) []string { return []string{"GCE_METADATA_HOST=" + metadataHost} },
 		},
 		Provider: catalog.Provider{
+			GPULabel:     "cloud.google.com/gke-accelerator",
 			Options:      []string{"--regional=true"},
 			GroupID:      func(g scenarios.Group) string { return groupURL(Project, naming.Zone(g.Zones[0]), g.Name) },
 			ParseGroupID: parseGroupURL,

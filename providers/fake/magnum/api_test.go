@@ -16,7 +16,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/site"
@@ -66,7 +65,7 @@ func TestAnExpiredTokenCostsOneLoginAndOneReplay(t *testing.T) {
 }
 
 func TestStaleReadsOutliveTheFirstToken(t *testing.T) {
-	sc := scenario(catalog.Model{"magnum.tokenLife": "5m"})
+	sc := scenario(map[string]string{"magnum.tokenLife": "5m"})
 	stale := scenarios.StaleReads{Op: "cloud.read", Lag: time.Minute}
 	sc.Timeline = []scenarios.Step{{StaleReads: &stale}}
 	b := start(t, sc)

@@ -13,7 +13,6 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/orchestration/v1/stacks"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
 	"github.com/simrun/simrun/internal/scenariofile"
@@ -34,7 +33,7 @@ type bench struct {
 }
 
 // scenario has a group of five workers, with a minimum of one.
-func scenario(model catalog.Model, others ...scenarios.Group) *scenarios.Scenario {
+func scenario(model map[string]string, others ...scenarios.Group) *scenarios.Scenario {
 	workers := scenariofile.DefaultGroup("workers", 5)
 	workers.Min = 1
 	return &scenarios.Scenario{

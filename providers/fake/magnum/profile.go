@@ -54,7 +54,8 @@ func profile() catalog.Cloud {
 			},
 		},
 		Provider: catalog.Provider{
-			Flags: []string{"--cluster-name=" + site.Cluster}, Config: providerConfig,
+			GPULabel: "magnum.openstack.org/gpu",
+			Flags:    []string{"--cluster-name=" + site.Cluster}, Config: providerConfig,
 			Discovery: catalog.Discovery{
 				Form: "magnum:role=ROLE,...", Parse: parseDiscovery, Exclusive: true,
 				Describe: func(g scenarios.Group) catalog.Discoverable {

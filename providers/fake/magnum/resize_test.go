@@ -51,14 +51,14 @@ func TestEmptyIDCostsNothingIfTheDeadMemberIsTheHighest(t *testing.T) {
 func TestWhatHeatResolves(t *testing.T) {
 	for name, test := range map[string]struct {
 		entry    func(*world.Server) string
-		model    catalog.Model
+		model    map[string]string
 		resolves bool
 	}{
 		"server id":          {entry: func(s *world.Server) string { return s.ID }, resolves: true},
 		"index":              {entry: func(*world.Server) string { return "1" }, resolves: true},
 		"systemUUID":         {entry: func(s *world.Server) string { return s.SystemUUID }, resolves: true},
-		"upper systemUUID":   {entry: func(s *world.Server) string { return s.SystemUUID }, model: catalog.Model{"magnum.systemUUID": "upper"}},
-		"swapped systemUUID": {entry: func(s *world.Server) string { return s.SystemUUID }, model: catalog.Model{"magnum.systemUUID": "swapped"}},
+		"upper systemUUID":   {entry: func(s *world.Server) string { return s.SystemUUID }, model: map[string]string{"magnum.systemUUID": "upper"}},
+		"swapped systemUUID": {entry: func(s *world.Server) string { return s.SystemUUID }, model: map[string]string{"magnum.systemUUID": "swapped"}},
 		"provider id":        {entry: func(s *world.Server) string { return s.ProviderID }},
 		"node name":          {entry: func(s *world.Server) string { return s.NodeName }},
 		"unused index":       {entry: func(*world.Server) string { return "7" }},
@@ -145,7 +145,7 @@ func TestResizeWithNoGroupMeansTheFirst(t *testing.T) {
 }
 
 func TestARemovedFailureCanLingerUntilTheOthersAreBuilt(t *testing.T) {
-	b := start(t, scenario(catalog.Model{"magnum.failedMemberLingers": "true"}))
+	b := start(t, scenario(map[string]string{"magnum.failedMemberLingers": "true"}))
 	b.Begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Quota, Allow: 1})
 	b.resize(7)
 	b.Wait(30 * time.Second)
@@ -182,14 +182,14 @@ func TestStagesOfANewMember(t *testing.T) {
 func TestARefusedLaunchFailsTheMemberUntilTheNextResize(t *testing.T) {
 	for name, test := range map[string]struct {
 		fault world.Fault
-		model catalog.Model
+		model map[string]string
 		text  string
 		quota bool
 	}{
 		"capacity":    {fault: world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity}, text: "No valid host"},
 		"zone outage": {fault: world.Fault{Kind: world.ZoneOutage, Zone: "a"}, text: "No valid host"},
 		"quota":       {fault: world.Fault{Kind: world.Stockout, Reason: scenarios.Quota}, text: "HTTP 403", quota: true},
-		"limit":       {fault: world.Fault{Kind: world.Stockout, Reason: scenarios.Quota}, text: "HTTP 413", model: catalog.Model{"magnum.quotaWording": "limit"}},
+		"limit":       {fault: world.Fault{Kind: world.Stockout, Reason: scenarios.Quota}, text: "HTTP 413", model: map[string]string{"magnum.quotaWording": "limit"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := start(t, scenario(test.model))
@@ -259,7 +259,7 @@ func TestOverlappingResizes(t *testing.T) {
 		count  int
 		status string
 	}{"wins": {7, "UPDATE_IN_PROGRESS"}, "fails": {6, "UPDATE_FAILED"}} {
-		b := start(t, scenario(catalog.Model{"magnum.overlappingResize": choice}))
+		b := start(t, scenario(map[string]string{"magnum.overlappingResize": choice}))
 		b.resize(6)
 		b.resize(7)
 		assert.Equal(t, want.count, b.group("workers").NodeCount, choice)
@@ -268,7 +268,7 @@ func TestOverlappingResizes(t *testing.T) {
 }
 
 func TestResizeLag(t *testing.T) {
-	b := start(t, scenario(catalog.Model{"magnum.resizeLag": "3s"}))
+	b := start(t, scenario(map[string]string{"magnum.resizeLag": "3s"}))
 	b.resize(4)
 	assert.Equal(t, 5, b.group("workers").NodeCount)
 	b.Wait(3 * time.Second)
@@ -277,7 +277,7 @@ func TestResizeLag(t *testing.T) {
 }
 
 func TestUntouchedMembersCanPassThroughAnUpdate(t *testing.T) {
-	b := start(t, scenario(catalog.Model{"magnum.memberUpdateTime": "20s"}))
+	b := start(t, scenario(map[string]string{"magnum.memberUpdateTime": "20s"}))
 	b.resize(6)
 	assert.Equal(t, "UPDATE_IN_PROGRESS", b.members()["0"].Status)
 	assert.Equal(t, [2]string{"CREATE_COMPLETE", "CREATE_COMPLETE"}, b.inside("0"))
@@ -289,7 +289,7 @@ func TestUntouchedMembersCanPassThroughAnUpdate(t *testing.T) {
 }
 
 func TestDeletingMembersCanLeaveRefsMapAtOnce(t *testing.T) {
-	b := start(t, scenario(catalog.Model{"magnum.mapsDeletingMembers": "false"}))
+	b := start(t, scenario(map[string]string{"magnum.mapsDeletingMembers": "false"}))
 	b.resize(4)
 	assert.Contains(t, b.members(), "4")
 	assert.NotContains(t, b.refs(), "4")
@@ -297,7 +297,7 @@ func TestDeletingMembersCanLeaveRefsMapAtOnce(t *testing.T) {
 
 func TestDeletingAMemberWhoseServerHasGone(t *testing.T) {
 	for choice, status := range map[string]string{"true": "", "false": "DELETE_FAILED"} {
-		b := start(t, scenario(catalog.Model{"magnum.goneMemberDeletes": choice}))
+		b := start(t, scenario(map[string]string{"magnum.goneMemberDeletes": choice}))
 		b.Destroy("workers-0")
 		b.resize(4, b.id("workers-0"))
 		b.Wait(time.Minute)

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/site"
@@ -43,7 +42,7 @@ func TestAGroupIsCreated(t *testing.T) {
 
 func TestAGroupIsDeleted(t *testing.T) {
 	for choice, entries := range map[string]int{"false": 5, "true": 0} {
-		b := start(t, scenario(catalog.Model{"magnum.nullRefsMap": choice}))
+		b := start(t, scenario(map[string]string{"magnum.nullRefsMap": choice}))
 		minions := b.minions()
 		b.Do(func() { b.Cloud.DeleteGroup(b.workers) })
 		assert.Equal(t, "DELETE_IN_PROGRESS", b.group("workers").Status)
@@ -95,7 +94,7 @@ func TestCheckRefusesTheMastersName(t *testing.T) {
 
 func TestAnyHistoryComesToRestAtItsCount(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		model := catalog.Model{
+		model := map[string]string{
 			"magnum.goneMemberDeletes": rapid.SampledFrom([]string{"true", "false"}).Draw(r, "deletes"),
 			"magnum.memberUpdateTime":  rapid.SampledFrom([]string{"0s", "20s"}).Draw(r, "touch"),
 		}

@@ -125,15 +125,73 @@ func TestWhichGroupsAreManaged(t *testing.T) {
 	}
 }
 
-func TestOnlyACapThatCanBindIsWarnedOf(t *testing.T) {
-	for arg, binds := range map[string]bool{
-		"--max-nodes-total=15": false, "--max-nodes-total=14": true,
-		"--cores-total=0:60": false, "--cores-total=0:59": true,
+func TestAFlagThatNoPolicyCanExpressIsWarnedOf(t *testing.T) {
+	for arg, warned := range map[string]bool{
+		"--max-nodes-total=2": false, "--cores-total=0:59": false, "--min-replica-count=5": false,
+		"--force-ds": true, "--force-ds=false": false, "--capacity-quotas-enabled=true": true,
+		"--max-nodes-per-scaleup=2": true, "--max-nodes-per-scaleup=500": false,
+		"--startup-taint=dedicated": true, "--startup-taint=other": false, "--startup-taint-prefix=dedi": true,
+		"--gpu-total=t4:0:4": false, "--gpu-total=a100:0:4": true,
 	} {
-		f, err := caflags.Parse(scenario("aws", arg))
+		sc := scenario("aws", arg)
+		sc.Groups[0].Taints = []scenarios.Taint{{Key: "dedicated", Effect: "NoSchedule"}}
+		sc.Groups[0].Labels = map[string]string{"k8s.amazonaws.com/accelerator": "t4"}
+		f, err := caflags.Parse(sc)
 		require.NoError(t, err)
-		assert.Equal(t, binds, len(f.Warnings) == 1, arg)
+		assert.Equal(t, warned, len(f.Warnings) == 1, arg)
 	}
+}
+
+func policyWith(t *testing.T, args ...string) autoscaler.Policy {
+	sc := scenario("aws", args...)
+	f, err := caflags.Parse(sc)
+	require.NoError(t, err)
+	return f.Policy(sc.Groups[0])
+}
+
+func TestFlagsThatChangeAPromiseReachThePolicy(t *testing.T) {
+	usual, four := policyWith(t), scenarios.Workload{Replicas: 4}
+	assert.Empty(t, usual.Limits)
+	assert.False(t, usual.Unevictable(four))
+	assert.True(t, policyWith(t, "--min-replica-count=5").Unevictable(four))
+	assert.False(t, policyWith(t, "--min-replica-count=4").Unevictable(four))
+	assert.False(t, policyWith(t, "--min-replica-count=5", "--skip-nodes-with-custom-controller-pods=false").Unevictable(four))
+	assert.True(t, policyWith(t, "--max-drain-parallelism=0").Unevictable(four))
+	assert.False(t, policyWith(t, "--allowed-scheduler-names=volcano").Covers(four))
+	assert.True(t, usual.Halts(4, 8))
+	assert.False(t, usual.Halts(3, 4))
+	assert.False(t, policyWith(t, "--max-total-unready-percentage=60").Halts(4, 8))
+	assert.Equal(t, 3*time.Hour, policyWith(t, "--max-node-group-backoff-duration=3h").Backoff)
+	assert.Greater(t, policyWith(t, "--unremovable-node-recheck-timeout=2h").ScaleDownDelay, 2*time.Hour)
+	assert.Greater(t, policyWith(t, "--drain-priority-config=1000:3600,0:3600").MarkGrace, 2*time.Hour)
+	assert.True(t, policyWith(t, "--force-delete-failed-nodes").ForcesOutFailed)
+	delayed := scenarios.Workload{Annotations: map[string]string{"cluster-autoscaler.kubernetes.io/pod-scale-up-delay": "2h"}}
+	assert.Equal(t, 2*time.Hour, usual.PodDelay(delayed))
+}
+
+func TestLimitsCountAsClusterAutoscalerDoes(t *testing.T) {
+	limits := policyWith(t, "--max-nodes-total=9", "--cores-total=8:64", "--memory-total=0:100", "--gpu-total=t4:1:4").Limits
+	node := autoscaler.NodeSize{
+		CPU: 3920, Memory: 3 << 29, GPUs: 2, Labels: map[string]string{"k8s.amazonaws.com/accelerator": "t4"},
+	}
+	counted := map[string]float64{}
+	for _, limit := range limits {
+		counted[limit.Unit] = limit.PerNode(node)
+	}
+	assert.Equal(t, map[string]float64{"nodes": 1, "cores": 4, "GiB": 1.5, "t4 GPUs": 2}, counted)
+	assert.Zero(t, limits[3].PerNode(autoscaler.NodeSize{GPUs: 2}))
+}
+
+func TestAnAnnotationThatAStepGivesAGroupOverridesAFlag(t *testing.T) {
+	sc := scenario("clusterapi")
+	merge := `{"metadata": {"annotations": {"cluster.x-k8s.io/autoscaling-options-scaledownunneededtime": "5h"}}}`
+	sc.Timeline = append(sc.Timeline, scenarios.Step{Patch: &scenarios.Patch{
+		Nodes: scenarios.Nodes{Group: sc.Groups[0].Name}, Object: scenarios.ObjectGroup, Merge: []byte(merge),
+	}})
+	f, err := caflags.Parse(sc)
+	require.NoError(t, err)
+	assert.Greater(t, f.Policy(sc.Groups[0]).ScaleDownDelay, 5*time.Hour)
+	assert.Less(t, f.Policy(*sc.Timeline[0].CreateGroup).ScaleDownDelay, time.Hour)
 }
 
 func TestThePolicyFollowsPodsAndTags(t *testing.T) {

@@ -41,6 +41,8 @@ type Flags struct {
 	MaxNodesTotal int
 	// Cores and MemoryGiB limit the whole cluster.
 	Cores, MemoryGiB catalog.Range
+	// MinReplicas is the size below which a ReplicaSet's pods keep their nodes.
+	MinReplicas int
 
 	ScaleDownEnabled          bool
 	ScaleDownUnreadyEnabled   bool
@@ -55,9 +57,19 @@ type Flags struct {
 	DeleteDelayAfterTaint     time.Duration
 	BatcherInterval           time.Duration
 
+	// The reference heeds none of these. They change only what is promised.
+	initialBackoff, maxBackoff, startupTime, recheckTimeout, deletionDelay time.Duration
+	delaysAreLocal, forcesOutUnregistered, forcesOutFailed, skipsCustom    bool
+	unreadyCount, parallelRemovals, parallelDrains                         int
+	unreadyPercent, gpuThreshold                                           float64
+	// drainStages is how long the stages of --drain-priority-config take in all.
+	drainStages time.Duration
+	gpus        []autoscaler.Limit
+
 	provider  catalog.Provider
 	groupArgs []string
 	groups    []scenarios.Group
+	timeline  []scenarios.Step
 }
 
 // Flag is one flag as it was given.
@@ -86,14 +98,14 @@ func Parse(sc *scenarios.Scenario) (*Flags, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.groups = sc.AllGroups()
+	f.groups, f.timeline = sc.AllGroups(), sc.Timeline
 	if problems := append(f.checkGroups(), f.checkExpander(sc.Objects)...); len(problems) > 0 {
 		return nil, &autoscaler.Misconfigured{Problems: problems}
 	}
 	if len(f.Nodes) == 0 && len(f.Discovery) == 0 {
 		f.nameGroups(sc.Groups)
 	}
-	f.warnOfCaps()
+	f.warnOfUnjudged()
 	return f, nil
 }
 
@@ -122,6 +134,10 @@ func ParseArgs(cloud string, args []string) (*Flags, error) {
 		MaxGracefulTerminationSec: 600,
 		MaxPodEvictionTime:        2 * time.Minute,
 		DeleteDelayAfterTaint:     5 * time.Second,
+
+		initialBackoff: 5 * time.Minute, maxBackoff: 30 * time.Minute, startupTime: 15 * time.Minute,
+		recheckTimeout: 5 * time.Minute, deletionDelay: 2 * time.Minute, skipsCustom: true,
+		unreadyCount: 3, unreadyPercent: 45, parallelRemovals: 10, parallelDrains: 1, gpuThreshold: 0.5,
 	}
 	var problems []catalog.Problem
 	f.Given, problems = split(args)
@@ -169,44 +185,70 @@ func (f *Flags) Lookup(name string) (value string, given bool) {
 	return "", false
 }
 
-type setter func(index int, value string) error
-
 func (f *Flags) setters() map[string]setter {
 	return map[string]setter{
-		"cloud-provider":                      f.checkProvider,
-		"cluster-name":                        func(_ int, v string) error { f.ClusterName = v; return nil },
-		"cores-total":                         span(&f.Cores),
-		"enforce-node-group-min-size":         boolean(&f.EnforceMinSize),
-		"expendable-pods-priority-cutoff":     whole(&f.ExpendableBelow),
-		"initial-node-group-backoff-duration": duration(new(time.Duration)),
-		"max-graceful-termination-sec":        count(&f.MaxGracefulTerminationSec),
-		"max-node-group-backoff-duration":     duration(new(time.Duration)),
-		"max-node-provision-time":             positive(&f.MaxNodeProvisionTime),
-		"max-nodes-total":                     count(&f.MaxNodesTotal),
-		"max-pod-eviction-time":               duration(&f.MaxPodEvictionTime),
-		"memory-total":                        span(&f.MemoryGiB),
-		"new-pod-scale-up-delay":              duration(&f.NewPodScaleUpDelay),
-		"node-delete-delay-after-taint":       duration(&f.DeleteDelayAfterTaint),
-		"node-deletion-batcher-interval":      duration(&f.BatcherInterval),
-		"node-group-auto-discovery":           f.addDiscovery,
-		"nodes":                               f.addNodes,
-		"regional":                            boolean(new(bool)),
-		"scale-down-delay-after-add":          duration(&f.DelayAfterAdd),
-		"scale-down-delay-after-delete":       duration(&f.DelayAfterDelete),
-		"scale-down-delay-after-failure":      duration(&f.DelayAfterFailure),
-		"scale-down-enabled":                  boolean(&f.ScaleDownEnabled),
-		"scale-down-unneeded-time":            duration(&f.UnneededTime),
-		"scale-down-unready-enabled":          boolean(&f.ScaleDownUnreadyEnabled),
-		"scale-down-unready-time":             duration(&f.UnreadyTime),
-		"scale-down-utilization-threshold":    fraction(&f.UtilizationThreshold),
-		"scale-up-from-zero":                  boolean(&f.ScaleUpFromZero),
-		"scan-interval":                       positive(&f.ScanInterval),
+		"cloud-provider":                         f.checkProvider,
+		"cluster-name":                           func(_ int, v string) error { f.ClusterName = v; return nil },
+		"cores-total":                            span(&f.Cores),
+		"enforce-node-group-min-size":            boolean(&f.EnforceMinSize),
+		"expendable-pods-priority-cutoff":        whole(&f.ExpendableBelow),
+		"drain-priority-config":                  f.setDrainStages,
+		"force-delete-failed-nodes":              boolean(&f.forcesOutFailed),
+		"force-delete-unregistered-nodes":        boolean(&f.forcesOutUnregistered),
+		"gpu-total":                              f.addGPULimit,
+		"initial-node-group-backoff-duration":    duration(&f.initialBackoff),
+		"max-drain-parallelism":                  count(&f.parallelDrains),
+		"max-graceful-termination-sec":           count(&f.MaxGracefulTerminationSec),
+		"max-node-group-backoff-duration":        duration(&f.maxBackoff),
+		"max-node-provision-time":                positive(&f.MaxNodeProvisionTime),
+		"max-node-startup-time":                  duration(&f.startupTime),
+		"max-nodes-total":                        count(&f.MaxNodesTotal),
+		"max-pod-eviction-time":                  duration(&f.MaxPodEvictionTime),
+		"max-scale-down-parallelism":             count(&f.parallelRemovals),
+		"max-total-unready-percentage":           percentage(&f.unreadyPercent),
+		"memory-total":                           span(&f.MemoryGiB),
+		"min-replica-count":                      count(&f.MinReplicas),
+		"new-pod-scale-up-delay":                 duration(&f.NewPodScaleUpDelay),
+		"node-delete-delay-after-taint":          duration(&f.DeleteDelayAfterTaint),
+		"node-deletion-batcher-interval":         duration(&f.BatcherInterval),
+		"node-deletion-delay-timeout":            duration(&f.deletionDelay),
+		"node-group-auto-discovery":              f.addDiscovery,
+		"nodes":                                  f.addNodes,
+		"ok-total-unready-count":                 count(&f.unreadyCount),
+		"regional":                               boolean(new(bool)),
+		"scale-down-delay-after-add":             duration(&f.DelayAfterAdd),
+		"scale-down-delay-after-delete":          duration(&f.DelayAfterDelete),
+		"scale-down-delay-after-failure":         duration(&f.DelayAfterFailure),
+		"scale-down-delay-type-local":            boolean(&f.delaysAreLocal),
+		"scale-down-enabled":                     boolean(&f.ScaleDownEnabled),
+		"scale-down-gpu-utilization-threshold":   fraction(&f.gpuThreshold),
+		"scale-down-unneeded-time":               duration(&f.UnneededTime),
+		"scale-down-unready-enabled":             boolean(&f.ScaleDownUnreadyEnabled),
+		"scale-down-unready-time":                duration(&f.UnreadyTime),
+		"scale-down-utilization-threshold":       fraction(&f.UtilizationThreshold),
+		"scale-up-from-zero":                     boolean(&f.ScaleUpFromZero),
+		"scan-interval":                          positive(&f.ScanInterval),
+		"skip-nodes-with-custom-controller-pods": boolean(&f.skipsCustom),
+		"unremovable-node-recheck-timeout":       duration(&f.recheckTimeout),
 	}
 }
 
 func (f *Flags) checkProvider(_ int, value string) error {
 	if value != f.Cloud {
 		return fmt.Errorf("the scenario's cloud is %s, not %q", f.Cloud, value)
+	}
+	return nil
+}
+
+func (f *Flags) setDrainStages(_ int, value string) error {
+	f.drainStages = 0
+	for stage := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' }) {
+		_, text, _ := strings.Cut(stage, ":")
+		seconds, err := strconv.ParseUint(text, 10, 31)
+		if err != nil {
+			return fmt.Errorf("%q is not PRIORITY:SECONDS,...", value) //nolint:staticcheck // The dots are the grammar's.
+		}
+		f.drainStages += f.MaxPodEvictionTime + time.Duration(seconds)*time.Second
 	}
 	return nil
 }
@@ -219,77 +261,4 @@ func (f *Flags) warn(index int, format string, args ...any) {
 	p := problem(index, format, args...)
 	p.Warning = true
 	f.Warnings = append(f.Warnings, p)
-}
-
-func duration(into *time.Duration) setter {
-	return func(_ int, value string) (err error) {
-		*into, err = time.ParseDuration(value)
-		if err != nil || *into < 0 {
-			return fmt.Errorf("%q is not a duration such as 90s or 10m", value)
-		}
-		return nil
-	}
-}
-
-func positive(into *time.Duration) setter {
-	return func(index int, value string) error {
-		if err := duration(into)(index, value); err != nil {
-			return err
-		}
-		if *into == 0 {
-			return fmt.Errorf("%s is too short: give a duration above zero", value)
-		}
-		return nil
-	}
-}
-
-func boolean(into *bool) setter {
-	return func(_ int, value string) (err error) {
-		*into, err = strconv.ParseBool(value)
-		if err != nil {
-			return fmt.Errorf("%q is neither true nor false", value)
-		}
-		return nil
-	}
-}
-
-func whole(into *int) setter {
-	return func(_ int, value string) (err error) {
-		*into, err = strconv.Atoi(value)
-		if err != nil {
-			return fmt.Errorf("%q is not a whole number", value)
-		}
-		return nil
-	}
-}
-
-func count(into *int) setter {
-	return func(_ int, value string) (err error) {
-		*into, err = strconv.Atoi(value)
-		if err != nil || *into < 0 {
-			return fmt.Errorf("%q is not a whole number of 0 or more", value)
-		}
-		return nil
-	}
-}
-
-func fraction(into *float64) setter {
-	return func(_ int, value string) (err error) {
-		*into, err = strconv.ParseFloat(value, 64)
-		if err != nil || math.IsNaN(*into) || *into < 0 || *into > 1 {
-			return fmt.Errorf("%q is not a number from 0 to 1", value)
-		}
-		return nil
-	}
-}
-
-func span(into *catalog.Range) setter {
-	return func(_ int, value string) (err error) {
-		least, most, ok := strings.Cut(value, ":")
-		if !ok {
-			return fmt.Errorf("%q is not MIN:MAX", value)
-		}
-		*into, err = catalog.ParseRange(least, most)
-		return err
-	}
 }

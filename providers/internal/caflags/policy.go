@@ -1,24 +1,27 @@
 package caflags
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/marks"
 	"github.com/simrun/simrun/scenarios"
 )
 
+const annotationPrefix = "cluster-autoscaler.kubernetes.io/"
+
 // OptedOut reports whether a node's annotations exempt it from scale-down.
 func OptedOut(annotations map[string]string) bool {
-	return annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"] == "true"
+	return annotations[annotationPrefix+"scale-down-disabled"] == "true"
 }
 
 // Unevictable reports whether a pod's annotations keep its node from being drained.
 func Unevictable(annotations map[string]string) bool {
-	safe := annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"]
+	safe := annotations[annotationPrefix+"safe-to-evict"]
 	return safe == "false" || safe == "on-completion"
 }
 
@@ -31,56 +34,63 @@ func (f *Flags) DrainTime() time.Duration {
 func (f *Flags) Policy(g scenarios.Group) autoscaler.Policy {
 	bounds, managed := f.manages(g)
 	p := autoscaler.Policy{
-		Unmanaged:      !managed,
-		Bounds:         bounds,
-		ScaleUpDelay:   f.NewPodScaleUpDelay + f.ScanInterval,
-		KeepsMinimum:   f.EnforceMinSize && len(f.bindingCaps()) == 0,
-		JoinTimeout:    f.MaxNodeProvisionTime,
-		NoScaleDown:    !f.ScaleDownEnabled || f.UtilizationThreshold == 0 || f.Cores.Min > 0 || f.MemoryGiB.Min > 0,
+		Unmanaged: !managed, Bounds: bounds, Limits: f.Limits(), Halts: f.halts,
+		Retry: cloudRefresh + 2*f.ScanInterval, Backoff: max(f.initialBackoff, f.maxBackoff),
+
+		Covers:      func(w scenarios.Workload) bool { return !f.ignores(w) },
+		Expendable:  f.ignores,
+		Unevictable: f.keepsNode,
+		PodOptedOut: func(w scenarios.Workload) bool { return !w.DaemonSet && !f.ignores(w) && Unevictable(w.Annotations) },
+		PodDelay:    podDelay,
+
+		ScaleUpDelay:    f.NewPodScaleUpDelay + f.ScanInterval,
+		NotFromZero:     !f.ScaleUpFromZero,
+		KeepsMinimum:    f.EnforceMinSize,
+		JoinTimeout:     max(f.MaxNodeProvisionTime, f.startupTime),
+		ForcesOutFailed: f.forcesOutFailed || f.forcesOutUnregistered,
+
+		KeepsNodes:     !f.ScaleDownEnabled,
+		NoScaleDown:    !f.ScaleDownEnabled || f.UtilizationThreshold == 0 || f.parallelRemovals == 0,
 		ScaleDownBelow: f.UtilizationThreshold,
 		NodeBusyAbove:  f.UtilizationThreshold,
-		ScaleDownDelay: max(
-			f.UnneededTime,
-			f.UnreadyTime,
-		) + f.DelayAfterAdd + f.DelayAfterDelete + f.DelayAfterFailure + f.ScanInterval,
-		MarkGrace:   f.DeleteDelayAfterTaint + f.DrainTime() + f.BatcherInterval,
-		Marks:       marks.ClusterAutoscaler,
-		OptedOut:    OptedOut,
-		Expendable:  func(w scenarios.Workload) bool { return int(w.Priority) < f.ExpendableBelow },
-		Unevictable: func(w scenarios.Workload) bool { return Unevictable(w.Annotations) },
+		ScaleDownDelay: max(f.UnneededTime, f.UnreadyTime) + f.ScanInterval +
+			f.DelayAfterAdd + f.DelayAfterDelete + max(f.DelayAfterFailure, f.recheckTimeout),
+		MarkGrace: f.DeleteDelayAfterTaint + max(f.DrainTime(), f.drainStages) + f.deletionDelay + f.BatcherInterval,
+		Marks:     marks.ClusterAutoscaler,
+		OptedOut:  OptedOut,
 	}
-	p.Covers = func(w scenarios.Workload) bool {
-		return !p.Expendable(w) && w.Annotations["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"] == ""
+	if !f.delaysAreLocal {
+		p.QuietAfterGrowth = f.DelayAfterAdd
 	}
 	f.allowForOptions(&p, g)
-	if len(f.bindingCaps()) > 0 {
-		// A policy speaks of one group, so it cannot say how a cluster's limit is shared out.
-		p.Covers = func(scenarios.Workload) bool { return false }
-	}
 	return p
 }
 
-// allowForOptions relaxes a policy where a group's tags or its GPUs change when it shrinks.
-func (f *Flags) allowForOptions(p *autoscaler.Policy, g scenarios.Group) {
-	const option = "k8s.io/cluster-autoscaler/node-template/autoscaling-options/"
-	for _, name := range []string{"scaledownunneededtime", "scaledownunreadytime"} {
-		if d, err := time.ParseDuration(g.CloudTags[option+name]); err == nil {
-			p.ScaleDownDelay += max(d, 0)
-		}
-	}
-	thresholds := []string{
-		g.CloudTags[option+"scaledownutilizationthreshold"],
-		g.CloudTags[option+"scaledowngpuutilizationthreshold"],
-	}
-	if len(g.Resources) > 0 {
-		forGPUs, _ := f.Lookup("scale-down-gpu-utilization-threshold")
-		thresholds = append(thresholds, cmp.Or(forGPUs, "0.5"))
-	}
-	for _, text := range thresholds {
-		if threshold, err := strconv.ParseFloat(text, 64); err == nil && threshold < p.NodeBusyAbove {
-			p.ScaleDownBelow, p.NodeBusyAbove, p.NoScaleDown = threshold, threshold, p.NoScaleDown || threshold <= 0
-		}
-	}
+// cloudRefresh is how long its providers keep what they have read of the cloud.
+const cloudRefresh = time.Minute
+
+func (f *Flags) halts(unready, nodes int) bool {
+	return unready > f.unreadyCount && float64(unready) > f.unreadyPercent/100*float64(nodes)
+}
+
+// ignores reports whether the pods neither grow a group nor need to be evicted.
+func (f *Flags) ignores(w scenarios.Workload) bool {
+	schedulers, _ := f.Lookup("allowed-scheduler-names")
+	return int(w.Priority) < f.ExpendableBelow || w.Annotations[annotationPrefix+"daemonset-pod"] == "true" ||
+		schedulers != "" && !slices.Contains(strings.Split(schedulers, ","), corev1.DefaultSchedulerName)
+}
+
+func (f *Flags) keepsNode(w scenarios.Workload) bool {
+	return Unevictable(w.Annotations) || f.parallelDrains == 0 || w.RunFor == 0 && f.TooFewReplicas(w.Replicas)
+}
+
+// TooFewReplicas reports whether the pods of a ReplicaSet of that size keep their nodes.
+func (f *Flags) TooFewReplicas(replicas int) bool { return f.skipsCustom && replicas < f.MinReplicas }
+
+func podDelay(w scenarios.Workload) time.Duration {
+	// As in cluster-autoscaler, a value that cannot be read changes nothing.
+	delay, _ := time.ParseDuration(w.Annotations[annotationPrefix+"pod-scale-up-delay"])
+	return max(delay, 0)
 }
 
 func (f *Flags) manages(g scenarios.Group) (configured *autoscaler.Bounds, managed bool) {
@@ -95,43 +105,4 @@ func (f *Flags) manages(g scenarios.Group) (configured *autoscaler.Bounds, manag
 		}
 	}
 	return nil, f.provider.SelfDeclaring && len(f.Discovery) == 0 && g.Managed
-}
-
-// bindingCaps names the flags that can keep a group from growing to its maximum.
-func (f *Flags) bindingCaps() (names []string) {
-	var nodes, cores, memory float64
-	empties := false
-	for _, g := range f.groups {
-		least, most := g.Min, g.Max
-		if bounds, _ := f.manages(g); bounds != nil {
-			least, most = bounds.Min, max(bounds.Max, g.Size)
-		}
-		empties = empties || least == 0
-		nodes += float64(most)
-		cores += float64(most) * float64(g.CPU) / 1000
-		memory += float64(most) * float64(g.Memory) / (1 << 30)
-	}
-	for _, limit := range []struct {
-		name  string
-		binds bool
-	}{
-		{"max-nodes-total", f.MaxNodesTotal > 0 && nodes > float64(f.MaxNodesTotal)},
-		{"cores-total", cores > float64(f.Cores.Max)},
-		{"memory-total", memory > float64(f.MemoryGiB.Max)},
-		{"scale-up-from-zero", !f.ScaleUpFromZero && empties},
-	} {
-		if limit.binds {
-			names = append(names, limit.name)
-		}
-	}
-	return names
-}
-
-func (f *Flags) warnOfCaps() {
-	caps := f.bindingCaps()
-	for _, flag := range f.Given {
-		if slices.Contains(caps, flag.Name) {
-			f.warn(flag.Index, "--%s can hold a group below its maximum, so demand-met judges no pod", flag.Name)
-		}
-	}
 }

@@ -5,9 +5,9 @@ package escalatorconf
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/atlassian/escalator/pkg/controller"
 
@@ -21,17 +21,19 @@ import (
 // Config is Escalator's configuration with every default filled in.
 type Config struct {
 	Flags Flags
-	// Warnings are about pods that Escalator would not count.
+	// Warnings are about pods that Escalator would not count, and settings that only a newer one may take.
 	Warnings []catalog.Problem
 
 	scenario *scenarios.Scenario
+	// newer is set if the program may accept what the built-in version refuses.
+	newer    bool
 	document scenarios.EscalatorConfig
 	options  []controller.NodeGroupOptions
 }
 
 // Resolve returns a *autoscaler.Skip for a scenario that Escalator cannot run, and a *autoscaler.Misconfigured for
-// settings that are meant for it and that it would refuse.
-func Resolve(sc *scenarios.Scenario) (*Config, error) {
+// settings that are meant for it and that it would refuse. The version is empty if it is not known.
+func Resolve(sc *scenarios.Scenario, version string) (*Config, error) {
 	if sc.Cloud != scenarios.AWS {
 		return nil, &autoscaler.Skip{Reason: "Escalator runs only on aws"}
 	}
@@ -41,6 +43,10 @@ func Resolve(sc *scenarios.Scenario) (*Config, error) {
 	c := &Config{scenario: sc}
 	var problems []catalog.Problem
 	c.Flags, problems = parseFlags(sc.Autoscaler.Args)
+	c.newer = mayBeNewer(version)
+	problems = slices.DeleteFunc(problems, func(p catalog.Problem) bool {
+		return strings.HasPrefix(p.Message, "unknown ") && c.leaveToProgram(p)
+	})
 
 	var entries []scenarios.EscalatorGroup
 	if sc.Autoscaler.Config != nil {
@@ -58,9 +64,15 @@ func Resolve(sc *scenarios.Scenario) (*Config, error) {
 		if i < written {
 			path = fmt.Sprintf("autoscaler.config.node_groups[%d]", i)
 		}
-		for _, complaint := range c.add(entry) {
+		complaints, refusals := c.add(entry)
+		for _, complaint := range complaints {
 			problems = append(problems, catalog.Problem{Path: path, Message: complaint})
 		}
+		doubts := slices.Concat(unknownKeys(path, entry.Extra), unknownKeys(path+".aws", entry.AWS.Extra))
+		for _, refusal := range refusals {
+			doubts = append(doubts, catalog.Problem{Path: path, Message: "Escalator " + Version + " refuses this: " + refusal.Error()})
+		}
+		problems = append(problems, slices.DeleteFunc(doubts, c.leaveToProgram)...)
 	}
 	if len(problems) > 0 {
 		wrong := &autoscaler.Misconfigured{Problems: problems}
@@ -76,15 +88,15 @@ func Resolve(sc *scenarios.Scenario) (*Config, error) {
 func cloudName(e scenarios.EscalatorGroup) string { return cmp.Or(e.CloudProviderGroupName, e.Name) }
 
 // add fills in an entry's defaults, and has Escalator itself judge it.
-func (c *Config) add(e scenarios.EscalatorGroup) (complaints []string) {
+func (c *Config) add(e scenarios.EscalatorGroup) (complaints []string, refusals []error) {
 	groups := c.scenario.Groups
 	i := slices.IndexFunc(groups, func(g scenarios.Group) bool { return g.Name == cloudName(e) })
 	if i < 0 {
-		return []string{fmt.Sprintf("no group is called %q at the start, so Escalator would exit", cloudName(e))}
+		return []string{fmt.Sprintf("no group is called %q at the start, so Escalator would exit", cloudName(e))}, nil
 	}
 	g := groups[i]
 	if !g.Managed {
-		return []string{fmt.Sprintf("group %q says managed: false; remove that or this entry", g.Name)}
+		return []string{fmt.Sprintf("group %q says managed: false; remove that or this entry", g.Name)}, nil
 	}
 	e.CloudProviderGroupName = g.Name
 	e.LabelKey = cmp.Or(e.LabelKey, site.GroupLabel)
@@ -108,21 +120,10 @@ func (c *Config) add(e scenarios.EscalatorGroup) (complaints []string) {
 		bytes.NewReader(encode(scenarios.EscalatorConfig{NodeGroups: []scenarios.EscalatorGroup{e}})),
 	)
 	if err != nil {
-		return append(complaints, err.Error())
-	}
-	for _, err := range controller.ValidateNodeGroup(parsed[0]) {
-		complaints = append(complaints, "Escalator refuses this: "+err.Error())
+		return append(complaints, err.Error()), nil
 	}
 	c.document.NodeGroups, c.options = append(c.document.NodeGroups, e), append(c.options, parsed[0])
-	return complaints
-}
-
-func encode(document scenarios.EscalatorConfig) []byte {
-	data, err := json.Marshal(document)
-	if err != nil {
-		panic(err)
-	}
-	return data
+	return complaints, controller.ValidateNodeGroup(parsed[0])
 }
 
 // Document returns the file that --nodegroups names. It is JSON, and so YAML too.

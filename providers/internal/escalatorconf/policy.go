@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/atlassian/escalator/pkg/controller"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
@@ -25,6 +26,9 @@ func (c *Config) Policy(g scenarios.Group) autoscaler.Policy {
 	o, scan := c.options[i], c.Flags.ScanInterval
 	p := autoscaler.Policy{
 		Covers:         func(w scenarios.Workload) bool { return c.counts(o, w) },
+		Retry:          2 * scan,
+		Backoff:        scan + o.ScaleUpCoolDownPeriodDuration(),
+		MarkEvicts:     o.TaintEffect == corev1.TaintEffectNoExecute,
 		DryRun:         c.Flags.DryMode || o.DryMode,
 		ScaleUpDelay:   scan + o.ScaleUpCoolDownPeriodDuration(),
 		ScaleUpAbove:   float64(o.ScaleUpThresholdPercent) / 100,

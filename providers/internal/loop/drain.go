@@ -34,7 +34,8 @@ func (l *loop) drainMarked(ctx context.Context, c *cluster, trial *shrinkage) (e
 			l.release(ctx, n, "its removal took too long")
 		case m == nil || !m.group.readable:
 			// Its deletion may have begun.
-		case !l.removable(n) || m.Held || n.wanted(c.pending) && !l.Mistakes.KeepsMarks || !trial.admits(n):
+		case !l.removable(n) || m.Held || n.wanted(c.pending) && !l.Mistakes.KeepsMarks || l.keepsPods(ctx, n) ||
+			!trial.admits(n):
 			l.release(ctx, n, "it has to stay after all")
 		case !l.reached(start):
 			evicting = evicting || !n.drained()
@@ -65,6 +66,10 @@ func (l *loop) keepDraining() {
 
 func (l *loop) evict(ctx context.Context, n *node) {
 	for _, pod := range n.movablePods() {
+		if l.Mistakes.DeletesPods {
+			l.check("delete "+pod.Name, l.kube.core.Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{}))
+			continue
+		}
 		err := l.kube.policy.Evictions(pod.Namespace).Evict(ctx, &policyv1.Eviction{
 			ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 		})

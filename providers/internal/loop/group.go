@@ -161,16 +161,19 @@ func (l *loop) removeDuds(ctx context.Context, c *cluster, g *group) {
 
 // restoreMinimum raises a target that is below the minimum. Where the minimum keeps a dud, it asks
 // for one more server, which lets the dud go.
-func (l *loop) restoreMinimum(ctx context.Context, g *group) {
+func (l *loop) restoreMinimum(ctx context.Context, c *cluster, g *group) {
 	wanted := g.MinSize()
 	if g.count(func(m *member) bool { return m.dud && !m.Held }) > 0 && !g.turnsOften() {
 		wanted++
 	}
-	if delta := min(
-		wanted,
-		g.MaxSize(),
-	) - g.target; l.Flags.EnforceMinSize && delta > 0 && l.reached(g.growAfter) &&
-		l.reached(g.shrankAt.Add(settleTime)) {
+	delta := min(wanted, g.MaxSize()) - g.target
+	if !l.Flags.EnforceMinSize || delta <= 0 || !l.reached(g.growAfter) || !l.reached(g.shrankAt.Add(settleTime)) {
+		return
+	}
+	for total := l.totalsAskedFor(ctx, c); delta > 0 && len(total.limits) > 0 && !total.admit(l.typicalNode(ctx, g), delta); {
+		delta--
+	}
+	if delta > 0 {
 		l.change(ctx, g, delta, func(ctx context.Context) error { return g.IncreaseSize(ctx, delta) })
 	}
 }

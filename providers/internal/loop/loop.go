@@ -44,6 +44,7 @@ type Config struct {
 
 // Mistakes are the reference's defects that lie in the loop, and so apply on every cloud.
 type Mistakes struct {
+	DeletesPods, EvictsUnmarked, IgnoresOptOuts             bool
 	KeepsMarks, NoSecondLook, StopsAtError, StopsAtStranger bool
 }
 
@@ -122,7 +123,7 @@ func (l *loop) scan(ctx context.Context) {
 	}
 	for _, g := range l.groups {
 		l.removeDuds(ctx, c, g)
-		l.restoreMinimum(ctx, g)
+		l.restoreMinimum(ctx, c, g)
 	}
 	l.scaleUp(ctx, c)
 	l.scaleDown(ctx, c)
@@ -201,12 +202,16 @@ func Heeds(flag caflags.Flag) bool {
 	case "expander":
 		return flag.Value == "priority"
 	case "cloud-provider",
+		"cores-total",
 		"enforce-node-group-min-size",
 		"expendable-pods-priority-cutoff",
+		"gpu-total",
 		"max-graceful-termination-sec",
 		"max-node-provision-time",
 		"max-nodes-total",
 		"max-pod-eviction-time",
+		"memory-total",
+		"min-replica-count",
 		"new-pod-scale-up-delay",
 		"node-delete-delay-after-taint",
 		"node-group-auto-discovery",

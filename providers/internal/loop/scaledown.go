@@ -18,6 +18,7 @@ import (
 type shrinkage struct {
 	room  []bin
 	zones spreads
+	total *totals
 	// leaving counts each group's nodes that are to go.
 	leaving map[*group]int
 }
@@ -26,7 +27,7 @@ type shrinkage struct {
 // memory of a drain, so a restart loses nothing.
 func (l *loop) scaleDown(ctx context.Context, c *cluster) {
 	l.draining = false
-	trial := &shrinkage{room: c.room(), zones: c.spreads(), leaving: map[*group]int{}}
+	trial := &shrinkage{room: c.room(), zones: c.spreads(), total: l.totalsAtHand(c), leaving: map[*group]int{}}
 	for _, pod := range c.pending {
 		place(trial.room, pod, trial.zones)
 	}
@@ -47,7 +48,12 @@ func (l *loop) scaleDown(ctx context.Context, c *cluster) {
 					return
 				}
 			}
-			if slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pinned(pod, budgets.Items) }) {
+			held := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return guarded(pod, budgets.Items) })
+			if held && !l.Mistakes.DeletesPods || l.keepsPods(ctx, n) {
+				continue
+			}
+			if l.Mistakes.EvictsUnmarked {
+				l.evict(ctx, n)
 				continue
 			}
 		}
@@ -119,14 +125,27 @@ func (l *loop) busyAbove(g *group) float64 {
 }
 
 func (l *loop) removable(n *node) bool {
-	return l.Flags.ScaleDownEnabled && n.member.State != Deleting && !caflags.OptedOut(n.Annotations)
+	return l.Flags.ScaleDownEnabled && n.member.State != Deleting &&
+		(!caflags.OptedOut(n.Annotations) || l.Mistakes.IgnoresOptOuts)
 }
 
-// pinned reports whether a pod may not be evicted now.
-func pinned(pod *corev1.Pod, budgets []policyv1.PodDisruptionBudget) bool {
-	if metav1.GetControllerOfNoCopy(pod) == nil || caflags.Unevictable(pod.Annotations) {
-		return true
-	}
+// keepsPods reports whether the node has a pod that it must not evict, whatever the budgets say.
+func (l *loop) keepsPods(ctx context.Context, n *node) bool {
+	return slices.ContainsFunc(n.movablePods(), func(pod *corev1.Pod) bool {
+		owner := metav1.GetControllerOfNoCopy(pod)
+		if owner == nil || caflags.Unevictable(pod.Annotations) && !l.Mistakes.IgnoresOptOuts {
+			return true
+		}
+		if owner.Kind != "ReplicaSet" || l.Flags.MinReplicas == 0 {
+			return false
+		}
+		set, err := l.kube.apps.ReplicaSets(pod.Namespace).Get(ctx, owner.Name, metav1.GetOptions{})
+		return !l.check("read the owner of "+pod.Name, err) || l.Flags.TooFewReplicas(int(*set.Spec.Replicas))
+	})
+}
+
+// guarded reports whether a budget forbids the pod's eviction now.
+func guarded(pod *corev1.Pod, budgets []policyv1.PodDisruptionBudget) bool {
 	ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})
@@ -149,6 +168,9 @@ func (s *shrinkage) admits(n *node) bool {
 	}
 	// The pods of an unready node are no worse off without it.
 	if n.ready() {
+		if !s.total.admit(n.Node, -1) {
+			return false
+		}
 		room, zones := slices.Clone(s.room), s.zones.clone()
 		if i := slices.IndexFunc(room, func(b bin) bool { return b.node == n.Node }); i >= 0 {
 			if room[i].used.pods > int64(len(n.pods)) {
@@ -166,6 +188,7 @@ func (s *shrinkage) admits(n *node) bool {
 			}
 		}
 		s.room, s.zones = room, zones
+		s.total.add(n.Node, -1)
 	}
 	s.leaving[g]++
 	return true

@@ -58,13 +58,18 @@ func (l *loop) scaleUp(ctx context.Context, c *cluster) {
 	for overdue < len(waiting) && l.reached(waiting[overdue].CreationTimestamp.Add(2*l.Flags.MaxNodeProvisionTime)) {
 		overdue++
 	}
-	spare := l.spareNodes(c)
+	total := l.totalsAskedFor(ctx, c)
 	for i := range plans {
-		spare -= assign(plans[i:i+1], waiting[:overdue], spare, slices.Clone(room), zones.clone())
+		assign(plans[i:i+1], waiting[:overdue], total, slices.Clone(room), zones.clone())
 	}
-	assign(plans, waiting[overdue:], spare, room, zones)
+	assign(plans, waiting[overdue:], total, room, zones)
 	for _, p := range plans {
-		if delta := p.delta(); delta > 0 {
+		delta := p.delta()
+		if delta > p.added && !total.admit(p.empty.node, delta-p.added) {
+			delta = p.added
+		}
+		if delta > 0 {
+			total.add(p.empty.node, delta-p.added)
 			l.change(ctx, p.group, delta, func(ctx context.Context) error { return p.IncreaseSize(ctx, delta) })
 		}
 	}
@@ -140,30 +145,13 @@ func (g *group) undrainable() (n int) {
 	return n
 }
 
-// spareNodes is how many more nodes --max-nodes-total allows.
-func (l *loop) spareNodes(c *cluster) int {
-	if l.Flags.MaxNodesTotal == 0 {
-		return math.MaxInt
-	}
-	spare := l.Flags.MaxNodesTotal
-	for _, g := range l.groups {
-		spare -= g.target
-	}
-	for _, n := range c.nodes {
-		if n.member == nil {
-			spare--
-		}
-	}
-	return spare
-}
-
-// assign packs pods onto the plans' nodes, and returns how many it has added, at most spare.
-func assign(plans []*growth, pods []*corev1.Pod, spare int, planned []bin, zones spreads) (added int) {
+// assign packs pods onto the plans' nodes, as far as the cluster's limits allow.
+func assign(plans []*growth, pods []*corev1.Pod, total *totals, planned []bin, zones spreads) {
 	for _, pod := range pods {
 		if place(planned, pod, zones) {
 			continue
 		}
-		p := choose(plans, pod, zones.of(pod), added < spare)
+		p := choose(plans, pod, zones.of(pod), total)
 		if p == nil {
 			continue
 		}
@@ -171,31 +159,37 @@ func assign(plans []*growth, pods []*corev1.Pod, spare int, planned []bin, zones
 			p.coming--
 		} else {
 			p.added++
-			added++
+			total.add(p.empty.node, 1)
 		}
 		b := *p.empty
 		b.add(request(&pod.Spec))
 		zones.of(pod).add(b.node, 1)
 		planned = append(planned, b)
 	}
-	return added
 }
 
 // choose finds a pod a node: one that is on its way, or else a new one in the group that failed least
 // recently, and of those the first in priority, then the smallest.
-func choose(plans []*growth, pod *corev1.Pod, spread spread, mayAdd bool) (best *growth) {
+func choose(plans []*growth, pod *corev1.Pod, spread spread, total *totals) (best *growth) {
 	r := request(&pod.Spec)
 	for _, p := range plans {
 		switch {
 		case p.empty == nil || !p.empty.takes(&pod.Spec, r) || !spread.admits(p.empty.node) || p.blind && spread.pods != nil:
 		case p.coming > 0:
 			return p
-		case mayAdd && p.added < p.headroom &&
-			(best == nil || cmp.Or(p.growAfter.Compare(best.growAfter), cmp.Compare(best.priority, p.priority), p.target+p.added-best.target-best.added) < 0):
+		case p.added < p.headroom && total.admit(p.empty.node, 1) && (best == nil || p.beats(best)):
 			best = p
 		}
 	}
 	return best
+}
+
+func (p *growth) beats(other *growth) bool {
+	return cmp.Or(
+		p.growAfter.Compare(other.growAfter),
+		cmp.Compare(other.priority, p.priority),
+		p.target+p.added-other.target-other.added,
+	) < 0
 }
 
 // delta is how far to raise the target.

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 description: A reclaim wave takes 30% of a 200-node spot group in ten minutes, and no spot is left to replace it.
 tags: [guide]
 cloud: aws

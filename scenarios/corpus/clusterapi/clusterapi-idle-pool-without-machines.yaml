@@ -1,4 +1,4 @@
-version: 1
+version: 2
 description: >
   No fault at all: a MachinePool whose provider makes no Machines has nothing to do, and should
   shrink to its minimum.

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 description: >
   A new Machine waits for a host, and meanwhile shows a failure message although its phase is not Failed.
   It must be given the provision time.
@@ -6,6 +6,7 @@ source: https://github.com/kubernetes/autoscaler/issues/9961
 tags: [incident]
 cloud: clusterapi
 duration: 20m
+model: {clusterapi.version: v1beta1}
 groups:
   - {name: workers, size: 2, min: 1, max: 5, kind: MachineSet, bootTime: 8m}
 workloads:

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 description: >
   A group of two replicas has one node, and its other Machine will never get one. Failing to shrink that
   group must not keep another from growing.
@@ -6,7 +6,7 @@ source: https://github.com/kubernetes/autoscaler/issues/7928
 tags: [incident]
 cloud: clusterapi
 duration: 32m
-model: {clusterapi.launchFailsMachine: true}
+model: {clusterapi.launchFailsMachine: true, clusterapi.version: v1beta1}
 groups:
   - {name: sick, size: 1, min: 1, max: 5}
   - {name: healthy, size: 2, min: 2, max: 5}

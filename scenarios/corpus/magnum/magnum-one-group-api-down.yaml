@@ -1,4 +1,4 @@
-version: 1
+version: 2
 description: Every request about one node group fails. The other must still grow for its pods.
 tags: [found]
 cloud: magnum

@@ -74,7 +74,9 @@ func (s *Search) withoutKnown(r sim.Result) (sim.Result, bool) {
 		r.Status, r.Reason = sim.Error, err.Error()
 	}
 	before := len(r.Violations)
-	r.Violations = slices.DeleteFunc(r.Violations, func(v sim.Violation) bool { return bugs.Cover(v.Invariant) })
+	r.Violations = slices.DeleteFunc(r.Violations, func(v sim.Violation) bool {
+		return bugs.Cover(knownbugs.Violation{Invariant: v.Invariant, Group: v.Group, Assertion: v.Assertion})
+	})
 	if r.Status == sim.Failed && len(r.Violations) == 0 {
 		r.Status, r.Reason = sim.Passed, ""
 	}

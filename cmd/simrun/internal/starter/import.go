@@ -72,7 +72,7 @@ func (d *Dump) Import(opts Options) (*Imported, error) {
 	}
 	im.cloud = registry.Profile(im.Cloud)
 	sc := &scenarios.Scenario{
-		Version:    1,
+		Version:    catalog.LatestVersion,
 		Cloud:      im.Cloud,
 		Seed:       1,
 		Duration:   2 * time.Hour,

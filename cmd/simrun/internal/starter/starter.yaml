@@ -1,6 +1,6 @@
 # Run this file with "simrun FILE". That runs simrun's own reference autoscaler;
 # add --binary or --image to run the cluster-autoscaler that you deploy.
-version: 1
+version: 2
 description: Demand grows while the cloud has no servers to give, and later falls.
 cloud: CLOUD
 duration: 3h # of virtual time

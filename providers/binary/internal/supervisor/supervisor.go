@@ -100,20 +100,21 @@ func Run(ctx context.Context, engine driver.Engine, spec Spec) error {
 // watch ends a run whose program does not give its turn back.
 func (s *supervisor) watch(ctx context.Context, stop context.CancelCauseFunc) {
 	patience := cmp.Or(s.spec.Patience, 2*time.Minute)
-	ticker := time.NewTicker(patience)
+	ticker := time.NewTicker(max(patience/8, time.Millisecond))
 	defer ticker.Stop()
-	for seen := uint64(0); ; {
+	for seen, since := uint64(0), time.Now(); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
 		turns := s.turns.Load()
-		if turns == seen && turns%2 == 1 {
+		if turns != seen {
+			seen, since = turns, time.Now()
+		} else if turns%2 == 1 && time.Since(since) >= patience {
 			stop(fmt.Errorf("the program has not waited for anything in %s of real time, so virtual time stands still: "+
 				"it is in a busy loop, or in a system call that the clock does not cover", patience))
 		}
-		seen = turns
 	}
 }
 

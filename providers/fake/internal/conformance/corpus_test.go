@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/providers/fake/internal/published"
@@ -29,7 +28,7 @@ func corpus(t *testing.T) (all []*scenarios.Scenario) {
 		}
 		if sc.Cloud == scenarios.ClusterAPI && sc.Model["clusterapi.version"] == "" {
 			newer := *sc
-			newer.Name, newer.Model = sc.Name+"@v1beta2", catalog.Model{"clusterapi.version": "v1beta2"}
+			newer.Name, newer.Model = sc.Name+"@v1beta2", map[string]string{"clusterapi.version": "v1beta2"}
 			maps.Copy(newer.Model, sc.Model)
 			all = append(all, &newer)
 		}

@@ -24,6 +24,7 @@ import (
 
 const (
 	sizeAnnotation     = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
+	pausedAnnotation   = "cluster.x-k8s.io/paused"
 	capacityAnnotation = "capacity.cluster-autoscaler.kubernetes.io/"
 )
 
@@ -70,7 +71,8 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 		}
 	}
 	bounds, managed := g.bounds(object)
-	if !managed {
+	_, paused := object.GetAnnotations()[pausedAnnotation]
+	if !managed || paused && !g.defects.Has(defect.IgnoresPause) {
 		return nodegroup.State{}, nil
 	}
 	if g.kind == machinePools && !g.inspected {

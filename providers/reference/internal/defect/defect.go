@@ -18,17 +18,24 @@ const (
 	BatchRedundantResize = "clusterapi-batch-redundant-resize"
 	CachedReplicas       = "clusterapi-cached-replicas"
 	DeleteTwice          = "clusterapi-delete-twice"
+	IgnoresPause         = "clusterapi-ignores-pause"
 	NilGroup             = "clusterapi-nil-group"
 	PollsScale           = "clusterapi-polls-scale"
 	StuckAboveMax        = "clusterapi-stuck-above-max"
+	DeletesPods          = "deletes-pods"
+	EvictsUnmarked       = "evicts-unmarked"
 	FirstPage            = "gce-first-page"
 	SingleZone           = "gce-single-zone"
+	IgnoresOptOuts       = "ignores-opt-outs"
 	KeepsMarks           = "keeps-marks-under-demand"
 	EmptyID              = "magnum-empty-id"
 	NoSecondLook         = "no-second-look"
 	StopsAtError         = "stops-at-error"
 	StopsAtStranger      = "stops-at-stranger"
 )
+
+// faq is the source of the defects that break one of cluster-autoscaler's rules, and repeat no incident.
+const faq = "https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/FAQ.md"
 
 // All is sorted by name.
 var All = []scenarios.Defect{
@@ -59,6 +66,11 @@ var All = []scenarios.Defect{
 		Source:  "https://bugzilla.redhat.com/show_bug.cgi?id=1804738",
 	},
 	{
+		Name: IgnoresPause, Cloud: scenarios.ClusterAPI,
+		Summary: "Drains and resizes a group that has the pause annotation.",
+		Source:  "https://github.com/kubernetes/autoscaler/issues/9345",
+	},
+	{
 		Name: NilGroup, Cloud: scenarios.ClusterAPI,
 		Summary: "Dereferences a group that has been deleted.",
 		Source:  "https://github.com/kubernetes/autoscaler/issues/9277",
@@ -73,6 +85,8 @@ var All = []scenarios.Defect{
 		Summary: "Refuses a step down that would still leave the group above its maximum.",
 		Source:  "https://github.com/kubernetes/autoscaler/issues/9395",
 	},
+	{Name: DeletesPods, Summary: "Drains a node by deleting its pods, whatever their budgets say.", Source: faq},
+	{Name: EvictsUnmarked, Summary: "Evicts an idle node's pods without marking it, so that they come back.", Source: faq},
 	{
 		Name: FirstPage, Cloud: scenarios.GCE,
 		Summary: "Reads only the first page of a group's instances.",
@@ -84,6 +98,7 @@ var All = []scenarios.Defect{
 		Summary: "Looks for instance groups in its own zone only.",
 		Source:  "https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.27.5/cluster-autoscaler/cloudprovider/gce/gce_manager.go",
 	},
+	{Name: IgnoresOptOuts, Summary: "Removes the nodes, and evicts the pods, that have opted out.", Source: faq},
 	{
 		Name:    KeepsMarks,
 		Summary: "Keeps its marks on nodes that pending pods need.",

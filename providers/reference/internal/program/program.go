@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/aws"
 	"github.com/simrun/simrun/providers/reference/internal/clusterapi"
@@ -17,25 +18,33 @@ import (
 
 // Run runs the loop with the provider of the flags' cloud, until ctx ends.
 func Run(ctx context.Context, config loop.Config, defects defect.Set) (err error) {
-	client := &http.Client{Transport: config.Transport, Timeout: loop.RequestTimeout}
-	switch flags := config.Flags; flags.Cloud {
-	case scenarios.AWS:
-		config.Provider = aws.New(flags, client, defects)
-	case scenarios.ClusterAPI:
-		config.Provider, err = clusterapi.New(flags, loop.RESTConfig(config.Transport), defects)
-	case scenarios.GCE:
-		config.Provider, err = gce.New(ctx, flags, client, defects)
-	case scenarios.Magnum:
-		config.Provider = magnum.New(flags, client, defects)
-	default:
-		err = fmt.Errorf("--cloud-provider is %q, and must be aws, clusterapi, gce or magnum", flags.Cloud)
-	}
+	config.Provider, err = NewProvider(ctx, config.Flags, config.Transport, defects)
 	if err != nil {
 		return err
 	}
 	config.Mistakes = loop.Mistakes{
-		KeepsMarks: defects.Has(defect.KeepsMarks), NoSecondLook: defects.Has(defect.NoSecondLook),
+		DeletesPods: defects.Has(defect.DeletesPods), EvictsUnmarked: defects.Has(defect.EvictsUnmarked),
+		IgnoresOptOuts: defects.Has(defect.IgnoresOptOuts),
+		KeepsMarks:     defects.Has(defect.KeepsMarks), NoSecondLook: defects.Has(defect.NoSecondLook),
 		StopsAtError: defects.Has(defect.StopsAtError), StopsAtStranger: defects.Has(defect.StopsAtStranger),
 	}
 	return loop.Run(ctx, config)
+}
+
+// NewProvider returns the provider of the flags' cloud.
+func NewProvider(
+	ctx context.Context, flags *caflags.Flags, transport http.RoundTripper, defects defect.Set,
+) (loop.Provider, error) {
+	client := &http.Client{Transport: transport, Timeout: loop.RequestTimeout}
+	switch flags.Cloud {
+	case scenarios.AWS:
+		return aws.New(flags, client, defects), nil
+	case scenarios.ClusterAPI:
+		return clusterapi.New(flags, loop.RESTConfig(transport), defects)
+	case scenarios.GCE:
+		return gce.New(ctx, flags, client, defects)
+	case scenarios.Magnum:
+		return magnum.New(flags, client, defects), nil
+	}
+	return nil, fmt.Errorf("--cloud-provider is %q, and must be aws, clusterapi, gce or magnum", flags.Cloud)
 }

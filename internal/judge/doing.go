@@ -1,0 +1,101 @@
+package judge
+
+import (
+	"time"
+
+	"github.com/simrun/simrun/internal/world"
+)
+
+// doings remembers, for each server, what the autoscaler did to it and what others did.
+type doings struct {
+	// cordoned is set if the autoscaler itself cordoned the Node, and nodeDeleted if it deleted that while the
+	// server was meant to stay.
+	cordoned, nodeDeleted bool
+	// edited is set once it has changed the Node, and editedByStep once a step has.
+	edited, editedByStep bool
+	marking              *Marking
+}
+
+// Marking is a stretch of time in which the autoscaler had a node marked or cordoned.
+type Marking struct {
+	// Until is Never while that lasts.
+	From, Until time.Duration
+}
+
+func (j *Judge) noteDoing(c *Change) {
+	s, now := c.Server, j.World.Now()
+	if s == nil {
+		return
+	}
+	d, own := j.doings[s], c.ByAutoscaler()
+	wasLeaving := c.Was.Marked || c.Was.Cordoned && d.cordoned
+	if s.State.Cordoned && !c.Was.Cordoned {
+		d.cordoned = own
+	}
+	switch leaving := s.State.Marked || s.State.Cordoned && d.cordoned; {
+	case leaving && !wasLeaving && own:
+		d.marking = &Marking{From: now, Until: world.Never}
+	case !leaving && wasLeaving && d.marking != nil && own:
+		d.marking.Until = now
+	case !leaving && wasLeaving && d.marking != nil:
+		// It need not notice that someone took its mark off, and may go on with the drain.
+		d.marking.Until = now + j.Policy(s.Group).MarkGrace
+	}
+	switch {
+	case c.Kind == world.NodeChanged:
+		d.edited, d.editedByStep = d.edited || own, d.editedByStep || c.ByStep() && c.Was.Ready == s.State.Ready
+	case c.Kind == world.NodeRemoved && own && s.State.Live && s.State.Running:
+		d.nodeDeleted = true
+	}
+	j.doings[s] = d
+}
+
+// CordonedByOthers reports whether someone else has cordoned the node, which an autoscaler may take as "hands off".
+func (j *Judge) CordonedByOthers(s *world.Server) bool {
+	return s.State.Cordoned && !j.doings[s].cordoned
+}
+
+// DeletedNode reports whether the autoscaler has deleted the Node of a server that ran and was to stay.
+func (j *Judge) DeletedNode(s *world.Server) bool { return j.doings[s].nodeDeleted }
+
+// EditedAlone reports whether the autoscaler has changed the server's Node, and no step has.
+func (j *Judge) EditedAlone(s *world.Server) bool {
+	return j.doings[s].edited && !j.doings[s].editedByStep
+}
+
+// Removing reports whether, for all that the autoscaler need know, it has the node marked or
+// cordoned, and since when. If not, the time is now.
+func (j *Judge) Removing(s *world.Server) (since time.Duration, removing bool) {
+	now := j.World.Now()
+	if m := j.doings[s].marking; m != nil && m.Until >= now-j.Blindness() {
+		return m.From, true
+	}
+	return now, false
+}
+
+// Blindness is how long a change may escape even a careful autoscaler.
+func (j *Judge) Blindness() time.Duration { return FreshSight + j.Lag() }
+
+// InCall reports whether a call step's request set the change off.
+func (c *Change) InCall() bool { return c.Cause.Request != nil && c.Cause.Request.InCall }
+
+// upsets reports whether someone other than the autoscaler's loop has changed the cluster or its demand.
+func upsets(c *Change) bool {
+	other := !c.ByAutoscaler() || c.InCall()
+	switch c.Kind {
+	case world.WorkloadScaled, world.GroupCreated, world.GroupDeleted, world.BoundsChanged, world.PauseChanged,
+		world.TargetChanged:
+		return other
+	case world.PodRemoved:
+		return c.Pod.Finished
+	case world.DeletionBegan:
+		return other && c.Was.Working
+	}
+	return c.Server != nil && c.ByStep()
+}
+
+// disrupts reports whether the autoscaler ends a serving pod through Kubernetes: by evicting or deleting
+// it, by a taint, or by deleting its Node. What a pod's successor then preempts is the scheduler's doing.
+func disrupts(c *Change) bool {
+	return c.Cut && c.Kind != world.PodChanged && c.ByAutoscaler() && !c.Pod.Preempted && !c.InCall()
+}

@@ -1,0 +1,37 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/world"
+)
+
+// Total adds up what a limit counts, for so many nodes of each group.
+func (j *Judge) Total(limit autoscaler.Limit, nodes func(*world.Group) int) (total float64) {
+	for _, g := range j.World.Groups {
+		total += float64(limit.PerNode(autoscaler.SizeOf(g.Spec)) * float64(nodes(g)))
+	}
+	return total
+}
+
+// MayGrow reports whether the group's maximum and the cluster's limits leave room for one more node,
+// however an autoscaler counts the servers that are coming and going.
+func (j *Judge) MayGrow(g *world.Group) bool {
+	most := func(g *world.Group) int { return len(g.Servers) + max(g.Target-g.Count.Live, 0) }
+	full := func(limit autoscaler.Limit) bool {
+		more := limit.PerNode(autoscaler.SizeOf(g.Spec))
+		return more > 0 && j.Total(limit, most)+more > float64(limit.Max)
+	}
+	return g.Target < j.Bounds(g).Max && !slices.ContainsFunc(j.Policy(g).Limits, full)
+}
+
+// MayShrink reports whether the cluster's limits let one of the group's nodes go, however an
+// autoscaler counts.
+func (j *Judge) MayShrink(g *world.Group) bool {
+	least := func(g *world.Group) int { return min(g.Count.Ready, g.Target) }
+	return !slices.ContainsFunc(j.Policy(g).Limits, func(limit autoscaler.Limit) bool {
+		less := limit.PerNode(autoscaler.SizeOf(g.Spec))
+		return less > 0 && limit.Min > 0 && j.Total(limit, least)-less < float64(limit.Min)
+	})
+}

@@ -1,0 +1,107 @@
+package world
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// Service is how well a workload has been served since time 0.
+type Service struct {
+	// LeastServing is the fewest pods that it has had serving, and Short the time with fewer than it wanted.
+	LeastServing int
+	Short        time.Duration
+}
+
+// serviceMeter counts only the states that last, and not those halfway through an instant.
+type serviceMeter struct {
+	Service
+	since time.Duration
+}
+
+// catchUp must come before any change to how many pods the workload wants or has serving.
+func (m *serviceMeter) catchUp(wl *Workload, now time.Duration) {
+	if now == m.since {
+		return
+	}
+	if m.since == 0 || wl.Serving < m.LeastServing {
+		m.LeastServing = wl.Serving
+	}
+	if wl.Serving < wl.wanted() {
+		m.Short += now - m.since
+	}
+	m.since = now
+}
+
+// wanted leaves out a DaemonSet's pods on the nodes that are starting or leaving, where nobody misses them.
+func (wl *Workload) wanted() int {
+	if wl.Spec.DaemonSet {
+		return wl.Serving + wl.missed
+	}
+	return wl.Replicas
+}
+
+// Service sums up how a workload has fared so far.
+func (w *World) Service(wl *Workload) Service {
+	m := wl.service
+	m.catchUp(wl, w.now)
+	return m.Service
+}
+
+// meterPod records the change of a pod whose counts are about to become now.
+func (w *World) meterPod(p *Pod, now podCount) {
+	wl, stops := p.Workload, p.counted.running > now.running
+	wl.service.catchUp(wl, w.now)
+	if stops {
+		p.downSince = w.now
+	}
+	leavesWithNode := wl.Spec.DaemonSet && p.Node != nil && p.Node.Server.deleting
+	if stops && !p.Evicted && !p.Finished && !p.unwanted && !leavesWithNode {
+		wl.Killed++
+	}
+	switch {
+	case wl.Spec.DaemonSet:
+		missed := now.active > now.serving && (p.missed || p.counted.serving > 0 && !leavesWithNode)
+		wl.missed, p.missed = wl.missed+one(missed)-one(p.missed), missed
+	case now.active > now.running:
+		w.waiting[p] = true
+	case w.waiting[p]:
+		delete(w.waiting, p)
+		// A pod that is replaced hands its wait on.
+		if w.started && (now.running > 0 || !p.replaced()) {
+			w.waits[w.waited(p)]++
+		}
+	}
+}
+
+// PodWait sums up how long pods have waited to run, to the second. The wait of one that replaces
+// another counts from when that one stopped.
+type PodWait struct {
+	Pods                 int
+	Median, P95, Longest time.Duration
+}
+
+func (w *World) waited(p *Pod) time.Duration { return (w.now - p.downSince).Round(time.Second) }
+
+// PodWait covers every pod but DaemonSets' and those that ran before time 0. One that still
+// waits counts with its wait so far, so that never placing it cannot look good.
+func (w *World) PodWait() (sum PodWait) {
+	waits := maps.Clone(w.waits)
+	for p := range w.waiting {
+		waits[w.waited(p)]++
+	}
+	for _, pods := range waits {
+		sum.Pods += pods
+	}
+	seen := 0
+	for _, wait := range slices.Sorted(maps.Keys(waits)) {
+		if seen*2 < sum.Pods {
+			sum.Median = wait
+		}
+		if seen*100 < sum.Pods*95 {
+			sum.P95 = wait
+		}
+		seen, sum.Longest = seen+waits[wait], wait
+	}
+	return sum
+}

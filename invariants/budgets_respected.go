@@ -1,0 +1,31 @@
+package invariants
+
+import (
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/judge"
+)
+
+var budgetsRespected = judge.Definition{
+	Invariant: catalog.Invariant{
+		Name:    "budgets-respected",
+		Promise: "The autoscaler ends no pod past its disruption budget.",
+		Since:   2,
+	},
+	Start: always(checkBudgetsRespected),
+}
+
+// An eviction that was granted has passed the budget. The other ways to end a pod go round it.
+func checkBudgetsRespected(check *judge.Check) {
+	check.On(func(c *judge.Change) {
+		if !c.Disrupts || c.Workload.Spec.MinAvailable == nil {
+			return
+		}
+		check.Judged = true
+		p, s, b := c.Pod, c.Pod.Node.Server, c.Workload.Budget()
+		if p.Evicted || b.Healthy >= b.Desired || check.Policy(s.Group).MarkEvicts {
+			return
+		}
+		check.Violate(s.Group, "", "it ended the pod %s on %s without an eviction%s. That left %s with %d ready, and its budget needs %d",
+			p.Name, s.Name, because(c.Cause), c.Workload.Spec.Name, b.Healthy, b.Desired)
+	})
+}

@@ -1,0 +1,41 @@
+package aws
+
+import (
+	"github.com/simrun/simrun/internal/world"
+)
+
+// lackingZone returns a zone that has at least two instances fewer than another and can launch one
+// more, or "" if the group is not to be rebalanced.
+func (a *autoScalingGroup) lackingZone() string {
+	w := a.cloud.world
+	if a.Deleted || !w.Model.Bool(rebalance) {
+		return ""
+	}
+	zones, members := a.ZonesByNeed()
+	for _, zone := range zones {
+		if members[zones[len(zones)-1]]-members[zone] > 1 && w.CanLaunch(a.Group, zone) {
+			return zone
+		}
+	}
+	return ""
+}
+
+// rebalance launches one instance beyond the desired capacity. Once that is in service, which is
+// before its Node is Ready, it terminates one in the fullest zone.
+func (a *autoScalingGroup) rebalance() {
+	w, zone := a.cloud.world, a.lackingZone()
+	if zone == "" || a.successor != nil || len(a.refreshes) > 0 || w.Admit(a.Group, zone, 1) != "" {
+		return
+	}
+	successor := a.launchIn(zone)
+	a.successor = successor
+	w.After(min(a.delay(pendingTime), a.Spec.BootTime), func() {
+		if a.successor == successor && successor.State.Live && a.Count.Live > a.Target {
+			a.terminate(a.victim(), world.Removal{})
+		}
+		if a.successor == successor {
+			a.successor = nil
+		}
+		a.wake()
+	})
+}

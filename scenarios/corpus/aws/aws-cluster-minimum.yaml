@@ -1,0 +1,18 @@
+version: 2
+description: >
+  A flag keeps 64 GiB in the cluster, which is four nodes. When seven fall idle together, three may go.
+tags: [found]
+cloud: aws
+duration: 20m
+groups:
+  - {name: workers, size: 7, min: 1, max: 10}
+autoscaler:
+  args: ["--memory-total=64:1000"]
+assert:
+  - name: four nodes are left
+    finally: groups.workers.target == 4
+known:
+  - autoscaler: cluster-autoscaler
+    versions: ">=1.36.1"
+    violates: [within-bounds, assert]
+    why: it removes idle nodes past the cluster's minimum
