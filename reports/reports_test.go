@@ -38,7 +38,8 @@ func failure() sim.Result {
 }
 
 func TestFailureReadsAsAStory(t *testing.T) {
-	assert.Equal(t, `FAILED   stockout  reference with the defect d, ignoring --x, seed 2, 1h in 0.25s
+	assert.Equal(t, `FAILED   stockout  reference with the defect d, ignoring --x, seed 2, 1h in 0.25s; 1 open, 1 excused
+         note: simrun's own reference ran, not a real autoscaler, and it ignored 1 flag. To test cluster-autoscaler, add --binary or --image
          open: the run ended before demand-met was decided: 1 pod waits
          excused: within-bounds at 1m30s: over (a race)
 

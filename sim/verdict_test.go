@@ -41,3 +41,26 @@ known:
 		require.Contains(t, reason, c.reason, name)
 	}
 }
+
+func TestAKnownEntryHidesOnlyItsOwnGroupAndAssertion(t *testing.T) {
+	sc := fixture.Scenario(t, `
+cloud: aws
+duration: 1h
+groups: [{name: a, size: 1}, {name: b, size: 1}]
+assert: [{name: first one, always: "true"}, {finally: groups.a.ready == 1}]
+known:
+  - {autoscaler: reference, violates: [no-leak, assert], mayViolate: [no-crash], group: a, assertion: first one, why: a bug}`)
+	leak, first := Violation{Invariant: "no-leak", Group: "a"}, Violation{Invariant: "assert", Assertion: "first one"}
+	elsewhere := Violation{Invariant: "no-leak", Group: "b"}
+	second := Violation{Invariant: "assert", Assertion: "groups.a.ready == 1"}
+	for reason, violations := range map[string][]Violation{
+		"a bug": {leak, first, {Invariant: "no-crash"}},
+		"violates no-leak in b, which no known entry covers":                 {leak, first, elsewhere},
+		"violates assert (groups.a.ready == 1), which no known entry covers": {leak, first, second},
+		"no longer violates no-leak":                                         {elsewhere, first},
+	} {
+		status, told := verdict(sc, &Result{Autoscaler: Identity{Kind: "reference"}, Violations: violations}, Options{})
+		require.Contains(t, told, reason)
+		require.Equal(t, reason == "a bug", status == Known, reason)
+	}
+}

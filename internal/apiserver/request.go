@@ -51,7 +51,7 @@ func (a *API) route(r *driver.Request, path []string) (*request, error) {
 	}
 	q.table = a.byPath[apiVersion+"/"+path[0]]
 	if q.table == nil {
-		return nil, fmt.Errorf("the Kubernetes fake has no %s in %s", path[0], apiVersion)
+		return nil, a.notServed(apiVersion, path[0])
 	}
 	if len(path) > 1 {
 		q.name, q.subresource = path[1], strings.Join(path[2:], "/")
@@ -194,4 +194,14 @@ func (q *request) show(status int, r *revision) gateway.Response {
 		return q.format.reply(status, scaleVersion, scaleKind, q.format.marshal(q.table.scaleOf(r.object())))
 	}
 	return q.format.reply(status, q.table.apiVersion, q.table.Kind, r.encode(q.format))
+}
+
+func (a *API) notServed(apiVersion, name string) error {
+	for _, t := range a.tables {
+		if t.Custom && t.Name == name && strings.HasPrefix(apiVersion, t.Group+"/") {
+			const fix = `"simrun list switches" shows how to choose another version`
+			return fmt.Errorf("the Kubernetes fake serves %s only in %s; %s", name, t.apiVersion, fix)
+		}
+	}
+	return fmt.Errorf("the Kubernetes fake has no %s in %s", name, apiVersion)
 }

@@ -115,7 +115,7 @@ known: [{autoscaler: escalator, versions: 1.30, violates: assert, why: 1}]
 		},
 		"demand-met":   {Off: true},
 		"no-surplus":   {Utilization: new(scenarios.Fraction(0.07))},
-		"no-overshoot": {},
+		"no-overshoot": {On: true},
 	}, sc.Invariants)
 }
 
@@ -154,9 +154,9 @@ func TestChecksArePlacedAndRunOnlyOnValidScenarios(t *testing.T) {
 
 	for _, flaw := range []string{"seed: x", "seed: 1\nseed: 2"} {
 		_, _, err = Load("f", []byte(text+flaw), cat)
-		require.Error(t, err)
+		assert.NotContains(t, err.Error(), "dotted", "beside another mistake, only flags are checked")
 	}
-	assert.Equal(t, 1, calls)
+	assert.Equal(t, 2, calls, "a file whose YAML is flawed is not checked at all")
 }
 
 func TestPodThatFitsNoGroupIsWarned(t *testing.T) {
@@ -255,4 +255,16 @@ func TestDescribe(t *testing.T) {
 		assert.Equal(t, want, Describe(step))
 		assert.Equal(t, strings.Fields(want)[0], step.Verb())
 	}
+}
+
+func TestNumbersMayHaveAnExponent(t *testing.T) {
+	const text = `
+cloud: aws
+duration: 1h
+groups: [{name: a, size: 1, price: 2.5E-01}]
+invariants: {no-surplus: {utilization: 6.401576995849609e1%}}`
+	loaded, _, err := Load("f", []byte(text), testCatalog())
+	require.NoError(t, err)
+	assert.Equal(t, 0.25, loaded[0].Groups[0].Price)
+	assert.Equal(t, scenarios.Fraction(0.6401576995849609), *loaded[0].Invariants["no-surplus"].Utilization)
 }

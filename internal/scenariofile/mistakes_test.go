@@ -26,7 +26,7 @@ var oneMistake = []struct{ text, want string }{
 	{"cloud: aws\nduration: »401d\ngroups: [{name: a, size: 1}]", "limit of 400 days"},
 	{"cloud: aws\nduration: »60\ngroups: [{name: a, size: 1}]\ntimeline: [{at: 1m, restart: {}}]", "no unit"},
 	{"cloud: aws\nduration: 1h\ngroups: »[]", "must not be empty"},
-	{base + "version: »2", "reads version 1"},
+	{base + "version: »3", "reads versions 1 to 2"},
 	{base + "objects: [{kind: »Deployment, spec: {}}]", "takes ConfigMaps"},
 	{base + "objects: [»missing.yaml]", "no such file"},
 	{base + "objects: [{kind: ConfigMap, metadata: {name: »A}}]", "lower-case"},
@@ -165,7 +165,7 @@ var oneMistake = []struct{ text, want string }{
 
 	{base + "invariants: {»no-trash: off}", `did you mean "no-thrash"?`},
 	{base + "invariants: {»assert: off}", "cannot be tuned"},
-	{base + "invariants: {demand-met: »20m}", "takes off, or settings"},
+	{base + "invariants: {demand-met: »20m}", "takes on, off, or settings"},
 	{base + "invariants: {demand-met: {»turns: 2}}", "it takes within"},
 	{base + "invariants: {call-budget: »{calls: 2}}", `needs "op"`},
 	{base + "invariants: {no-surplus: {utilization: »0.1}}", "not a percentage"},

@@ -156,12 +156,13 @@ func parseFraction(word string) (scenarios.Fraction, error) {
 	number, percent := strings.CutSuffix(word, "%")
 	number = strings.TrimSpace(number)
 	value, err := parseNumber(number)
-	if err != nil || value > 100 || !percent && value != 0 {
+	// Dividing a float by 100 would round a second time.
+	exact, ok := new(big.Rat).SetString(number)
+	if err != nil || !ok || value > 100 || !percent && value != 0 {
 		return 0, fmt.Errorf("%s is not a percentage from 0%% to 100%%, such as 10%%", prose.Quote(word))
 	}
-	// Dividing by 100 would round a second time.
-	value, err = strconv.ParseFloat(strconv.FormatFloat(value, 'f', -1, 64)+"e-2", 64)
-	return scenarios.Fraction(value), err
+	value, _ = exact.Quo(exact, big.NewRat(100, 1)).Float64()
+	return scenarios.Fraction(value), nil
 }
 
 // ParseDuration reads a duration as a scenario writes it: 90s, 1h30m, 1h 30m or 2d.

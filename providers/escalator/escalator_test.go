@@ -104,7 +104,7 @@ func TestSettingsThatEscalatorWouldRefuse(t *testing.T) {
 	for settings, want := range map[string]string{
 		"args: [--scan-interval=10s]":                                          "autoscaler.args[0]: unknown flag: --scan-interval",
 		"args: [--drymode, -v, 9]":                                             "autoscaler.args[1]: --loglevel must be from 0 to 5",
-		"config: {node_groups: [{name: builds, min_nodes: 3}]}":                "autoscaler.config.node_groups[0]: Escalator refuses this: min_nodes must be less than max_nodes",
+		"config: {node_groups: [{name: builds, min_nodes: 3}]}":                "autoscaler.config.node_groups[0]: Escalator 1.16.2 refuses this: min_nodes must be less",
 		"config: {node_groups: [{name: builds, label_key: team}]}":             "lack the label team=",
 		"config: {node_groups: [{name: builds, max_node_age: one whole day}]}": "max_node_age failed to parse",
 	} {

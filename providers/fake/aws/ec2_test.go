@@ -67,7 +67,7 @@ func TestAFleetIsAttachedOnceItRuns(t *testing.T) {
 	a.Wait(5 * time.Minute)
 	require.Equal(
 		t,
-		world.Count{Servers: 10, Live: 10, Ready: 10, Schedulable: 10, Launched: 8, Removed: 1},
+		world.Count{Servers: 10, Live: 10, Ready: 10, Schedulable: 10, Nodes: 10, Launched: 8, Removed: 1},
 		a.workers.Count,
 	)
 	state, _ = a.status(ids[7:])

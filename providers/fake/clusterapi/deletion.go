@@ -150,7 +150,7 @@ func (m *member) finishDeletion() {
 func (m *member) leave() {
 	g := m.group
 	g.members = slices.DeleteFunc(slices.Clone(g.members), func(other *member) bool { return other == m })
-	if g.Deleted && len(g.members) == 0 {
+	if g.Deleted && len(g.members) == 0 && g.cloud.groups[g.Name] == g {
 		g.removeObjects()
 	}
 	m.wakeOwner()

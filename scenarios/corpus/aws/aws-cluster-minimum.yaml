@@ -15,4 +15,6 @@ known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
     violates: [within-bounds, assert]
-    why: it removes idle nodes past the cluster's minimum
+    why: >
+      calculateUsages in resourcequotas/usage.go still counts the nodes that are being deleted, so the next
+      scan finds the same room above the minimum again.

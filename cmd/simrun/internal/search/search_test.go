@@ -38,7 +38,7 @@ func pretend(_ context.Context, sc *scenarios.Scenario, _ bool) sim.Result {
 
 func newSearch() *Search {
 	return &Search{
-		Subjects: []explore.Options{{Cloud: scenarios.AWS}}, Seed: 1, Runs: 80, Examples: 2, ShrinkRuns: 25,
+		Subjects: []explore.Options{{Cloud: scenarios.AWS}}, Seed: 1, Runs: 80, Examples: 2, ShrinkRuns: 80,
 		Shard: reports.Shard{Count: 1}, Jobs: 1, Run: pretend,
 		Prepare:    func(sc *scenarios.Scenario) *scenarios.Scenario { return sc },
 		Trace:      func(context.Context, *scenarios.Scenario, func(sim.Event)) {},

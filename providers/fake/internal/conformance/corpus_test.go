@@ -26,11 +26,15 @@ func corpus(t *testing.T) (all []*scenarios.Scenario) {
 		if sc.Cloud != scenarios.Magnum {
 			all = append(all, sc)
 		}
-		if sc.Cloud == scenarios.ClusterAPI && sc.Model["clusterapi.version"] == "" {
-			newer := *sc
-			newer.Name, newer.Model = sc.Name+"@v1beta2", map[string]string{"clusterapi.version": "v1beta2"}
-			maps.Copy(newer.Model, sc.Model)
-			all = append(all, &newer)
+		if sc.Cloud == scenarios.ClusterAPI {
+			other, version := *sc, "v1beta1"
+			if sc.Model["clusterapi.version"] == version {
+				version = "v1beta2"
+			}
+			other.Name, other.Model = sc.Name+"@"+version, map[string]string{}
+			maps.Copy(other.Model, sc.Model)
+			other.Model["clusterapi.version"] = version
+			all = append(all, &other)
 		}
 	}
 	return all
