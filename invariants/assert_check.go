@@ -8,6 +8,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/site"
+
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
@@ -19,7 +22,7 @@ func checkAssertions(sc *scenarios.Scenario, ops []catalog.Op) (problems []catal
 	for _, g := range sc.AllGroups() {
 		names["groups"] = append(names["groups"], g.Name)
 	}
-	for _, wl := range sc.Workloads {
+	for _, wl := range manifest.Resolve(sc, site.Naming{}).Workloads {
 		names["workloads"] = append(names["workloads"], wl.Name)
 	}
 	for i, a := range sc.Assert {

@@ -17,15 +17,16 @@ var budgetsRespected = judge.Definition{
 // An eviction that was granted has passed the budget. The other ways to end a pod go round it.
 func checkBudgetsRespected(check *judge.Check) {
 	check.On(func(c *judge.Change) {
-		if !c.Disrupts || c.Workload.Spec.MinAvailable == nil {
+		if !c.Disrupts {
 			return
 		}
-		check.Judged = true
-		p, s, b := c.Pod, c.Pod.Node.Server, c.Workload.Budget()
-		if p.Evicted || b.Healthy >= b.Desired || check.Policy(s.Group).MarkEvicts {
-			return
+		p, s := c.Pod, c.Pod.Node.Server
+		for _, b := range c.Workload.Budgets {
+			check.Judged = true
+			if now := b.Now(); !p.Evicted && now.Healthy < now.Desired && !check.Policy(s.Group).MarkEvicts {
+				check.Violate(s.Group, "", "it ended the pod %s on %s without an eviction%s. That left %s with %d ready, and its budget needs %d",
+					p.Name, s.Name, because(c.Cause), b.Name, now.Healthy, now.Desired)
+			}
 		}
-		check.Violate(s.Group, "", "it ended the pod %s on %s without an eviction%s. That left %s with %d ready, and its budget needs %d",
-			p.Name, s.Name, because(c.Cause), c.Workload.Spec.Name, b.Healthy, b.Desired)
 	})
 }

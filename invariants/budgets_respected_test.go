@@ -2,6 +2,7 @@ package invariants
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -13,10 +14,10 @@ import (
 // podOn returns the first pod on a server.
 func (p *past) podOn(n int) *world.Pod { return p.server(n).Node.Pods[0] }
 
-func (p *past) deletePod(n int) { p.request(func() { p.DeletePod(p.podOn(n), world.PodGrace) }) }
+func (p *past) deletePod(n int) { p.request(func() { p.DeletePod(p.podOn(n), 30*time.Second) }) }
 
 func (p *past) evictPod(n int) {
-	p.request(func() { require.True(p.t, p.Evict(p.podOn(n), world.PodGrace)) })
+	p.request(func() { require.True(p.t, p.Evict(p.podOn(n), 30*time.Second)) })
 }
 
 func TestBudgetsRespected(t *testing.T) {

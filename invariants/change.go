@@ -102,7 +102,7 @@ func publicChange(c *judge.Change) Change {
 		change.Node = c.Server.Name
 	}
 	if c.Workload != nil {
-		change.Workload = c.Workload.Spec.Name
+		change.Workload = c.Workload.Name
 	}
 	if p := c.Pod; p != nil {
 		change.Pod = p.Name

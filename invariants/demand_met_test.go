@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/simrun/simrun/internal/manifest"
+
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
@@ -43,7 +45,7 @@ func TestDemandMet(t *testing.T) {
 			sc.Workloads = append(sc.Workloads, scenarios.Workload{Name: "agent", CPU: 2000, DaemonSet: true})
 		}), twoHours},
 		trial{"the pod is not covered", "idle", waiting(func(_ *scenarios.Scenario, p *autoscaler.Policy) {
-			p.Covers = func(scenarios.Workload) bool { return false }
+			p.Covers = func(*manifest.Workload) bool { return false }
 		}), twoHours},
 		trial{
 			"the loop is off",

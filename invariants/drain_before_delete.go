@@ -32,7 +32,7 @@ func undrained(n *world.Node) (pods []*world.Pod) {
 	return pods
 }
 
-func needsDraining(p *world.Pod) bool { return !p.Workload.Spec.DaemonSet && !p.Terminating }
+func needsDraining(p *world.Pod) bool { return !p.Workload.Daemon() && !p.Terminating }
 
 // mark is when a node was marked, the earliest time that the mark itself can record, and when a step
 // took it off, or Never.
@@ -115,7 +115,7 @@ func judgeGrace(check *judge.Check, c *judge.Change, stopping map[*world.Pod]boo
 	}
 	for _, p := range c.Server.Node.Pods {
 		// A pod's object gives the end of its grace in whole seconds.
-		if left := p.DeletedAt + p.Grace - check.World.Now(); stopping[p] && !p.Workload.Spec.DaemonSet && left > time.Second {
+		if left := p.DeletedAt + p.Grace - check.World.Now(); stopping[p] && !p.Workload.Daemon() && left > time.Second {
 			check.Violate(c.Group, "", "%s was removed while the pod %s was still stopping, with %s of its grace left",
 				c.Server.Name, p.Name, prose.Rounded(left))
 			return
@@ -128,7 +128,7 @@ func judgeDrain(check *judge.Check, c *judge.Change, m mark) {
 	s, policy := c.Server, check.Policy(c.Group)
 	pods := undrained(s.LastNode)
 	if policy.Expendable != nil {
-		pods = slices.DeleteFunc(pods, func(p *world.Pod) bool { return policy.Expendable(p.Workload.Spec) })
+		pods = slices.DeleteFunc(pods, func(p *world.Pod) bool { return policy.Expendable(&p.Workload.Workload) })
 	}
 	graceOver := policy.HardGrace > 0 && check.World.Now()-m.says >= policy.HardGrace
 	if len(pods) == 0 || c.Removal.Drains || graceOver && m.stripped == world.Never {

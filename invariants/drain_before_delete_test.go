@@ -54,7 +54,7 @@ func TestDrainBeforeDelete(t *testing.T) {
 			"a drained node",
 			"held",
 			replicas(1),
-			func(p *past) { p.mark(0); p.Evict(p.server(0).Node.Pods[0], world.PodGrace); p.remove(0) },
+			func(p *past) { p.mark(0); p.Evict(p.server(0).Node.Pods[0], 30*time.Second); p.remove(0) },
 		},
 		trial{
 			"a DaemonSet pod",

@@ -121,12 +121,12 @@ func (f *facts) workload(name string) *Workload {
 	if wl == nil {
 		return nil
 	}
-	return &Workload{Running: wl.Running, Pending: wl.Pending, Evicted: wl.Evicted}
+	return &Workload{Running: wl.Running, Ready: wl.Serving, Pending: wl.Pending, Evicted: wl.Evicted}
 }
 
 func (f *facts) workloadNames() (names []string) {
 	for _, wl := range f.world.Workloads {
-		names = append(names, wl.Spec.Name)
+		names = append(names, wl.Name)
 	}
 	return names
 }

@@ -13,8 +13,8 @@ type pairing struct {
 
 // fit says how a workload's pods relate to a group's new nodes.
 type fit struct {
-	// somewhere is set if its selector and tolerations admit a node in some zone of the group, and
-	// everywhere if in all of them.
+	// somewhere is set if its node rules and tolerations admit a node of some zone and type of the group,
+	// and everywhere if of all of them.
 	somewhere, everywhere bool
 	// room is what such a node has left beside its DaemonSet pods, and holds is set if a pod fits that.
 	room  world.Resources
@@ -35,13 +35,13 @@ func (all *fits) of(wl *world.Workload, g *world.Group) fit {
 		return f
 	}
 	f = fit{everywhere: true, room: g.Allocatable()}
-	for _, zone := range g.Spec.Zones {
-		accepts := wl.Accepts(all.world.Template(g, zone))
+	for _, n := range all.world.NewNodes(g) {
+		accepts := wl.Accepts(n.NodeSpec)
 		f.somewhere, f.everywhere = f.somewhere || accepts, f.everywhere && accepts
 	}
-	if !wl.Spec.DaemonSet {
+	if !wl.Daemon() {
 		for _, daemon := range all.world.Workloads {
-			if daemon.Spec.DaemonSet && all.of(daemon, g).somewhere && f.room.Holds(daemon.Request) > 0 {
+			if daemon.Daemon() && all.of(daemon, g).somewhere && f.room.Holds(daemon.Request) > 0 {
 				f.room = f.room.Plus(daemon.Request, -1)
 			}
 		}
@@ -51,11 +51,17 @@ func (all *fits) of(wl *world.Workload, g *world.Group) fit {
 	return f
 }
 
-// spreadAdmits reports whether a new node of the group could get one of the workload's pods, in
-// whichever of its zones it starts.
-func (all *fits) spreadAdmits(spread world.Spread, g *world.Group) bool {
-	return !slices.ContainsFunc(
-		g.Spec.Zones,
-		func(zone string) bool { return !spread.Admits(all.world.Template(g, zone).Zone(), 1) },
-	)
+// firstHelped returns the oldest of a workload's pending pods that a new node of the group would take,
+// wherever it starts, or nil. The workload must fit the group everywhere.
+func (all *fits) firstHelped(wl *world.Workload, g *world.Group) *world.Pod {
+	for _, p := range wl.Queue() {
+		refuses := func(n *world.Node) bool { return !all.world.FeasibleIfAdded(p, n) }
+		if !wl.Particular() || !slices.ContainsFunc(all.world.NewNodes(g), refuses) {
+			return p
+		}
+		if len(p.Claims) == 0 {
+			break
+		}
+	}
+	return nil
 }

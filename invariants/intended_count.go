@@ -28,12 +28,12 @@ type slots struct {
 // room returns how many empty slots and servers a decrement could retire.
 func (a *slots) room(v judge.View) (empty, servers int) {
 	live := 0
-	v.Each(func(_ *world.Server, s world.State) {
+	v.Each(func(server *world.Server, s world.State) {
 		if s.Live {
-			live++
+			live += server.Shaped().Weight
 		}
 		if judge.Retirable(s) {
-			servers++
+			servers += server.Shaped().Weight
 		}
 	})
 	return max(v.Target-live, 0), max(servers-a.owed, 0)
@@ -56,8 +56,8 @@ func (a *slots) decrement(g *world.Group, from, to int) (unfounded int) {
 // serverChanged settles a debt whose server has gone, or has turned out to be wanted after all.
 func (a *slots) serverChanged(c *judge.Change) {
 	g := c.Group
-	if c.Was.Live && !c.Server.State.Live && g.Count.Live >= g.Target && (judge.Retirable(c.Was) || c.Removal.Chosen) {
-		a.owed--
+	if c.Was.Live && !c.Server.State.Live && g.Capacity >= g.Target && (judge.Retirable(c.Was) || c.Removal.Chosen) {
+		a.owed -= c.Server.Shaped().Weight
 	}
 	if !judge.Retirable(c.Server.State) {
 		delete(a.suspects, c.Server)
@@ -66,7 +66,11 @@ func (a *slots) serverChanged(c *judge.Change) {
 }
 
 func (a *slots) forgive(n int) {
-	a.owed = max(min(a.owed-n, len(a.suspects)), 0)
+	most := 0
+	for s := range a.suspects {
+		most += s.Shaped().Weight
+	}
+	a.owed = max(min(a.owed-n, most), 0)
 	if a.owed == 0 {
 		clear(a.suspects)
 	}
@@ -93,7 +97,7 @@ func checkIntendedCount(check *judge.Check) {
 		case c.Kind != world.TargetChanged:
 		case c.To > c.From:
 			// A raise takes back the removals that the cloud has not begun.
-			a.forgive(min(c.To-c.From, max(g.Count.Live-c.From, 0)))
+			a.forgive(min(c.To-c.From, max(g.Capacity-c.From, 0)))
 			a.unfounded = max(a.unfounded-(c.To-c.From), 0)
 		case c.ByAutoscaler():
 			check.Judged = true

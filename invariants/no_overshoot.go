@@ -72,7 +72,7 @@ func checkNoOvershoot(check *judge.Check) {
 			d.peak(c.Workload).add(+1, w.Now())
 		case c.Kind == world.PodRemoved:
 			d.peak(c.Workload).add(-1, w.Now())
-			if c.Pod.Node != nil && !c.Workload.Spec.DaemonSet {
+			if c.Pod.Node != nil && !c.Workload.Daemon() {
 				d.vacated[c.Pod.Node.Server] = w.Now()
 			}
 		case c.Kind == world.TargetChanged && c.To > c.From && c.ByAutoscaler() && !c.InCall():
@@ -121,7 +121,7 @@ func (d *demand) limit(v judge.View, known time.Duration) int {
 		case !state.Live:
 		case d.stranded(s),
 			s.LastNode != nil && (!state.Working || state.Cordoned || state.Chosen || turnsAway(d.World, s, wanted)):
-			unusable++
+			unusable += s.Shaped().Weight
 		case len(undrained(s.Node)) > 0, used && vacated >= known-judge.FreshSight:
 			occupied++
 		}
@@ -135,7 +135,7 @@ func (d *demand) limit(v judge.View, known time.Duration) int {
 	if more, _ := d.nodesFor(g, waiting); more > 0 {
 		enough = max(enough, occupied+generously(more))
 	}
-	return max(d.BoundsWith(g, v.Bounds).Min, enough) + 1 + unusable
+	return max(d.BoundsWith(g, v.Bounds).Min, enough*g.Shapes[0].Weight) + 1 + unusable
 }
 
 // stranded reports whether a server has failed to join in time, and cannot be removed.
@@ -146,8 +146,8 @@ func (d *demand) stranded(s *world.Server) bool {
 
 // turnsAway reports whether a taint or a label has closed a node to pods that a new one would take.
 func turnsAway(w *world.World, s *world.Server, workloads []*world.Workload) bool {
-	return s.Node != nil && slices.ContainsFunc(workloads, func(wl *world.Workload) bool {
-		return !wl.Accepts(s.Node.NodeSpec) && wl.Accepts(w.Template(s.Group, s.Zone))
+	return s.Node != nil && !s.Node.Starting() && slices.ContainsFunc(workloads, func(wl *world.Workload) bool {
+		return !wl.Accepts(s.Node.NodeSpec) && wl.Accepts(w.SpecOf(s))
 	})
 }
 
@@ -169,6 +169,12 @@ func (d *demand) nodesFor(g *world.Group, count func(*world.Workload) int) (need
 	for _, wl := range workloads {
 		left := count(wl)
 		pods += left
+		// Pods that keep their distance are given nodes of their own, since they may repel others too.
+		if most := wl.PodsPerNode(g); most > 0 {
+			most = min(most, d.fits.of(wl, g).room.Holds(wl.Request))
+			need += (left + most - 1) / most
+			continue
+		}
 		for i := 0; left > 0; i++ {
 			if i == len(nodes) {
 				nodes = append(nodes, d.fits.of(wl, g).room)
@@ -177,5 +183,5 @@ func (d *demand) nodesFor(g *world.Group, count func(*world.Workload) int) (need
 			nodes[i], left = nodes[i].Plus(wl.Request, -placed), left-placed
 		}
 	}
-	return len(nodes), pods
+	return need + len(nodes), pods
 }

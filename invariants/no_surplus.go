@@ -107,44 +107,50 @@ func (s *surplus) canShrink() bool {
 func (s *surplus) pinned(server *world.Server) bool {
 	pods, busy := undrained(server.Node), s.Check.Policy(s.Group).NodeBusyAbove
 	if keeps := s.Check.Policy(s.Group).Unevictable; keeps != nil &&
-		slices.ContainsFunc(pods, func(p *world.Pod) bool { return keeps(p.Workload.Present()) }) {
+		slices.ContainsFunc(pods, func(p *world.Pod) bool { return keeps(&p.Workload.Workload) }) {
 		return true
 	}
 	return s.Check.OptedOut(server) || behindWorkingServer(server) ||
-		busy > 0 && server.Node.Used.Share(s.Group.Allocatable()) >= busy ||
+		busy > 0 && server.Node.Used.Share(server.Node.Allocatable()) >= busy ||
 		overBudget(pods) ||
 		!fitElsewhere(s.Check.World, server.Node, pods)
 }
 
 // overBudget reports whether some disruption budget would not let all of the pods go at once.
 func overBudget(pods []*world.Pod) bool {
-	count := map[*world.Workload]int{}
-	return slices.ContainsFunc(pods, func(p *world.Pod) bool {
-		count[p.Workload]++
-		return p.Workload.Spec.MinAvailable != nil && count[p.Workload] > p.Workload.Budget().Allowed
-	})
+	count := map[*world.Budget]int{}
+	for _, p := range pods {
+		for _, b := range p.Workload.Budgets {
+			count[b]++
+			if count[b] > b.Now().Allowed || len(p.Workload.Budgets) > 1 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
+// fitElsewhere reports whether other nodes would take the pods, in whatever order they are tried.
 func fitElsewhere(w *world.World, from *world.Node, pods []*world.Pod) bool {
-	taken := map[*world.Node]world.Resources{}
+	trial := w.Try()
+	defer trial.Undo()
 	place := func(p *world.Pod) bool {
-		// Only within its zone is a move sure to keep a spread that holds now.
-		spreads := p.Workload.Spec.Spread > 0
-		if spreads && !w.Spread(p.Workload).Admits(from.Zone(), 0) {
-			return false
-		}
+		// Only within its own zone is a move sure not to get in the way of another.
+		keys := p.Workload.WideKeys()
 		for _, g := range w.Groups {
 			for _, s := range g.Servers {
-				n, request := s.Node, p.Workload.Request
-				if s.State.Working && n != from && n.Free().Plus(taken[n], -1).Holds(request) > 0 &&
-					p.Workload.Accepts(n.NodeSpec) &&
-					(!spreads || n.Zone() == from.Zone()) {
-					taken[n] = taken[n].Plus(request, 1)
+				n := s.Node
+				elsewhere := func(key string) bool { return n.Labels[key] != from.Labels[key] }
+				if s.State.Working && n != from && !slices.ContainsFunc(keys, elsewhere) && w.Feasible(p, n) {
+					trial.Put(p, n)
 					return true
 				}
 			}
 		}
 		return false
 	}
-	return !slices.ContainsFunc(pods, func(p *world.Pod) bool { return !place(p) })
+	for _, p := range pods {
+		trial.Lift(p)
+	}
+	return !slices.ContainsFunc(pods, func(p *world.Pod) bool { return p.Workload.Joins() || !place(p) })
 }

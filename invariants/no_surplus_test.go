@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/simrun/simrun/internal/manifest"
+
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
@@ -83,7 +85,7 @@ func TestNoSurplusKnowsWhatHoldsANode(t *testing.T) {
 	judgeAll(t, "no-surplus",
 		trial{"nothing", "violated", onePodEach(func(*scenarios.Scenario, *autoscaler.Policy) {}), twoHours},
 		trial{"an annotation", "idle", onePodEach(func(_ *scenarios.Scenario, p *autoscaler.Policy) {
-			p.Unevictable = func(scenarios.Workload) bool { return true }
+			p.Unevictable = func(*manifest.Workload) bool { return true }
 		}), twoHours},
 		trial{"its GPUs are in use", "idle", onePodEach(func(sc *scenarios.Scenario, _ *autoscaler.Policy) {
 			sc.Groups[0].Resources, sc.Workloads[0].Resources = map[string]int{"a.b/gpu": 2}, map[string]int{"a.b/gpu": 1}

@@ -77,7 +77,7 @@ func (o *optOuts) judgePod(p *world.Pod) {
 	o.Judged = true
 	s := p.Node.Server
 	optedOut := o.Policy(s.Group).PodOptedOut
-	if optedOut == nil || !optedOut(p.Workload.Spec) || o.notItsChoice[s] || s.Called {
+	if optedOut == nil || !optedOut(&p.Workload.Workload) || o.notItsChoice[s] || s.Called {
 		return
 	}
 	// A mark closes the node, so that one more look shows every pod that came before it.

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/simrun/simrun/internal/manifest"
+
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
@@ -14,7 +16,7 @@ func TestOptOutsRespected(t *testing.T) {
 		p.OptedOut = func(annotations map[string]string) bool { return annotations["keep"] != "" }
 	}
 	pods := func(sc *scenarios.Scenario, p *autoscaler.Policy) {
-		sc.Workloads[0].Replicas, p.PodOptedOut = 1, func(scenarios.Workload) bool { return true }
+		sc.Workloads[0].Replicas, p.PodOptedOut = 1, func(*manifest.Workload) bool { return true }
 	}
 	annotate := func(value string) func(*world.NodeSpec) {
 		return func(s *world.NodeSpec) { s.Annotations = map[string]string{"keep": value} }

@@ -1,15 +1,21 @@
 package scenarios
 
-// Object is a Kubernetes object that is there from the start. It is a ConfigMap: any other kind
-// would need a controller behind it, or has keys of its own in a scenario.
+import "encoding/json"
+
+// Object is a Kubernetes object that is there from the start, as a manifest gives it.
 type Object struct {
-	APIVersion string            `yaml:"apiVersion" default:"v1" oneof:"v1"`
-	Kind       string            `yaml:"kind" is:"required" oneof:"ConfigMap"`
-	Metadata   ObjectMeta        `yaml:"metadata" is:"required"`
-	Data       map[string]string `yaml:"data"`
+	APIVersion string `yaml:"apiVersion" default:"v1" oneof:"v1 apps/v1 batch/v1 policy/v1 scheduling.k8s.io/v1 storage.k8s.io/v1"`
+	Kind       string `yaml:"kind" is:"required" oneof:"ConfigMap DaemonSet Deployment Job Namespace PersistentVolume PersistentVolumeClaim Pod PodDisruptionBudget PriorityClass ReplicaSet StatefulSet StorageClass"`
+
+	Metadata ObjectMeta `yaml:"metadata" is:"required"`
+	// Data is a ConfigMap's.
+	Data map[string]string `yaml:"data"`
+	// Body holds the further keys of any other kind, such as spec, as a JSON object.
+	Body json.RawMessage `yaml:"-" json:",omitempty"`
 }
 
-// ObjectMeta has Kubernetes' shape. The default namespace is the one that autoscalers run in.
+// ObjectMeta has Kubernetes' shape. A ConfigMap's default namespace is the one that autoscalers run
+// in. For other kinds it is "default".
 type ObjectMeta struct {
 	Name        string            `yaml:"name" is:"required"`
 	Namespace   string            `yaml:"namespace" default:"kube-system"`

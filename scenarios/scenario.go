@@ -105,6 +105,46 @@ type Group struct {
 	CloudTags    map[string]string `yaml:"cloudTags"`
 	// Price is that of one server for an hour.
 	Price float64 `yaml:"price"`
+
+	StartupTaints []StartupTaint `yaml:"startupTaints"`
+	// ResourcesAfter is how long after Ready a new node offers its extended resources.
+	ResourcesAfter time.Duration `yaml:"resourcesAfter"`
+	// Template is nil if the autoscaler is told the truth of an empty group.
+	Template *Template `yaml:"template"`
+	// AttachLimit is how many volumes of one driver a node takes, or 0 for any number.
+	AttachLimit int `yaml:"attachLimit" is:"positive"`
+	// TerminationHandler is set if a node is drained when the cloud gives notice of a reclaim.
+	TerminationHandler bool `yaml:"terminationHandler"`
+
+	// MixedInstances holds the types that the group launches, the preferred one first.
+	MixedInstances     []InstanceOverride `yaml:"mixedInstances"`
+	SuspendedProcesses []string           `yaml:"suspendedProcesses"`
+}
+
+// StartupTaint is on a new node until For after it turns Ready.
+type StartupTaint struct {
+	Taint `yaml:",inline"`
+	For   time.Duration `yaml:"for" is:"required"`
+}
+
+// Template is what the autoscaler is told that the nodes of an empty group would have. CPU and
+// Memory are 0 to leave them to the machine's type.
+type Template struct {
+	Labels    map[string]string `yaml:"labels"`
+	Taints    []Taint           `yaml:"taints"`
+	Resources map[string]int    `yaml:"resources"`
+	CPU       MilliCPU          `yaml:"cpu" is:"positive"`
+	Memory    Bytes             `yaml:"memory" is:"positive"`
+}
+
+// InstanceOverride is one of a group's instance types. A server of it fills Weight units of the
+// group's size. CPU, Memory and Price are 0 for Weight times the group's.
+type InstanceOverride struct {
+	InstanceType string   `yaml:"instanceType" is:"required"`
+	Weight       int      `yaml:"weight" default:"1" is:"positive"`
+	CPU          MilliCPU `yaml:"cpu" is:"positive"`
+	Memory       Bytes    `yaml:"memory" is:"positive"`
+	Price        float64  `yaml:"price"`
 }
 
 // Taint has Kubernetes' shape.
@@ -153,6 +193,17 @@ type Workload struct {
 	Annotations  map[string]string `yaml:"annotations"`
 	// StartOn says how many of the first pods are on each group. Nothing ties them there.
 	StartOn map[string]int `yaml:"startOn"`
+
+	// Namespace is empty for "default".
+	Namespace      string  `yaml:"namespace"`
+	MaxUnavailable *Amount `yaml:"maxUnavailable"`
+	AntiAffinity   string  `yaml:"antiAffinity" oneof:"node zone"`
+	LocalStorage   bool    `yaml:"localStorage"`
+	// StartTime is from bound to Ready, and StopTime from deleted to gone, as far as GracePeriod
+	// allows. Nil is the default.
+	StartTime   *time.Duration `yaml:"startTime"`
+	StopTime    *time.Duration `yaml:"stopTime"`
+	GracePeriod *time.Duration `yaml:"gracePeriod"`
 }
 
 // Skew is by how many pods one zone may lead another, or 0 for no limit. A file's true is 1.
@@ -182,6 +233,25 @@ type Autoscaler struct {
 	Config  *EscalatorConfig `yaml:"config"`
 	Defects []string         `yaml:"defects"`
 	Loop    bool             `yaml:"loop" default:"true"`
+
+	// Env and LivenessProbe reach only an autoscaler that runs as a binary.
+	Env           map[string]string `yaml:"env"`
+	LivenessProbe *Probe            `yaml:"livenessProbe"`
+}
+
+// Probe has Kubernetes' shape and defaults. It asks cluster-autoscaler's endpoint unless told otherwise.
+type Probe struct {
+	HTTPGet             HTTPGet `yaml:"httpGet"`
+	InitialDelaySeconds int     `yaml:"initialDelaySeconds"`
+	PeriodSeconds       int     `yaml:"periodSeconds" default:"10" is:"positive"`
+	TimeoutSeconds      int     `yaml:"timeoutSeconds" default:"1" is:"positive"`
+	FailureThreshold    int     `yaml:"failureThreshold" default:"3" is:"positive"`
+}
+
+// HTTPGet is where a Probe asks.
+type HTTPGet struct {
+	Path string `yaml:"path" default:"/health-check"`
+	Port int    `yaml:"port" default:"8085" is:"positive"`
 }
 
 // API tunes every fake service.

@@ -23,9 +23,11 @@ type Step struct {
 	DeleteNode    *Nodes         `yaml:"deleteNode"`
 	DeleteServer  *Nodes         `yaml:"deleteServer"`
 	DetachServer  *Nodes         `yaml:"detachServer"`
+	Drain         *NodeFault     `yaml:"drain"`
 	DropWatch     *DropWatch     `yaml:"dropWatch"`
 	HoldDeletion  *NodeFault     `yaml:"holdDeletion"`
 	NeverJoin     *NeverJoin     `yaml:"neverJoin"`
+	NeverReady    *NeverJoin     `yaml:"neverReady"`
 	Patch         *Patch         `yaml:"patch"`
 	Reclaim       *Reclaim       `yaml:"reclaim"`
 	Resize        *Resize        `yaml:"resize"`
@@ -130,9 +132,13 @@ type Stockout struct {
 	Reason string        `yaml:"reason" default:"capacity" oneof:"capacity quota"`
 	Allow  int           `yaml:"allow"`
 	For    time.Duration `yaml:"for" is:"positive"`
+
+	// InstanceType and CapacityType, if not empty, limit it to such launches.
+	InstanceType string `yaml:"instanceType"`
+	CapacityType string `yaml:"capacityType" oneof:"spot on-demand"`
 }
 
-// NeverJoin keeps new servers from registering. Count is 0 for all.
+// NeverJoin keeps new servers from registering, or under neverReady from turning Ready. Count is 0 for all.
 type NeverJoin struct {
 	Group string        `yaml:"group"`
 	Count int           `yaml:"count" is:"positive"`
@@ -173,6 +179,12 @@ type APIFault struct {
 	Status int           `yaml:"status"`
 	Code   string        `yaml:"code"`
 	Delay  time.Duration `yaml:"delay" is:"positive"`
+
+	// Share, if not 0, is the chance that it hits a request.
+	Share Fraction `yaml:"share" is:"positive"`
+	// Rate, if not 0, is how many requests a second it lets through, after a first Burst.
+	Rate  float64 `yaml:"rate" is:"positive"`
+	Burst int     `yaml:"burst" is:"positive"`
 }
 
 // StaleReads makes reads and watches show the past.

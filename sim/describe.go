@@ -29,6 +29,8 @@ func describe(c *world.Change) (EventKind, string) {
 		return EventChange, g.Name + " is no longer paused"
 	case c.Kind == world.LaunchRefused:
 		return EventChange, fmt.Sprintf("%s fails to launch a server (%s)", g.Name, c.Text)
+	case c.Kind == world.ClaimChanged && c.Claim.Volume != nil:
+		return EventChange, "the claim " + c.Claim.Name + " gets its volume"
 	case c.Kind == world.StepFired:
 		return EventStep, c.Text
 	case c.Kind == world.Exited:
@@ -74,6 +76,10 @@ func describeServer(c *world.Change) string {
 		return "registers its Node"
 	case world.NodeRemoved:
 		return "loses its Node"
+	case world.NodeChanged:
+		if c.Text != "" {
+			return c.Text
+		}
 	}
 	return describeState(was, now)
 }

@@ -56,7 +56,7 @@ func figuresOf(w *world.World) *Figures {
 	}
 	for _, wl := range w.Workloads {
 		service := w.Service(wl)
-		f.Workloads[wl.Spec.Name] = WorkloadFigures{
+		f.Workloads[wl.Name] = WorkloadFigures{
 			LeastReady: service.LeastServing, ShortSeconds: service.Short.Round(time.Second).Seconds(),
 			Evicted: wl.Evicted, Killed: wl.Killed,
 		}

@@ -59,7 +59,7 @@ func (r *recorder) opening() {
 		r.add(r.event(EventChange, world.Cloud, g, text), true)
 	}
 	for _, wl := range r.world.Workloads {
-		text := fmt.Sprintf("%s starts with %d running and %d pending", wl.Spec.Name, wl.Running, wl.Pending)
+		text := fmt.Sprintf("%s starts with %d running and %d pending", wl.Name, wl.Running, wl.Pending)
 		r.add(r.event(EventChange, world.Cloud, nil, text), true)
 	}
 }
@@ -111,7 +111,7 @@ func (r *recorder) worthTelling(c *world.Change) bool {
 	case world.ServerStopped, world.NodeChanged, world.NodeRemoved:
 		return !c.Server.State.Deleting || c.Server.State.Running
 	}
-	return c.Pod == nil
+	return c.Pod == nil && c.Claim == nil
 }
 
 func (r *recorder) size(g *world.Group) Size {

@@ -1,5 +1,5 @@
-// Package apiserver is an in-memory Kubernetes API server. It mirrors the world's nodes, pods, their owners
-// and their disruption budgets, and turns clients' writes back into changes of the world.
+// Package apiserver is an in-memory Kubernetes API server. It mirrors the world's nodes, pods, their owners,
+// budgets and volumes, and turns clients' writes back into changes of the world.
 package apiserver
 
 import (
@@ -48,6 +48,7 @@ type API struct {
 	nodes     *nodeMirror
 	pods      *podMirror
 	workloads *workloadMirror
+	storage   *storageMirror
 }
 
 // New returns a server that follows w, which must have no group yet.
@@ -56,16 +57,22 @@ func New(w *world.World) *API {
 	a.nodes = newNodeMirror(a)
 	a.workloads = newWorkloadMirror(a)
 	a.pods = newPodMirror(a)
+	a.storage = newStorageMirror(a)
 	a.addHousekeeping()
-	a.addUnmodelled()
+	a.addUnchanging()
 	w.Observe(a.observe)
 	return a
 }
 
 func (a *API) observe(c *world.Change) {
 	switch c.Kind {
-	case world.NodeRegistered, world.NodeChanged, world.NodeRemoved:
+	case world.NodeRegistered, world.NodeRemoved:
+		a.storage.syncLimit(c.Node)
 		a.nodes.sync(c.Node)
+	case world.NodeChanged:
+		a.nodes.sync(c.Node)
+	case world.ClaimChanged:
+		a.storage.syncClaim(c.Claim)
 	case world.WorkloadScaled:
 		a.workloads.sync(c.Workload)
 	case world.PodCreated,
@@ -75,7 +82,7 @@ func (a *API) observe(c *world.Change) {
 		world.PodTerminating,
 		world.PodRemoved:
 		a.pods.sync(c.Pod)
-		a.workloads.syncBudget(c.Workload)
+		a.workloads.syncBudgets(c.Workload)
 	}
 }
 

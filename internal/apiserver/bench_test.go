@@ -8,8 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime"
-
-	"github.com/simrun/simrun/internal/world"
 )
 
 // BenchmarkPodChurn is the cost of a pod's life, with a watcher, on a cluster of 1,000 nodes and 30,000 pods.
@@ -34,7 +32,7 @@ func BenchmarkPodChurn(b *testing.B) {
 	nodes := c.World.Groups[0].Servers
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
-		c.Do(func() { c.World.DeletePod(nodes[i%len(nodes)].Node.Pods[0], world.PodGrace) })
+		c.Do(func() { c.World.DeletePod(nodes[i%len(nodes)].Node.Pods[0], 30*time.Second) })
 		c.Wait(10 * time.Second)
 	}
 }

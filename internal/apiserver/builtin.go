@@ -1,6 +1,8 @@
 package apiserver
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -10,7 +12,6 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/simrun/simrun/internal/world"
 )
@@ -39,12 +40,8 @@ func (a *API) addHousekeeping() {
 		advisory:      true,
 		unconditional: true,
 	}, Rules[*corev1.ConfigMap]{})
-	for _, o := range a.world.Scenario.Objects {
-		meta := o.Metadata
-		configMaps.Put(&corev1.ConfigMap{Data: o.Data, ObjectMeta: metav1.ObjectMeta{
-			Name: meta.Name, Namespace: meta.Namespace, Labels: meta.Labels, Annotations: meta.Annotations,
-			UID: types.UID(a.world.UUID("configmap/" + meta.Namespace + "/" + meta.Name)), CreationTimestamp: Time(founded),
-		}})
+	for _, o := range a.world.Cluster.ConfigMaps {
+		configMaps.Put(&corev1.ConfigMap{Data: o.Data, ObjectMeta: a.foundedMeta("configmap", o.ObjectMeta)})
 	}
 	Register(a, Resource{
 		Group:      coordinationv1.GroupName,
@@ -87,31 +84,29 @@ func (a *API) addHousekeeping() {
 	})
 }
 
-// addUnmodelled adds the resources that a scheduler's plugins watch. All but namespaces are empty.
-func (a *API) addUnmodelled() {
+// addUnchanging adds the resources that a scheduler's plugins watch, and that never change. Most are empty.
+func (a *API) addUnchanging() {
 	namespaces := readOnly[corev1.Namespace](a, "", "namespaces", "Namespace", clusterScoped)
-	for _, name := range []string{metav1.NamespaceDefault, corev1.NamespaceNodeLease, metav1.NamespacePublic, metav1.NamespaceSystem} {
+	for _, name := range slices.Sorted(maps.Keys(a.world.Cluster.Namespaces)) {
 		namespaces.Put(&corev1.Namespace{
-			ObjectMeta: metav1.ObjectMeta{
-				Name: name, UID: types.UID(a.world.UUID("namespace/" + name)), CreationTimestamp: Time(founded),
-				Labels: map[string]string{corev1.LabelMetadataName: name},
-			},
-			Spec:   corev1.NamespaceSpec{Finalizers: []corev1.FinalizerName{corev1.FinalizerKubernetes}},
-			Status: corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
+			ObjectMeta: a.foundedMeta("namespace", metav1.ObjectMeta{Name: name, Labels: a.world.Cluster.Namespaces[name]}),
+			Spec:       corev1.NamespaceSpec{Finalizers: []corev1.FinalizerName{corev1.FinalizerKubernetes}},
+			Status:     corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
 		})
 	}
-	readOnly[corev1.PersistentVolumeClaim](a, "", "persistentvolumeclaims", "PersistentVolumeClaim", namespaced)
-	readOnly[corev1.PersistentVolume](a, "", "persistentvolumes", "PersistentVolume", clusterScoped)
 	readOnly[corev1.ReplicationController](a, "", "replicationcontrollers", "ReplicationController", namespaced)
 	readOnly[corev1.Service](a, "", "services", "Service", namespaced)
 	readOnly[appsv1.Deployment](a, appsv1.GroupName, "deployments", "Deployment", namespaced)
-	readOnly[appsv1.StatefulSet](a, appsv1.GroupName, "statefulsets", "StatefulSet", namespaced)
 	readOnly[resourcev1.DeviceClass](a, resourcev1.GroupName, "deviceclasses", "DeviceClass", clusterScoped)
 	readOnly[resourcev1.ResourceClaim](a, resourcev1.GroupName, "resourceclaims", "ResourceClaim", namespaced)
 	readOnly[resourcev1.ResourceSlice](a, resourcev1.GroupName, "resourceslices", "ResourceSlice", clusterScoped)
-	readOnly[schedulingv1.PriorityClass](a, schedulingv1.GroupName, "priorityclasses", "PriorityClass", clusterScoped)
+	priorities := readOnly[schedulingv1.PriorityClass](a, schedulingv1.GroupName, "priorityclasses", "PriorityClass", clusterScoped)
+	for _, class := range a.world.Cluster.PriorityClasses {
+		o := *class
+		o.ObjectMeta = a.foundedMeta("priorityclass", o.ObjectMeta)
+		priorities.Put(&o)
+	}
 	readOnly[storagev1.CSIDriver](a, storagev1.GroupName, "csidrivers", "CSIDriver", clusterScoped)
-	readOnly[storagev1.CSINode](a, storagev1.GroupName, "csinodes", "CSINode", clusterScoped)
 	readOnly[storagev1.CSIStorageCapacity](
 		a,
 		storagev1.GroupName,
@@ -119,7 +114,6 @@ func (a *API) addUnmodelled() {
 		"CSIStorageCapacity",
 		namespaced,
 	)
-	readOnly[storagev1.StorageClass](a, storagev1.GroupName, "storageclasses", "StorageClass", clusterScoped)
 	readOnly[storagev1.VolumeAttachment](a, storagev1.GroupName, "volumeattachments", "VolumeAttachment", clusterScoped)
 }
 

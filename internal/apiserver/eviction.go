@@ -33,7 +33,7 @@ func (q *request) prepareEviction() (action, error) {
 		pods := q.table.api.pods
 		r := pods.byName[types.NamespacedName{Namespace: q.namespace, Name: q.name}]
 		if r.pod.Protected() {
-			return gateway.Response{}, budgetSpent(r.pod.Workload)
+			return gateway.Response{}, refusalBy(r.pod.Workload.Budgets)
 		}
 		pods.evict(r, options)
 		return q.format.status(
@@ -43,19 +43,18 @@ func (q *request) prepareEviction() (action, error) {
 	}, q.noteDeleteOptions(options)
 }
 
-func budgetSpent(wl *world.Workload) error {
-	b := wl.Budget()
-	err := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
-	err.ErrStatus.Details.Causes = []metav1.StatusCause{
-		{
-			Type: policyv1.DisruptionBudgetCause,
-			Message: fmt.Sprintf(
-				"The disruption budget %s needs %d healthy pods and has %d currently",
-				wl.Spec.Name,
-				b.Desired,
-				b.Healthy,
-			),
-		},
+func refusalBy(budgets []*world.Budget) error {
+	if len(budgets) > 1 {
+		return &apierrors.StatusError{ErrStatus: metav1.Status{
+			Status: metav1.StatusFailure, Code: http.StatusInternalServerError,
+			Message: "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.",
+		}}
 	}
+	name, now := budgets[0].Name, budgets[0].Now()
+	err := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
+	err.ErrStatus.Details.Causes = []metav1.StatusCause{{
+		Type:    policyv1.DisruptionBudgetCause,
+		Message: fmt.Sprintf("The disruption budget %s needs %d healthy pods and has %d currently", name, now.Desired, now.Healthy),
+	}}
 	return err
 }

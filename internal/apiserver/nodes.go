@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/simrun/simrun/internal/manifest"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -79,6 +81,9 @@ func (m *nodeMirror) sync(n *world.Node) {
 	if old := m.store.Get("", n.Name); old == nil {
 		m.servers[n.Name] = n.Server
 		o = newNode(n)
+	} else if resources := offered(n); len(resources) != len(old.Status.Allocatable) {
+		o = *old
+		o.Status.Capacity, o.Status.Allocatable = resources, resources
 	} else if readiness(old) != n.Ready || !nodeSpec(old).Equal(n.NodeSpec) {
 		o, added = *old, new(Time(m.world.Now()))
 	} else {
@@ -109,10 +114,7 @@ func LastSeen(s *world.Server) *corev1.Node {
 }
 
 func newNode(n *world.Node) corev1.Node {
-	s := n.Server
-	offered := s.Group.Allocatable()
-	resources := ResourceList(offered, s.Group.Spec.Resources)
-	resources[corev1.ResourcePods] = *resource.NewQuantity(int64(offered.Pods), resource.DecimalSI)
+	s, resources := n.Server, offered(n)
 	return corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: n.Name, UID: types.UID(n.UID), CreationTimestamp: Time(n.Created)},
 		Status: corev1.NodeStatus{
@@ -126,18 +128,14 @@ func newNode(n *world.Node) corev1.Node {
 	}
 }
 
-// ResourceList returns the processors and memory of r, with the extended resources.
-func ResourceList(r world.Resources, extended map[string]int) corev1.ResourceList {
-	resources := corev1.ResourceList{}
-	for name, amount := range extended {
-		resources[corev1.ResourceName(name)] = *resource.NewQuantity(int64(amount), resource.DecimalSI)
+// offered returns what a node has room for now.
+func offered(n *world.Node) corev1.ResourceList {
+	shape, others := n.Server.Shaped(), n.Server.Group.Spec.Resources
+	if n.AwaitsDevices {
+		others = world.WithoutDevices(others)
 	}
-	if r.CPU > 0 {
-		resources[corev1.ResourceCPU] = *resource.NewMilliQuantity(int64(r.CPU), resource.DecimalSI)
-	}
-	if r.Memory > 0 {
-		resources[corev1.ResourceMemory] = *resource.NewQuantity(int64(r.Memory), resource.BinarySI)
-	}
+	resources := manifest.ResourceList(shape.CPU, shape.Memory, others)
+	resources[corev1.ResourcePods] = *resource.NewQuantity(int64(shape.Allocatable.Pods), resource.DecimalSI)
 	return resources
 }
 

@@ -3,8 +3,11 @@ package apiserver
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -55,7 +58,7 @@ func newPodMirror(a *API) *podMirror {
 			proposed.Status = old.Status
 			return nil
 		},
-		Unmodelled: unmodelledPodWrite,
+		Unmodelled: m.unmodelledWrite,
 		Written: func(_, p *corev1.Pod) {
 			r := m.byName[nameOf(p)]
 			r.labels, r.annotations, r.finalizers = p.Labels, p.Annotations, p.Finalizers
@@ -88,22 +91,27 @@ func (m *podMirror) subject(p *corev1.Pod) (string, *world.Group) {
 	return "", nil
 }
 
-func unmodelledPodWrite(old, proposed *corev1.Pod) error {
-	owned := len(old.OwnerReferences) > 0
-	if owned && proposed.Labels[workloadLabel] != old.Labels[workloadLabel] ||
-		!equality.Semantic.DeepEqual(
-			old.OwnerReferences,
-			proposed.OwnerReferences,
-		) || !equality.Semantic.DeepEqual(old.Spec, proposed.Spec) {
-		return errors.New("of a pod, only annotations, finalizers and the labels that its owner ignores can be written")
+func (m *podMirror) unmodelledWrite(old, proposed *corev1.Pod) error {
+	if r := m.byName[nameOf(old)]; r != nil && r.pod.Workload.Selector != nil {
+		// The loader has checked it.
+		selector, _ := metav1.LabelSelectorAsSelector(r.pod.Workload.Selector)
+		if !selector.Matches(labels.Set(proposed.Labels)) {
+			return errPodWrite
+		}
+	}
+	same := equality.Semantic.DeepEqual
+	if !same(old.OwnerReferences, proposed.OwnerReferences) || !same(old.Spec, proposed.Spec) {
+		return errPodWrite
 	}
 	return nil
 }
 
+var errPodWrite = errors.New("of a pod, only annotations, finalizers and the labels that its owner ignores can be written")
+
 func (m *podMirror) delete(current *revision, options *metav1.DeleteOptions) *revision {
 	r := m.byName[current.name]
 	m.noteGrace(r, options)
-	m.api.world.DeletePod(r.pod, grace(options))
+	m.api.world.DeletePod(r.pod, r.grace(options))
 	if r.last != nil {
 		return r.last
 	}
@@ -117,12 +125,12 @@ func (m *podMirror) evict(r *podRecord, options *metav1.DeleteOptions) {
 		m.sync(r.pod)
 	}
 	m.noteGrace(r, options)
-	m.api.world.Evict(r.pod, grace(options))
+	m.api.world.Evict(r.pod, r.grace(options))
 }
 
 // noteGrace changes only the object: a pod that is on its way out takes no less time for a shorter grace.
 func (m *podMirror) noteGrace(r *podRecord, options *metav1.DeleteOptions) {
-	asked := grace(options)
+	asked := r.grace(options)
 	r.forced = asked == 0
 	if r.pod.Terminating && options.GracePeriodSeconds != nil && asked > 0 && asked < cmp.Or(r.shortened, r.pod.Grace) {
 		r.shortened = asked
@@ -130,10 +138,10 @@ func (m *podMirror) noteGrace(r *podRecord, options *metav1.DeleteOptions) {
 	}
 }
 
-func grace(options *metav1.DeleteOptions) time.Duration {
+func (r *podRecord) grace(options *metav1.DeleteOptions) time.Duration {
 	switch seconds := options.GracePeriodSeconds; {
 	case seconds == nil:
-		return world.PodGrace
+		return r.pod.Workload.Grace()
 	case *seconds < 0:
 		return time.Second
 	default:
@@ -145,15 +153,12 @@ func (m *podMirror) sync(p *world.Pod) {
 	now, owner := m.api.world.Now(), m.api.workloads.owners[p.Workload]
 	name := types.NamespacedName{Namespace: p.Workload.Namespace, Name: p.Name}
 	r := m.byName[name]
-	if r == nil {
+	if r == nil || r.pod != p {
+		meta := &p.Workload.Template.ObjectMeta
 		r = &podRecord{
-			pod:         p,
-			labels:      owner.template.Labels,
-			annotations: owner.template.Annotations,
-			scheduled:   now,
-			readied:     now,
+			pod: p, labels: meta.Labels, annotations: meta.Annotations, finalizers: meta.Finalizers,
+			scheduled: now, readied: now,
 		}
-		r.finalizers = owner.template.Finalizers
 		m.byName[name] = r
 	}
 	if bound := p.Node != nil; bound != r.bound {
@@ -186,24 +191,34 @@ func (m *podMirror) sync(p *world.Pod) {
 
 // build returns the object for p, a copy of the pod as it was.
 func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod {
+	template := &p.Workload.Template
+	key := p.Name
+	if p.Incarnation > 0 {
+		key += "/" + strconv.Itoa(p.Incarnation)
+	}
 	o := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:              p.Name,
 			Namespace:         p.Workload.Namespace,
-			UID:               cmp.Or(owner.template.UID, types.UID(w.UUID("pod/"+p.Name))),
+			UID:               cmp.Or(template.UID, uid(w, "pod", p.Workload.Namespace, key)),
 			CreationTimestamp: Time(p.Created),
 			Labels:            r.labels,
 			Annotations:       r.annotations,
 			OwnerReferences:   owner.references,
 			Generation:        1,
-			GenerateName:      owner.template.GenerateName,
+			GenerateName:      template.GenerateName,
 			Finalizers:        r.finalizers,
 		},
-		Spec:   owner.template.Spec,
+		Spec:   template.Spec,
 		Status: corev1.PodStatus{Phase: corev1.PodPending, QOSClass: corev1.PodQOSBurstable, Conditions: r.conditions(p)},
 	}
 	if p.Workload.Request.CPU == 0 && p.Workload.Request.Memory == 0 {
 		o.Status.QOSClass = corev1.PodQOSBestEffort
+	}
+	for i, claim := range p.Workload.ClaimTemplates {
+		volume := corev1.Volume{Name: claim.Name}
+		volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: p.Claims[i].Name}
+		o.Spec.Volumes = append(slices.Clip(o.Spec.Volumes), volume)
 	}
 	if p.Node != nil {
 		o.Spec.NodeName = p.Node.Name

@@ -4,8 +4,10 @@ package autoscaler
 import (
 	"context"
 	"io"
+	"maps"
 	"net"
 	"net/http"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -109,4 +111,12 @@ type Call struct {
 	DecreaseTargetSize int
 	// Do must be called once, with a function that refreshes the provider and makes the call.
 	Do func(func() error)
+}
+
+// BinaryOnly names the settings that an autoscaler which runs in-process must ignore.
+func BinaryOnly(written scenarios.Autoscaler) (ignored []string) {
+	for _, name := range slices.Sorted(maps.Keys(written.Env)) {
+		ignored = append(ignored, "$"+name)
+	}
+	return ignored
 }

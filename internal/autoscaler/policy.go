@@ -3,8 +3,9 @@ package autoscaler
 import (
 	"time"
 
+	"github.com/simrun/simrun/internal/manifest"
+
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/scenarios"
 )
 
 // Policy is how an autoscaler is configured to treat one group. It is all that the invariants know
@@ -15,12 +16,12 @@ type Policy struct {
 	// Bounds are those that it is configured with. The cloud's own apply as well.
 	Bounds *Bounds
 	// Covers reports whether it would grow the group for this workload. Nil covers all.
-	Covers func(scenarios.Workload) bool
+	Covers func(*manifest.Workload) bool
 	// Expendable reports whether it may remove a node without evicting this workload's pods, and
 	// Unevictable whether they keep it from removing one. Nil is false for all.
-	Expendable, Unevictable func(scenarios.Workload) bool
-	// PodOptedOut reports whether this workload's owner has told it never to evict the pods. Nil is false.
-	PodOptedOut func(scenarios.Workload) bool
+	Expendable, Unevictable func(*manifest.Workload) bool
+	// PodOptedOut reports whether it has been told never to evict this workload's pods. Nil is false.
+	PodOptedOut func(*manifest.Workload) bool
 	// Limits hold for the whole cluster, and so are the same in every group's policy.
 	Limits []Limit
 	// Halts reports whether it stops all work while so many of so many nodes are unready. Nil is never.
@@ -33,7 +34,7 @@ type Policy struct {
 	// ScaleUpDelay is how long it leaves a new pod pending before it acts.
 	ScaleUpDelay time.Duration
 	// PodDelay is how much longer it leaves this workload's pods pending. Nil is 0.
-	PodDelay func(scenarios.Workload) time.Duration
+	PodDelay func(*manifest.Workload) time.Duration
 	// NotFromZero is set if it does not grow a group that has no working node.
 	NotFromZero bool
 	// ScaleUpAbove is the utilization, from 0 to 1, past which it adds spare room. 0 is none.

@@ -29,6 +29,12 @@ type Cloud struct {
 	Victims bool
 	// MultiZone is set if one group can span zones.
 	MultiZone bool
+	// Mixed is set if one group can launch several instance types.
+	Mixed bool
+	// TemplateSizes is set if a group's template can state another cpu or memory than its nodes have.
+	TemplateSizes bool
+	// Processes lists what a group's owner can suspend.
+	Processes []string
 	// PagingSwitch, if any, names the switch that must be on for api.pageSize to split a group's members.
 	PagingSwitch string
 	// Patchable lists the objects that a patch step can change, and Detaches is set if a server can

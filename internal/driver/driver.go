@@ -47,6 +47,14 @@ type Process interface {
 	Kill()
 }
 
+// Probed is a Process that has a liveness probe.
+type Probed interface {
+	// Probe sends the probe's request.
+	Probe()
+	// ProbeFailure gives up on the last request, and says how it failed, or returns "".
+	ProbeFailure() string
+}
+
 // Engine is one run.
 type Engine interface {
 	// Attach must come first. The engine starts the process during Advance(0).

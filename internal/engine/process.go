@@ -23,6 +23,7 @@ type supervised struct {
 	// start is the next start, due at startAt.
 	start   *world.Timer
 	startAt time.Duration
+	probe   *world.Timer
 }
 
 // startAfter starts the autoscaler d from now, unless it is to stay down for longer.
@@ -40,6 +41,7 @@ func (e *Engine) startAfter(d time.Duration) {
 		p.running, p.started = true, e.Now()
 		e.witness.Note("the autoscaler starts")
 		p.Start()
+		e.startProbing()
 		e.offerCall()
 	})
 }
@@ -54,6 +56,7 @@ func (e *Engine) kill() {
 
 func (e *Engine) stopped() {
 	e.process.running = false
+	e.process.probe.Stop()
 	e.Gateway.DropAll()
 	e.abortCall()
 }

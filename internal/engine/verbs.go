@@ -22,9 +22,11 @@ func init() {
 		"deleteNode":    (*Engine).deleteNode,
 		"deleteServer":  (*Engine).deleteServer,
 		"detachServer":  (*Engine).detachServer,
+		"drain":         (*Engine).drain,
 		"dropWatch":     (*Engine).dropWatch,
 		"holdDeletion":  (*Engine).holdDeletion,
 		"neverJoin":     (*Engine).neverJoin,
+		"neverReady":    (*Engine).neverReady,
 		"patch":         (*Engine).patch,
 		"reclaim":       (*Engine).reclaim,
 		"resize":        (*Engine).resize,
@@ -88,6 +90,17 @@ func (e *Engine) detachServer(s *step) {
 	})
 }
 
+func (e *Engine) drain(s *step) {
+	e.eachNode(s, s.Drain.Nodes, registered, func(server *world.Server) {
+		n, length := server.Node, s.Drain.For
+		s.fire()
+		e.World.Drain(n, length, nil)
+		if length > 0 {
+			e.World.After(length, func() { e.World.Cordon(n, false) })
+		}
+	})
+}
+
 func (e *Engine) dropWatch(s *step) { s.fireIf(e.API.DropWatches(s.DropWatch.Resource) > 0) }
 
 func (e *Engine) holdDeletion(s *step) {
@@ -104,7 +117,9 @@ func (e *Engine) holdDeletion(s *step) {
 	}
 }
 
-func (e *Engine) neverJoin(s *step) { e.hinderJoin(s, world.NeverJoin, *s.NeverJoin, 0) }
+func (e *Engine) neverJoin(s *step)  { e.hinderJoin(s, world.NeverJoin, *s.NeverJoin, 0) }
+func (e *Engine) neverReady(s *step) { e.hinderJoin(s, world.NeverReady, *s.NeverReady, 0) }
+
 func (e *Engine) slowJoin(s *step) {
 	e.hinderJoin(s, world.SlowJoin, s.SlowJoin.NeverJoin, s.SlowJoin.Delay)
 }
@@ -210,6 +225,7 @@ func (e *Engine) staleReads(s *step) {
 func (e *Engine) stockout(s *step) {
 	out := s.Stockout
 	f := &world.Fault{Kind: world.Stockout, Zone: out.Zone, Reason: out.Reason, Allow: out.Allow}
+	f.InstanceType, f.CapacityType = out.InstanceType, out.CapacityType
 	if e.aim(f, out.Group) {
 		e.begin(s, f, out.For)
 	}

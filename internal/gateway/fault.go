@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"time"
@@ -16,11 +17,15 @@ type Fault struct {
 	Span *world.Fault
 
 	began time.Duration
+	// tokens is how many requests its rate would let through at once, as of refilled.
+	tokens   float64
+	refilled time.Duration
+	seen     int
 }
 
 // AddFault starts a fault.
 func (g *Gateway) AddFault(f *Fault) {
-	f.began = g.world.Now()
+	f.began, f.refilled, f.tokens = g.world.Now(), g.world.Now(), f.burst()
 	g.faults = append(g.faults, f)
 }
 
@@ -63,6 +68,9 @@ func (g *Gateway) inject(x *exchange) effects {
 			f.Skip--
 			continue
 		}
+		if f.spares(g.world) {
+			continue
+		}
 		if f.Effect != scenarios.EffectDelay && (s.failure != nil || s.hang != nil) {
 			continue
 		}
@@ -87,6 +95,26 @@ func (g *Gateway) recordHit(x *exchange, f *world.Fault) {
 func (f *Fault) matches(call *Call) bool {
 	return call.Op.Matches(f.Op) &&
 		(f.Group == "" || slices.ContainsFunc(call.Groups, func(g *world.Group) bool { return g.Name == f.Group }))
+}
+
+func (f *Fault) burst() float64 { return cmp.Or(float64(f.Burst), max(f.Rate, 1)) }
+
+// spares reports whether a request that matches is within the rate, or outside the share.
+func (f *Fault) spares(w *world.World) bool {
+	if f.Rate > 0 {
+		f.tokens = min(f.tokens+float64(f.Rate*(w.Now()-f.refilled).Seconds()), f.burst())
+		f.refilled = w.Now()
+		if f.tokens >= 1 {
+			f.tokens--
+			return true
+		}
+	}
+	if f.Share == 0 {
+		return false
+	}
+	f.seen++
+	chance := float64(w.Hash("share/"+f.Op+"/"+f.Group+"/"+f.Effect, f.seen)>>11) / (1 << 53)
+	return chance >= float64(f.Share)
 }
 
 func (f *Fault) afflict(s *effects) {

@@ -20,6 +20,8 @@ type Deadline struct {
 	state func() string
 	// NotBefore, if set, puts off its start.
 	NotBefore func() time.Duration
+	// Advice, if set, may add a sentence to its violation.
+	Advice func() string
 
 	active, missed bool
 	// began is when the state did. Since is later than that by the time that faults have bought.
@@ -114,9 +116,16 @@ func (d *Deadline) wait() {
 			d.wait()
 		default:
 			d.missed = true
-			d.Check.Violate(d.Group, "", "%s for %s%s", d.state(), prose.Rounded(d.length), d.allowance())
+			d.Check.Violate(d.Group, "", "%s for %s%s", d.state(), prose.Rounded(d.length), d.allowance()+d.advice())
 		}
 	})
+}
+
+func (d *Deadline) advice() string {
+	if d.Advice == nil || d.Advice() == "" {
+		return ""
+	}
+	return ". " + d.Advice()
 }
 
 // allowance tells of the time that did not count.

@@ -75,7 +75,7 @@ func (j *Judge) faultBegan(c *Change) {
 		j.beginLasting(c, anyTask&^Look, lostWrite)
 	case world.ZoneOutage, world.ZoneSplit:
 		j.beginLasting(c, anyTask, lostServer)
-	case world.Stockout, world.NeverJoin:
+	case world.Stockout, world.NeverJoin, world.NeverReady:
 		if f.Allow == 0 && f.Count == 0 {
 			j.beginLasting(c, Grow, lostTime)
 		}
@@ -84,7 +84,7 @@ func (j *Judge) faultBegan(c *Change) {
 
 func (j *Judge) faultFired(c *Change) {
 	switch f := c.Fault; f.Kind {
-	case world.Stockout, world.NeverJoin:
+	case world.Stockout, world.NeverJoin, world.NeverReady:
 		j.beginLasting(c, Grow, lostServer)
 	case world.Hold:
 		j.beginLasting(c, anyTask&^Look, lostWrite)

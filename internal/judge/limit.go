@@ -18,7 +18,7 @@ func (j *Judge) Total(limit autoscaler.Limit, nodes func(*world.Group) int) (tot
 // MayGrow reports whether the group's maximum and the cluster's limits leave room for one more node,
 // however an autoscaler counts the servers that are coming and going.
 func (j *Judge) MayGrow(g *world.Group) bool {
-	most := func(g *world.Group) int { return len(g.Servers) + max(g.Target-g.Count.Live, 0) }
+	most := func(g *world.Group) int { return len(g.Servers) + max(g.Target-g.Capacity, 0) }
 	full := func(limit autoscaler.Limit) bool {
 		more := limit.PerNode(autoscaler.SizeOf(g.Spec))
 		return more > 0 && j.Total(limit, most)+more > float64(limit.Max)

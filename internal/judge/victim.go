@@ -20,7 +20,7 @@ func (j *Judge) explainVictim(c *Change) {
 	c.WrongVictim = c.Kind == world.DeletionBegan && c.ByAutoscaler() && c.Was.Working && !c.Removal.Chosen
 	switch g := c.Group; {
 	case c.Kind == world.TargetChanged && c.To < c.From && c.ByAutoscaler():
-		if j.shrinkages[g] == nil || g.Count.Live <= c.From {
+		if j.shrinkages[g] == nil || g.Capacity <= c.From {
 			j.shrinkages[g] = &shrinkage{spent: map[*world.Server]bool{}}
 		}
 		j.shrinkages[g].add(j, c)

@@ -47,6 +47,7 @@ func testCatalog() catalog.Catalog {
 				Name:      scenarios.ClusterAPI,
 				Aliases:   []string{"capi", "cluster-api"},
 				Kinds:     []string{scenarios.MachineDeployment},
+				Switches:  []catalog.Switch{{Name: "clusterapi.version", Values: []string{"v1beta1"}}},
 				Naming:    site.Naming{SpotKey: "spot"},
 				Bounds:    true,
 				Victims:   true,

@@ -47,9 +47,12 @@ func (l *loader) decode(n *node, v reflect.Value, f field) {
 	case *[]scenarios.Object:
 		l.gatherObjects(n)
 	case *scenarios.Object:
-		if !l.admitObject(n) {
+		if n.kind == mapping {
+			l.decodeObject(n, v, f)
 			return
 		}
+	case *scenarios.Template:
+		liftSizes(n)
 	case *map[string]string:
 		if f.key == "model" && f.index != nil {
 			flattenServices(n)
@@ -186,20 +189,27 @@ func (l *loader) table(n *node, v reflect.Value, f field) {
 	}
 	for _, e := range n.entries {
 		value := reflect.New(v.Type().Elem()).Elem()
-		l.decode(e.value, value, field{key: e.key})
+		if f.key == "resources" && value.Kind() == reflect.Int && measuredInBytes(e.key) {
+			var size scenarios.Bytes
+			l.decode(e.value, reflect.ValueOf(&size).Elem(), field{key: e.key})
+			value.SetInt(int64(size))
+		} else {
+			l.decode(e.value, value, field{key: e.key})
+		}
 		v.SetMapIndex(reflect.ValueOf(e.key), value)
 	}
 }
 
 var (
 	itemNames = map[string]string{
-		"groups":      "a group",
-		"objects":     "an object",
-		"workloads":   "a workload",
-		"timeline":    "a step",
-		"assert":      "an assertion",
-		"taints":      "a taint",
-		"tolerations": "a toleration",
+		"groups":        "a group",
+		"objects":       "an object",
+		"workloads":     "a workload",
+		"timeline":      "a step",
+		"assert":        "an assertion",
+		"taints":        "a taint",
+		"startupTaints": "a start-up taint",
+		"tolerations":   "a toleration",
 	}
 	itemLimits = map[string]int{"groups": maxGroups, "timeline": maxSteps, "assert": maxAssertions}
 )
@@ -244,6 +254,19 @@ func (l *loader) oneZone(n *node) {
 		return
 	}
 	n.entries[i].key = "zones"
+}
+
+// liftSizes lets a template write cpu and memory among its resources, as the clouds' tags do.
+func liftSizes(n *node) {
+	if resources := n.get("resources"); resources != nil {
+		resources.entries = slices.DeleteFunc(resources.entries, func(e entry) bool {
+			lift := (e.key == "cpu" || e.key == "memory") && n.get(e.key) == nil
+			if lift {
+				n.entries = append(n.entries, e)
+			}
+			return lift
+		})
+	}
 }
 
 // gatherExtraKeys moves the unknown keys that are no slip for a known one under "extra". Only the

@@ -155,6 +155,14 @@ func (l *loader) fail(at position, format string, args ...any) {
 	}
 }
 
+// note gives a warning, once.
+func (l *loader) note(at position, format string, args ...any) {
+	d := Diagnostic{at.file, at.line, at.column, fmt.Sprintf(format, args...), true}
+	if len(l.warnings) < maxMistakes && !slices.Contains(l.warnings, d) {
+		l.warnings = append(l.warnings, d)
+	}
+}
+
 // reject reports a value once, so that nothing more is said of it.
 func (l *loader) reject(n *node, format string, args ...any) {
 	if !n.rejected {

@@ -12,6 +12,10 @@ import (
 	"time"
 	"unicode"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/simrun/simrun/internal/manifest"
+
 	"gopkg.in/yaml.v3"
 
 	"github.com/simrun/simrun/internal/prose"
@@ -52,6 +56,9 @@ func layOut(key string, n *yaml.Node) {
 	flowBelow(n, levels)
 	if key == "objects" {
 		blockText(n)
+		for _, object := range n.Content {
+			layOutSpec(object, 3)
+		}
 	}
 	for i := 0; key == "autoscaler" && i < len(n.Content); i += 2 {
 		switch value := n.Content[i+1]; n.Content[i].Value {
@@ -60,6 +67,20 @@ func layOut(key string, n *yaml.Node) {
 		case "config":
 			value.Style = 0
 			flowBelow(value, 2)
+		}
+	}
+}
+
+// layOutSpec gives each key of a spec a line, down to those of a pod's.
+func layOutSpec(n *yaml.Node, levels int) {
+	for i := 0; i+1 < len(n.Content) && levels > 0; i += 2 {
+		switch key, value := n.Content[i].Value, n.Content[i+1]; {
+		case key == "spec" || key == "template":
+			value.Style = 0
+			flowBelow(value, 1)
+			layOutSpec(value, levels-1)
+		case key == "metadata":
+			value.Style = yaml.FlowStyle
 		}
 	}
 }
@@ -121,6 +142,8 @@ func encode(v reflect.Value) *yaml.Node {
 		return plain(strconv.FormatFloat(value, 'f', -1, 64))
 	case json.RawMessage:
 		return encodeJSON(value)
+	case scenarios.Object:
+		return encodeManifest(value)
 	case scenarios.InvariantSettings:
 		if value.Off {
 			return plain("off")
@@ -159,6 +182,27 @@ func encodeJSON(data json.RawMessage) *yaml.Node {
 		return textNode(string(data))
 	}
 	return encode(reflect.ValueOf(&value).Elem())
+}
+
+func encodeManifest(o scenarios.Object) *yaml.Node {
+	if o.Kind == "ConfigMap" {
+		return encodeObject(reflect.ValueOf(o))
+	}
+	// Its default namespace is not the one that the tags give.
+	namespace := o.Metadata.Namespace
+	o.Metadata.Namespace = defaults[scenarios.ObjectMeta]().Namespace
+	meta := encode(reflect.ValueOf(o.Metadata))
+	if namespace != "" && namespace != metav1.NamespaceDefault {
+		meta.Content = slices.Insert(meta.Content, 2, plain("namespace"), textNode(namespace))
+	}
+	n := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{
+		plain("apiVersion"), textNode(manifest.Kinds[o.Kind].APIVersion), plain("kind"), textNode(o.Kind),
+		plain("metadata"), meta,
+	}}
+	if len(o.Body) > 0 {
+		n.Content = append(n.Content, encodeJSON(o.Body).Content...)
+	}
+	return n
 }
 
 func encodeObject(v reflect.Value) *yaml.Node {

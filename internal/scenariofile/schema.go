@@ -152,9 +152,8 @@ func schemaOf(t reflect.Type, f field) *schema {
 	case scenarios.Priority:
 		return ofType("integer")
 	case []scenarios.Object:
-		path, object := described(*ofType("string"), "The path of a file of ConfigMaps."), objectSchema(t.Elem())
-		// Pasted metadata has more keys, which the loader drops.
-		object.Properties["metadata"].Others = nil
+		path := described(*ofType("string"), "The path of a file of manifests.")
+		object := &schema{Description: "A Kubernetes manifest.", Type: []string{"object"}, Required: []string{"kind"}}
 		return &schema{AnyOf: []*schema{path, {Type: []string{"array"}, Items: &schema{AnyOf: []*schema{object, path}}}}}
 	case json.RawMessage:
 		return described(*ofType("object"), "A JSON merge patch.")
@@ -167,6 +166,9 @@ func schemaOf(t reflect.Type, f field) *schema {
 	case reflect.Slice:
 		return listOf(schemaOf(t.Elem(), field{}))
 	case reflect.Map:
+		if f.key == "resources" {
+			return &schema{Type: []string{"object"}, Others: schemaOf(reflect.TypeFor[scenarios.MilliCPU](), field{})}
+		}
 		return &schema{Type: []string{"object"}, Others: schemaOf(t.Elem(), field{})}
 	}
 	return objectSchema(t)

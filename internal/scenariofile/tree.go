@@ -222,3 +222,17 @@ func (b *builder) stop(at position, cause string) {
 	}
 	b.overLimit = true
 }
+
+// word returns the text of the scalar that the keys lead to, or "".
+func (n *node) word(keys ...string) string {
+	for _, key := range keys {
+		n = n.get(key)
+		if n == nil {
+			return ""
+		}
+	}
+	if n.kind != scalar {
+		return ""
+	}
+	return n.text
+}

@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/site"
+
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
@@ -25,9 +28,10 @@ type validator struct {
 	groups     map[string]*scenarios.Group
 	groupNames []string
 	zones      []string
-	workloads  map[string]*scenarios.Workload
-	requested  []string
-	knownOps   map[string]bool
+	// resolved holds the workloads in order, and workloads the same by name.
+	resolved  []*manifest.Workload
+	workloads map[string]*manifest.Workload
+	knownOps  map[string]bool
 }
 
 func (v *validator) has(path string) bool { return v.root.locate(path).found }
@@ -51,11 +55,7 @@ func (v *validator) refuseKey(path, format string, args ...any) {
 }
 
 func (v *validator) warn(path, format string, args ...any) {
-	at := v.root.locate(path).value.position
-	d := Diagnostic{at.file, at.line, at.column, fmt.Sprintf(format, args...), true}
-	if len(v.warnings) < maxMistakes && !slices.Contains(v.warnings, d) {
-		v.warnings = append(v.warnings, d)
-	}
+	v.note(v.root.locate(path).value.position, format, args...)
 }
 
 func index(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }
@@ -82,6 +82,7 @@ func (v *validator) scenario() {
 	v.findCloud()
 	v.cluster()
 	v.objects()
+	v.resolve()
 	v.autoscaler()
 	v.model()
 	v.timeline()
@@ -211,8 +212,8 @@ func (v *validator) limits() {
 	for i, g := range v.sc.Groups {
 		nodes.raise(g.Name, g.Size, index("groups", i)+".size")
 	}
-	for i, w := range v.sc.Workloads {
-		pods.raise(w.Name, w.Replicas, index("workloads", i)+".replicas")
+	for _, w := range v.resolved {
+		pods.raise(w.Name, w.Replicas, w.Path+".replicas")
 	}
 	for i, step := range v.sc.Timeline {
 		switch path := index("timeline", i); {
@@ -231,11 +232,11 @@ func (v *validator) limits() {
 		v.refuse(nodes.largestAt, "the scenario has %d nodes, over the limit of %d", nodes.total, catalog.MaxNodes)
 		return
 	}
-	for i, w := range v.sc.Workloads {
-		if w.DaemonSet && w.Group != "" {
-			pods.raise(w.Name, nodes.each[w.Group], index("workloads", i))
-		} else if w.DaemonSet {
-			pods.raise(w.Name, nodes.total, index("workloads", i))
+	for _, w := range v.resolved {
+		if group := w.Template.Spec.NodeSelector[site.GroupLabel]; w.Kind == manifest.DaemonSet && group != "" {
+			pods.raise(w.Name, nodes.each[group], w.Path)
+		} else if w.Kind == manifest.DaemonSet {
+			pods.raise(w.Name, nodes.total, w.Path)
 		}
 	}
 	if pods.total > maxPods {

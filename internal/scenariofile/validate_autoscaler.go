@@ -3,6 +3,8 @@ package scenariofile
 import (
 	"errors"
 	"fmt"
+	"math"
+	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -15,6 +17,7 @@ import (
 func (v *validator) autoscaler() {
 	a := &v.sc.Autoscaler
 	v.args()
+	v.pod()
 	if len(a.Defects) > 0 && a.Kind != scenarios.KindReference && a.Kind != "" {
 		v.refuseKey("autoscaler.defects", "only the reference autoscaler has defects")
 	}
@@ -37,6 +40,27 @@ func (v *validator) autoscaler() {
 			v.refuse(at, "there is already an entry for %q", g.Name)
 		}
 		seen[g.Name] = true
+	}
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
+
+// pod checks what the autoscaler's pod adds to its flags.
+func (v *validator) pod() {
+	a := &v.sc.Autoscaler
+	for _, name := range sortedKeys(a.Env) {
+		if !variableName.MatchString(name) || strings.ContainsRune(a.Env[name], 0) {
+			v.refuseKey("autoscaler.env."+name, "%s is not a variable that a program can be given", prose.Quote(name))
+		}
+	}
+	if a.LivenessProbe == nil {
+		return
+	}
+	const path = "autoscaler.livenessProbe.httpGet"
+	if get := a.LivenessProbe.HTTPGet; get.Port > math.MaxUint16 {
+		v.refuse(path+".port", "%d is not a port", get.Port)
+	} else if _, err := url.ParseRequestURI(get.Path); err != nil || get.Path[0] != '/' || strings.Contains(get.Path, " ") {
+		v.refuse(path+".path", "%s is not a path, such as /healthz", prose.Quote(get.Path))
 	}
 }
 

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/site"
+
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/simrun/simrun/internal/prose"
@@ -13,7 +16,7 @@ import (
 const wordRule = `at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end`
 
 func (v *validator) cluster() {
-	v.groups, v.workloads = map[string]*scenarios.Group{}, map[string]*scenarios.Workload{}
+	v.groups = map[string]*scenarios.Group{}
 	for i := range v.sc.Groups {
 		v.group(index("groups", i), &v.sc.Groups[i])
 	}
@@ -24,8 +27,14 @@ func (v *validator) cluster() {
 	}
 	slices.Sort(v.zones)
 	v.zones = slices.Compact(v.zones)
-	for i := range v.sc.Workloads {
-		v.workload(index("workloads", i), &v.sc.Workloads[i])
+	named := map[string]bool{}
+	for i, w := range v.sc.Workloads {
+		path := index("workloads", i)
+		v.workload(path, &v.sc.Workloads[i])
+		if named[w.Name] && w.Name != "" {
+			v.refuse(path+".name", "there is already a workload named %q", w.Name)
+		}
+		named[w.Name] = true
 	}
 }
 
@@ -79,15 +88,10 @@ func (v *validator) group(path string, g *scenarios.Group) {
 
 	v.labels(path+".labels", g.Labels)
 	v.offers(path, g)
-	for i, taint := range g.Taints {
-		at := index(path+".taints", i)
-		if taint.Key != "" {
-			v.labelKey(at+".key", taint.Key)
-		}
-		if taint.Value != "" {
-			v.word(at+".value", "the taint value", taint.Value)
-		}
-	}
+	v.taints(path+".taints", g.Taints)
+	v.startup(path, g)
+	v.template(path+".template", g.Template)
+	v.mixedInstances(path, g)
 	if v.cloud != nil {
 		v.groupOnCloud(path, g)
 	}
@@ -104,6 +108,7 @@ func (v *validator) groupOnCloud(path string, g *scenarios.Group) {
 		v.refuseKey(path+".spot", "%s has no spot servers; a reclaim step works on any group", v.cloud.Name)
 	}
 	v.cloudTags(path+".cloudTags", g.CloudTags)
+	v.suspensions(path+".suspendedProcesses", g.SuspendedProcesses)
 	if g.Victim != "" && !v.cloud.Victims {
 		v.refuseKey(path+".victim", "%s does not let a group's owner choose the victim", v.cloud.Name)
 	}
@@ -141,15 +146,12 @@ func (v *validator) zoneName(path, name string) {
 
 func (v *validator) workload(path string, w *scenarios.Workload) {
 	v.word(path+".name", "the workload name", w.Name)
-	if v.workloads[w.Name] != nil && w.Name != "" {
-		v.refuse(path+".name", "there is already a workload named %q", w.Name)
-	}
-	v.workloads[w.Name] = w
+	v.namespace(path+".namespace", w.Namespace)
 	v.groupName(path+".group", w.Group)
 	v.zoneName(path+".zone", w.Zone)
 	v.placement(path, w)
 	if w.DaemonSet {
-		for _, key := range []string{"replicas", "runFor", "minAvailable", "spread", "startOn"} {
+		for _, key := range []string{"replicas", "runFor", "minAvailable", "maxUnavailable", "spread", "antiAffinity", "startOn"} {
 			if v.has(path + "." + key) {
 				v.refuseKey(path+"."+key, "a daemonSet runs one pod on each node, so it takes no %s", key)
 			}
@@ -173,32 +175,31 @@ func (v *validator) workload(path string, w *scenarios.Workload) {
 
 func (v *validator) warnOfUnplaceablePods() {
 	groups := v.sc.AllGroups()
-	for i, w := range v.sc.Workloads {
-		if !slices.ContainsFunc(groups, func(g scenarios.Group) bool { return fits(w, g) }) {
-			v.warn(
-				index("workloads", i),
-				"the pods of %q fit no group, so they never run; check cpu, memory, resources, zone and tolerations",
-				w.Name,
-			)
+	for _, w := range v.resolved {
+		pasted := w.Path != w.SpecPath
+		// A chart often has a DaemonSet for nodes that a cluster lacks. selectors tells of a short form's labels.
+		if pasted && w.Kind == manifest.DaemonSet ||
+			slices.ContainsFunc(groups, func(g scenarios.Group) bool { return v.fits(w, g, pasted) }) {
+			continue
 		}
+		const hint = "check cpu, memory, resources, zone and tolerations"
+		v.warn(w.Path, "the pods of %q fit no group, so they never run; %s", w.Name, hint)
 	}
 }
 
-func fits(w scenarios.Workload, g scenarios.Group) bool {
-	if w.CPU > g.CPU || w.Memory > g.Memory || w.Group != "" && w.Group != g.Name ||
-		w.Zone != "" && !slices.Contains(g.Zones, w.Zone) {
-		return false
-	}
-	for name, amount := range w.Resources {
-		if amount > g.Resources[name] {
-			return false
+func (v *validator) fits(w *manifest.Workload, g scenarios.Group, byEveryLabel bool) bool {
+	filter, selector := w.NodeFilter(), w.Template.Spec.NodeSelector
+	return filter.Tolerates(g.Taints) && slices.ContainsFunc(site.Shapes(g), func(s scenarios.InstanceOverride) bool {
+		offered := manifest.ResourceList(s.CPU, s.Memory, g.Resources)
+		for name, amount := range w.Requests() {
+			if amount.Cmp(offered[name]) > 0 {
+				return false
+			}
 		}
-	}
-	for _, taint := range g.Taints {
-		tolerated := slices.ContainsFunc(w.Tolerations, func(t scenarios.Toleration) bool { return t.Tolerates(taint) })
-		if !tolerated && taint.Effect != "PreferNoSchedule" {
-			return false
-		}
-	}
-	return true
+		return slices.ContainsFunc(g.Zones, func(zone string) bool {
+			labels := v.cloud.NodeLabels(site.AsShape(g, s), zone)
+			differs := func(key string) bool { return selector[key] != "" && selector[key] != labels[key] }
+			return filter.Selects(labels) || !byEveryLabel && !differs(site.GroupLabel) && !differs(site.ZoneLabel)
+		})
+	})
 }

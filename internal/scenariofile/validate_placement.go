@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
@@ -24,25 +23,31 @@ func (v *validator) labels(path string, labels map[string]string) {
 	}
 }
 
-func (v *validator) resourceName(path, name string) bool {
+func (v *validator) resourceName(path, name string) {
 	switch {
 	case name == "cpu" || name == "memory":
 		v.refuseKey(path, "%s is a key of its own; move it out of resources", name)
+	case measuredInBytes(name):
 	case !strings.Contains(name, "/") || len(content.IsLabelKey(name)) > 0:
 		v.refuseKey(path, "%s is not an extended resource, such as nvidia.com/gpu", prose.Quote(name))
-	default:
-		return true
 	}
-	return false
+}
+
+func measuredInBytes(resource string) bool {
+	return resource == "ephemeral-storage" || strings.HasPrefix(resource, "hugepages-")
 }
 
 // offers checks what a group says of its servers beyond their size.
 func (v *validator) offers(path string, g *scenarios.Group) {
 	v.word(path+".instanceType", "the instance type", g.InstanceType)
-	for _, name := range sortedKeys(g.Resources) {
-		if at := path + ".resources." + name; name != "pods" {
+	v.nodeResources(path+".resources", g.Resources)
+}
+
+func (v *validator) nodeResources(path string, resources map[string]int) {
+	for _, name := range sortedKeys(resources) {
+		if at := path + "." + name; name != "pods" {
 			v.resourceName(at, name)
-		} else if g.Resources[name] == 0 {
+		} else if resources[name] == 0 {
 			v.refuse(at, "pods must be more than zero")
 		}
 	}
@@ -65,18 +70,7 @@ func (v *validator) placement(path string, w *scenarios.Workload) {
 		v.labelKey(path+".annotations."+key, strings.ToLower(key))
 	}
 	for _, name := range sortedKeys(w.Resources) {
-		at := path + ".resources." + name
-		if !v.resourceName(at, name) || slices.Contains(v.requested, name) {
-			continue
-		}
-		v.requested = append(v.requested, name)
-		if len(v.requested) == catalog.MaxRequestedResources+1 {
-			v.refuseKey(
-				at,
-				"the workloads ask for more kinds of extended resource than the limit of %d",
-				catalog.MaxRequestedResources,
-			)
-		}
+		v.resourceName(path+".resources."+name, name)
 	}
 }
 
@@ -90,7 +84,9 @@ func (v *validator) selectors() {
 		path, before := index("workloads", i)+".nodeSelector", v.failures
 		selector := v.cloud.NodeSelector(v.sc, w)
 		for _, key := range sortedKeys(w.NodeSelector) {
-			silent := func(g scenarios.Group) bool { return v.cloud.NodeLabels(g, "")[key] == "" }
+			silent := func(g scenarios.Group) bool {
+				return v.cloud.NodeLabels(site.AsShape(g, site.Shapes(g)[0]), "")[key] == ""
+			}
 			want := w.NodeSelector[key]
 			if key == site.ZoneLabel {
 				want = v.cloud.Zone(want)

@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/site"
+
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
@@ -164,11 +167,13 @@ func (v *validator) inGroup(path, node, nodeGroup string, group *string) {
 
 func (v *validator) scaleWorkload(path string, s *scenarios.ScaleWorkload) {
 	switch w := v.workloads[s.Name]; {
-	case !v.has(path+".name") || v.root.locate("workloads").rejected:
+	case !v.has(path+".name") || v.root.locate("workloads").rejected || v.root.locate("objects").rejected:
 	case w == nil:
 		v.refuse(path+".name", "unknown workload %s; %s", prose.Quote(s.Name), v.suggest(s.Name, sortedKeys(v.workloads)))
-	case w.DaemonSet:
+	case w.Kind == manifest.DaemonSet:
 		v.refuse(path+".name", "%q is a daemonSet, which has no replicas", s.Name)
+	case w.Kind == manifest.Bare:
+		v.refuse(path+".name", "%q is a bare pod, which has no replicas", s.Name)
 	}
 }
 
@@ -244,13 +249,30 @@ func (v *validator) warnOfResizesOutOfBounds() {
 }
 
 func (v *validator) stockout(path string, s *scenarios.Stockout) {
+	v.stockoutTypes(path, s)
 	if !v.has(path + ".zone") {
-		v.needGroup(path, &s.Group)
+		if v.has(path+".group") || s.InstanceType == "" && s.CapacityType == "" {
+			v.needGroup(path, &s.Group)
+		}
 		return
 	}
 	v.zoneName(path+".zone", s.Zone)
 	if v.has(path + ".group") {
 		v.refuseKey(path+".zone", "stockout takes group or zone, not both")
+	}
+}
+
+func (v *validator) stockoutTypes(path string, s *scenarios.Stockout) {
+	var types []string
+	for _, g := range v.sc.AllGroups() {
+		for _, shape := range site.Shapes(g) {
+			if shape.InstanceType != "" && !slices.Contains(types, shape.InstanceType) {
+				types = append(types, shape.InstanceType)
+			}
+		}
+	}
+	if name := s.InstanceType; name != "" && !slices.Contains(types, name) {
+		v.refuse(path+".instanceType", "no group states the instance type %s; %s", prose.Quote(name), v.suggest(name, types))
 	}
 }
 
@@ -262,6 +284,12 @@ func (v *validator) apiFault(path string, f *scenarios.APIFault) {
 	}
 	if !v.has(path + ".effect") {
 		f.Effect = scenarios.EffectError
+		if f.Rate > 0 {
+			f.Effect = scenarios.EffectThrottle
+		}
+	}
+	if v.has(path+".burst") && !v.has(path+".rate") {
+		v.refuseKey(path+".burst", "burst needs rate")
 	}
 	switch delayed := v.has(path + ".delay"); {
 	case f.Effect == "":

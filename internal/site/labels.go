@@ -19,6 +19,10 @@ type Naming struct {
 	SpotKey, SpotValue string
 	// OwnLabels are the keys that only this cloud puts on its nodes.
 	OwnLabels []string
+	// GroupsOwn returns the labels that the cloud gives the nodes of some groups. It may be nil.
+	GroupsOwn func(scenarios.Group) map[string]string
+	// LabelTag and ResourceTag, if not empty, start the keys of the tags that describe an empty group's nodes.
+	LabelTag, ResourceTag string
 }
 
 // Zone returns the cloud's name for a scenario's zone.
@@ -38,6 +42,9 @@ func (n Naming) NodeLabels(g scenarios.Group, zone string) map[string]string {
 	all := map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64", ZoneLabel: n.Zone(zone)}
 	if g.InstanceType != "" {
 		all[InstanceTypeLabel] = g.InstanceType
+	}
+	if n.GroupsOwn != nil {
+		maps.Copy(all, n.GroupsOwn(g))
 	}
 	if g.Spot {
 		all[n.SpotKey] = n.SpotValue
@@ -66,7 +73,9 @@ func (n Naming) NodeSelector(sc *scenarios.Scenario, w scenarios.Workload) map[s
 
 // Selects reports whether a selector matches a group's nodes in any of its zones.
 func (n Naming) Selects(selector map[string]string, g scenarios.Group) bool {
-	return slices.ContainsFunc(g.Zones, func(zone string) bool { return Matches(selector, n.NodeLabels(g, zone)) })
+	return slices.ContainsFunc(Shapes(g), func(s scenarios.InstanceOverride) bool {
+		return slices.ContainsFunc(g.Zones, func(zone string) bool { return Matches(selector, n.NodeLabels(AsShape(g, s), zone)) })
+	})
 }
 
 // Matches reports whether an object's labels include all of a selector's.

@@ -1,43 +1,54 @@
 package world
 
 import (
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/manifest"
 )
 
-// NewBareWorkload returns the workload of one pod that a client creates and no controller replaces.
-// The spec's name is the pod's. CreateBarePod then puts it in the cluster.
-func (w *World) NewBareWorkload(namespace string, spec scenarios.Workload) (*Workload, error) {
-	for _, name := range slices.Sorted(maps.Keys(spec.Resources)) {
-		if slices.Contains(w.requested, name) {
-			continue
-		}
-		if len(w.requested) == catalog.MaxRequestedResources {
-			return nil, fmt.Errorf("pods can ask for at most %d kinds of extended resource", len(w.requested))
-		}
-		w.requested = append(w.requested, name)
-		for _, g := range w.Groups {
-			g.allocatable.Extended = w.extended(g.Spec.Resources)
-		}
+// AdmitBarePod returns the workload of a pod that a client creates and no controller replaces.
+// CreateBarePod then puts it in the cluster.
+func (w *World) AdmitBarePod(pod *corev1.Pod) (*Workload, error) {
+	spec := manifest.WorkloadOf(pod)
+	spec.Template.Spec.NodeName = ""
+	w.Cluster.Problems = nil
+	w.Cluster.Time(spec)
+	w.Cluster.Admit(spec)
+	// Nobody would read a warning here, so it counts as a mistake.
+	if problems := w.Cluster.Problems; len(problems) > 0 {
+		return nil, errors.New(problems[0].Message)
 	}
-	spec.Replicas = 1
-	wl := w.newWorkload(spec)
-	wl.Namespace, wl.Bare = namespace, true
-	return wl, nil
+	known := len(w.requested)
+	w.noteRequests(spec)
+	if len(w.requested) > catalog.MaxRequestedResources {
+		w.requested = w.requested[:known]
+		return nil, fmt.Errorf("pods can ask for at most %d kinds of extended resource", catalog.MaxRequestedResources)
+	}
+	for _, g := range w.Groups {
+		w.measure(g)
+	}
+	return w.newWorkload(spec), nil
 }
 
 // CreateBarePod creates the workload's one pod. It waits for the scheduler unless a node is given.
 func (w *World) CreateBarePod(wl *Workload, node *Node) {
-	w.Workloads = append(w.Workloads, wl)
-	p := w.newPod(wl)
-	if node != nil {
+	w.addWorkload(wl)
+	if p := w.newPod(wl, 0); node != nil {
 		w.bind(p, node)
-		return
+	} else {
+		w.enqueue(p)
 	}
-	wl.queue = append(wl.queue, p)
-	w.wakeScheduler()
+}
+
+func (w *World) noteRequests(spec *manifest.Workload) {
+	for _, name := range spec.ExtendedResources() {
+		if !slices.Contains(w.requested, name) {
+			w.requested = append(w.requested, name)
+		}
+	}
 }

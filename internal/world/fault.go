@@ -17,6 +17,7 @@ const (
 	Rollout
 	Stockout
 	NeverJoin
+	NeverReady
 	SlowJoin
 	Hold
 	SilentKubelet
@@ -33,6 +34,8 @@ type Fault struct {
 	// Reason is a stockout's, and Allow the launches that it still lets through.
 	Reason string
 	Allow  int
+	// InstanceType and CapacityType, if not empty, limit a stockout to such launches.
+	InstanceType, CapacityType string
 	// Count is how many more servers it keeps from joining, or 0 for all. Delay is how late they join,
 	// or the lag of stale reads.
 	Count int
@@ -70,12 +73,20 @@ func (f *Fault) covers(g *Group, zone string, s *Server) bool {
 	return f.Zone == "" || f.Zone == zone
 }
 
-// Reaches reports whether the fault targets the group, one of its servers or one of its zones.
+// Reaches reports whether the fault targets the group, one of its servers or one of its zones. It
+// does not if the group has a type to fall back on.
 func (f *Fault) Reaches(g *Group) bool {
 	if f.Server != nil {
 		return f.Server.Group == g
 	}
-	return slices.ContainsFunc(g.Spec.Zones, func(zone string) bool { return f.covers(g, zone, nil) })
+	spared := func(s *Shape) bool { return !f.coversShape(g, s) }
+	return slices.ContainsFunc(g.Spec.Zones, func(zone string) bool { return f.covers(g, zone, nil) }) &&
+		!slices.ContainsFunc(g.Shapes, spared)
+}
+
+func (f *Fault) coversShape(g *Group, s *Shape) bool {
+	return (f.InstanceType == "" || f.InstanceType == s.InstanceType) &&
+		(f.CapacityType == "" || g.Spec.Spot == (f.CapacityType == "spot"))
 }
 
 func (w *World) fault(kind FaultKind, g *Group, zone string, s *Server) *Fault {
@@ -160,7 +171,12 @@ const ZoneDown Refusal = "zone outage"
 // Admit decides whether n servers can be launched, all or none. A fake calls it once per attempt,
 // and on a refusal fails as its cloud does.
 func (w *World) Admit(g *Group, zone string, n int) Refusal {
-	if f := w.refuser(g, zone, n); f != nil {
+	return w.AdmitShape(g, g.Shapes[0], zone, n)
+}
+
+// AdmitShape is Admit for any of the group's shapes.
+func (w *World) AdmitShape(g *Group, shape *Shape, zone string, n int) Refusal {
+	if f := w.refuser(g, shape, zone, n); f != nil {
 		refusal := Refusal(f.Reason)
 		if f.Kind == ZoneOutage {
 			refusal = ZoneDown
@@ -170,7 +186,7 @@ func (w *World) Admit(g *Group, zone string, n int) Refusal {
 		return refusal
 	}
 	for _, f := range w.faults {
-		if f.Kind == Stockout && f.covers(g, zone, nil) {
+		if f.Kind == Stockout && f.covers(g, zone, nil) && f.coversShape(g, shape) {
 			f.Allow -= n
 		}
 	}
@@ -178,17 +194,19 @@ func (w *World) Admit(g *Group, zone string, n int) Refusal {
 }
 
 // CanLaunch reports whether Admit would let one server through, without trying.
-func (w *World) CanLaunch(g *Group, zone string) bool { return w.refuser(g, zone, 1) == nil }
+func (w *World) CanLaunch(g *Group, zone string) bool {
+	return slices.ContainsFunc(g.Shapes, func(s *Shape) bool { return w.refuser(g, s, zone, 1) == nil })
+}
 
 // JoinHindered reports whether a fault would keep a server that is launched now from joining on time.
 func (w *World) JoinHindered(s *Server) bool {
 	hinders := func(kind FaultKind) bool { return w.fault(kind, s.Group, s.Zone, s) != nil }
-	return hinders(NeverJoin) || hinders(SlowJoin) || hinders(ZoneSplit)
+	return hinders(NeverJoin) || hinders(NeverReady) || hinders(SlowJoin) || hinders(ZoneSplit)
 }
 
-func (w *World) refuser(g *Group, zone string, n int) *Fault {
+func (w *World) refuser(g *Group, shape *Shape, zone string, n int) *Fault {
 	for _, f := range w.faults {
-		if (f.Kind == ZoneOutage || f.Kind == Stockout && f.Allow < n) && f.covers(g, zone, nil) {
+		if (f.Kind == ZoneOutage || f.Kind == Stockout && f.Allow < n) && f.covers(g, zone, nil) && f.coversShape(g, shape) {
 			return f
 		}
 	}

@@ -26,6 +26,11 @@ type Group struct {
 	// Servers holds, oldest first, those that exist, are still listed or still have a Node.
 	Servers []*Server
 	Count   Count
+	// Capacity is how much of the target its live members fill. Without weights that is their number.
+	Capacity int
+	Shapes   []*Shape
+	// HandlesTermination is set if a node is drained on notice of a reclaim.
+	HandlesTermination bool
 	// NextIndex is the N of its next server.
 	NextIndex int
 	// Paused is set while its owner has told every controller to leave it alone.
@@ -36,9 +41,9 @@ type Group struct {
 	// growth and shrinkage hold the cause of each launch and removal that the cloud still owes.
 	growth, shrinkage []Cause
 	lastLowered       Cause
-	allocatable       Resources
+	builtIn           [catalog.MaxRequestedResources]int
+	standIns          []*Node
 	marks             catalog.Marks
-	meter             meter
 }
 
 // Count is a group's servers by state.
@@ -77,11 +82,14 @@ func (w *World) AddGroup(spec scenarios.Group) *Group {
 		Min:     spec.Min,
 		Max:     spec.Max,
 	}
-	g.marks = w.MarksOn(spec)
+	g.marks, g.HandlesTermination = w.MarksOn(spec), spec.TerminationHandler
 	if g.First {
 		g.Created = -spec.Age
 	}
-	g.allocatable = Resources{spec.CPU, spec.Memory, site.PodLimit(spec), w.extended(spec.Resources)}
+	for _, s := range site.Shapes(spec) {
+		g.Shapes = append(g.Shapes, &Shape{InstanceOverride: s})
+	}
+	w.measure(g)
 	if earlier := w.groups[spec.Name]; earlier != nil {
 		g.NextIndex = earlier.NextIndex
 	}
@@ -137,8 +145,8 @@ func (w *World) SetTarget(g *Group, target int) {
 
 // trimOwed forgets the launches and removals that are no longer needed.
 func (g *Group) trimOwed() {
-	g.growth = g.growth[:min(len(g.growth), max(g.Target-g.Count.Live, 0))]
-	g.shrinkage = g.shrinkage[:min(len(g.shrinkage), max(g.Count.Live-g.Target, 0))]
+	g.growth = g.growth[:min(len(g.growth), max(g.Target-g.Capacity, 0))]
+	g.shrinkage = g.shrinkage[:min(len(g.shrinkage), max(g.Capacity-g.Target, 0))]
 }
 
 // takeGrowth returns who asked for the next launch. A replacement is the cloud's own doing.

@@ -43,6 +43,8 @@ type kubelet struct {
 	up, booted bool
 	// onTime is set if no fault kept it from coming up, or made it late.
 	onTime bool
+	// readyAt is when it can first be Ready, or Never.
+	readyAt time.Duration
 	// heard is set while the control plane hears from it.
 	heard           bool
 	silence         *Timer
@@ -56,13 +58,13 @@ func (s *Server) Booting() bool { return s.kubelet.onTime && !s.kubelet.up }
 
 func (w *World) boot(s *Server) {
 	bootTime := s.Group.Spec.BootTime
-	never := false
+	never, neverReady := false, false
 	for _, f := range slices.Clone(w.faults) {
-		if f.Kind != NeverJoin && f.Kind != SlowJoin || !f.covers(s.Group, s.Zone, s) {
+		if f.Kind != NeverJoin && f.Kind != NeverReady && f.Kind != SlowJoin || !f.covers(s.Group, s.Zone, s) {
 			continue
 		}
 		f.Fire()
-		never = never || f.Kind == NeverJoin
+		never, neverReady = never || f.Kind == NeverJoin, neverReady || f.Kind == NeverReady
 		bootTime += f.Delay
 		f.Count--
 		if f.Count == 0 {
@@ -75,7 +77,11 @@ func (w *World) boot(s *Server) {
 	s.kubelet.onTime = bootTime == s.Group.Spec.BootTime
 	w.As(Cause{}, func() {
 		w.After(bootTime-min(registerLead, bootTime/4), func() { s.kubelet.up = true; w.syncKubelet(s) })
-		w.After(bootTime, func() { s.kubelet.booted = true; w.syncKubelet(s) })
+		s.kubelet.readyAt = Never
+		if !neverReady {
+			s.kubelet.readyAt = w.now + bootTime
+			w.After(bootTime, func() { s.kubelet.booted = true; w.syncKubelet(s) })
+		}
 	})
 }
 

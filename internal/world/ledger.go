@@ -93,7 +93,7 @@ const (
 	DeletionBegan
 	ServerDestroyed
 	ServerUnlisted
-	// The three changes of a node also set Node.
+	// The three changes of a node also set Node, and Text if its State does not tell what happened.
 	NodeRegistered
 	NodeChanged
 	NodeRemoved
@@ -108,6 +108,8 @@ const (
 	PodChanged
 	PodTerminating
 	PodRemoved
+	// ClaimChanged: Claim. It is created, or gets its volume.
+	ClaimChanged
 
 	// Requested and Answered: Request. What it changes comes between them.
 	Requested
@@ -133,6 +135,7 @@ type Change struct {
 	Node     *Node
 	Workload *Workload
 	Pod      *Pod
+	Claim    *Claim
 	Request  *Request
 	Step     *Step
 	Fault    *Fault

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -42,7 +42,7 @@ type NodeSpec struct {
 	ProviderID          string
 }
 
-// Node is a Kubernetes Node. Its allocatable resources are its group's.
+// Node is a Kubernetes Node.
 type Node struct {
 	// Name is its name in Kubernetes.
 	Name    string
@@ -57,76 +57,19 @@ type Node struct {
 	Pods    []*Pod
 	Used    Resources
 	Removed bool
+	// AwaitsDevices is set until it offers its extended resources.
+	AwaitsDevices bool
 
-	// nominees are the pending pods for which others were preempted here.
-	nominees []*Pod
+	// ports and claims count what its pods use, and tallied is the spec by which the tallies count it.
+	ports   map[hostPort]int
+	claims  map[*Claim]int
+	tallied *NodeSpec
+	offered bool
+	// agents counts the start-up taints and device plugins that are still to finish.
+	agents int
 	// evictingCause is who gave it its latest NoExecute taint.
 	evictingCause Cause
 }
-
-// Resources is an amount of what pods request.
-type Resources struct {
-	CPU    scenarios.MilliCPU
-	Memory scenarios.Bytes
-	Pods   int
-	// Extended holds the extended resources that the scenario's workloads ask for.
-	Extended [catalog.MaxRequestedResources]int
-}
-
-// extended picks out those of the amounts that some workload asks for.
-func (w *World) extended(amounts map[string]int) (extended [catalog.MaxRequestedResources]int) {
-	for i, name := range w.requested {
-		extended[i] = amounts[name]
-	}
-	return extended
-}
-
-// Plus returns r with n times other added.
-func (r Resources) Plus(other Resources, n int) Resources {
-	for i, amount := range other.Extended {
-		r.Extended[i] += amount * n
-	}
-	return Resources{
-		r.CPU + other.CPU*scenarios.MilliCPU(n),
-		r.Memory + other.Memory*scenarios.Bytes(n),
-		r.Pods + other.Pods*n,
-		r.Extended,
-	}
-}
-
-// Holds returns how many times r has room for a pod's request.
-func (r Resources) Holds(request Resources) int {
-	n := r.Pods
-	if request.CPU > 0 {
-		n = min(n, int(r.CPU/request.CPU))
-	}
-	if request.Memory > 0 {
-		n = min(n, int(r.Memory/request.Memory))
-	}
-	for i, amount := range request.Extended {
-		if amount > 0 {
-			n = min(n, r.Extended[i]/amount)
-		}
-	}
-	return max(n, 0)
-}
-
-// Share returns the largest part of all that r takes of any resource but the count of pods.
-func (r Resources) Share(all Resources) float64 {
-	largest := max(float64(r.CPU)/float64(max(all.CPU, 1)), float64(r.Memory)/float64(max(all.Memory, 1)))
-	for i, offered := range all.Extended {
-		if offered > 0 {
-			largest = max(largest, float64(r.Extended[i])/float64(offered))
-		}
-	}
-	return largest
-}
-
-// Allocatable is what one of the group's nodes offers.
-func (g *Group) Allocatable() Resources { return g.allocatable }
-
-// Free is what the node has left.
-func (n *Node) Free() Resources { return n.Server.Group.Allocatable().Plus(n.Used, -1) }
 
 // HasTaint reports whether the node has a taint with that key.
 func (s NodeSpec) HasTaint(key string) bool {
@@ -141,9 +84,15 @@ func (s NodeSpec) Equal(other NodeSpec) bool {
 		maps.Equal(s.Annotations, other.Annotations)
 }
 
-// Template returns what a new node of the group would look like in a zone.
-func (w *World) Template(g *Group, zone string) NodeSpec {
-	return NodeSpec{Labels: w.Naming.NodeLabels(g.Spec, zone), Taints: g.Spec.Taints}
+// SpecOf returns the labels and the lasting taints that a server's group gives its node.
+func (w *World) SpecOf(s *Server) NodeSpec {
+	g := site.AsShape(s.Group.Spec, s.Shaped().InstanceOverride)
+	return NodeSpec{Labels: w.Naming.NodeLabels(g, s.Zone), Taints: g.Taints}
+}
+
+// Template returns what the autoscaler is told of the nodes of an empty group, in its first zone.
+func (w *World) Template(g *Group) NodeSpec {
+	return NodeSpec{Labels: w.Naming.ToldLabels(g.Spec, g.Spec.Zones[0]), Taints: site.Told(g.Spec).Taints}
 }
 
 func (w *World) register(s *Server, at time.Duration) {
@@ -152,7 +101,7 @@ func (w *World) register(s *Server, at time.Duration) {
 	}
 	n := &Node{
 		Name: s.NodeName, UID: w.UUID("node/" + s.Name), Server: s, Created: at, Transition: at,
-		NodeSpec: w.Template(s.Group, s.Zone), Ready: False,
+		NodeSpec: w.SpecOf(s), Ready: False,
 	}
 	if s.kubelet.booted {
 		n.Ready = True
@@ -164,6 +113,9 @@ func (w *World) register(s *Server, at time.Duration) {
 	n.Annotations = map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"}
 	maps.Copy(n.Annotations, s.Annotations)
 	n.ProviderID = s.ProviderID
+	if w.started {
+		w.startAgents(n)
+	}
 	n.Taints = n.conditionTaints()
 	s.Node, s.LastNode, w.nodes[n.Name] = n, n, n
 	w.zone(s.Zone).count(n, +1)
@@ -174,7 +126,9 @@ func (w *World) register(s *Server, at time.Duration) {
 }
 
 // EditNode applies a client's write.
-func (w *World) EditNode(n *Node, spec NodeSpec) {
+func (w *World) EditNode(n *Node, spec NodeSpec) { w.editNode(n, spec, "") }
+
+func (w *World) editNode(n *Node, spec NodeSpec, text string) {
 	if n.Removed || spec.Equal(n.NodeSpec) {
 		return
 	}
@@ -183,7 +137,7 @@ func (w *World) EditNode(n *Node, spec NodeSpec) {
 		n.evictingCause = w.cause
 	}
 	n.NodeSpec = spec
-	w.touch(n.Server, Change{Kind: NodeChanged, Node: n})
+	w.touch(n.Server, Change{Kind: NodeChanged, Node: n, Text: text})
 	w.nodeChanged(n)
 	if !slices.Equal(n.Taints, n.conditionTaints()) {
 		w.As(Cause{}, func() { w.After(controllerLag, func() { w.syncTaints(n) }) })
@@ -258,9 +212,9 @@ func (w *World) RemoveNode(n *Node) {
 	delete(w.nodes, n.Name)
 	w.zone(n.Server.Zone).count(n, -1)
 	w.touch(n.Server, Change{Kind: NodeRemoved, Node: n})
-	// Its zone may no longer count for a pod that spreads, and a nominee must look elsewhere.
-	if len(n.nominees) > 0 ||
-		slices.ContainsFunc(w.Workloads, func(wl *Workload) bool { return wl.Spec.Spread > 0 && wl.Pending > 0 }) {
+	// Its pods and its zone no longer count against others, and a nominee must look elsewhere.
+	if slices.ContainsFunc(w.scheduler.nominees, func(p *Pod) bool { return p.Nominated == n }) ||
+		slices.ContainsFunc(w.Workloads, func(wl *Workload) bool { return wl.Pending > 0 && wl.Particular() }) {
 		w.wakeScheduler()
 	}
 	if len(n.Pods) > 0 {
@@ -271,3 +225,6 @@ func (w *World) RemoveNode(n *Node) {
 		})
 	}
 }
+
+// Zone returns the node's zone label.
+func (s NodeSpec) Zone() string { return s.Labels[site.ZoneLabel] }

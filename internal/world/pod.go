@@ -5,21 +5,18 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/simrun/simrun/scenarios"
-)
-
-const (
-	// PodGrace is a pod's termination grace period.
-	PodGrace = 30 * time.Second
-	// podShutdown is how much of it a pod takes to exit.
-	podShutdown = 5 * time.Second
+	"github.com/simrun/simrun/internal/manifest"
 )
 
 // Pod is a Kubernetes pod.
 type Pod struct {
 	Name     string
 	Workload *Workload
-	Created  time.Duration
+	// Incarnation counts the pods that had its name before it.
+	Incarnation int
+	// Claims are those of its volumes: first those of its workload's ClaimTemplates, in order.
+	Claims  []*Claim
+	Created time.Duration
 	// Lineage is the same for a pod and for all that replace it in turn.
 	Lineage int
 	// Queued is when it was created or, if it replaces a pod that never got a node, when that one was.
@@ -48,31 +45,41 @@ type Pod struct {
 	Removed  bool
 
 	seq     int
-	counted podCount
+	ordinal int
+	// warm is set once it has taken its time to start, and cold while its server is off.
+	warm, cold bool
+	counted    podCount
 	// unwanted is set if its workload shrank.
 	unwanted bool
 	missed   bool
 	// downSince is since when neither it nor a pod that it replaces has run.
-	downSince                 time.Duration
-	finish, exit, taintExpiry *Timer
+	downSince                          time.Duration
+	warming, finish, exit, taintExpiry *Timer
 }
 
 type podCount struct{ active, pending, running, ready, serving int }
 
-func (w *World) newPod(wl *Workload) *Pod {
+func (w *World) newPod(wl *Workload, ordinal int) *Pod {
 	w.podCount++
-	p := &Pod{Name: wl.Spec.Name + "-" + strconv.Itoa(wl.launched), Workload: wl, Created: w.now, seq: w.podCount}
-	if wl.Bare {
-		p.Name = wl.Spec.Name
+	p := &Pod{Name: wl.Owner + "-" + strconv.Itoa(ordinal), Workload: wl, Created: w.now, seq: w.podCount, ordinal: ordinal}
+	if wl.Kind == manifest.Bare {
+		p.Name = wl.Owner
+	}
+	if ordinal < len(wl.ordinals) && wl.ordinals[ordinal] != nil {
+		p.Incarnation = wl.ordinals[ordinal].Incarnation + 1
 	}
 	if !w.started {
 		p.Created = -time.Minute
 	}
 	p.Lineage, p.Queued, p.downSince = p.seq, p.Created, w.now
-	if len(wl.vacancies) > 0 {
-		p.succeed(wl.vacancies[0])
-		wl.vacancies = wl.vacancies[1:]
+	vacancy := slices.IndexFunc(wl.vacancies, func(gone *Pod) bool {
+		return wl.Kind != manifest.StatefulSet || gone.ordinal == ordinal
+	})
+	if vacancy >= 0 {
+		p.succeed(wl.vacancies[vacancy])
+		wl.vacancies = slices.Delete(wl.vacancies, vacancy, vacancy+1)
 	}
+	p.Claims = w.claimsOf(p)
 	wl.launched++
 	wl.active[p] = true
 	w.touchPod(p, PodCreated)
@@ -88,7 +95,7 @@ func (p *Pod) succeed(predecessor *Pod) {
 
 // replaced reports whether the pod's end calls for another in its place.
 func (p *Pod) replaced() bool {
-	return !p.Finished && !p.unwanted && !p.Workload.Bare && !p.Workload.Spec.DaemonSet
+	return !p.Finished && !p.unwanted && p.Workload.Kind != manifest.Bare && !p.Workload.Daemon()
 }
 
 // touchPod brings a pod's state and its workload's counts up to date, and enters the change.
@@ -98,7 +105,7 @@ func (w *World) touchPod(p *Pod, kind Kind) {
 	if n := p.Node; n != nil {
 		c.Group = n.Server.Group
 		p.Running = p.Started && n.Server.running && !p.Removed
-		p.Ready = p.Started && n.Ready == True && !p.Removed
+		p.Ready = p.warm && n.Ready == True && !p.Removed
 	}
 	if kind == PodChanged && running == p.Running && ready == p.Ready {
 		return
@@ -108,7 +115,7 @@ func (w *World) touchPod(p *Pod, kind Kind) {
 		now = podCount{1, one(p.Node == nil), one(p.Running), one(p.Ready), one(p.Running && p.Ready)}
 	}
 	c.Cut = p.counted.serving > now.serving && !p.Finished && !p.unwanted
-	w.meterPod(p, now)
+	w.meterPod(p, now, running)
 	wl := p.Workload
 	wl.Active += now.active - p.counted.active
 	wl.Pending += now.pending - p.counted.pending
@@ -124,6 +131,9 @@ func (w *World) touchPod(p *Pod, kind Kind) {
 		}
 	}
 	w.Emit(c)
+	if wl.Ordered && p.Ready && !ready && w.started {
+		w.After(0, func() { w.replenish(wl) })
+	}
 }
 
 func one(counts bool) int {
@@ -137,58 +147,13 @@ func (w *World) bind(p *Pod, n *Node) {
 	w.withdraw(p)
 	p.Node, p.Bound, p.BoundBy, p.Unschedulable = n, w.now, w.cause.Actor, false
 	n.Pods = append(n.Pods, p)
-	n.Used = n.Used.Plus(p.Workload.Request, 1)
+	w.bindClaims(p)
+	w.occupy(p, n, +1)
 	if n.Server.kubelet.heard {
 		w.startPod(p)
 	}
 	w.touchPod(p, PodBound)
 	w.checkTolerations(p)
-}
-
-func (w *World) startPod(p *Pod) {
-	p.Started, p.StartedAt = true, w.now
-	if runFor := p.Workload.Spec.RunFor; runFor > 0 {
-		w.As(Cause{}, func() { p.finish = w.After(runFor, func() { w.finishPod(p) }) })
-	}
-}
-
-// finishPod completes a job's pod, if there is a kubelet to say so.
-func (w *World) finishPod(p *Pod) {
-	if p.Node.Server.kubelet.heard && !p.Node.Removed {
-		p.Finished = true
-		p.Workload.service.catchUp(p.Workload, w.now)
-		p.Workload.Replicas--
-		w.removePod(p)
-	}
-}
-
-func (w *World) refreshPods(n *Node) {
-	for _, p := range n.Pods {
-		if !n.Server.running {
-			// A job's progress dies with its server.
-			p.finish.Stop()
-			p.finish = nil
-		}
-		w.touchPod(p, PodChanged)
-	}
-}
-
-// resumePods catches up with what a kubelet missed while it was silent or stopped.
-func (w *World) resumePods(n *Node) {
-	for _, p := range slices.Clone(n.Pods) {
-		job := p.Workload.Spec.RunFor > 0
-		switch {
-		case p.Terminating:
-			if !p.exit.Active() {
-				w.removePod(p)
-			}
-		case !p.Started || job && p.finish == nil:
-			w.startPod(p)
-			w.touchPod(p, PodChanged)
-		case job && !p.finish.Active():
-			w.finishPod(p)
-		}
-	}
 }
 
 // Evict deletes a pod unless its disruption budget forbids that.
@@ -214,10 +179,13 @@ func (w *World) DeletePod(p *Pod, grace time.Duration) {
 	if p.Terminating || p.Removed {
 		return
 	}
+	w.tally(p, p.Node, -1)
 	p.Terminating, p.DeletedAt, p.Grace = true, w.now, grace
+	w.tally(p, p.Node, +1)
 	p.finish.Stop()
+	p.warming.Stop()
 	w.touchPod(p, PodTerminating)
-	p.exit = w.After(min(grace, podShutdown), func() {
+	p.exit = w.After(min(grace, p.Workload.StopTime), func() {
 		if p.Node.Server.kubelet.heard && !p.Node.Removed {
 			w.removePod(p)
 		}
@@ -230,6 +198,7 @@ func (w *World) removePod(p *Pod) {
 		return
 	}
 	p.Removed = true
+	p.warming.Stop()
 	p.finish.Stop()
 	p.exit.Stop()
 	p.taintExpiry.Stop()
@@ -239,12 +208,13 @@ func (w *World) removePod(p *Pod) {
 		w.withdraw(p)
 	} else {
 		n.Pods = without(n.Pods, p)
-		n.Used = n.Used.Plus(wl.Request, -1)
+		w.occupy(p, n, -1)
 	}
 	w.touchPod(p, PodRemoved)
 	if n != nil {
 		w.syncDaemons(n)
 		w.offer(n)
+		w.releaseClaims(p)
 	}
 	w.replenish(wl)
 }
@@ -272,17 +242,16 @@ func (w *World) checkTolerations(p *Pod) {
 		if taint.Effect != NoExecute {
 			continue
 		}
-		i := slices.IndexFunc(p.Workload.Tolerations, func(t scenarios.Toleration) bool { return t.Tolerates(taint) })
-		if i < 0 {
+		if t := p.Workload.Toleration(taint); t == nil {
 			stay = 0
-		} else if seconds := p.Workload.Tolerations[i].TolerationSeconds; seconds != nil {
-			stay = min(stay, time.Duration(min(*seconds, 1<<32))*time.Second)
+		} else if seconds := t.TolerationSeconds; seconds != nil {
+			stay = min(stay, time.Duration(min(max(*seconds, 0), 1<<32))*time.Second)
 		}
 	}
 	if stay == Never || stay == 0 {
 		p.taintExpiry.Stop()
 	}
 	if stay != Never && !p.taintExpiry.Active() {
-		w.As(p.Node.evictingCause, func() { p.taintExpiry = w.After(stay, func() { w.DeletePod(p, PodGrace) }) })
+		w.As(p.Node.evictingCause, func() { p.taintExpiry = w.After(stay, func() { w.DeletePod(p, p.Workload.Grace()) }) })
 	}
 }

@@ -3,29 +3,30 @@ package world
 import (
 	"cmp"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
-// roomFor is what the node has left for a workload, beside what is promised to other pods that it
-// does not outrank.
-func (n *Node) roomFor(wl *Workload) Resources {
-	room := n.Free()
-	for _, p := range n.nominees {
-		if p.Workload != wl && !wl.outranks(p.Workload) {
-			room = room.Plus(p.Workload.Request, -1)
+// keepPromises supposes some of the nominees on the nodes that they wait for.
+func (w *World) keepPromises(counts func(*Pod) bool) *Trial {
+	trial := w.Try()
+	for _, p := range w.scheduler.nominees {
+		if counts(p) {
+			trial.Put(p, p.Nominated)
 		}
 	}
-	return room
+	return trial
 }
 
-func (wl *Workload) outranks(other *Workload) bool { return wl.Spec.Priority > other.Spec.Priority }
+func (wl *Workload) outranks(other *Workload) bool { return wl.Priority() > other.Priority() }
+
+func (wl *Workload) mayPreempt(other *Workload) bool { return !other.Daemon() && wl.outranks(other) }
 
 // preempt deletes pods of lower priority to make room for a workload's pending pods. Each then
 // waits for its node, which others may not fill meanwhile.
 func (w *World) preempt(wl *Workload) {
-	if !slices.ContainsFunc(
-		w.Workloads,
-		func(other *Workload) bool { return !other.Spec.DaemonSet && wl.outranks(other) },
-	) {
+	policy := wl.Template.Spec.PreemptionPolicy
+	if policy != nil && *policy == corev1.PreemptNever || !slices.ContainsFunc(w.Workloads, wl.mayPreempt) {
 		return
 	}
 	for _, p := range wl.queue {
@@ -39,15 +40,17 @@ func (w *World) preempt(wl *Workload) {
 		if p.Nominated != nil {
 			continue
 		}
-		best := w.cheapestPreemption(wl)
-		if best == nil {
+		best := w.cheapestPreemption(p)
+		if best == nil && len(p.Claims) == 0 {
 			return
+		} else if best == nil {
+			continue
 		}
-		p.Nominated, best.node.nominees = best.node, append(best.node.nominees, p)
+		p.Nominated, w.scheduler.nominees = best.node, append(w.scheduler.nominees, p)
 		w.touchPod(p, PodUnschedulable)
 		for _, victim := range best.victims {
 			victim.Preempted = true
-			w.DeletePod(victim, PodGrace)
+			w.DeletePod(victim, victim.Workload.Grace())
 		}
 	}
 }
@@ -55,7 +58,7 @@ func (w *World) preempt(wl *Workload) {
 // withdraw gives up the room that was promised to a pod.
 func (w *World) withdraw(p *Pod) {
 	if n := p.Nominated; n != nil {
-		p.Nominated, n.nominees = nil, without(n.nominees, p)
+		p.Nominated, w.scheduler.nominees = nil, without(w.scheduler.nominees, p)
 		w.offer(n)
 	}
 }
@@ -67,56 +70,46 @@ type preemption struct {
 	protected int
 }
 
-func (w *World) cheapestPreemption(wl *Workload) (best *preemption) {
-	var spread Spread
-	if wl.Spec.Spread > 0 {
-		spread = w.Spread(wl)
-		for _, p := range wl.queue {
-			if p.Nominated != nil {
-				spread.pods[p.Nominated.Zone()]++
-			}
-		}
-	}
-	w.eachServer(func(s *Server) {
-		if n := s.Node; n != nil && wl.Accepts(n.NodeSpec) && (wl.Spec.Spread == 0 || spread.Admits(n.Zone(), 1)) {
-			if p := n.preemptionFor(wl); p != nil && (best == nil || p.cheaper(best)) {
-				best = p
-			}
+func (w *World) cheapestPreemption(p *Pod) (best *preemption) {
+	defer w.keepPromises(func(other *Pod) bool { return !p.Workload.outranks(other.Workload) }).Undo()
+	w.eachNode(func(n *Node) {
+		if plan := w.preemptionOn(n, p); plan != nil && (best == nil || plan.cheaper(best)) {
+			best = plan
 		}
 	})
 	return best
 }
 
-// preemptionFor supposes all lower pods gone, then spares as many as it can, the highest and oldest
+// preemptionOn supposes all lower pods gone, then spares as many as it can, the highest and oldest
 // first. DaemonSet pods are never victims.
-func (n *Node) preemptionFor(wl *Workload) *preemption {
-	room, dying := n.Free(), false
-	for _, p := range n.nominees {
-		if !wl.outranks(p.Workload) {
-			room = room.Plus(p.Workload.Request, -1)
-		}
+func (w *World) preemptionOn(n *Node, p *Pod) *preemption {
+	if !p.Workload.Accepts(n.NodeSpec) {
+		return nil
 	}
+	trial, dying := w.Try(), false
+	defer trial.Undo()
 	var lower []*Pod
-	for _, p := range n.Pods {
-		if !p.Workload.Spec.DaemonSet && wl.outranks(p.Workload) {
-			room, dying = room.Plus(p.Workload.Request, 1), dying || p.Terminating
-			if !p.Terminating {
-				lower = append(lower, p)
+	for _, other := range n.Pods {
+		if p.Workload.mayPreempt(other.Workload) {
+			trial.Lift(other)
+			dying = dying || other.Terminating
+			if !other.Terminating {
+				lower = append(lower, other)
 			}
 		}
 	}
-	if room.Holds(wl.Request) == 0 {
+	if !w.HasPlaceFor(p, n) {
 		return nil
 	}
 	slices.SortFunc(lower, func(a, b *Pod) int {
-		return cmp.Or(cmp.Compare(b.Workload.Spec.Priority, a.Workload.Spec.Priority), a.seq-b.seq)
+		return cmp.Or(cmp.Compare(b.Workload.Priority(), a.Workload.Priority()), a.seq-b.seq)
 	})
 	plan := &preemption{node: n}
-	for _, p := range lower {
-		if rest := room.Plus(p.Workload.Request, -1); rest.Holds(wl.Request) > 0 {
-			room = rest
-		} else {
-			plan.victims, plan.protected = slices.Insert(plan.victims, 0, p), plan.protected+one(p.Protected())
+	for _, other := range lower {
+		trial.Put(other, n)
+		if !w.HasPlaceFor(p, n) {
+			trial.Lift(other)
+			plan.victims, plan.protected = slices.Insert(plan.victims, 0, other), plan.protected+one(other.Protected())
 		}
 	}
 	if len(plan.victims) == 0 && !dying {
@@ -132,7 +125,7 @@ func (p *preemption) cheaper(other *preemption) bool {
 	highest := func(p *preemption) *Workload { return p.victims[len(p.victims)-1].Workload }
 	return cmp.Or(
 		p.protected-other.protected,
-		cmp.Compare(highest(p).Spec.Priority, highest(other).Spec.Priority),
+		cmp.Compare(highest(p).Priority(), highest(other).Priority()),
 		len(p.victims)-len(other.victims),
 	) < 0
 }

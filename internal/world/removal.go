@@ -94,4 +94,7 @@ func (w *World) Detach(s *Server, target int) {
 func (w *World) NoticeReclaim(s *Server) {
 	s.Reclaimed = true
 	w.touch(s, Change{Kind: ReclaimNoticed})
+	if s.Group.HandlesTermination && s.Node != nil {
+		w.Drain(s.Node, 0, nil)
+	}
 }

@@ -2,7 +2,7 @@ package world
 
 import (
 	"cmp"
-	"container/heap"
+	"math"
 	"slices"
 )
 
@@ -10,6 +10,10 @@ type scheduler struct {
 	wake *Timer
 	// offered holds the nodes that may have gained room since the last pass.
 	offered []*Node
+	// nominees are the pending pods for which others were preempted.
+	nominees []*Pod
+	// deaf is set while a trial changes the tallies.
+	deaf bool
 }
 
 func (w *World) wakeScheduler() {
@@ -20,7 +24,9 @@ func (w *World) wakeScheduler() {
 
 func (w *World) offer(n *Node) {
 	if w.Pending > 0 {
-		w.scheduler.offered = append(w.scheduler.offered, n)
+		if !n.offered {
+			n.offered, w.scheduler.offered = true, append(w.scheduler.offered, n)
+		}
 		w.wakeScheduler()
 		return
 	}
@@ -29,11 +35,21 @@ func (w *World) offer(n *Node) {
 	}
 }
 
+// alert wakes the scheduler if a workload, which may be nil, has pods that wait.
+func (w *World) alert(wl *Workload) {
+	if wl != nil && wl.Pending > 0 && !w.scheduler.deaf {
+		w.wakeScheduler()
+	}
+}
+
 // schedule places the pending pods, starting with the highest priority, and of equals with the
 // workload that has waited longest.
 func (w *World) schedule() {
 	offered := w.scheduler.offered
 	w.scheduler.offered = nil
+	for _, n := range offered {
+		n.offered = false
+	}
 	var waiting []*Workload
 	for _, wl := range w.Workloads {
 		if len(wl.queue) > 0 {
@@ -43,77 +59,26 @@ func (w *World) schedule() {
 		}
 	}
 	slices.SortFunc(waiting, func(a, b *Workload) int {
-		return cmp.Or(cmp.Compare(b.Spec.Priority, a.Spec.Priority), cmp.Compare(a.queue[0].seq, b.queue[0].seq))
+		return cmp.Or(cmp.Compare(b.Priority(), a.Priority()), cmp.Compare(a.queue[0].seq, b.queue[0].seq))
 	})
+	var all []*Node
 	for _, wl := range waiting {
-		w.place(wl, w.candidates(wl, offered))
-	}
-}
-
-// placeAsWritten puts the first pods on the groups that their workloads start on. The largest go
-// first, so that a group which held them all in a real cluster is likely to here.
-func (w *World) placeAsWritten() {
-	for _, g := range w.Groups {
-		here := slices.DeleteFunc(slices.Clone(w.Workloads), func(wl *Workload) bool { return wl.Spec.StartOn[g.Name] == 0 })
-		slices.SortStableFunc(here, func(a, b *Workload) int {
-			return cmp.Compare(b.Request.Share(g.allocatable), a.Request.Share(g.allocatable))
-		})
-		for _, wl := range here {
-			var nodes candidates
-			for _, s := range g.Servers {
-				if n := s.Node; n != nil && n.Free().Holds(wl.Request) > 0 && wl.Accepts(n.NodeSpec) {
-					nodes = append(nodes, rank(wl, n))
-				}
+		nodes := offered
+		// A change on one node can open others to a pod whose rules reach beyond its own.
+		if r := &wl.rules; !wl.stuck || len(r.join)+len(r.spread)+wl.claimCount() > 0 || len(wl.WideKeys()) > 0 {
+			if all == nil {
+				w.eachNode(func(n *Node) { all = append(all, n) })
 			}
-			heap.Init(&nodes)
-			for left := wl.Spec.StartOn[g.Name]; left > 0 && len(wl.queue) > 0 && len(nodes) > 0; left-- {
-				w.placeOne(wl, &nodes)
-			}
+			nodes = all
 		}
+		w.scheduleOn(wl, nodes)
 	}
 }
 
-func (w *World) candidates(wl *Workload, offered []*Node) candidates {
-	var found candidates
-	consider := func(n *Node) {
-		if n != nil && !n.Removed && n.roomFor(wl).Holds(wl.Request) > 0 && wl.Accepts(n.NodeSpec) {
-			found = append(found, rank(wl, n))
-		}
-	}
-	if wl.stuck && wl.Spec.Spread == 0 {
-		for _, n := range offered {
-			if !slices.ContainsFunc(found, func(c candidate) bool { return c.node == n }) {
-				consider(n)
-			}
-		}
-	} else {
-		w.eachServer(func(s *Server) { consider(s.Node) })
-	}
-	heap.Init(&found)
-	return found
-}
-
-// placeOne binds the workload's oldest pending pod to the best node.
-func (w *World) placeOne(wl *Workload, nodes *candidates) {
-	p, n := wl.queue[0], (*nodes)[0].node
-	wl.queue = wl.queue[1:]
-	w.bind(p, n)
-	if n.roomFor(wl).Holds(wl.Request) > 0 {
-		(*nodes)[0] = rank(wl, n)
-		heap.Fix(nodes, 0)
-	} else {
-		heap.Pop(nodes)
-	}
-}
-
-func (w *World) place(wl *Workload, nodes candidates) {
-	if wl.Spec.Spread > 0 {
-		w.placeSpread(wl, nodes)
-	} else {
-		for len(wl.queue) > 0 && len(nodes) > 0 {
-			w.placeOne(wl, &nodes)
-		}
-	}
+func (w *World) scheduleOn(wl *Workload, nodes []*Node) {
+	promised := w.keepPromises(func(p *Pod) bool { return p.Workload != wl && !wl.outranks(p.Workload) })
+	w.place(wl, nodes, math.MaxInt, false)
+	promised.Undo()
 	wl.stuck = len(wl.queue) > 0
 	fresh := len(wl.queue)
 	for fresh > 0 && !wl.queue[fresh-1].Unschedulable {
@@ -128,50 +93,58 @@ func (w *World) place(wl *Workload, nodes candidates) {
 	}
 }
 
-type candidate struct {
-	node *Node
-	// shunned counts the soft taints that the pod does not tolerate.
-	shunned   int
-	allocated float64
+// place binds as many of a workload's pending pods as fit, the oldest first, up to most.
+func (w *World) place(wl *Workload, nodes []*Node, most int, asWritten bool) {
+	if wl.claimCount() > 0 {
+		for _, p := range slices.Clone(wl.queue) {
+			dequeue := func() *Pod { wl.queue = without(wl.queue, p); return p }
+			most -= one(most > 0 && w.rank(p, nodes, asWritten).bindNext(dequeue))
+		}
+		return
+	}
+	if len(wl.queue) == 0 {
+		return
+	}
+	ranking := w.rank(wl.queue[0], nodes, asWritten)
+	dequeue := func() (p *Pod) { p, wl.queue = wl.queue[0], wl.queue[1:]; return p }
+	for most > 0 && len(wl.queue) > 0 && ranking.bindNext(dequeue) {
+		most--
+	}
 }
 
-func rank(wl *Workload, n *Node) candidate {
-	all, used := n.Server.Group.Allocatable(), n.Used.Plus(wl.Request, 1)
-	c := candidate{
-		node:      n,
-		allocated: float64(used.CPU)/float64(max(all.CPU, 1)) + float64(used.Memory)/float64(max(all.Memory, 1)),
-	}
-	for _, taint := range n.Taints {
-		if taint.Effect == PreferNoSchedule && !wl.tolerates(taint) {
-			c.shunned++
+// placeAsWritten puts the first pods on the groups that their workloads start on. The largest go
+// first, so that a group which held them all in a real cluster is likely to here.
+func (w *World) placeAsWritten() {
+	for _, g := range w.Groups {
+		here := slices.DeleteFunc(slices.Clone(w.Workloads), func(wl *Workload) bool { return wl.StartOn[g.Name] == 0 })
+		slices.SortStableFunc(here, func(a, b *Workload) int {
+			return cmp.Compare(b.Request.Share(g.Allocatable()), a.Request.Share(g.Allocatable()))
+		})
+		var nodes []*Node
+		for _, s := range g.Servers {
+			if s.Node != nil {
+				nodes = append(nodes, s.Node)
+			}
+		}
+		for _, wl := range here {
+			w.place(wl, nodes, wl.StartOn[g.Name], true)
 		}
 	}
-	return c
 }
 
-// candidates is a heap with the best node first.
-type candidates []candidate
-
-func (c candidates) Len() int      { return len(c) }
-func (c candidates) Swap(i, j int) { c[i], c[j] = c[j], c[i] }
-func (c *candidates) Push(x any)   { *c = append(*c, x.(candidate)) }
-
-func (c *candidates) Pop() any {
-	last := (*c)[len(*c)-1]
-	*c = (*c)[:len(*c)-1]
-	return last
-}
-
-func (c candidates) Less(i, j int) bool { return c[i].beats(c[j]) }
-
-func (a candidate) beats(b candidate) bool {
-	order := cmp.Or(
-		cmp.Compare(a.shunned, b.shunned),
-		cmp.Compare(a.allocated, b.allocated),
-		cmp.Compare(a.node.Server.Index, b.node.Server.Index),
-	)
-	if order != 0 {
-		return order < 0
+// placeFirstPods goes round again for as long as one pod makes way for another.
+func (w *World) placeFirstPods() {
+	w.placeAsWritten()
+	for before := w.Pending + 1; w.Pending < before; {
+		before = w.Pending
+		w.schedule()
 	}
-	return a.node.Server.Name < b.node.Server.Name
+}
+
+func (w *World) eachNode(visit func(*Node)) {
+	w.eachServer(func(s *Server) {
+		if s.Node != nil {
+			visit(s.Node)
+		}
+	})
 }

@@ -15,6 +15,8 @@ type Identity struct {
 	SystemUUID string
 	// Labels and Annotations are what this cloud adds to the Node.
 	Labels, Annotations map[string]string
+	// Shape is its index among its group's Shapes.
+	Shape int
 }
 
 // Server is one machine. One that is recreated under its old name is a new Server.
@@ -47,6 +49,9 @@ type Server struct {
 	kubelet                           kubelet
 	onRelease                         []func()
 }
+
+// Shaped returns the sort of server that it is.
+func (s *Server) Shaped() *Shape { return s.Group.Shapes[s.Shape] }
 
 // State sums up a server.
 type State struct {
@@ -90,9 +95,13 @@ func (w *World) touch(s *Server, c Change) {
 	c.Group, c.Server, c.Was = g, s, s.State
 	g.Count.add(s.State, -1)
 	g.Count.add(now, +1)
-	g.meter.add(one(now.Exists)-one(s.State.Exists), w.now)
+	g.Capacity += s.Shaped().Weight * (one(now.Live) - one(s.State.Live))
+	s.Shaped().meter.add(one(now.Exists)-one(s.State.Exists), w.now)
 	s.State = now
 	g.trimOwed()
+	if c.Node != nil {
+		w.retally(c.Node)
+	}
 	if !s.exists && !s.member && s.Node == nil {
 		// A copy, since a caller may be ranging over the old slice.
 		g.Servers = slices.DeleteFunc(slices.Clone(g.Servers), func(other *Server) bool { return other == s })

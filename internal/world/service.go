@@ -35,7 +35,7 @@ func (m *serviceMeter) catchUp(wl *Workload, now time.Duration) {
 
 // wanted leaves out a DaemonSet's pods on the nodes that are starting or leaving, where nobody misses them.
 func (wl *Workload) wanted() int {
-	if wl.Spec.DaemonSet {
+	if wl.Daemon() {
 		return wl.Serving + wl.missed
 	}
 	return wl.Replicas
@@ -49,18 +49,20 @@ func (w *World) Service(wl *Workload) Service {
 }
 
 // meterPod records the change of a pod whose counts are about to become now.
-func (w *World) meterPod(p *Pod, now podCount) {
+func (w *World) meterPod(p *Pod, now podCount, wasRunning bool) {
 	wl, stops := p.Workload, p.counted.running > now.running
 	wl.service.catchUp(wl, w.now)
 	if stops {
 		p.downSince = w.now
 	}
-	leavesWithNode := wl.Spec.DaemonSet && p.Node != nil && p.Node.Server.deleting
-	if stops && !p.Evicted && !p.Finished && !p.unwanted && !leavesWithNode {
+	leavesWithNode := wl.Daemon() && p.Node != nil && p.Node.Server.deleting
+	asked := p.Evicted || p.unwanted
+	hurried := wasRunning && !p.Running && (!p.Terminating || w.now-p.DeletedAt < wl.StopTime)
+	if !p.Finished && !leavesWithNode && (stops && !asked || hurried && asked) {
 		wl.Killed++
 	}
 	switch {
-	case wl.Spec.DaemonSet:
+	case wl.Daemon():
 		missed := now.active > now.serving && (p.missed || p.counted.serving > 0 && !leavesWithNode)
 		wl.missed, p.missed = wl.missed+one(missed)-one(p.missed), missed
 	case now.active > now.running:
@@ -89,6 +91,11 @@ func (w *World) PodWait() (sum PodWait) {
 	waits := maps.Clone(w.waits)
 	for p := range w.waiting {
 		waits[w.waited(p)]++
+	}
+	for _, wl := range w.Workloads {
+		for _, p := range wl.vacancies {
+			waits[w.waited(p)]++
+		}
 	}
 	for _, pods := range waits {
 		sum.Pods += pods

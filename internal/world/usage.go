@@ -23,10 +23,20 @@ func (m *meter) add(servers int, now time.Duration) {
 }
 
 // NodeHours is for how long the group's servers have existed since time 0, booting and deleting too.
-func (w *World) NodeHours(g *Group) float64 { return g.meter.read(w.now) }
+func (w *World) NodeHours(g *Group) (hours float64) {
+	for _, s := range g.Shapes {
+		hours += s.meter.read(w.now)
+	}
+	return hours
+}
 
-// Cost is the group's node-hours at its price.
-func (w *World) Cost(g *Group) float64 { return float64(w.NodeHours(g) * g.Spec.Price) }
+// Cost is the group's node-hours, each at its price.
+func (w *World) Cost(g *Group) (cost float64) {
+	for _, s := range g.Shapes {
+		cost += float64(s.meter.read(w.now) * s.Price)
+	}
+	return cost
+}
 
 // Usage is what the whole cluster has taken since time 0.
 type Usage struct {

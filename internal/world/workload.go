@@ -5,128 +5,64 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/simrun/simrun/internal/site"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/simrun/simrun/internal/manifest"
 	"github.com/simrun/simrun/scenarios"
 )
 
-// Workload is a set of like pods and their controller.
+// Workload is a set of like pods and their controller. Its Replicas is how many it wants now, which
+// for a job falls as its pods finish.
 type Workload struct {
-	Spec      scenarios.Workload
-	Namespace string
-	// Bare is set if it is one pod, which nothing replaces.
-	Bare bool
-	// Replicas is how many pods it wants. A job's falls as its pods finish.
-	Replicas int
-	Selector map[string]string
-	// Tolerations are the scenario's and those that Kubernetes adds.
-	Tolerations []scenarios.Toleration
-	Request     Resources
+	manifest.Workload
+	Request Resources
+	// Budgets holds those that select its pods.
+	Budgets []*Budget
 
 	// Active counts its pods that are not terminating. Of those, Pending wait for a node, Running
 	// run, and Ready are ready as far as the control plane knows.
 	Active, Pending, Running, Ready int
 	// Serving counts those that both run and are ready.
 	Serving int
-	// Evicted counts the evictions granted, and Killed the times that a running pod was ended in any
-	// other way against its workload's wish.
+	// Evicted counts the evictions granted. Killed counts the times that a running pod was ended in
+	// any other way against its workload's wish, or was not given the time that it needs to stop.
 	Evicted, Killed int
 
+	rules  rules
 	active map[*Pod]bool
 	// queue holds the pending pods, oldest first.
 	queue []*Pod
-	// stuck is set if the last look found no node with room.
+	// stuck is set if the last look found no node, and only the nodes offered since can have changed that.
 	stuck    bool
 	launched int
 	// vacancies holds the pods that have ended and have no successor yet.
 	vacancies []*Pod
-	service   serviceMeter
+	// ordinals holds the latest pod of each of a StatefulSet's names.
+	ordinals []*Pod
+	service  serviceMeter
 	// missed counts a DaemonSet's pods that have stopped serving on a node that was meant to stay.
 	missed int
 }
 
-func (w *World) newWorkload(spec scenarios.Workload) *Workload {
-	wl := &Workload{
-		Spec:        spec,
-		Namespace:   site.WorkloadNamespace,
-		Replicas:    spec.Replicas,
-		Selector:    w.Naming.NodeSelector(w.Scenario, spec),
-		Tolerations: slices.Clone(spec.Tolerations),
-		Request:     Resources{spec.CPU, spec.Memory, 1, w.extended(spec.Resources)},
-		active:      map[*Pod]bool{},
-	}
-	var seconds *int64
-	if spec.DaemonSet {
-		wl.Replicas = 0
-		wl.Tolerations = append(
-			wl.Tolerations,
-			scenarios.Toleration{Key: unschedulableTaint, Operator: "Exists", Effect: NoSchedule},
-		)
-	} else {
-		seconds = new(int64(300))
-	}
-	for _, key := range []string{notReadyTaint, unreachableTaint} {
-		if !wl.tolerates(scenarios.Taint{Key: key, Effect: NoExecute}) {
-			wl.Tolerations = append(
-				wl.Tolerations,
-				scenarios.Toleration{Key: key, Operator: "Exists", Effect: NoExecute, TolerationSeconds: seconds},
-			)
-		}
-	}
+func (w *World) newWorkload(spec *manifest.Workload) *Workload {
+	wl := &Workload{Workload: *spec, Request: w.resources(spec.Requests()), active: map[*Pod]bool{}}
+	wl.Request.Pods = 1
+	wl.rules = ownRules(&wl.Workload)
 	return wl
 }
 
-func (wl *Workload) tolerates(taint scenarios.Taint) bool {
-	return slices.ContainsFunc(wl.Tolerations, func(t scenarios.Toleration) bool { return t.Tolerates(taint) })
-}
+// Daemon reports whether the workload is a DaemonSet.
+func (wl *Workload) Daemon() bool { return wl.Kind == manifest.DaemonSet }
 
-// Accepts reports whether the workload's pods may be placed on such a node, room aside.
+// Accepts reports whether such a node's labels and taints let the workload's pods be placed on it.
 func (wl *Workload) Accepts(node NodeSpec) bool {
-	if !site.Matches(wl.Selector, node.Labels) {
-		return false
-	}
-	for _, taint := range node.Taints {
-		if taint.Effect != PreferNoSchedule && !wl.tolerates(taint) {
-			return false
-		}
-	}
-	return !node.Unschedulable || wl.tolerates(scenarios.Taint{Key: unschedulableTaint, Effect: NoSchedule})
-}
-
-// Present returns the workload's spec with the replicas that it wants now.
-func (wl *Workload) Present() scenarios.Workload {
-	spec := wl.Spec
-	spec.Replicas = wl.Replicas
-	return spec
+	cordon := scenarios.Taint{Key: corev1.TaintNodeUnschedulable, Effect: NoSchedule}
+	return wl.rules.nodes.Selects(node.Labels) && wl.rules.nodes.Tolerates(node.Taints) &&
+		(!node.Unschedulable || wl.Toleration(cordon) != nil)
 }
 
 // Queue returns the pending pods, oldest first.
 func (wl *Workload) Queue() []*Pod { return wl.queue }
-
-// Budget is the status of a disruption budget.
-type Budget struct{ Expected, Healthy, Desired, Allowed int }
-
-// Budget returns the status of the workload's disruption budget. It must have one.
-func (wl *Workload) Budget() Budget {
-	b := Budget{Expected: wl.Replicas, Healthy: wl.Ready}
-	if wl.Spec.DaemonSet {
-		b.Expected = wl.Active
-	}
-	b.Desired = wl.Spec.MinAvailable.Of(b.Expected)
-	b.Allowed = max(b.Healthy-b.Desired, 0)
-	return b
-}
-
-// Protected reports whether a disruption budget forbids the pod's eviction now.
-func (p *Pod) Protected() bool {
-	if p.Workload.Spec.MinAvailable == nil || p.Terminating || !p.Started {
-		return false
-	}
-	b := p.Workload.Budget()
-	if !p.Ready && b.Healthy >= b.Desired {
-		return false
-	}
-	return b.Allowed == 0
-}
 
 // ScaleWorkload changes how many pods a workload wants.
 func (w *World) ScaleWorkload(wl *Workload, replicas int) {
@@ -134,10 +70,10 @@ func (w *World) ScaleWorkload(wl *Workload, replicas int) {
 	wl.service.catchUp(wl, w.now)
 	wl.Replicas = replicas
 	w.Emit(Change{Kind: WorkloadScaled, Workload: wl, From: from, To: replicas})
-	if surplus := wl.Active - replicas; surplus > 0 {
+	if surplus := wl.Active - replicas; surplus > 0 && wl.Kind != manifest.StatefulSet {
 		for _, p := range w.firstToGo(wl)[:surplus] {
 			p.unwanted = true
-			w.DeletePod(p, PodGrace)
+			w.DeletePod(p, wl.Grace())
 		}
 	}
 	w.replenish(wl)
@@ -153,7 +89,7 @@ func (w *World) firstToGo(wl *Workload) []*Pod {
 	crowd := map[*Node]int{}
 	for _, p := range pods {
 		// The Job controller takes no account of crowds.
-		crowd[p.Node] += one(wl.Spec.RunFor == 0)
+		crowd[p.Node] += one(wl.Kind != manifest.Job)
 	}
 	progress := func(p *Pod) int { return one(p.Node != nil) + one(p.Started) + one(p.Ready) }
 	slices.SortStableFunc(pods, func(a, b *Pod) int {
@@ -162,14 +98,23 @@ func (w *World) firstToGo(wl *Workload) []*Pod {
 	return pods
 }
 
+// replenish is the workload's controller, which makes up for the pods that are missing.
 func (w *World) replenish(wl *Workload) {
-	if wl.Bare {
+	switch {
+	case wl.Kind == manifest.StatefulSet:
+		w.syncOrdinals(wl)
+		return
+	case wl.Kind == manifest.Bare && wl.launched > 0:
 		wl.Replicas = wl.Active
 	}
 	for wl.Active < wl.Replicas {
-		wl.queue = append(wl.queue, w.newPod(wl))
-		w.wakeScheduler()
+		w.enqueue(w.newPod(wl, wl.launched))
 	}
+}
+
+func (w *World) enqueue(p *Pod) {
+	p.Workload.queue = append(p.Workload.queue, p)
+	w.wakeScheduler()
 }
 
 // syncDaemons gives a node the DaemonSet pods that it lacks and has room for. They ignore the taint of
@@ -178,17 +123,16 @@ func (w *World) syncDaemons(n *Node) {
 	if n == nil || n.Removed {
 		return
 	}
-	for _, wl := range w.Workloads {
-		if !wl.Spec.DaemonSet || slices.ContainsFunc(n.Pods, func(p *Pod) bool { return p.Workload == wl }) {
+	for _, wl := range w.daemons {
+		if slices.ContainsFunc(n.Pods, func(p *Pod) bool { return p.Workload == wl }) {
 			continue
 		}
 		spec := n.NodeSpec
-		spec.Taints = slices.DeleteFunc(
-			slices.Clone(spec.Taints),
-			func(t scenarios.Taint) bool { return t.Key == notReadyTaint },
-		)
-		if wl.Accepts(spec) && n.Free().Holds(wl.Request) > 0 {
-			w.bind(w.newPod(wl), n)
+		spec.Taints = slices.DeleteFunc(slices.Clone(spec.Taints), func(t scenarios.Taint) bool {
+			return t.Key == corev1.TaintNodeNotReady
+		})
+		if wl.Accepts(spec) && w.HasPlaceFor(&Pod{Workload: wl}, n) {
+			w.bind(w.newPod(wl, wl.launched), n)
 		}
 	}
 }

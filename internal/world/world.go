@@ -4,9 +4,9 @@
 package world
 
 import (
-	"maps"
-	"slices"
 	"time"
+
+	"github.com/simrun/simrun/internal/manifest"
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/site"
@@ -20,8 +20,12 @@ type World struct {
 	Model    catalog.Model
 	Naming   site.Naming
 	// Groups holds every group that has existed, in order of creation.
-	Groups    []*Group
+	Groups []*Group
+	// Cluster is what the scenario puts in Kubernetes, of which the next three are the living parts.
+	Cluster   *manifest.Cluster
 	Workloads []*Workload
+	Budgets   []*Budget
+	Storage   Storage
 	// Steps is kept by the engine, in the order of the file.
 	Steps []*Step
 	// MarksOn says how the autoscaler marks a group's nodes. Set it before the first group is added.
@@ -40,6 +44,8 @@ type World struct {
 	faults    []*Fault
 	zones     map[string]*zone
 	scheduler scheduler
+	daemons   []*Workload
+	tallies   []*tally
 	started   bool
 	podCount  int
 	// requested names the entries of Resources.Extended.
@@ -55,6 +61,7 @@ func New(sc *scenarios.Scenario, naming site.Naming) *World {
 		Scenario: sc,
 		Model:    catalog.ModelOf(sc),
 		Naming:   naming,
+		Cluster:  manifest.Resolve(sc, naming),
 		MarksOn:  func(scenarios.Group) catalog.Marks { return catalog.Marks{} },
 		streams:  map[string]*Rand{},
 		groups:   map[string]*Group{},
@@ -64,19 +71,30 @@ func New(sc *scenarios.Scenario, naming site.Naming) *World {
 		waits:    map[time.Duration]int{},
 		waiting:  map[*Pod]bool{},
 	}
-	for _, spec := range sc.Workloads {
-		w.requested = slices.AppendSeq(w.requested, maps.Keys(spec.Resources))
+	for _, spec := range w.Cluster.Workloads {
+		w.noteRequests(spec)
 	}
-	slices.Sort(w.requested)
-	w.requested = slices.Compact(w.requested)
-	for _, spec := range sc.Workloads {
-		w.Workloads = append(w.Workloads, w.newWorkload(spec))
+	for _, b := range w.Cluster.Budgets {
+		w.Budgets = append(w.Budgets, &Budget{PodDisruptionBudget: b.PodDisruptionBudget})
+	}
+	for _, spec := range w.Cluster.Workloads {
+		w.addWorkload(w.newWorkload(spec))
 	}
 	return w
 }
 
+func (w *World) addWorkload(wl *Workload) {
+	w.Workloads = append(w.Workloads, wl)
+	if wl.Daemon() {
+		w.daemons = append(w.daemons, wl)
+	}
+	w.cover(wl)
+	w.relate(wl)
+}
+
 // Start places the first pods on the first nodes.
 func (w *World) Start() {
+	w.startStorage()
 	for _, g := range w.Groups {
 		for _, s := range g.Servers {
 			w.syncDaemons(s.Node)
@@ -86,8 +104,7 @@ func (w *World) Start() {
 		w.Emit(Change{Kind: WorkloadScaled, Workload: wl, To: wl.Replicas})
 		w.replenish(wl)
 	}
-	w.placeAsWritten()
-	w.schedule()
+	w.placeFirstPods()
 	w.started = true
 }
 
@@ -114,7 +131,7 @@ func (w *World) Node(name string) *Node { return w.nodes[name] }
 // Workload returns the workload of that name, or nil.
 func (w *World) Workload(name string) *Workload {
 	for _, wl := range w.Workloads {
-		if wl.Spec.Name == name {
+		if wl.Name == name {
 			return wl
 		}
 	}

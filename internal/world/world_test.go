@@ -157,10 +157,10 @@ func TestABudgetLimitsEvictions(t *testing.T) {
 	spec := web(3, 3000)
 	spec.MinAvailable = &scenarios.Amount{Value: 2}
 	c := newCluster(3, spec)
-	require.True(t, c.Evict(c.server(0).Node.Pods[0], world.PodGrace))
-	require.False(t, c.Evict(c.server(1).Node.Pods[0], world.PodGrace))
+	require.True(t, c.Evict(c.server(0).Node.Pods[0], 30*time.Second))
+	require.False(t, c.Evict(c.server(1).Node.Pods[0], 30*time.Second))
 	c.wait(time.Minute)
-	require.True(t, c.Evict(c.server(1).Node.Pods[0], world.PodGrace))
+	require.True(t, c.Evict(c.server(1).Node.Pods[0], 30*time.Second))
 	require.Equal(t, 2, c.web.Evicted)
 }
 

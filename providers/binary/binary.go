@@ -82,6 +82,10 @@ func (b *Binary) prepare(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.addEnv(sc)
+	if probe := sc.Autoscaler.LivenessProbe; probe != nil {
+		l.spec.ProbePort, l.spec.ProbePath = uint16(probe.HTTPGet.Port), probe.HTTPGet.Path
+	}
 	l.plan.Identity.Kind, l.plan.Identity.Version, l.plan.Identity.Args = b.kind, b.version, l.spec.Args
 	l.spec.Path, l.spec.GoVersion, l.spec.Seed = b.path, b.goVersion, sc.Seed
 	// The file's own name would make a replay depend on where it is kept.

@@ -29,7 +29,7 @@ func plan(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 			Kind:        scenarios.KindEscalator,
 			Version:     escalatorconf.Version,
 			Args:        sc.Autoscaler.Args,
-			IgnoredArgs: config.Flags.Unused,
+			IgnoredArgs: append(autoscaler.BinaryOnly(sc.Autoscaler), config.Flags.Unused...),
 		},
 		Policy:   config.Policy,
 		Warnings: config.Warnings,

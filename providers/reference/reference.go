@@ -39,7 +39,7 @@ func plan(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 	identity := autoscaler.Identity{
 		Kind:    scenarios.KindReference,
 		Args:    append(flags.Args(), flags.GroupArgs()...),
-		Defects: defects,
+		Defects: defects, IgnoredArgs: autoscaler.BinaryOnly(sc.Autoscaler),
 	}
 	for _, flag := range flags.Given {
 		if !loop.Heeds(flag) {

@@ -22,7 +22,9 @@ type groupListing struct {
 type groupDescription struct {
 	AutoScalingGroupName string
 	AutoScalingGroupARN  string
-	LaunchTemplate       launchTemplate
+	LaunchTemplate       *launchTemplate
+	MixedInstancesPolicy *mixedPolicy
+	SuspendedProcesses   []suspendedProcess `xml:"SuspendedProcesses>member"`
 	MinSize              int
 	MaxSize              int
 	DesiredCapacity      int
@@ -42,6 +44,18 @@ type launchTemplate struct {
 	Version string
 }
 
+type mixedPolicy struct {
+	Template  launchTemplate `xml:"LaunchTemplate>LaunchTemplateSpecification"`
+	Overrides []override     `xml:"LaunchTemplate>Overrides>member"`
+}
+
+type override struct {
+	InstanceType     string
+	WeightedCapacity string `xml:",omitempty"`
+}
+
+type suspendedProcess struct{ ProcessName, SuspensionReason string }
+
 type memberDescription struct {
 	InstanceID           string `xml:"InstanceId"`
 	InstanceType         string
@@ -49,6 +63,7 @@ type memberDescription struct {
 	LifecycleState       string
 	HealthStatus         string
 	ProtectedFromScaleIn bool
+	WeightedCapacity     string `xml:",omitempty"`
 }
 
 type tag struct {
@@ -92,11 +107,22 @@ func (a *autoScalingGroup) describe() groupDescription {
 		AutoScalingGroupName: a.Name,
 		AutoScalingGroupARN: "arn:aws:autoscaling:" + Region + ":" + accountID + ":autoScalingGroup:" +
 			w.UUID("aws/group/"+a.Name) + ":autoScalingGroupName/" + a.Name,
-		LaunchTemplate: a.launchTemplate(), MinSize: a.Min, MaxSize: a.Max, DesiredCapacity: a.Target, DefaultCooldown: 300,
+		MinSize: a.Min, MaxSize: a.Max, DesiredCapacity: a.Target, DefaultCooldown: 300,
 		HealthCheckType: "EC2", CreatedTime: timestamp(a.Created), Tags: a.tags,
 	}
 	if a.Deleted {
 		d.Status, d.MinSize, d.MaxSize = "Delete in progress", 0, 0
+	}
+	if len(a.Spec.MixedInstances) == 0 {
+		d.LaunchTemplate = new(a.launchTemplate())
+	} else {
+		d.MixedInstancesPolicy = &mixedPolicy{Template: a.launchTemplate()}
+		for n, shape := range a.Shapes {
+			d.MixedInstancesPolicy.Overrides = append(d.MixedInstancesPolicy.Overrides, override{shape.InstanceType, a.weightOf(n)})
+		}
+	}
+	for _, name := range a.Spec.SuspendedProcesses {
+		d.SuspendedProcesses = append(d.SuspendedProcesses, suspendedProcess{name, "User suspended at " + d.CreatedTime})
 	}
 	var subnets []string
 	for _, zone := range a.Spec.Zones {
@@ -113,13 +139,21 @@ func (a *autoScalingGroup) describe() groupDescription {
 			health = "Unhealthy"
 		}
 		d.Instances = append(d.Instances, memberDescription{
-			InstanceID: s.ID, InstanceType: instanceType(a.Spec), AvailabilityZone: w.CloudZone(s.Zone),
-			LifecycleState: i.lifecycleState(), HealthStatus: health,
+			InstanceID: s.ID, InstanceType: a.typeOf(s.Shape), AvailabilityZone: w.CloudZone(s.Zone),
+			LifecycleState: i.lifecycleState(), HealthStatus: health, WeightedCapacity: a.weightOf(s.Shape),
 		})
 	}
 	// The real order is by id, and so says nothing of age.
 	slices.SortFunc(d.Instances, func(x, y memberDescription) int { return strings.Compare(x.InstanceID, y.InstanceID) })
 	return d
+}
+
+// weightOf is "" in a group that has no weights.
+func (a *autoScalingGroup) weightOf(shape int) string {
+	if !slices.ContainsFunc(a.Shapes, func(s *world.Shape) bool { return s.Weight > 1 }) {
+		return ""
+	}
+	return strconv.Itoa(a.Shapes[shape].Weight)
 }
 
 // listed reports whether describing shows the group. A deleted one stays until its instances have gone.
@@ -235,11 +269,11 @@ func (c *backend) terminateInstanceInGroup(q query, call *gateway.Call) {
 		if i == nil || !i.State.Member {
 			return q.invalid("Instance Id not found - No managed instance found for instance ID: %s", id)
 		}
-		a := i.group
+		a, weight := i.group, i.Shaped().Weight
 		lowers := decrement && (!i.State.Deleting || c.world.Model.Bool(repeatTerminateDecrements))
 		if lowers {
-			c.world.AskBy(a.Group, -1)
-			if a.Target <= a.Min {
+			c.world.AskBy(a.Group, -weight)
+			if a.Target-weight < a.Min {
 				return q.invalid(
 					"Currently, desiredSize equals minSize (%d). Terminating instance without replacement will violate group's min size constraint.",
 					a.Min,
@@ -248,7 +282,7 @@ func (c *backend) terminateInstanceInGroup(q query, call *gateway.Call) {
 		}
 		c.world.Choose(i.Server)
 		if lowers {
-			c.world.SetTarget(a.Group, a.Target-1)
+			c.world.SetTarget(a.Group, a.Target-weight)
 		}
 		act := a.terminate(i, world.Removal{Shrink: lowers})
 		a.wake()

@@ -1,4 +1,4 @@
-// Package aws is an in-memory Auto Scaling, EC2 and STS.
+// Package aws is an in-memory Auto Scaling, EC2, EKS and STS.
 package aws
 
 import (
@@ -28,7 +28,7 @@ func newBackend(w *world.World, _ *apiserver.API) *backend {
 	return c
 }
 
-func (c *backend) Services() []gateway.Service { return []gateway.Service{c} }
+func (c *backend) Services() []gateway.Service { return []gateway.Service{eks{c}, c} }
 
 func (c *backend) group(name string) *autoScalingGroup {
 	for _, a := range c.groups {
@@ -51,13 +51,16 @@ func (c *backend) newID(kind string) string {
 func (c *backend) CreateGroup(g *world.Group) {
 	a := &autoScalingGroup{Group: g, cloud: c, tags: firstTags(g)}
 	c.groups = append(c.groups, a)
+	a.announceSuspension()
+	// EKS drains the spot nodes that it manages.
+	g.HandlesTermination = g.HandlesTermination || g.Spec.Spot && a.drainLimit() > 0
 	if !g.First {
 		a.wake()
 		return
 	}
-	for i := range g.Target {
+	for i := 0; g.Capacity < g.Target; i++ {
 		zone := g.Spec.Zones[i%len(g.Spec.Zones)]
-		a.adopt(c.world.Found(g, zone, a.identity(zone)))
+		a.adopt(c.world.Found(g, zone, a.identity(zone, i%len(g.Shapes))))
 	}
 }
 
@@ -69,7 +72,7 @@ func (c *backend) Resize(g *world.Group, size, minimum, maximum int) {
 // Detach lowers the desired capacity too, unless the minimum forbids that.
 func (c *backend) Detach(s *world.Server) {
 	g := s.Group
-	c.world.Detach(s, max(g.Target-1, g.Min))
+	c.world.Detach(s, max(g.Target-s.Shaped().Weight, g.Min))
 	c.of(g).wake()
 }
 
@@ -82,7 +85,13 @@ func (c *backend) DeleteGroup(g *world.Group) {
 	}
 }
 
-func (c *backend) Rollout(g *world.Group, done func()) { c.of(g).refresh(g.Live(), done) }
+func (c *backend) Rollout(g *world.Group, done func()) {
+	if a := c.of(g); a.suspended(refreshProcess, launchProcess, terminateProcess) {
+		done()
+	} else {
+		a.refresh(g.Live(), done)
+	}
+}
 
 func (c *backend) observe(change *world.Change) {
 	switch change.Kind {

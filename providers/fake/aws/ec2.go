@@ -111,7 +111,7 @@ func (c *backend) describeInstances(q query, call *gateway.Call) {
 					[]instanceDescription{
 						{
 							i.ID,
-							instanceType(i.group.Spec),
+							i.group.typeOf(i.Shape),
 							i.ec2State(),
 							i.NodeName,
 							timestamp(i.Launched),
@@ -286,7 +286,7 @@ func (a *autoScalingGroup) launchFleet(q query, zones []string, total int) gatew
 		}
 		launched := fleetInstances{InstanceType: instanceType(a.Spec)}
 		for range total {
-			i := a.adopt(w.LaunchOutside(a.Group, zone, a.identity(zone)))
+			i := a.adopt(w.LaunchOutside(a.Group, zone, a.identity(zone, 0)))
 			i.fleet = true
 			launched.IDs = append(launched.IDs, i.ID)
 		}

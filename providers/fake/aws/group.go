@@ -45,7 +45,7 @@ func (a *autoScalingGroup) delay(s catalog.Switch) time.Duration {
 	return a.cloud.world.Model.Duration(s)
 }
 
-func (a *autoScalingGroup) identity(zone string) world.Identity {
+func (a *autoScalingGroup) identity(zone string, shape int) world.Identity {
 	w := a.cloud.world
 	hash := w.Hash("aws/instance/"+a.Name, a.NextIndex)
 	id := fmt.Sprintf("i-0%016x", hash)
@@ -54,8 +54,9 @@ func (a *autoScalingGroup) identity(zone string) world.Identity {
 		NodeName:   id + ".ec2.internal",
 		ProviderID: "aws:///" + w.CloudZone(zone) + "/" + id,
 		SystemUUID: w.UUID(id),
+		Shape:      shape,
 		Labels: map[string]string{
-			site.InstanceTypeLabel:          instanceType(a.Spec),
+			site.InstanceTypeLabel:          a.typeOf(shape),
 			"topology.kubernetes.io/region": Region,
 		},
 	}
@@ -98,10 +99,10 @@ func (a *autoScalingGroup) reconcile() {
 	if a.Deleted {
 		return
 	}
-	for a.surplus() {
+	for a.surplus() && !a.suspended(terminateProcess) {
 		a.terminate(a.victim(), world.Removal{Shrink: true})
 	}
-	for a.Count.Live < a.Target {
+	for a.Capacity < a.Target && !a.suspended(launchProcess) {
 		if !a.launch() {
 			a.retrying = true
 			a.next.Stop()
@@ -115,21 +116,28 @@ func (a *autoScalingGroup) reconcile() {
 
 // surplus reports whether a lowered desired capacity is still unmet.
 func (a *autoScalingGroup) surplus() bool {
+	return a.excess() > 0 && slices.ContainsFunc(a.Servers, a.dispensable)
+}
+
+func (a *autoScalingGroup) excess() int {
 	if a.successor != nil && a.successor.State.Live {
-		return a.Count.Live > a.Target+1
+		return a.Capacity - a.Target - a.successor.Shaped().Weight
 	}
-	return a.Count.Live > a.Target
+	return a.Capacity - a.Target
+}
+
+// dispensable reports whether the group would still have its desired capacity without a member.
+func (a *autoScalingGroup) dispensable(s *world.Server) bool {
+	return s.State.Live && s.Shaped().Weight <= a.excess()
 }
 
 // launch tries each zone in turn.
 func (a *autoScalingGroup) launch() bool {
-	w := a.cloud.world
 	zones, _ := a.ZonesByNeed()
 	var message string
 	for _, zone := range zones {
-		refusal := w.Admit(a.Group, zone, 1)
-		if refusal == "" {
-			a.launchIn(zone)
+		launched, refusal := a.launchIn(zone)
+		if launched != nil {
 			return true
 		}
 		_, message = a.launchError(refusal, zone)
@@ -139,10 +147,18 @@ func (a *autoScalingGroup) launch() bool {
 	return false
 }
 
-func (a *autoScalingGroup) launchIn(zone string) *instance {
-	i := a.adopt(a.cloud.world.Launch(a.Group, zone, a.identity(zone)))
-	a.record(activity{Description: "Launching a new EC2 instance: " + i.ID, unfinished: func() bool { return i.pending }})
-	return i
+// launchIn tries each of the group's types in turn.
+func (a *autoScalingGroup) launchIn(zone string) (i *instance, refusal world.Refusal) {
+	w := a.cloud.world
+	for n, shape := range a.Shapes {
+		refusal = w.AdmitShape(a.Group, shape, zone, 1)
+		if refusal == "" {
+			i = a.adopt(w.Launch(a.Group, zone, a.identity(zone, n)))
+			a.record(activity{Description: "Launching a new EC2 instance: " + i.ID, unfinished: func() bool { return i.pending }})
+			break
+		}
+	}
+	return i, refusal
 }
 
 func (a *autoScalingGroup) launchError(refusal world.Refusal, zone string) (code, message string) {
@@ -168,11 +184,13 @@ func (a *autoScalingGroup) record(act activity) activity {
 // choice. It knows nothing of taints or pods.
 func (a *autoScalingGroup) victim() *instance {
 	w := a.cloud.world
-	zones, members := a.ZonesByNeed()
-	candidates := slices.DeleteFunc(
-		a.Live(),
-		func(s *world.Server) bool { return members[s.Zone] < members[zones[len(zones)-1]] },
-	)
+	_, members := a.ZonesByNeed()
+	candidates := a.Live()
+	if a.surplus() {
+		candidates = slices.DeleteFunc(candidates, func(s *world.Server) bool { return !a.dispensable(s) })
+	}
+	fullest := slices.MaxFunc(candidates, func(x, y *world.Server) int { return members[x.Zone] - members[y.Zone] }).Zone
+	candidates = slices.DeleteFunc(candidates, func(s *world.Server) bool { return members[s.Zone] < members[fullest] })
 	if a.Spec.Victim == "" && slices.ContainsFunc(candidates, a.outdated) {
 		candidates = slices.DeleteFunc(candidates, func(s *world.Server) bool { return !a.outdated(s) })
 	}
@@ -196,18 +214,34 @@ func (a *autoScalingGroup) victim() *instance {
 func (a *autoScalingGroup) terminate(i *instance, how world.Removal) activity {
 	w := a.cloud.world
 	if !i.State.Deleting {
+		how.Drains = a.drainLimit() > 0 && i.State.Running && i.Node != nil
 		w.BeginDelete(i.Server, how)
 		i.held = true
-		w.WhenReleased(i.Server, func() { i.held = false })
-		w.Terminate(i.Server, how, nil)
+		proceed := func() {
+			w.WhenReleased(i.Server, func() { i.held = false })
+			w.Terminate(i.Server, how, nil)
+		}
+		if how.Drains {
+			w.Drain(i.Node, a.drainLimit(), proceed)
+		} else {
+			proceed()
+		}
 	}
 	unfinished := func() bool { return i.State.Member }
 	return a.record(activity{Description: "Terminating EC2 instance: " + i.ID, unfinished: unfinished})
 }
 
+// drainLimit is for how long EKS's lifecycle hook drains a node of the group, or 0 if it has none.
+func (a *autoScalingGroup) drainLimit() time.Duration {
+	if !managedByEKS(a.Spec) {
+		return 0
+	}
+	return a.delay(managedDrain)
+}
+
 // checkHealth replaces an instance that does not run. The EC2 check cannot see a silent kubelet.
 func (a *autoScalingGroup) checkHealth(s *world.Server) {
-	if s.State.Live && !s.State.Running {
+	if s.State.Live && !s.State.Running && !a.suspended(healthProcess, replaceProcess, terminateProcess) {
 		i := a.cloud.instances[s.ID]
 		i.unhealthy = true
 		// With a lowered target still unmet, this is the instance that the group gives up.

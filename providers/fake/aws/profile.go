@@ -26,19 +26,22 @@ const (
 	clusterTag = "k8s.io/cluster-autoscaler/" + site.Cluster
 )
 
-var naming = site.Naming{ZonePrefix: Region, SpotKey: "eks.amazonaws.com/capacityType", SpotValue: "SPOT"}
+var naming = site.Naming{
+	ZonePrefix: Region, SpotKey: capacityTypeLabel, SpotValue: "SPOT", GroupsOwn: eksLabels,
+	LabelTag: labelTag, ResourceTag: resourceTag,
+}
 
 // Cloud returns this cloud, for fake.Start.
 func Cloud() fake.Cloud { return cloud.Define(profile(), newBackend) }
 
 func profile() catalog.Cloud {
-	var ops []catalog.Op
+	ops := []catalog.Op{describeNodegroupOp}
 	for _, a := range actions {
 		ops = append(ops, a.op())
 	}
 	return catalog.Cloud{
 		Name: scenarios.AWS, Ops: ops, Switches: switches(), Naming: naming, ProviderIDScheme: "aws",
-		Bounds: true, Victims: true, MultiZone: true,
+		Bounds: true, Victims: true, MultiZone: true, Mixed: true, TemplateSizes: true, Processes: processes,
 		Access: catalog.Access{
 			Hidden: []string{"AWS_"},
 			Guards: func(string) []string {

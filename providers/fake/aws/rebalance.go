@@ -8,7 +8,7 @@ import (
 // more, or "" if the group is not to be rebalanced.
 func (a *autoScalingGroup) lackingZone() string {
 	w := a.cloud.world
-	if a.Deleted || !w.Model.Bool(rebalance) {
+	if a.Deleted || !w.Model.Bool(rebalance) || a.suspended(rebalanceProcess, launchProcess, terminateProcess) {
 		return ""
 	}
 	zones, members := a.ZonesByNeed()
@@ -24,13 +24,14 @@ func (a *autoScalingGroup) lackingZone() string {
 // before its Node is Ready, it terminates one in the fullest zone.
 func (a *autoScalingGroup) rebalance() {
 	w, zone := a.cloud.world, a.lackingZone()
-	if zone == "" || a.successor != nil || len(a.refreshes) > 0 || w.Admit(a.Group, zone, 1) != "" {
+	if zone == "" || a.successor != nil || len(a.refreshes) > 0 {
 		return
 	}
-	successor := a.launchIn(zone)
+	// lackingZone has seen that some type can be launched there.
+	successor, _ := a.launchIn(zone)
 	a.successor = successor
 	w.After(min(a.delay(pendingTime), a.Spec.BootTime), func() {
-		if a.successor == successor && successor.State.Live && a.Count.Live > a.Target {
+		if a.successor == successor && successor.State.Live && a.Capacity > a.Target {
 			a.terminate(a.victim(), world.Removal{})
 		}
 		if a.successor == successor {

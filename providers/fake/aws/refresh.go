@@ -33,7 +33,7 @@ func (a *autoScalingGroup) continueRefresh() {
 
 func (a *autoScalingGroup) stepRefresh(r *refresh) {
 	w, live := a.cloud.world, a.Live()
-	if len(live) != a.Target {
+	if a.Capacity < a.Target || a.surplus() {
 		return
 	}
 	if len(live) > 0 {

@@ -17,12 +17,15 @@ var (
 		Doc: "How long EC2's describe calls say that a fleet's new instance ids do not exist."}
 	repeatTerminateDecrements = catalog.Switch{Name: "aws.repeatTerminateDecrements", Default: "false",
 		Doc: "Whether terminating an instance that is already terminating lowers the desired capacity again."}
+	managedDrain = catalog.Switch{Name: "aws.managedDrain", Default: "15m", Version1: "0s",
+		Doc: "For how long EKS drains a node of a managed node group before its instance ends. 0 is not at all."}
 	rebalance = catalog.Switch{Name: "aws.rebalance", Default: "true", Version1: "false",
 		Doc: "Whether a group replaces instances to even out its zones."}
 )
 
 func switches() []catalog.Switch {
 	return []catalog.Switch{
-		activityDelay, fleetVisibleAfter, healthCheckDelay, launchRetry, pendingTime, rebalance, repeatTerminateDecrements,
+		activityDelay, fleetVisibleAfter, healthCheckDelay, launchRetry, managedDrain, pendingTime, rebalance,
+		repeatTerminateDecrements,
 	}
 }

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,8 +11,9 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-// instanceType returns the group's own, or the smallest general-purpose type that holds one of its nodes.
+// instanceType returns the group's preferred one, or the smallest general-purpose type that holds one of its nodes.
 func instanceType(g scenarios.Group) string {
+	g = site.AsShape(g, site.Shapes(g)[0])
 	if g.InstanceType != "" {
 		return g.InstanceType
 	}
@@ -26,29 +28,50 @@ func instanceType(g scenarios.Group) string {
 	return "m5.24xlarge"
 }
 
+const (
+	templateTag = "k8s.io/cluster-autoscaler/node-template/"
+	labelTag    = templateTag + "label/"
+	resourceTag = templateTag + "resources/"
+)
+
 // templateTags returns the tags by which cluster-autoscaler grows a group from zero.
 func templateTags(g scenarios.Group) map[string]string {
-	const prefix = "k8s.io/cluster-autoscaler/node-template/"
-	values := map[string]string{
-		prefix + "resources/cpu":    fmt.Sprintf("%dm", g.CPU),
-		prefix + "resources/memory": fmt.Sprint(int64(g.Memory)),
+	t := g.Template
+	if t == nil {
+		told := site.Told(g)
+		t = &scenarios.Template{
+			Labels: map[string]string{}, Taints: g.Taints, Resources: g.Resources, CPU: told.CPU, Memory: told.Memory,
+		}
+		if g.Spot {
+			t.Labels[naming.SpotKey] = naming.SpotValue
+		}
+		if told.InstanceType != "" {
+			t.Labels[site.InstanceTypeLabel] = told.InstanceType
+		}
+		maps.Copy(t.Labels, site.GroupLabels(g))
 	}
-	for name, amount := range g.Resources {
-		values[prefix+"resources/"+name] = fmt.Sprint(amount)
+	values := map[string]string{}
+	if t.CPU > 0 {
+		values[resourceTag+"cpu"] = fmt.Sprintf("%dm", t.CPU)
 	}
-	if g.Spot {
-		values[prefix+"label/"+naming.SpotKey] = naming.SpotValue
+	if t.Memory > 0 {
+		values[resourceTag+"memory"] = fmt.Sprint(int64(t.Memory))
 	}
-	if g.InstanceType != "" {
-		values[prefix+"label/"+site.InstanceTypeLabel] = g.InstanceType
+	for name, amount := range t.Resources {
+		values[resourceTag+name] = fmt.Sprint(amount)
 	}
-	for key, value := range site.GroupLabels(g) {
-		values[prefix+"label/"+key] = value
+	for key, value := range t.Labels {
+		values[labelTag+key] = value
 	}
-	for _, taint := range g.Taints {
-		values[prefix+"taint/"+taint.Key] = taint.Value + ":" + taint.Effect
+	for _, taint := range t.Taints {
+		values[templateTag+"taint/"+taint.Key] = taint.Value + ":" + taint.Effect
 	}
 	return values
+}
+
+// typeOf returns the instance type of one of the group's shapes.
+func (a *autoScalingGroup) typeOf(shape int) string {
+	return cmp.Or(a.Shapes[shape].InstanceType, instanceType(a.Spec))
 }
 
 func firstTags(g *world.Group) []tag {

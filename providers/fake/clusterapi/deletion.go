@@ -104,22 +104,21 @@ func (m *member) drain(o *machine) (done bool) {
 		return true
 	}
 	n := m.server.Node
-	spec := n.NodeSpec
-	spec.Unschedulable = true
-	w.EditNode(n, spec)
+	w.Cordon(n, true)
 
-	unreachable, grace := n.Ready == world.Unknown, world.PodGrace
-	if unreachable {
-		grace = unreachableGrace
-	}
+	unreachable := n.Ready == world.Unknown
 	done = true
 	for _, p := range slices.Clone(n.Pods) {
-		if p.Workload.Spec.DaemonSet || unreachable && p.Terminating && w.Now() > p.DeletedAt+p.Grace+unreachableGrace {
+		if p.Workload.Daemon() || unreachable && p.Terminating && w.Now() > p.DeletedAt+p.Grace+unreachableGrace {
 			continue
 		}
 		done = false
-		if !p.Terminating {
-			w.Evict(p, grace)
+		switch {
+		case p.Terminating:
+		case unreachable:
+			w.Evict(p, unreachableGrace)
+		default:
+			w.Evict(p, p.Workload.Grace())
 		}
 	}
 	return done

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/simrun/simrun/internal/manifest"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -120,28 +122,29 @@ func (g *group) newObject() *scalable {
 
 // autoscalerAnnotations gives the bounds, and describes the first node of an empty group.
 func (g *group) autoscalerAnnotations() map[string]string {
-	nodeLabels, taints := cloud.NodeText(g.cloud.world.Template(g.Group, g.Spec.Zones[0]))
-	capacity := g.capacity()
+	nodeLabels, taints := cloud.NodeText(g.cloud.world.Template(g.Group))
+	capacity, told := g.capacity(), site.Told(g.Spec)
 	annotations := map[string]string{
 		minAnnotation: strconv.Itoa(g.Min), maxAnnotation: strconv.Itoa(g.Max),
 		capacityPrefix + "cpu": capacity.Cpu().String(), capacityPrefix + "memory": capacity.Memory().String(),
-		capacityPrefix + "maxPods": strconv.Itoa(site.PodLimit(g.Spec)), capacityPrefix + "labels": nodeLabels,
+		capacityPrefix + "maxPods": strconv.Itoa(site.PodLimit(told)), capacityPrefix + "labels": nodeLabels,
 	}
 	if taints != "" {
 		annotations[capacityPrefix+"taints"] = taints
 	}
 	// The annotations have room for one extended resource. The machine template lists them all.
-	for _, name := range slices.Sorted(maps.Keys(g.Spec.Resources)) {
-		if name != "pods" && (annotations[capacityPrefix+"gpu-type"] == "" || strings.HasSuffix(name, "/gpu")) {
+	for _, name := range slices.Sorted(maps.Keys(told.Resources)) {
+		if strings.Contains(name, "/") && (annotations[capacityPrefix+"gpu-type"] == "" || strings.HasSuffix(name, "/gpu")) {
 			annotations[capacityPrefix+"gpu-type"] = name
-			annotations[capacityPrefix+"gpu-count"] = strconv.Itoa(g.Spec.Resources[name])
+			annotations[capacityPrefix+"gpu-count"] = strconv.Itoa(told.Resources[name])
 		}
 	}
 	return annotations
 }
 
 func (g *group) capacity() corev1.ResourceList {
-	return apiserver.ResourceList(g.Allocatable(), g.Spec.Resources)
+	told := site.Told(g.Spec)
+	return manifest.ResourceList(told.CPU, told.Memory, told.Resources)
 }
 
 func (g *group) putProviderObject() {

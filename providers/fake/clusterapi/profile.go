@@ -31,7 +31,7 @@ func profile() catalog.Cloud {
 		Kinds: []string{
 			scenarios.MachineDeployment, scenarios.MachineSet, scenarios.MachinePool, scenarios.MachinePoolWithoutMachines,
 		},
-		Bounds: true, Victims: true, MultiZone: true, TagsAreLabels: true, Check: check,
+		Bounds: true, TemplateSizes: true, Victims: true, MultiZone: true, TagsAreLabels: true, Check: check,
 		GroupPatches: []string{
 			`{"metadata":{"annotations":{"` + pausedAnnotation + `":"true"}}}`, `{"spec":{"paused":true}}`,
 		},

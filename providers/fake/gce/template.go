@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/simrun/simrun/internal/site"
+
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/scenarios"
@@ -136,7 +138,7 @@ func (c *backend) getTemplate(r request) (*gateway.Call, error) {
 
 // kubeEnv is the YAML from which cluster-autoscaler learns what a node of an empty group would be.
 func (c *backend) kubeEnv(m *mig) string {
-	labels, taints := cloud.NodeText(c.w.Template(m.Group, m.Spec.Zones[0]))
+	labels, taints := cloud.NodeText(c.w.Template(m.Group))
 	vars := []string{
 		"os=linux",
 		"os_distribution=cos",
@@ -149,8 +151,9 @@ func (c *backend) kubeEnv(m *mig) string {
 		),
 	}
 	var extended []string
-	for _, name := range slices.Sorted(maps.Keys(m.Spec.Resources)) {
-		extended = append(extended, name+"="+strconv.Itoa(m.Spec.Resources[name]))
+	told := site.Told(m.Spec).Resources
+	for _, name := range slices.Sorted(maps.Keys(told)) {
+		extended = append(extended, name+"="+strconv.Itoa(told[name]))
 	}
 	if len(extended) > 0 {
 		vars = append(vars, "extended_resources="+strings.Join(extended, ","))

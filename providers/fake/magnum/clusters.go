@@ -218,7 +218,7 @@ func (c *backend) getNodeGroup(r request) (*gateway.Call, error) {
 			zone := ng.Spec.Zones[0]
 			body.MaxNodeCount = &ng.Max
 			// cluster-autoscaler takes a group's labels for those of its nodes when it grows from zero.
-			body.Labels = c.w.Template(ng.Group, zone).Labels
+			body.Labels = c.w.Template(ng.Group).Labels
 			body.Labels["availability_zone"] = c.w.CloudZone(zone)
 		}
 		response := rest.JSON(http.StatusOK, body)

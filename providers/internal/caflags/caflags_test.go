@@ -4,6 +4,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/site"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -150,7 +153,7 @@ func policyWith(t *testing.T, args ...string) autoscaler.Policy {
 }
 
 func TestFlagsThatChangeAPromiseReachThePolicy(t *testing.T) {
-	usual, four := policyWith(t), scenarios.Workload{Replicas: 4}
+	usual, four := policyWith(t), resolved(scenarios.Workload{Replicas: 4})
 	assert.Empty(t, usual.Limits)
 	assert.False(t, usual.Unevictable(four))
 	assert.True(t, policyWith(t, "--min-replica-count=5").Unevictable(four))
@@ -165,7 +168,7 @@ func TestFlagsThatChangeAPromiseReachThePolicy(t *testing.T) {
 	assert.Greater(t, policyWith(t, "--unremovable-node-recheck-timeout=2h").ScaleDownDelay, 2*time.Hour)
 	assert.Greater(t, policyWith(t, "--drain-priority-config=1000:3600,0:3600").MarkGrace, 2*time.Hour)
 	assert.True(t, policyWith(t, "--force-delete-failed-nodes").ForcesOutFailed)
-	delayed := scenarios.Workload{Annotations: map[string]string{"cluster-autoscaler.kubernetes.io/pod-scale-up-delay": "2h"}}
+	delayed := resolved(scenarios.Workload{Annotations: map[string]string{"cluster-autoscaler.kubernetes.io/pod-scale-up-delay": "2h"}})
 	assert.Equal(t, 2*time.Hour, usual.PodDelay(delayed))
 }
 
@@ -212,7 +215,30 @@ func TestThePolicyFollowsPodsAndTags(t *testing.T) {
 	assert.Equal(
 		t,
 		[]bool{true, false},
-		[]bool{p.Covers(scenarios.Workload{}), p.Covers(scenarios.Workload{Priority: -1})},
+		[]bool{p.Covers(resolved(scenarios.Workload{})), p.Covers(resolved(scenarios.Workload{Priority: -1}))},
 	)
-	assert.True(t, p.Expendable(scenarios.Workload{Priority: -1}))
+	assert.True(t, p.Expendable(resolved(scenarios.Workload{Priority: -1})))
+}
+
+func resolved(w scenarios.Workload) *manifest.Workload {
+	return manifest.Resolve(&scenarios.Scenario{Workloads: []scenarios.Workload{w}}, site.Naming{}).Workloads[0]
+}
+
+func TestPodsThatAnEvictionWouldHurtKeepTheirNodes(t *testing.T) {
+	usual, scratch := policyWith(t), resolved(scenarios.Workload{LocalStorage: true})
+	assert.True(t, usual.PodOptedOut(scratch))
+	assert.False(t, policyWith(t, "--skip-nodes-with-local-storage=false").Unevictable(scratch))
+	for key, value := range map[string]string{"safe-to-evict": "true", "safe-to-evict-local-volumes": "a,scratch"} {
+		scratch.Template.Annotations = map[string]string{"cluster-autoscaler.kubernetes.io/" + key: value}
+		assert.False(t, usual.Unevictable(scratch), key)
+	}
+
+	system := scenarios.Workload{Namespace: "kube-system"}
+	assert.True(t, usual.Unevictable(resolved(system)))
+	assert.False(t, usual.PodOptedOut(resolved(system)), "newer versions evict them after an hour")
+	assert.False(t, policyWith(t, "--skip-nodes-with-system-pods=false").Unevictable(resolved(system)))
+	system.MaxUnavailable = &scenarios.Amount{Value: 1}
+	assert.False(t, usual.Unevictable(resolved(system)))
+
+	assert.True(t, usual.PodOptedOut(&manifest.Workload{Kind: manifest.Bare}))
 }

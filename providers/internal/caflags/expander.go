@@ -71,7 +71,7 @@ func (f *Flags) checkExpander(objects []scenarios.Object) []catalog.Problem {
 		return nil
 	}
 	for i, o := range objects {
-		if o.Metadata.Name != PriorityConfigMap || o.Metadata.Namespace != f.Namespace() {
+		if o.Kind != "ConfigMap" || o.Metadata.Name != PriorityConfigMap || o.Metadata.Namespace != f.Namespace() {
 			continue
 		}
 		if _, err := ParsePriorities(o.Data[PriorityKey]); err != nil {

@@ -62,6 +62,7 @@ type Flags struct {
 	delaysAreLocal, forcesOutUnregistered, forcesOutFailed, skipsCustom    bool
 	unreadyCount, parallelRemovals, parallelDrains                         int
 	unreadyPercent, gpuThreshold                                           float64
+	skipsLocalStorage, skipsSystemPods                                     bool
 	// drainStages is how long the stages of --drain-priority-config take in all.
 	drainStages time.Duration
 	gpus        []autoscaler.Limit
@@ -137,6 +138,7 @@ func ParseArgs(cloud string, args []string) (*Flags, error) {
 
 		initialBackoff: 5 * time.Minute, maxBackoff: 30 * time.Minute, startupTime: 15 * time.Minute,
 		recheckTimeout: 5 * time.Minute, deletionDelay: 2 * time.Minute, skipsCustom: true,
+		skipsLocalStorage: true, skipsSystemPods: true,
 		unreadyCount: 3, unreadyPercent: 45, parallelRemovals: 10, parallelDrains: 1, gpuThreshold: 0.5,
 	}
 	var problems []catalog.Problem
@@ -229,6 +231,8 @@ func (f *Flags) setters() map[string]setter {
 		"scale-up-from-zero":                     boolean(&f.ScaleUpFromZero),
 		"scan-interval":                          positive(&f.ScanInterval),
 		"skip-nodes-with-custom-controller-pods": boolean(&f.skipsCustom),
+		"skip-nodes-with-local-storage":          boolean(&f.skipsLocalStorage),
+		"skip-nodes-with-system-pods":            boolean(&f.skipsSystemPods),
 		"unremovable-node-recheck-timeout":       duration(&f.recheckTimeout),
 	}
 }

@@ -5,6 +5,10 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/simrun/simrun/internal/manifest"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/autoscaler"
@@ -12,17 +16,14 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-const annotationPrefix = "cluster-autoscaler.kubernetes.io/"
+const (
+	annotationPrefix = "cluster-autoscaler.kubernetes.io/"
+	safeToEvict      = annotationPrefix + "safe-to-evict"
+)
 
 // OptedOut reports whether a node's annotations exempt it from scale-down.
 func OptedOut(annotations map[string]string) bool {
 	return annotations[annotationPrefix+"scale-down-disabled"] == "true"
-}
-
-// Unevictable reports whether a pod's annotations keep its node from being drained.
-func Unevictable(annotations map[string]string) bool {
-	safe := annotations[annotationPrefix+"safe-to-evict"]
-	return safe == "false" || safe == "on-completion"
 }
 
 // DrainTime is how long the drain of one node may take.
@@ -37,11 +38,13 @@ func (f *Flags) Policy(g scenarios.Group) autoscaler.Policy {
 		Unmanaged: !managed, Bounds: bounds, Limits: f.Limits(), Halts: f.halts,
 		Retry: cloudRefresh + 2*f.ScanInterval, Backoff: max(f.initialBackoff, f.maxBackoff),
 
-		Covers:      func(w scenarios.Workload) bool { return !f.ignores(w) },
+		Covers:      func(w *manifest.Workload) bool { return !f.ignores(w) },
 		Expendable:  f.ignores,
 		Unevictable: f.keepsNode,
-		PodOptedOut: func(w scenarios.Workload) bool { return !w.DaemonSet && !f.ignores(w) && Unevictable(w.Annotations) },
-		PodDelay:    podDelay,
+		PodOptedOut: func(w *manifest.Workload) bool {
+			return w.Kind != manifest.DaemonSet && !f.ignores(w) && f.MustStay(&w.Template, w.Kind == manifest.Bare)
+		},
+		PodDelay: podDelay,
 
 		ScaleUpDelay:    f.NewPodScaleUpDelay + f.ScanInterval,
 		NotFromZero:     !f.ScaleUpFromZero,
@@ -74,22 +77,40 @@ func (f *Flags) halts(unready, nodes int) bool {
 }
 
 // ignores reports whether the pods neither grow a group nor need to be evicted.
-func (f *Flags) ignores(w scenarios.Workload) bool {
+func (f *Flags) ignores(w *manifest.Workload) bool {
 	schedulers, _ := f.Lookup("allowed-scheduler-names")
-	return int(w.Priority) < f.ExpendableBelow || w.Annotations[annotationPrefix+"daemonset-pod"] == "true" ||
+	return int(w.Priority()) < f.ExpendableBelow || w.Template.Annotations[annotationPrefix+"daemonset-pod"] == "true" ||
 		schedulers != "" && !slices.Contains(strings.Split(schedulers, ","), corev1.DefaultSchedulerName)
 }
 
-func (f *Flags) keepsNode(w scenarios.Workload) bool {
-	return Unevictable(w.Annotations) || f.parallelDrains == 0 || w.RunFor == 0 && f.TooFewReplicas(w.Replicas)
+// MustStay reports whether a pod must never be evicted: it says so, or an eviction would lose it or its data.
+func (f *Flags) MustStay(pod *corev1.PodTemplateSpec, bare bool) bool {
+	switch pod.Annotations[safeToEvict] {
+	case "true":
+		return false
+	case "false", "on-completion":
+		return true
+	}
+	safe := strings.Split(pod.Annotations[safeToEvict+"-local-volumes"], ",")
+	return bare || f.skipsLocalStorage && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+		local := v.HostPath != nil || v.EmptyDir != nil && v.EmptyDir.Medium != corev1.StorageMediumMemory
+		return local && !slices.Contains(safe, v.Name)
+	})
+}
+
+func (f *Flags) keepsNode(w *manifest.Workload) bool {
+	system := f.skipsSystemPods && w.Namespace == metav1.NamespaceSystem && !w.Budgeted &&
+		w.Template.Annotations[safeToEvict] != "true"
+	return f.MustStay(&w.Template, w.Kind == manifest.Bare) || system || f.parallelDrains == 0 ||
+		w.Kind == manifest.ReplicaSet && f.TooFewReplicas(w.Replicas)
 }
 
 // TooFewReplicas reports whether the pods of a ReplicaSet of that size keep their nodes.
 func (f *Flags) TooFewReplicas(replicas int) bool { return f.skipsCustom && replicas < f.MinReplicas }
 
-func podDelay(w scenarios.Workload) time.Duration {
+func podDelay(w *manifest.Workload) time.Duration {
 	// As in cluster-autoscaler, a value that cannot be read changes nothing.
-	delay, _ := time.ParseDuration(w.Annotations[annotationPrefix+"pod-scale-up-delay"])
+	delay, _ := time.ParseDuration(w.Template.Annotations[annotationPrefix+"pod-scale-up-delay"])
 	return max(delay, 0)
 }
 
@@ -105,4 +126,13 @@ func (f *Flags) manages(g scenarios.Group) (configured *autoscaler.Bounds, manag
 		}
 	}
 	return nil, f.provider.SelfDeclaring && len(f.Discovery) == 0 && g.Managed
+}
+
+// StartupTaint reports whether it takes a taint to mean that a node is still starting.
+func (f *Flags) StartupTaint(key string) bool {
+	return strings.HasPrefix(key, "startup-taint."+annotationPrefix) || strings.HasPrefix(key, "ignore-taint."+annotationPrefix) ||
+		slices.ContainsFunc(f.Given, func(flag Flag) bool {
+			return (flag.Name == "startup-taint" || flag.Name == "ignore-taint") && flag.Value == key ||
+				flag.Name == "startup-taint-prefix" && strings.HasPrefix(key, flag.Value)
+		})
 }

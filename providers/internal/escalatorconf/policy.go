@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/site"
+
 	"github.com/atlassian/escalator/pkg/controller"
 	corev1 "k8s.io/api/core/v1"
 
@@ -25,7 +28,7 @@ func (c *Config) Policy(g scenarios.Group) autoscaler.Policy {
 	}
 	o, scan := c.options[i], c.Flags.ScanInterval
 	p := autoscaler.Policy{
-		Covers:         func(w scenarios.Workload) bool { return c.counts(o, w) },
+		Covers:         func(w *manifest.Workload) bool { return counts(o, w) },
 		Retry:          2 * scan,
 		Backoff:        scan + o.ScaleUpCoolDownPeriodDuration(),
 		MarkEvicts:     o.TaintEffect == corev1.TaintEffectNoExecute,
@@ -52,26 +55,25 @@ func (c *Config) Policy(g scenarios.Group) autoscaler.Policy {
 }
 
 // counts reports whether Escalator counts a workload's pods towards one of its groups.
-func (c *Config) counts(o controller.NodeGroupOptions, w scenarios.Workload) bool {
-	selector := registry.Profile(c.scenario.Cloud).NodeSelector(c.scenario, w)
+func counts(o controller.NodeGroupOptions, w *manifest.Workload) bool {
+	filter := controller.NewPodAffinityFilterFunc(o.LabelKey, o.LabelValue)
 	if o.Name == controller.DefaultNodeGroup {
-		return !w.DaemonSet && len(selector) == 0
+		filter = controller.NewPodDefaultFilterFunc()
 	}
-	return !w.DaemonSet && selector[o.LabelKey] == o.LabelValue
+	return w.Kind != manifest.DaemonSet && filter(&corev1.Pod{ObjectMeta: w.Template.ObjectMeta, Spec: w.Template.Spec})
 }
 
 func (c *Config) warnOfUncountedPods() {
-	for i, w := range c.scenario.Workloads {
-		counted := slices.ContainsFunc(c.options, func(o controller.NodeGroupOptions) bool { return c.counts(o, w) })
-		bystander := slices.ContainsFunc(
-			c.scenario.AllGroups(),
-			func(g scenarios.Group) bool { return g.Name == w.Group && c.Policy(g).Unmanaged },
-		)
-		if counted || bystander || w.DaemonSet {
+	for _, w := range manifest.Resolve(c.scenario, registry.Profile(c.scenario.Cloud).Naming).Workloads {
+		counted := slices.ContainsFunc(c.options, func(o controller.NodeGroupOptions) bool { return counts(o, w) })
+		bystander := slices.ContainsFunc(c.scenario.AllGroups(), func(g scenarios.Group) bool {
+			return g.Name == w.Template.Spec.NodeSelector[site.GroupLabel] && c.Policy(g).Unmanaged
+		})
+		if counted || bystander || w.Kind == manifest.DaemonSet {
 			continue
 		}
 		c.Warnings = append(c.Warnings, catalog.Problem{
-			Path:    fmt.Sprintf("workloads[%d]", i),
+			Path:    w.Path,
 			Warning: true,
 			Message: fmt.Sprintf(
 				"Escalator will not count the pods of %q: it counts those that select a group's label, or under the name default those that select nothing",

@@ -3,7 +3,6 @@ package loop
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -22,7 +21,7 @@ type resources struct {
 func resourcesOf(list corev1.ResourceList) resources {
 	r := resources{cpu: list.Cpu().MilliValue(), memory: list.Memory().Value(), pods: list.Pods().Value()}
 	for name, amount := range list {
-		if strings.Contains(string(name), "/") {
+		if name != corev1.ResourceCPU && name != corev1.ResourceMemory && name != corev1.ResourcePods {
 			r = r.plus(resources{extended: map[corev1.ResourceName]int64{name: amount.Value()}})
 		}
 	}
@@ -74,14 +73,12 @@ func (b *bin) takes(spec *corev1.PodSpec, r resources) bool {
 			return false
 		}
 	}
-	_, repelled := corev1helpers.FindMatchingUntoleratedTaint(
-		logr.Discard(),
-		b.node.Spec.Taints,
-		spec.Tolerations,
-		hard,
-		true,
-	)
-	return !repelled && selects(spec, b.node)
+	return tolerates(spec, b.node) && selects(spec, b.node)
+}
+
+func tolerates(spec *corev1.PodSpec, n *corev1.Node) bool {
+	_, repelled := corev1helpers.FindMatchingUntoleratedTaint(logr.Discard(), n.Spec.Taints, spec.Tolerations, hard, true)
+	return !repelled
 }
 
 func hard(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
@@ -98,12 +95,12 @@ func (b *bin) shares(r resources) (cpu, memory float64) {
 }
 
 // place puts a pod where the scheduler would, on the least allocated bin that takes it.
-func place(bins []bin, pod *corev1.Pod, zones spreads) (placed bool) {
-	r, spread := request(&pod.Spec), zones.of(pod)
+func place(bins []bin, pod *corev1.Pod, trial *layout) (placed bool) {
+	r, filter := request(&pod.Spec), trial.filterFor(pod)
 	best, least := -1, 0.0
 	for i := range bins {
 		b := &bins[i]
-		if !b.takes(&pod.Spec, r) || !spread.admits(b.node) {
+		if !b.takes(&pod.Spec, r) || !filter.admits(b.node) {
 			continue
 		}
 		if cpu, memory := b.shares(b.used.plus(r)); best < 0 || cpu+memory < least {
@@ -112,7 +109,7 @@ func place(bins []bin, pod *corev1.Pod, zones spreads) (placed bool) {
 	}
 	if best >= 0 {
 		bins[best].add(r)
-		spread.add(bins[best].node, 1)
+		trial.put(pod, bins[best].node)
 	}
 	return best >= 0
 }

@@ -49,6 +49,8 @@ type member struct {
 	joined       bool
 	// dud is set once it has failed, or been without a Node for too long.
 	dud bool
+	// starting is set, while pods wait, if its Node is new and not yet what the template promises.
+	starting bool
 }
 
 // survey joins the provider's groups with the cluster's nodes.
@@ -102,7 +104,12 @@ func (g *group) read(ctx context.Context) error {
 }
 
 func (g *group) setTarget(target int) {
-	unfilled := max(target-g.count(func(*member) bool { return true }), 0)
+	unfilled := target
+	for _, m := range g.members {
+		if m.State != Deleting {
+			unfilled = max(unfilled-m.Units(), 0)
+		}
+	}
 	if unfilled != g.unfilled {
 		g.filledAt = time.Now()
 	}
@@ -122,10 +129,10 @@ func (g *group) count(match func(*member) bool) (n int) {
 // follow finds a member's Node, and keeps time while it has none.
 func (l *loop) follow(c *cluster, m *member) {
 	g := m.group
-	m.node = c.nodeOf(m.Instance)
+	m.node, m.starting = c.nodeOf(m.Instance), false
 	if m.node != nil {
 		m.node.member, m.joined, m.dud, m.missingSince = m, true, false, time.Time{}
-		g.learnFrom(m.node.Node)
+		g.learnFrom(m.node.Node, l.Flags)
 		return
 	}
 	if m.State == Deleting {

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	storageclient "k8s.io/client-go/kubernetes/typed/storage/v1"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -33,6 +35,7 @@ type kube struct {
 	core    *coreclient.CoreV1Client
 	apps    *appsclient.AppsV1Client
 	policy  *policyclient.PolicyV1Client
+	storage *storageclient.StorageV1Client
 	streams rest.Interface
 
 	news bell
@@ -46,12 +49,15 @@ func newKube(transport http.RoundTripper) (*kube, error) {
 	core, coreErr := coreclient.NewForConfig(config)
 	apps, appsErr := appsclient.NewForConfig(config)
 	policy, policyErr := policyclient.NewForConfig(config)
+	storage, storageErr := storageclient.NewForConfig(config)
 	config.Timeout = 0
 	patient, patientErr := coreclient.NewForConfig(config)
-	if err := errors.Join(coreErr, appsErr, policyErr, patientErr); err != nil {
+	if err := errors.Join(coreErr, appsErr, policyErr, storageErr, patientErr); err != nil {
 		return nil, err
 	}
-	return &kube{core: core, apps: apps, policy: policy, streams: patient.RESTClient(), ended: map[string]*bell{}}, nil
+	return &kube{
+		core: core, apps: apps, policy: policy, storage: storage, streams: patient.RESTClient(), ended: map[string]*bell{},
+	}, nil
 }
 
 // cluster is one reading of Kubernetes.
@@ -63,6 +69,11 @@ type cluster struct {
 
 	byName, byProviderID      map[string]*node
 	nodesVersion, podsVersion string
+
+	// particular is set if some pod is. The next two are read only if some pod needs them.
+	particular bool
+	storage    storage
+	namespaces map[string]map[string]string
 }
 
 type node struct {
@@ -102,7 +113,36 @@ func (k *kube) read(ctx context.Context) (*cluster, error) {
 	}
 	slices.SortFunc(c.nodes, func(a, b *node) int { return byAge(&a.ObjectMeta, &b.ObjectMeta) })
 	slices.SortFunc(c.pending, func(a, b *corev1.Pod) int { return byAge(&a.ObjectMeta, &b.ObjectMeta) })
-	return c, nil
+	c.particular = slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return particular(&pod) })
+	if c.particular {
+		err = k.readWhatPodsName(ctx, c, pods.Items)
+	}
+	return c, err
+}
+
+func (k *kube) readWhatPodsName(ctx context.Context, c *cluster, pods []corev1.Pod) (err error) {
+	claims, namespaces := false, false
+	for i := range pods {
+		claims = claims || len(claimsOf(&pods[i])) > 0
+		for _, term := range slices.Concat(attractions(&pods[i]), repulsions(&pods[i])) {
+			namespaces = namespaces || term.NamespaceSelector != nil
+		}
+	}
+	if claims {
+		c.storage, err = k.readStorage(ctx)
+	}
+	if err != nil || !namespaces {
+		return err
+	}
+	all, err := k.core.Namespaces().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	c.namespaces = map[string]map[string]string{}
+	for _, namespace := range all.Items {
+		c.namespaces[namespace.Name] = namespace.Labels
+	}
+	return nil
 }
 
 func (c *cluster) quiet() bool {

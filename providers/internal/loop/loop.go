@@ -206,6 +206,7 @@ func Heeds(flag caflags.Flag) bool {
 		"enforce-node-group-min-size",
 		"expendable-pods-priority-cutoff",
 		"gpu-total",
+		"ignore-taint",
 		"max-graceful-termination-sec",
 		"max-node-provision-time",
 		"max-nodes-total",
@@ -223,7 +224,10 @@ func Heeds(flag caflags.Flag) bool {
 		"scale-down-unready-time",
 		"scale-down-utilization-threshold",
 		"scale-up-from-zero",
-		"scan-interval":
+		"scan-interval",
+		"skip-nodes-with-local-storage",
+		"startup-taint",
+		"startup-taint-prefix":
 		return true
 	}
 	return false

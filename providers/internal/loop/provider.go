@@ -61,7 +61,12 @@ type Instance struct {
 	State    State
 	// Held is set while a request to remove it could cost another server.
 	Held bool
+	// Weight is 0 in a group whose size counts servers.
+	Weight int
 }
+
+// Units is how much of its group's size the instance fills.
+func (i Instance) Units() int { return max(i.Weight, 1) }
 
 // State is what the cloud says of an instance.
 type State int

@@ -16,9 +16,9 @@ import (
 
 // shrinkage is a trial of removals, each on top of those before it.
 type shrinkage struct {
-	room  []bin
-	zones spreads
-	total *totals
+	room   []bin
+	layout *layout
+	total  *totals
 	// leaving counts each group's nodes that are to go.
 	leaving map[*group]int
 }
@@ -27,9 +27,9 @@ type shrinkage struct {
 // memory of a drain, so a restart loses nothing.
 func (l *loop) scaleDown(ctx context.Context, c *cluster) {
 	l.draining = false
-	trial := &shrinkage{room: c.room(), zones: c.spreads(), total: l.totalsAtHand(c), leaving: map[*group]int{}}
+	trial := &shrinkage{room: c.room(), layout: c.layout(), total: l.totalsAtHand(c), leaving: map[*group]int{}}
 	for _, pod := range c.pending {
-		place(trial.room, pod, trial.zones)
+		place(trial.room, pod, trial.layout)
 	}
 	evicting := l.drainMarked(ctx, c, trial)
 
@@ -84,7 +84,8 @@ func (l *loop) unneeded() []*node {
 		ceiling := l.busyAbove(g)
 		for _, m := range slices.Backward(g.members) {
 			n := m.node
-			if n == nil || !l.removable(n) || n.mark() != nil || n.Spec.Unschedulable || g.target <= g.MinSize() {
+			if n == nil || !l.removable(n) || n.mark() != nil || n.Spec.Unschedulable || m.starting ||
+				g.target-m.Units() < g.MinSize() {
 				continue
 			}
 			var due time.Time
@@ -133,10 +134,11 @@ func (l *loop) removable(n *node) bool {
 func (l *loop) keepsPods(ctx context.Context, n *node) bool {
 	return slices.ContainsFunc(n.movablePods(), func(pod *corev1.Pod) bool {
 		owner := metav1.GetControllerOfNoCopy(pod)
-		if owner == nil || caflags.Unevictable(pod.Annotations) && !l.Mistakes.IgnoresOptOuts {
+		template := corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
+		if l.Flags.MustStay(&template, owner == nil) && !l.Mistakes.IgnoresOptOuts {
 			return true
 		}
-		if owner.Kind != "ReplicaSet" || l.Flags.MinReplicas == 0 {
+		if owner == nil || owner.Kind != "ReplicaSet" || l.Flags.MinReplicas == 0 {
 			return false
 		}
 		set, err := l.kube.apps.ReplicaSets(pod.Namespace).Get(ctx, owner.Name, metav1.GetOptions{})
@@ -171,7 +173,7 @@ func (s *shrinkage) admits(n *node) bool {
 		if !s.total.admit(n.Node, -1) {
 			return false
 		}
-		room, zones := slices.Clone(s.room), s.zones.clone()
+		room, layout := slices.Clone(s.room), s.layout.clone()
 		if i := slices.IndexFunc(room, func(b bin) bool { return b.node == n.Node }); i >= 0 {
 			if room[i].used.pods > int64(len(n.pods)) {
 				return false // The trial has moved pods here.
@@ -180,14 +182,14 @@ func (s *shrinkage) admits(n *node) bool {
 		}
 		pods := n.movablePods()
 		for _, pod := range pods {
-			zones.of(pod).add(n.Node, -1)
+			layout.lift(pod)
 		}
 		for _, pod := range pods {
-			if !place(room, pod, zones) {
+			if !place(room, pod, layout) {
 				return false
 			}
 		}
-		s.room, s.zones = room, zones
+		s.room, s.layout = room, layout
 		s.total.add(n.Node, -1)
 	}
 	s.leaving[g]++

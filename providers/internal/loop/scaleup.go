@@ -21,10 +21,10 @@ type growth struct {
 	// coming counts the servers on their way that no pod has claimed, and added those to ask for.
 	coming, added int
 	headroom      int
-	// priority is the priority expander's, and blind is set if the group has an empty node although
-	// the cloud picks its zones, so that one more would not help a pod that spreads.
+	// priority is the priority expander's.
 	priority int
-	blind    bool
+	// vacant holds the group's nodes that are open and empty.
+	vacant []bin
 	// jammed is set if servers that cannot finish leaving may be what keeps the target unfilled.
 	jammed bool
 }
@@ -32,10 +32,10 @@ type growth struct {
 // scaleUp asks for the nodes that pending pods need, beyond those already on their way.
 func (l *loop) scaleUp(ctx context.Context, c *cluster) {
 	// A pod that fits a present node is about to be scheduled, or was read a moment too soon.
-	room, zones := c.room(), c.spreads()
+	room, trial := c.room(), c.layout()
 	waiting := slices.DeleteFunc(slices.Clone(c.pending), func(pod *corev1.Pod) bool {
 		expendable := pod.Spec.Priority != nil && int(*pod.Spec.Priority) < l.Flags.ExpendableBelow
-		return expendable || !l.reached(pod.CreationTimestamp.Add(l.Flags.NewPodScaleUpDelay)) || place(room, pod, zones)
+		return expendable || !l.reached(pod.CreationTimestamp.Add(l.Flags.NewPodScaleUpDelay)) || place(room, pod, trial)
 	})
 	if len(waiting) == 0 {
 		return
@@ -49,8 +49,8 @@ func (l *loop) scaleUp(ctx context.Context, c *cluster) {
 		plans = append(plans, l.planGrowth(ctx, g, daemons.Items))
 	}
 	l.rank(ctx, plans)
-	// Only a pod that spreads can come to fit a present node, once another has been placed.
-	if len(zones.zones) == 0 {
+	// Only a particular pod can come to fit a present node, once another has been placed.
+	if !slices.ContainsFunc(c.pending, particular) {
 		room = nil
 	}
 	// Each sick group can keep a pod waiting for the provision time, so after two of them all are asked.
@@ -60,9 +60,9 @@ func (l *loop) scaleUp(ctx context.Context, c *cluster) {
 	}
 	total := l.totalsAskedFor(ctx, c)
 	for i := range plans {
-		assign(plans[i:i+1], waiting[:overdue], total, slices.Clone(room), zones.clone())
+		assign(plans[i:i+1], waiting[:overdue], total, slices.Clone(room), trial.clone())
 	}
-	assign(plans, waiting[overdue:], total, room, zones)
+	assign(plans, waiting[overdue:], total, room, trial)
 	for _, p := range plans {
 		delta := p.delta()
 		if delta > p.added && !total.admit(p.empty.node, delta-p.added) {
@@ -83,16 +83,21 @@ func (l *loop) planGrowth(ctx context.Context, g *group, daemons []appsv1.Daemon
 	}
 	p.empty = withDaemons(template, daemons)
 	p.empty.untried = guessed && template.Annotations[PartialTemplate] != ""
-	p.blind = zoneOf(template) == "" && g.count(func(m *member) bool {
-		return m.node != nil && m.node.ready() && !m.node.Spec.Unschedulable && len(m.node.movablePods()) == 0
-	}) > 0
-
 	patience := l.Flags.MaxNodeProvisionTime
+	for _, m := range g.members {
+		if n := m.node; n != nil && m.State != Deleting && n.ready() && !n.Spec.Unschedulable {
+			m.starting = n.lacks(p.empty) && !l.reached(n.CreationTimestamp.Add(patience))
+			if len(n.movablePods()) == 0 && !m.starting {
+				p.vacant = append(p.vacant, newBin(n.Node, n.pods))
+			}
+		}
+	}
 	p.coming = g.count(func(m *member) bool {
 		if m.node == nil {
 			return !m.dud
 		}
-		return m.node.readiness().Status == corev1.ConditionFalse && !l.reached(m.node.CreationTimestamp.Add(patience))
+		return m.starting ||
+			m.node.readiness().Status == corev1.ConditionFalse && !l.reached(m.node.CreationTimestamp.Add(patience))
 	})
 	// The cloud keeps trying to fill a target, so asking for more during a stockout only overshoots.
 	stuck := g.unfilled > 0 && l.reached(g.filledAt.Add(patience))
@@ -146,12 +151,12 @@ func (g *group) undrainable() (n int) {
 }
 
 // assign packs pods onto the plans' nodes, as far as the cluster's limits allow.
-func assign(plans []*growth, pods []*corev1.Pod, total *totals, planned []bin, zones spreads) {
+func assign(plans []*growth, pods []*corev1.Pod, total *totals, planned []bin, trial *layout) {
 	for _, pod := range pods {
-		if place(planned, pod, zones) {
+		if place(planned, pod, trial) {
 			continue
 		}
-		p := choose(plans, pod, zones.of(pod), total)
+		p := choose(plans, pod, trial.filterFor(pod), total)
 		if p == nil {
 			continue
 		}
@@ -163,18 +168,19 @@ func assign(plans []*growth, pods []*corev1.Pod, total *totals, planned []bin, z
 		}
 		b := *p.empty
 		b.add(request(&pod.Spec))
-		zones.of(pod).add(b.node, 1)
+		b.node = trial.add(b.node)
+		trial.put(pod, b.node)
 		planned = append(planned, b)
 	}
 }
 
 // choose finds a pod a node: one that is on its way, or else a new one in the group that failed least
 // recently, and of those the first in priority, then the smallest.
-func choose(plans []*growth, pod *corev1.Pod, spread spread, total *totals) (best *growth) {
+func choose(plans []*growth, pod *corev1.Pod, filter filter, total *totals) (best *growth) {
 	r := request(&pod.Spec)
 	for _, p := range plans {
 		switch {
-		case p.empty == nil || !p.empty.takes(&pod.Spec, r) || !spread.admits(p.empty.node) || p.blind && spread.pods != nil:
+		case p.empty == nil || !p.empty.takes(&pod.Spec, r) || !filter.admits(p.empty.node) || len(filter) > 0 && p.inVain(pod, r):
 		case p.coming > 0:
 			return p
 		case p.added < p.headroom && total.admit(p.empty.node, 1) && (best == nil || p.beats(best)):
@@ -182,6 +188,12 @@ func choose(plans []*growth, pod *corev1.Pod, spread spread, total *totals) (bes
 		}
 	}
 	return best
+}
+
+// inVain reports whether an empty node of the group turns a particular pod away, so that one more
+// might well do the same.
+func (p *growth) inVain(pod *corev1.Pod, r resources) bool {
+	return slices.ContainsFunc(p.vacant, func(b bin) bool { return zoneOf(p.empty.node) == "" || b.takes(&pod.Spec, r) })
 }
 
 func (p *growth) beats(other *growth) bool {

@@ -48,13 +48,17 @@ func listen(dir string, newConn func() *proxy.Conn) (*sockets, error) {
 		return nil, err
 	}
 	s.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	// A socket's path is limited to about a hundred bytes, and the directory's own may be longer.
-	address := &unix.SockaddrUnix{Name: "/proc/self/fd/" + strconv.Itoa(int(folder.Fd())) + "/" + socketFile}
+	address := addressIn(folder, socketFile)
 	if err := errors.Join(err, unix.Bind(s.listener, address), unix.Listen(s.listener, 1)); err != nil {
 		s.close()
 		return nil, err
 	}
 	return s, nil
+}
+
+// addressIn goes by the open folder, since a socket's path is limited to about a hundred bytes.
+func addressIn(folder *os.File, name string) *unix.SockaddrUnix {
+	return &unix.SockaddrUnix{Name: "/proc/self/fd/" + strconv.Itoa(int(folder.Fd())) + "/" + name}
 }
 
 // expect makes room for a connection that is about to be made.

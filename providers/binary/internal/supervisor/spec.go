@@ -32,9 +32,35 @@ type Spec struct {
 	// two minutes.
 	Patience time.Duration
 
+	// ProbePort, unless it is 0, is the one port on which the program really listens, for a probe of ProbePath.
+	ProbePort uint16
+	ProbePath string
 	// VersionIn returns the program's version, if a line of its log tells it. It may be nil.
 	VersionIn func(line string) string
 	// Refusal, if set, makes an error of the run when the program exits before its first request.
 	// No scenario can have caused that: it did not accept its flags.
 	Refusal func(driver.Exit) error
+}
+
+// The program's certificate authority, the way to the harness and the way from it, in Dir.
+const (
+	authorityFile = "ca.pem"
+	socketFile    = "harness"
+	probeFile     = "probe"
+)
+
+// Environment is all that the program is given.
+func (s Spec) Environment() []string {
+	return append([]string{
+		// With one processor and no preemption, only the supervisor decides which thread runs.
+		"GOMAXPROCS=1",
+		"GODEBUG=asyncpreemptoff=1,netdns=go",
+		"TZ=UTC",
+		"HOME=" + Dir,
+		"TMPDIR=" + Dir,
+		"HTTP_PROXY=http://" + Address,
+		"HTTPS_PROXY=http://" + Address,
+		"SSL_CERT_FILE=" + Dir + "/" + authorityFile,
+		"SSL_CERT_DIR=" + Dir + "/no-certificates",
+	}, s.Env...)
 }

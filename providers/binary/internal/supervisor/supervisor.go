@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"os"
+	"path/filepath"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -50,6 +51,7 @@ type life struct {
 	log *logFile
 	// unwatch stops the context from interrupting it.
 	unwatch func() bool
+	probe   probe
 }
 
 // Run turns the engine until it is done.
@@ -232,7 +234,7 @@ func (s *supervisor) launch(ctx context.Context) error {
 	process, err := tracee.Start(tracee.Config{
 		Path:   s.spec.Path,
 		Args:   s.spec.Args,
-		Env:    s.spec.environment(),
+		Env:    s.spec.Environment(),
 		Dir:    s.dir,
 		Output: log.file,
 		Epoch:  site.Epoch,
@@ -242,6 +244,8 @@ func (s *supervisor) launch(ctx context.Context) error {
 		VirtualCycles: version.Compare(s.spec.GoVersion, "go1.22") < 0,
 		Harness:       harness,
 		Socket:        socketFile,
+		ListenPort:    s.spec.ProbePort,
+		ListenSocket:  probeFile,
 		Dialing: func(to netip.AddrPort) {
 			if to == harness {
 				s.sockets.expect()
@@ -269,6 +273,9 @@ func (s *supervisor) bury() {
 		return
 	}
 	s.life.unwatch()
+	s.life.probe.close()
+	// The next life binds the same name, if this one did.
+	_ = os.Remove(filepath.Join(s.dir, probeFile))
 	s.life.Close()
 	s.life.log.file.Close()
 	s.sockets.dropAll()

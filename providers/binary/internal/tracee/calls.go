@@ -87,6 +87,14 @@ func (p *Process) dispatch(t *thread) error {
 		socket(t)
 	case unix.SYS_CONNECT:
 		return p.connect(t)
+	case unix.SYS_BIND:
+		return p.bind(t)
+	case unix.SYS_LISTEN:
+		if !p.isListener(t) {
+			t.answer(0)
+		}
+	case unix.SYS_ACCEPT4:
+		return p.accept(t)
 	case unix.SYS_GETSOCKNAME:
 		return p.socketName(t, firstLocalPort+uint16(t.arg(0)))
 	case unix.SYS_GETPEERNAME:

@@ -14,7 +14,7 @@ const (
 type program []unix.SockFilter
 
 // filter decides in the kernel whatever needs no state, since a stop costs two context switches.
-func filter() program {
+func filter(listens bool) program {
 	const allow, trace = unix.SECCOMP_RET_ALLOW, unix.SECCOMP_RET_TRACE
 	answer := func(errno unix.Errno) uint32 { return unix.SECCOMP_RET_ERRNO | uint32(errno) }
 
@@ -28,6 +28,9 @@ func filter() program {
 		unix.SYS_CLOCK_GETTIME, unix.SYS_GETRANDOM, unix.SYS_SCHED_GETAFFINITY, unix.SYS_EPOLL_CREATE1, unix.SYS_EXIT,
 		unix.SYS_SOCKET, unix.SYS_CONNECT, unix.SYS_GETSOCKNAME, unix.SYS_GETPEERNAME)
 
+	if listens {
+		p.on(trace, unix.SYS_BIND, unix.SYS_LISTEN, unix.SYS_ACCEPT4)
+	}
 	// A metrics server believes that it listens, so parallel runs never contend for a port.
 	p.on(answer(0), unix.SYS_BIND, unix.SYS_LISTEN, unix.SYS_SETSOCKOPT)
 	p.on(answer(unix.EAGAIN), unix.SYS_ACCEPT, unix.SYS_ACCEPT4)

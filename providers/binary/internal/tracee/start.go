@@ -39,6 +39,10 @@ type Config struct {
 	Harness netip.AddrPort
 	Socket  string
 	Dialing func(to netip.AddrPort)
+
+	// A socket that is bound to ListenPort, unless that is 0, is the Unix socket named ListenSocket in Dir.
+	ListenPort   uint16
+	ListenSocket string
 }
 
 // The descriptors that the program inherits after the standard three.
@@ -52,6 +56,7 @@ const (
 	pageSize      = 4096
 	clockAt       = 0
 	socketNameAt  = 64
+	listenNameAt  = 160
 	filterHeadAt  = 256
 	filterAt      = 272
 	clockStep     = 50 // nanoseconds for each reading, so that a loop that watches the time ends
@@ -125,9 +130,12 @@ func (p *Process) share() (int, error) {
 	}
 	p.setNow(p.config.Now)
 	binary.NativeEndian.PutUint16(p.shared[socketNameAt:], unix.AF_UNIX)
-	copy(p.shared[socketNameAt+2:], p.socketPath())
+	copy(p.shared[socketNameAt+2:], inDir(p.config.Socket))
 
-	rules := filter()
+	binary.NativeEndian.PutUint16(p.shared[listenNameAt:], unix.AF_UNIX)
+	copy(p.shared[listenNameAt+2:], inDir(p.config.ListenSocket))
+
+	rules := filter(p.config.ListenPort != 0)
 	binary.NativeEndian.PutUint16(p.shared[filterHeadAt:], uint16(len(rules)))
 	binary.NativeEndian.PutUint64(p.shared[filterHeadAt+8:], sharedAddress+filterAt)
 	if _, err := binary.Encode(p.shared[filterAt:], binary.NativeEndian, rules); err != nil {

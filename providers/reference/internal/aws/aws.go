@@ -9,13 +9,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/aws/aws-sdk-go/service/eks"
+
 	"github.com/aws/aws-sdk-go/aws"
 	"github.com/aws/aws-sdk-go/aws/client"
 	"github.com/aws/aws-sdk-go/aws/credentials"
 	"github.com/aws/aws-sdk-go/aws/defaults"
 	"github.com/aws/aws-sdk-go/service/autoscaling"
 	"github.com/aws/aws-sdk-go/service/ec2"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/catalog"
 	fakeaws "github.com/simrun/simrun/providers/fake/aws"
@@ -46,11 +47,13 @@ type provider struct {
 	defects defect.Set
 	scaling *autoscaling.AutoScaling
 	ec2     *ec2.EC2
+	eks     *eks.EKS
 }
 
 // New returns the provider. It makes no request.
 func New(flags *caflags.Flags, httpClient *http.Client, defects defect.Set) loop.Provider {
-	p := &provider{defects: defects, scaling: autoscaling.New(session{httpClient}), ec2: ec2.New(session{httpClient})}
+	s := session{httpClient}
+	p := &provider{defects: defects, scaling: autoscaling.New(s), ec2: ec2.New(s), eks: eks.New(s)}
 	for _, spec := range flags.Nodes {
 		p.Add(nodegroup.Spec{ID: spec.Name, Name: spec.Name, Bounds: &spec.Range}, &group{provider: p, name: spec.Name})
 	}
@@ -113,6 +116,7 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 	for _, instance := range g.last.Instances {
 		m := nodegroup.Member{Key: aws.StringValue(instance.InstanceId)}
 		m.ID, m.NodeName = "aws:///"+aws.StringValue(instance.AvailabilityZone)+"/"+m.Key, g.nodeNames[m.Key]
+		m.Weight, _ = strconv.Atoi(aws.StringValue(instance.WeightedCapacity)) // Most groups have none.
 		switch lifecycle := aws.StringValue(instance.LifecycleState); {
 		case strings.HasPrefix(lifecycle, "Pending"):
 			m.State = loop.Creating
@@ -153,31 +157,6 @@ func (g *group) learnNodeNames(ctx context.Context) {
 			names[aws.StringValue(instance.InstanceId)] = aws.StringValue(instance.PrivateDnsName)
 		}
 	}
-}
-
-func (g *group) Template(context.Context) (*corev1.Node, error) {
-	t := nodegroup.Template{
-		Labels:    map[string]string{},
-		Resources: map[string]string{},
-		Zones:     aws.StringValueSlice(g.last.AvailabilityZones),
-	}
-	for _, tag := range g.last.Tags {
-		path, _ := strings.CutPrefix(aws.StringValue(tag.Key), "k8s.io/cluster-autoscaler/node-template/")
-		kind, key, _ := strings.Cut(path, "/")
-		switch value := aws.StringValue(tag.Value); {
-		case kind == "label":
-			t.Labels[key] = value
-		case kind == "taint":
-			t.Taints = append(t.Taints, key+"="+value)
-		case path == "resources/cpu":
-			t.CPU = value
-		case path == "resources/memory":
-			t.Memory = value
-		case kind == "resources":
-			t.Resources[key] = value
-		}
-	}
-	return t.Node()
 }
 
 func (g *group) Grow(ctx context.Context, target, delta int) error {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -232,12 +233,15 @@ func (g *Group) DecreaseTargetSize(ctx context.Context, n int) error {
 }
 
 func (g *Group) remove(ctx context.Context, victims []Member) error {
-	target := g.state.Target
+	target, units := g.state.Target, 0
+	for _, m := range victims {
+		units += m.Units()
+	}
 	switch {
 	case len(victims) == 0:
 		return nil
-	case target-len(victims) < g.MinSize():
-		return fmt.Errorf("%d fewer than %d is below the minimum of %d", len(victims), target, g.MinSize())
+	case target-units < g.MinSize():
+		return fmt.Errorf("%d fewer than %d is below the minimum of %d", units, target, g.MinSize())
 	case g.shrinking:
 		return errShrinking
 	}
@@ -251,18 +255,18 @@ func (g *Group) remove(ctx context.Context, victims []Member) error {
 	if err != nil {
 		return err
 	}
-	g.confirm(ctx, target-len(victims))
+	g.confirm(ctx, target-units)
 	return nil
 }
 
 // Shrinking reports whether the group has more members than its target, not counting those that
 // are being deleted.
 func (s State) Shrinking() bool {
-	staying := 0
+	staying, lightest := 0, math.MaxInt
 	for _, m := range s.Members {
 		if m.State != loop.Deleting {
-			staying++
+			staying, lightest = staying+m.Units(), min(lightest, m.Units())
 		}
 	}
-	return staying > s.Target
+	return staying-lightest >= s.Target
 }

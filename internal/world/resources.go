@@ -1,0 +1,117 @@
+package world
+
+import (
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Resources is an amount of what pods request.
+type Resources struct {
+	CPU    scenarios.MilliCPU
+	Memory scenarios.Bytes
+	Pods   int
+	// Extended holds the extended resources that the scenario's workloads ask for.
+	Extended [catalog.MaxRequestedResources]int
+}
+
+// resources picks out those of the amounts that some workload asks for.
+func (w *World) resources(list corev1.ResourceList) Resources {
+	r := Resources{CPU: scenarios.MilliCPU(list.Cpu().MilliValue()), Memory: scenarios.Bytes(list.Memory().Value())}
+	for i, name := range w.requested {
+		r.Extended[i] = int(list.Name(corev1.ResourceName(name), resource.DecimalSI).Value())
+	}
+	return r
+}
+
+// Plus returns r with n times other added.
+func (r Resources) Plus(other Resources, n int) Resources {
+	for i, amount := range other.Extended {
+		r.Extended[i] += amount * n
+	}
+	return Resources{
+		r.CPU + other.CPU*scenarios.MilliCPU(n),
+		r.Memory + other.Memory*scenarios.Bytes(n),
+		r.Pods + other.Pods*n,
+		r.Extended,
+	}
+}
+
+// Holds returns how many times r has room for a pod's request.
+func (r Resources) Holds(request Resources) int {
+	n := r.Pods
+	if request.CPU > 0 {
+		n = min(n, int(r.CPU/request.CPU))
+	}
+	if request.Memory > 0 {
+		n = min(n, int(r.Memory/request.Memory))
+	}
+	for i, amount := range request.Extended {
+		if amount > 0 {
+			n = min(n, r.Extended[i]/amount)
+		}
+	}
+	return max(n, 0)
+}
+
+// Share returns the largest part of all that r takes of any resource but the count of pods.
+func (r Resources) Share(all Resources) float64 {
+	largest := max(float64(r.CPU)/float64(max(all.CPU, 1)), float64(r.Memory)/float64(max(all.Memory, 1)))
+	for i, offered := range all.Extended {
+		if offered > 0 {
+			largest = max(largest, float64(r.Extended[i])/float64(offered))
+		}
+	}
+	return largest
+}
+
+// Shape is one sort of server that a group launches.
+type Shape struct {
+	scenarios.InstanceOverride
+	Allocatable Resources
+	meter       meter
+}
+
+// measure works out what each of the group's shapes offers of the resources that pods ask for.
+func (w *World) measure(g *Group) {
+	for _, s := range g.Shapes {
+		s.Allocatable = w.resources(manifest.ResourceList(s.CPU, s.Memory, g.Spec.Resources))
+		s.Allocatable.Pods = site.PodLimit(g.Spec)
+	}
+	g.builtIn = w.resources(manifest.ResourceList(0, 0, WithoutDevices(g.Spec.Resources))).Extended
+}
+
+// WithoutDevices returns the resources that a node has before any device plugin has run.
+func WithoutDevices(resources map[string]int) map[string]int {
+	builtIn := maps.Clone(resources)
+	maps.DeleteFunc(builtIn, func(name string, _ int) bool { return strings.Contains(name, "/") })
+	return builtIn
+}
+
+// Allocatable is what every one of the group's nodes offers at least, once it has started.
+func (g *Group) Allocatable() Resources {
+	least := g.Shapes[0].Allocatable
+	for _, s := range g.Shapes[1:] {
+		least.CPU, least.Memory = min(least.CPU, s.CPU), min(least.Memory, s.Memory)
+	}
+	return least
+}
+
+// Allocatable is what the node offers now.
+func (n *Node) Allocatable() Resources {
+	offered := n.Server.Shaped().Allocatable
+	if n.AwaitsDevices {
+		offered.Extended = n.Server.Group.builtIn
+	}
+	return offered
+}
+
+// Free is what the node has left.
+func (n *Node) Free() Resources { return n.Allocatable().Plus(n.Used, -1) }

@@ -1,0 +1,208 @@
+package world
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/simrun/simrun/internal/manifest"
+)
+
+// rules is a workload's pod spec in the form in which the scheduler applies it.
+type rules struct {
+	nodes *manifest.NodeFilter
+	// preferred is nil if it prefers no node to another.
+	preferred *nodeaffinity.PreferredSchedulingTerms
+	ports     []hostPort
+
+	// A node's domains must have no pod of avoid, and some of each join. joinsItself lets the first pod go anywhere.
+	avoid, join []*tally
+	joinsItself bool
+	spread      []spreadRule
+	// likes and evens only rank the nodes.
+	likes []liking
+	evens []*tally
+	// countedIn holds the tallies that count its own pods.
+	countedIn []*tally
+}
+
+type spreadRule struct {
+	*tally
+	maxSkew, minDomains int
+	// self is 1 if the pod itself counts.
+	self int
+}
+
+type liking struct {
+	*tally
+	weight int
+}
+
+type hostPort struct {
+	// ip is empty for every address.
+	ip       string
+	protocol corev1.Protocol
+	port     int32
+}
+
+// ownRules returns the rules that do not depend on other pods.
+func ownRules(wl *manifest.Workload) rules {
+	r, spec := rules{nodes: wl.NodeFilter()}, &wl.Template.Spec
+	if a := spec.Affinity; a != nil && a.NodeAffinity != nil {
+		// Admission has refused a malformed term.
+		r.preferred, _ = nodeaffinity.NewPreferredSchedulingTerms(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+	}
+	sidecars := slices.DeleteFunc(slices.Clone(spec.InitContainers), func(c corev1.Container) bool {
+		return c.RestartPolicy == nil || *c.RestartPolicy != corev1.ContainerRestartPolicyAlways
+	})
+	for _, container := range slices.Concat(sidecars, spec.Containers) {
+		for _, p := range container.Ports {
+			if p.HostIP == "0.0.0.0" {
+				p.HostIP = ""
+			}
+			if p.HostPort > 0 {
+				r.ports = append(r.ports, hostPort{p.HostIP, p.Protocol, p.HostPort})
+			}
+		}
+	}
+	return r
+}
+
+// relate ties a new workload to the rules of the others, and them to its own.
+func (w *World) relate(wl *Workload) {
+	for _, t := range w.tallies {
+		wl.enter(t)
+	}
+	var joined []func(*Workload) bool
+	// A pod counts for a required affinity only if it matches all of its terms.
+	matchesAll := func(other *Workload) bool {
+		return !slices.ContainsFunc(joined, func(matches func(*Workload) bool) bool { return !matches(other) })
+	}
+	for _, term := range wl.Terms() {
+		if !term.Anti && term.Weight == 0 {
+			joined = append(joined, w.matcher(wl, term))
+		}
+	}
+	r := &wl.rules
+	r.joinsItself = matchesAll(wl)
+	for _, term := range wl.Terms() {
+		t := &tally{key: term.TopologyKey, selects: w.matcher(wl, term)}
+		switch {
+		case term.Weight > 0:
+			r.likes = append(r.likes, liking{w.newTally(t), term.Weight * (1 - 2*one(term.Anti))})
+		case term.Anti:
+			w.newTally(t)
+			r.avoid = append(r.avoid, t)
+			w.newTally(&tally{key: t.key, selects: func(other *Workload) bool { return other == wl }, repels: t.selects})
+		default:
+			t.selects, t.waiter = matchesAll, wl
+			r.join = append(r.join, w.newTally(t))
+		}
+	}
+	for _, rule := range wl.Template.Spec.TopologySpreadConstraints {
+		w.relateSpread(wl, rule)
+	}
+}
+
+func (w *World) matcher(wl *Workload, term manifest.Term) func(*Workload) bool {
+	pods, namespaces := parsed(term.LabelSelector), parsed(term.NamespaceSelector)
+	named := term.Namespaces
+	if len(named) == 0 && term.NamespaceSelector == nil {
+		named = []string{wl.Namespace}
+	}
+	return func(other *Workload) bool {
+		return pods.Matches(labels.Set(other.Template.Labels)) &&
+			(slices.Contains(named, other.Namespace) || namespaces.Matches(labels.Set(w.Cluster.Namespaces[other.Namespace])))
+	}
+}
+
+// parsed takes a selector that admission has checked. Nil matches nothing.
+func parsed(selector *metav1.LabelSelector) labels.Selector {
+	s, _ := metav1.LabelSelectorAsSelector(selector)
+	return s
+}
+
+func (w *World) relateSpread(wl *Workload, rule corev1.TopologySpreadConstraint) {
+	var keys []string
+	for _, other := range wl.Template.Spec.TopologySpreadConstraints {
+		if other.WhenUnsatisfiable == rule.WhenUnsatisfiable {
+			keys = append(keys, other.TopologyKey)
+		}
+	}
+	heedsAffinity := *cmp.Or(rule.NodeAffinityPolicy, new(corev1.NodeInclusionPolicyHonor)) == corev1.NodeInclusionPolicyHonor
+	heedsTaints := rule.NodeTaintsPolicy != nil && *rule.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor
+	pods := parsed(rule.LabelSelector)
+	t := &tally{
+		key: rule.TopologyKey,
+		// Unlike everywhere else, an empty selector counts no pod.
+		selects: func(other *Workload) bool {
+			return other.Namespace == wl.Namespace && !pods.Empty() && pods.Matches(labels.Set(other.Template.Labels))
+		},
+		spreadsOver: func(node NodeSpec) bool {
+			return !slices.ContainsFunc(keys, func(key string) bool { return !labels.Set(node.Labels).Has(key) }) &&
+				(!heedsAffinity || wl.rules.nodes.Selects(node.Labels)) && (!heedsTaints || wl.rules.nodes.Tolerates(node.Taints))
+		},
+	}
+	w.newTally(t)
+	if rule.WhenUnsatisfiable == corev1.ScheduleAnyway {
+		wl.rules.evens = append(wl.rules.evens, t)
+		return
+	}
+	t.waiter = wl
+	wl.rules.spread = append(wl.rules.spread, spreadRule{
+		tally: t, maxSkew: int(rule.MaxSkew), minDomains: int(*cmp.Or(rule.MinDomains, new(int32(1)))),
+		self: one(pods.Matches(labels.Set(wl.Template.Labels))),
+	})
+}
+
+// hard returns the tallies that can rule a node out.
+func (r *rules) hard() []*tally {
+	all := slices.Concat(r.avoid, r.join)
+	for _, rule := range r.spread {
+		all = append(all, rule.tally)
+	}
+	return all
+}
+
+// WideKeys lists the labels by which pods on other nodes can keep the workload's pods off a node.
+func (wl *Workload) WideKeys() (keys []string) {
+	for _, t := range wl.rules.hard() {
+		if !t.local() && !slices.Contains(keys, t.key) {
+			keys = append(keys, t.key)
+		}
+	}
+	return keys
+}
+
+// Joins reports whether the workload's pods must be near some others.
+func (wl *Workload) Joins() bool { return len(wl.rules.join) > 0 }
+
+// Particular reports whether more than room, labels and taints decides where the workload's pods fit.
+func (wl *Workload) Particular() bool {
+	r := &wl.rules
+	return len(r.ports)+len(r.avoid)+len(r.join)+len(r.spread) > 0 || wl.claimCount() > 0
+}
+
+// PodsPerNode is how many of the workload's pods a new node of the group is sure to take, room
+// aside, if it takes one and has no other pods. It is 0 if only room limits that.
+func (wl *Workload) PodsPerNode(g *Group) (most int) {
+	r := &wl.rules
+	if len(r.ports)+len(r.avoid) > 0 {
+		return 1
+	}
+	limit := func(pods int) { most = min(cmp.Or(most, pods), pods) }
+	for _, rule := range r.spread {
+		if rule.local() || len(r.spread) > 1 || rule.minDomains > 1 {
+			limit(rule.maxSkew)
+		}
+	}
+	if claims := wl.claimCount(); claims > 0 {
+		// Volumes may tie each pod to another zone.
+		limit(max(g.Spec.AttachLimit/claims*one(len(g.Spec.Zones) == 1), 1))
+	}
+	return most
+}
