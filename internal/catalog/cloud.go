@@ -33,6 +33,8 @@ type Cloud struct {
 	Mixed bool
 	// TemplateSizes is set if a group's template can state another cpu or memory than its nodes have.
 	TemplateSizes bool
+	// ManagedTags, if not nil, returns the cloudTags that put a group under the cloud's own Kubernetes service.
+	ManagedTags func(group string) map[string]string
 	// Processes lists what a group's owner can suspend.
 	Processes []string
 	// PagingSwitch, if any, names the switch that must be on for api.pageSize to split a group's members.

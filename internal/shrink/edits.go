@@ -82,9 +82,11 @@ func dropParts(sc *scenarios.Scenario) (all []edit) {
 	}
 	// A change of demand may do just as well from the start.
 	for i, step := range sc.Timeline {
-		if scale := step.ScaleWorkload; scale != nil {
+		scale := step.ScaleWorkload
+		scaled := slices.IndexFunc(sc.Workloads, func(w scenarios.Workload) bool { return scale != nil && w.Name == scale.Name })
+		if scaled >= 0 {
 			all = append(all, func(sc *scenarios.Scenario) {
-				sc.Workloads[slices.IndexFunc(sc.Workloads, func(w scenarios.Workload) bool { return w.Name == scale.Name })].Replicas = scale.Replicas
+				sc.Workloads[scaled].Replicas = scale.Replicas
 				sc.Timeline = slices.Delete(sc.Timeline, i, i+1)
 			})
 		}
@@ -95,6 +97,7 @@ func dropParts(sc *scenarios.Scenario) (all []edit) {
 func dropGroup(sc *scenarios.Scenario, name string) {
 	sc.Groups = slices.DeleteFunc(sc.Groups, func(g scenarios.Group) bool { return g.Name == name })
 	sc.Timeline = slices.DeleteFunc(sc.Timeline, func(s scenarios.Step) bool { return groupOf(&s) == name })
+	forgetStarts(sc, name)
 	for _, w := range slices.Clone(sc.Workloads) {
 		inZone := slices.ContainsFunc(
 			sc.AllGroups(),
@@ -134,6 +137,10 @@ func dropSettings(sc *scenarios.Scenario) []edit {
 	var all edits
 	drop(&all, sc, func(sc *scenarios.Scenario) *[]string { return &sc.Autoscaler.Args })
 	drop(&all, sc, func(sc *scenarios.Scenario) *[]string { return &sc.Autoscaler.Defects })
+	set(&all, sc, func(sc *scenarios.Scenario) **scenarios.Probe { return &sc.Autoscaler.LivenessProbe }, nil)
+	for _, name := range slices.Sorted(maps.Keys(sc.Autoscaler.Env)) {
+		all = append(all, func(sc *scenarios.Scenario) { delete(sc.Autoscaler.Env, name) })
+	}
 	set(&all, sc, func(sc *scenarios.Scenario) *scenarios.API { return &sc.API }, scenarios.API{})
 	set(&all, sc, func(sc *scenarios.Scenario) **scenarios.EscalatorConfig { return &sc.Autoscaler.Config }, nil)
 	if config := sc.Autoscaler.Config; config != nil {

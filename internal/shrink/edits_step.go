@@ -62,6 +62,7 @@ func (e *stepEdits) simplifyVerb(s scenarios.Step) {
 	e.when(s.Reclaim != nil, func(s *scenarios.Step) { s.DeleteServer, s.Reclaim = &s.Reclaim.Nodes, nil })
 	e.when(s.DeleteNode != nil, func(s *scenarios.Step) { s.DeleteServer, s.DeleteNode = s.DeleteNode, nil })
 	e.when(s.SlowJoin != nil, func(s *scenarios.Step) { s.NeverJoin, s.SlowJoin = &s.SlowJoin.NeverJoin, nil })
+	e.when(s.NeverReady != nil, func(s *scenarios.Step) { s.NeverJoin, s.NeverReady = s.NeverReady, nil })
 	e.when(s.ZoneSplit != nil, func(s *scenarios.Step) { s.ZoneOutage, s.ZoneSplit = s.ZoneSplit, nil })
 	e.when(s.ZoneOutage != nil, func(s *scenarios.Step) {
 		s.Stockout, s.ZoneOutage = &scenarios.Stockout{
@@ -101,6 +102,10 @@ func (e *stepEdits) simplifyFields(s scenarios.Step) {
 	}
 	reset[*scenarios.Amount](e, "Count", nil)
 	reset[time.Duration](e, "Over", 0)
+	reset[scenarios.Fraction](e, "Share", 0)
+	reset[float64](e, "Rate", 0)
+	reset(e, "InstanceType", "")
+	reset(e, "CapacityType", "")
 	reset(e, "Reason", scenarios.Capacity)
 	reset(e, "Notice", 2*time.Minute)
 	if s.Call != nil {

@@ -155,9 +155,11 @@ func (s *shrinker) passes() []pass {
 		s.dropUnfired,
 		dropSteps,
 		dropParts,
+		dropObjects,
 		dropSettings,
 		simplifySteps,
 		simplifyCluster,
+		simplifyObjects,
 		simplifyTimes,
 		dropEntangled,
 	}

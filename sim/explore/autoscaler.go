@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/simrun/simrun/scenarios"
@@ -30,6 +31,10 @@ func (d *draft) drawFlags() (args []string) {
 	for _, option := range d.cloud.Provider.Options {
 		flag, value, _ := strings.Cut(option, "=")
 		maybe(2, flag, value)
+	}
+	if slices.ContainsFunc(d.sc.Groups, func(g scenarios.Group) bool { return len(g.StartupTaints) > 0 }) {
+		// Every version knows this older name of --startup-taint.
+		args = append(args, "--ignore-taint="+startupTaint)
 	}
 	maybe(2, "--scale-down-unneeded-time", "2m", "1m", "5m")
 	maybe(2, "--scale-down-delay-after-add", "2m", "5m")

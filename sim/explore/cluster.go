@@ -24,6 +24,9 @@ func (d *draft) drawCluster() {
 	for _, name := range []string{"web", "jobs", "cache"}[:pick(d, "workloads", 1, 2, 1, 2, 3)] {
 		d.sc.Workloads = append(d.sc.Workloads, d.drawWorkload(name))
 	}
+	if d.placesPods() && d.oneIn("manifest", 5) {
+		d.drawManifest()
+	}
 	if d.oneIn("daemonSet", 5) {
 		logs := scenariofile.DefaultWorkload("logs", 0)
 		logs.CPU, logs.DaemonSet = 200, true
@@ -67,6 +70,7 @@ func (d *draft) drawGroup(name string) scenarios.Group {
 	if d.cloud.Victims && g.Kind != scenarios.MachinePoolWithoutMachines && d.oneIn("victim", 4) {
 		g.Victim = pick(d, "victim", scenarios.Oldest, scenarios.Newest, scenarios.Random)
 	}
+	d.drawNodeFeatures(&g)
 	return g
 }
 
@@ -104,5 +108,6 @@ func (d *draft) drawWorkload(name string) scenarios.Workload {
 	case d.oneIn("batch", 5):
 		w.RunFor = pick(d, "runFor", 15*time.Minute, 3*time.Minute, 30*time.Minute)
 	}
+	d.drawPodFeatures(&w, g)
 	return w
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/manifest"
+
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -40,6 +42,10 @@ var faults = []struct {
 	}},
 	{5, func(d *draft, s *scenarios.Step) {
 		s.StopNode = &scenarios.NodeFault{Nodes: d.drawNodes(), For: d.drawLength()}
+	}},
+	{8, func(d *draft, s *scenarios.Step) { s.NeverReady = new(d.drawJoin()) }},
+	{8, func(d *draft, s *scenarios.Step) {
+		s.Drain = &scenarios.NodeFault{Nodes: d.drawNodes(), For: d.drawLength()}
 	}},
 	{8, (*draft).detachServer},
 	{8, (*draft).patch},
@@ -101,13 +107,16 @@ func (d *draft) drawZoneFault() *scenarios.ZoneFault {
 }
 
 func (d *draft) scaleWorkload(s *scenarios.Step) {
-	scalable := slices.DeleteFunc(slices.Clone(d.sc.Workloads), func(w scenarios.Workload) bool { return w.DaemonSet })
+	scalable := slices.DeleteFunc(manifest.Resolve(d.sc, d.cloud.Naming).Workloads, func(w *manifest.Workload) bool {
+		return w.Kind == manifest.DaemonSet || w.Kind == manifest.Bare
+	})
 	if len(scalable) == 0 {
 		return
 	}
 	w := pick(d, "workload", scalable...)
 	// Demand moves by whole nodes' worth, or it would seldom change what the autoscaler has to do.
-	perNode := min(int(d.focus.CPU/max(w.CPU, 1)), 8)
+	requests := w.Requests()
+	perNode := min(int(int64(d.focus.CPU)/max(requests.Cpu().MilliValue(), 1)), 8)
 	replicas := w.Replicas + max(perNode, 1)*(d.between("more nodes", 1, 4)+d.focus.Size/2)
 	if d.oneIn("less", 3) {
 		replicas = w.Replicas * d.between("quarters", 0, 4) / 4
@@ -160,6 +169,13 @@ func (d *draft) apiFault(s *scenarios.Step) {
 	if f.Effect == scenarios.EffectDelay {
 		f.Delay = pick(d, "delay", 8*time.Second, 25*time.Second, 2*time.Minute)
 	}
+	switch {
+	case f.Count > 0:
+	case d.oneIn("share", 4):
+		f.Share = pick[scenarios.Fraction](d, "share", 0.5, 0.1)
+	case f.Effect == scenarios.EffectThrottle && d.oneIn("rate", 2):
+		f.Rate = pick(d, "rate", 0.1, 0.01)
+	}
 	s.APIFault = f
 }
 
@@ -170,6 +186,9 @@ func (d *draft) stockout(s *scenarios.Step) {
 		Reason: pick(d, "reason", scenarios.Capacity, scenarios.Quota),
 		Allow:  pick(d, "allow", 0, 0, 1, 2),
 		For:    d.drawLength(),
+	}
+	if len(g.MixedInstances) > 0 && d.oneIn("one type", 2) {
+		s.Stockout.InstanceType = g.MixedInstances[0].InstanceType
 	}
 	if d.oneIn("whole zone", 4) {
 		s.Stockout.Group, s.Stockout.Zone = "", pick(d, "zone", g.Zones...)
@@ -223,7 +242,8 @@ func (d *draft) resize(s *scenarios.Step) {
 func (d *draft) createGroup(s *scenarios.Step) {
 	groups := d.sc.AllGroups()
 	g := d.drawGroup(fmt.Sprintf("%snew%d", groupPrefix, len(groups)))
-	g.Zones = slices.Clone(d.focus.Zones)
+	// The flags are drawn before the timeline, and name no start-up taint of this group.
+	g.Zones, g.StartupTaints = slices.Clone(d.focus.Zones), nil
 	if !slices.ContainsFunc(groups, func(other scenarios.Group) bool { return other.Name == g.Name }) {
 		s.CreateGroup, s.Repeat = &g, nil
 	}

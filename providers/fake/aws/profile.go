@@ -42,6 +42,9 @@ func profile() catalog.Cloud {
 	return catalog.Cloud{
 		Name: scenarios.AWS, Ops: ops, Switches: switches(), Naming: naming, ProviderIDScheme: "aws",
 		Bounds: true, Victims: true, MultiZone: true, Mixed: true, TemplateSizes: true, Processes: processes,
+		ManagedTags: func(group string) map[string]string {
+			return map[string]string{eksClusterTag: site.Cluster, nodegroupTag: group}
+		},
 		Access: catalog.Access{
 			Hidden: []string{"AWS_"},
 			Guards: func(string) []string {

@@ -25,4 +25,5 @@ known:
     versions: "1.29.5 || >=1.36.1"
     violates: [no-overshoot]
     mayViolate: [assert]
+    assertion: groups.workers.launched <= 2
     why: the Nodes of terminating instances count as the ones that it asked for

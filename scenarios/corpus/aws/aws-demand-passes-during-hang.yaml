@@ -1,8 +1,8 @@
 version: 2
 description: >
-  A burst of pods comes and goes while a read of the groups hangs. When the cloud answers again, half an
-  hour later, the group must not grow for them.
-tags: [found]
+  A burst of pods comes and goes while a read of the groups hangs. The hang lasts half an hour, so the
+  liveness probe restarts cluster-autoscaler, which forgets them. The group must not grow.
+tags: [baseline]
 cloud: aws
 duration: 40m
 groups:
@@ -11,6 +11,7 @@ workloads:
   - {name: web, replicas: 1, cpu: 3}
 autoscaler:
   args: [--scan-interval=1m]
+  livenessProbe: {}
 timeline:
   - at: 2m30s
     apiFault: {op: cloud.read, effect: hang, for: 30m}
@@ -18,10 +19,3 @@ timeline:
     scaleWorkload: {name: web, replicas: 8}
   - at: 10m
     scaleWorkload: {name: web, replicas: 1}
-known:
-  - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
-    violates: [no-overshoot]
-    why: >
-      RunOnce in core/static_autoscaler.go lists the pods before it refreshes the cloud, and the AWS calls
-      have no deadline. A liveness probe, which this run lacks, would restart it first.

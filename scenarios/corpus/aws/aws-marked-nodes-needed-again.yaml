@@ -22,4 +22,5 @@ known:
   - autoscaler: cluster-autoscaler
     versions: "1.29.5 || >=1.36.1"
     violates: [assert]
+    assertion: workloads.web.running == 7
     why: it never takes back a removal that it has begun

@@ -19,4 +19,5 @@ known:
   - autoscaler: cluster-autoscaler
     violates: [only-chosen-victims]
     mayViolate: [assert]
+    assertion: groups.workers.target == 3 && !nodes["workers-3"].exists
     why: after any error from the scale write it unmarks the Machine, without reading whether the write was applied

@@ -27,4 +27,5 @@ known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
     violates: [demand-met]
+    group: healthy
     why: an error from fixNodeGroupSize ends the loop for all groups

@@ -23,4 +23,5 @@ known:
   - autoscaler: cluster-autoscaler
     versions: "1.24.2 || 1.29.5 || >=1.36.1"
     violates: [demand-met]
+    group: [pool-a, pool-c]
     why: an error from one TargetSize ends the loop for all groups

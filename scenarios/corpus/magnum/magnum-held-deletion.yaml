@@ -21,4 +21,7 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     violates: [intended-count, only-chosen-victims, assert]
+    assertion:
+      - groups.workers.target >= 3 && workloads.web.running == 3
+      - groups.workers.target == 3 && nodes["workers-3"].exists
     why: the provider lowers the count again for a node that it has already removed, and Heat picks another

@@ -21,6 +21,7 @@ known:
   - autoscaler: cluster-autoscaler
     versions: "1.29.5 || >=1.36.1"
     violates: [demand-met]
+    group: sound
     why: >
       autoDiscoverNodeGroups in cloudprovider/magnum/magnum_manager_impl.go gives up at one unreadable group,
       which ends the loop. It runs once a minute, and so in every loop at this scan interval.
