@@ -32,11 +32,12 @@ func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [--from FILE...] [flags]",
 		Short: "Write a first scenario, or import your cluster",
-		Long: `With --from, each FILE holds kubectl's YAML or JSON (nodes, pods, disruption budgets, the autoscaler's
-Deployment and ConfigMaps, Cluster API's groups) or an Escalator config, and - is standard input.
+		Long: `With --from, each FILE holds kubectl's YAML or JSON (nodes, pods and their controllers, disruption
+budgets, storage, the autoscaler's ConfigMaps, Cluster API's groups), the output of aws autoscaling
+describe-auto-scaling-groups, or an Escalator config, and - is standard input.
 No Secret and no environment value is copied.`,
 		Example: `  simrun init --cloud gce
-  kubectl get nodes,pods,pdb -A -o json | simrun init --from - --out prod.yaml`,
+  kubectl get nodes,pods,pdb,pvc,pv -A -o json | simrun init --from - --out prod.yaml`,
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
@@ -130,7 +131,7 @@ func (f *initFlags) importCluster(cmd *cobra.Command, paths []string) ([]byte, e
 		),
 		prose.Plural(len(sc.Groups), "group"),
 		sc.Cloud,
-		prose.Plural(len(sc.Workloads), "workload"),
+		prose.Plural(imported.Workloads, "workload"),
 	)
 	for _, note := range imported.Notes {
 		fmt.Fprintln(w, "  -", prose.Printable(note))

@@ -49,6 +49,7 @@ func (c *Cluster) admitPodRules(w *Workload) {
 		c.checkSelector(path+".namespaceSelector", term.NamespaceSelector)
 		w.narrow(term.LabelSelector, term.MatchLabelKeys, metav1.LabelSelectorOpIn)
 		w.narrow(term.LabelSelector, term.MismatchLabelKeys, metav1.LabelSelectorOpNotIn)
+		term.MatchLabelKeys, term.MismatchLabelKeys = nil, nil
 	}
 	for i := range w.Template.Spec.TopologySpreadConstraints {
 		rule, path := &w.Template.Spec.TopologySpreadConstraints[i], index(w.SpecPath+".topologySpreadConstraints", i)
@@ -65,6 +66,7 @@ func (c *Cluster) admitPodRules(w *Workload) {
 			c.refuse(path+".maxSkew", "maxSkew must be at least 1")
 		}
 		w.narrow(rule.LabelSelector, rule.MatchLabelKeys, metav1.LabelSelectorOpIn)
+		rule.MatchLabelKeys = nil
 	}
 }
 

@@ -110,11 +110,12 @@ func (w *World) bindAtOnce(c *Claim) {
 	}
 }
 
-// spareFor returns the smallest ready-made volume that meets a claim on a node, which may be nil for any.
-func (w *World) spareFor(c *Claim, n *Node) (best *corev1.PersistentVolume) {
+// spareFor returns the smallest ready-made volume that meets a claim on a node, which may be nil for
+// any. It passes over those that are taken.
+func (w *World) spareFor(c *Claim, n *Node, taken ...*corev1.PersistentVolume) (best *corev1.PersistentVolume) {
 	for _, v := range w.Storage.spare {
 		size := v.Spec.Capacity.Storage()
-		if v.Spec.ClaimRef == nil && volumehelpers.CheckAccessModes(c.PersistentVolumeClaim, v) &&
+		if v.Spec.ClaimRef == nil && !slices.Contains(taken, v) && volumehelpers.CheckAccessModes(c.PersistentVolumeClaim, v) &&
 			volumehelpers.GetPersistentVolumeClass(v) == volumehelpers.GetPersistentVolumeClaimClass(c.PersistentVolumeClaim) &&
 			!volumehelpers.CheckVolumeModeMismatches(&c.Spec, &v.Spec) && size.Cmp(*c.Spec.Resources.Requests.Storage()) >= 0 &&
 			(c.Spec.Selector == nil || parsed(c.Spec.Selector).Matches(labels.Set(v.Labels))) && (n == nil || reaches(n, v)) &&
@@ -216,11 +217,18 @@ func (c *Claim) attachedBy() (driver string) {
 // reachesVolumes applies the scheduler's rules for volumes.
 func (w *World) reachesVolumes(p *Pod, n *Node) bool {
 	added := map[string]int{}
+	var taken []*corev1.PersistentVolume
 	for _, c := range p.Claims {
+		if c.Volume == nil {
+			spare := w.spareFor(c, n, taken...)
+			if !c.awaitsPod() || spare == nil && !c.canBeMadeOn(n) {
+				return false
+			}
+			taken = append(taken, spare)
+		}
 		switch {
 		case c.users > 0 && slices.Contains(c.Spec.AccessModes, corev1.ReadWriteOncePod),
-			c.Volume != nil && !reaches(n, c.Volume),
-			c.Volume == nil && (!c.awaitsPod() || !c.canBeMadeOn(n) && w.spareFor(c, n) == nil):
+			c.Volume != nil && !reaches(n, c.Volume):
 			return false
 		case n.claims[c] == 0 && c.attachedBy() != "":
 			added[c.attachedBy()]++

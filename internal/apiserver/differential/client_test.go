@@ -52,6 +52,8 @@ type event struct {
 type endpoint struct {
 	transport          http.RoundTripper
 	url, token, accept string
+	// certificates is the file that vouches for the real server.
+	certificates string
 }
 
 func (e endpoint) open(r request) (*http.Response, error) {

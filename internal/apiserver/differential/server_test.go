@@ -26,7 +26,7 @@ const patience = 3 * time.Minute
 func startServer(t *testing.T) endpoint {
 	bin := os.Getenv("SIMRUN_KUBE_BIN")
 	if bin == "" {
-		t.Skip("set SIMRUN_KUBE_BIN to a folder that holds kube-apiserver and etcd")
+		t.Skip("set SIMRUN_KUBE_BIN to a folder that holds kube-apiserver, kube-scheduler and etcd")
 	}
 	dir, token, ports := t.TempDir(), rand.Text(), freePorts(t, 3)
 	write := func(name string, data []byte) string {
@@ -69,7 +69,7 @@ func startServer(t *testing.T) endpoint {
 		"--watch-cache-sizes="+uncached+"#0",
 	)
 
-	server := endpoint{url: "https://127.0.0.1:" + ports[2], token: token}
+	server := endpoint{url: "https://127.0.0.1:" + ports[2], token: token, certificates: filepath.Join(dir, "apiserver.crt")}
 	await := func(what string, done func() bool) {
 		for deadline := time.Now().Add(patience); !done(); {
 			require.True(t, time.Now().Before(deadline), "gave up waiting for %s", what)
@@ -90,7 +90,7 @@ func startServer(t *testing.T) endpoint {
 	}
 	roots := x509.NewCertPool()
 	await("a certificate", func() bool {
-		certificates, err := os.ReadFile(filepath.Join(dir, "apiserver.crt"))
+		certificates, err := os.ReadFile(server.certificates)
 		return err == nil && roots.AppendCertsFromPEM(certificates)
 	})
 	transport := &http.Transport{

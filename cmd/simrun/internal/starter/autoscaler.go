@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"sigs.k8s.io/yaml"
 
 	"github.com/simrun/simrun/scenarios"
@@ -23,6 +25,10 @@ var (
 func (im *importer) configure(p *program, sc *scenarios.Scenario) (listed bool) {
 	if p.unread {
 		im.notes.add("the autoscaler's flags were not found in the script that starts it; add them to args")
+	}
+	sc.Autoscaler.LivenessProbe = p.probe
+	for _, name := range p.variables {
+		im.notes.add("the autoscaler's environment is not copied; add under env what it needs", name)
 	}
 	// The status is cluster-autoscaler's, and says nothing of what Escalator manages.
 	if p.kind != scenarios.KindEscalator {
@@ -109,7 +115,32 @@ func (im *importer) tagForDiscovery(args []string) {
 	}
 	for _, g := range im.groups {
 		if g.Managed {
-			g.CloudTags = tags
+			g.CloudTags = labels.Merge(tags, g.CloudTags)
+		}
+	}
+}
+
+// heedDiscovery leaves unmanaged the Auto Scaling groups that lack the tags which the autoscaler looks for.
+func (im *importer) heedDiscovery(args []string) {
+	var wanted []map[string][]string
+	for _, arg := range args {
+		if value, ok := strings.CutPrefix(arg, "--node-group-auto-discovery="); ok {
+			wanted = append(wanted, im.wantedTags(value))
+		}
+	}
+	if im.program.kind == "" {
+		wanted = append(wanted, map[string][]string{autoscalerTag + "enabled": nil})
+	}
+	for _, g := range im.groups {
+		finds := func(tags map[string][]string) bool {
+			return !slices.ContainsFunc(sortedKeys(tags), func(key string) bool {
+				has := slices.ContainsFunc(g.asg.Tags, func(t struct{ Key, Value string }) bool { return t.Key == key })
+				return !has || len(tags[key]) > 0 && !slices.Contains(tags[key], g.asg.tag(key))
+			})
+		}
+		if g.asg != nil && g.Managed && len(wanted) > 0 && im.program.value("nodes") == "" && !slices.ContainsFunc(wanted, finds) {
+			g.Managed = false
+			im.notes.add("groups that lack the tags for discovery are unmanaged", g.Name)
 		}
 	}
 }

@@ -39,6 +39,8 @@ func (im *importer) bound(cloudName, least, most string) {
 		elsewhere := !im.cloud.MultiZone && strings.Contains(cloudName, "/zones/") &&
 			!strings.Contains(cloudName, "-"+g.Zones[0]+"/")
 		switch {
+		case g.asg != nil && g.asg.Name == cloudName:
+			found, g.origin = []*group{g}, cloudName
 		case elsewhere || !strings.Contains(words(cloudName), words(g.origin)):
 		case len(found) == 0 || len(g.origin) > len(found[0].origin):
 			found = []*group{g}

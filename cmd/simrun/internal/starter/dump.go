@@ -6,7 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/simrun/simrun/internal/manifest"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -26,11 +32,17 @@ const (
 // Dump is what a scenario needs of a cluster's objects. It keeps like pods as one, and never looks
 // at a Secret or at a container's environment. The zero value is empty.
 type Dump struct {
-	nodes     map[string]*corev1.Node
-	pods      map[string]*likePods
-	seenPods  map[string]bool
-	budgets   []*policyv1.PodDisruptionBudget
-	scalables []*scalable
+	nodes    map[string]*corev1.Node
+	pods     map[string]*likePods
+	seenPods map[string]bool
+	// controllers goes by NAMESPACE/NAME KIND, and budgets by NAMESPACE/NAME.
+	controllers     map[string]*manifest.Workload
+	budgets         map[string]*policyv1.PodDisruptionBudget
+	priorityClasses map[string]*schedulingv1.PriorityClass
+	namespaces      map[string]map[string]string
+	storage
+	asgs, byInstance map[string]*autoScalingGroup
+	scalables        []*scalable
 
 	// deployed is the autoscaler in a Deployment, and running that in a pod.
 	deployed, running  *program
@@ -46,14 +58,29 @@ type scalable struct {
 	Metadata metav1.ObjectMeta `json:"metadata"`
 }
 
-// Read adds the objects of one file: kubectl's YAML or JSON, manifests, or an Escalator config.
+// Read adds the objects of one file: kubectl's YAML or JSON, manifests, Auto Scaling groups or an Escalator config.
 func (d *Dump) Read(r io.Reader) error {
 	if d.nodes == nil {
-		d.nodes, d.pods, d.seenPods = map[string]*corev1.Node{}, map[string]*likePods{}, map[string]bool{}
+		*d = Dump{
+			nodes: map[string]*corev1.Node{}, pods: map[string]*likePods{}, seenPods: map[string]bool{},
+			controllers: map[string]*manifest.Workload{}, budgets: map[string]*policyv1.PodDisruptionBudget{},
+			priorityClasses: map[string]*schedulingv1.PriorityClass{}, namespaces: map[string]map[string]string{},
+			asgs: map[string]*autoScalingGroup{},
+			storage: storage{
+				claims: map[string]*corev1.PersistentVolumeClaim{}, volumes: map[string]*corev1.PersistentVolume{},
+				classes: map[string]*storagev1.StorageClass{}, attachLimits: map[string]int{},
+			},
+		}
 	}
-	objects := 0
-	err := eachObject(r, func(object []byte, kind string) error { objects++; return d.add(object, kind) })
-	if err == nil && objects == 0 {
+	found := false
+	err := eachObject(r, func(object []byte, kind string) error {
+		found = true
+		if object == nil {
+			return nil
+		}
+		return d.add(object, kind)
+	})
+	if err == nil && !found {
 		return errors.New("it holds no object")
 	}
 	return err
@@ -61,8 +88,9 @@ func (d *Dump) Read(r io.Reader) error {
 
 func (d *Dump) add(object []byte, listed string) error {
 	var head struct {
-		Kind       string          `json:"kind"`
-		NodeGroups json.RawMessage `json:"node_groups"`
+		Kind              string `json:"kind"`
+		AutoScalingGroups json.RawMessage
+		NodeGroups        json.RawMessage `json:"node_groups"`
 	}
 	if json.Unmarshal(object, &head) != nil {
 		return errors.New("this is not a Kubernetes object")
@@ -70,6 +98,12 @@ func (d *Dump) add(object []byte, listed string) error {
 	switch kind := cmp.Or(head.Kind, listed); {
 	case head.NodeGroups != nil:
 		return d.addEscalatorConfig(object)
+	case head.AutoScalingGroups != nil:
+		return decoded(head.AutoScalingGroups, "list of Auto Scaling groups", func(all *[]*autoScalingGroup) {
+			for _, a := range slices.DeleteFunc(*all, func(a *autoScalingGroup) bool { return a == nil }) {
+				d.asgs[a.Name] = a
+			}
+		})
 	case kind == "":
 		return errors.New("this has no kind, so it is neither a Kubernetes object nor an Escalator config")
 	case kind == "Node":
@@ -77,13 +111,28 @@ func (d *Dump) add(object []byte, listed string) error {
 	case kind == "Pod":
 		return decoded(object, kind, d.addPod)
 	case kind == "PodDisruptionBudget":
-		return decoded(object, kind, func(b *policyv1.PodDisruptionBudget) { d.budgets = append(d.budgets, b) })
+		return decoded(object, kind, d.addBudget)
 	case kind == "Deployment":
-		return decoded(
-			object,
-			kind,
-			func(o *appsv1.Deployment) { d.deployed = cmp.Or(d.deployed, programIn(&o.Spec.Template.Spec)) },
-		)
+		return decoded(object, kind, func(o *appsv1.Deployment) {
+			d.deployed = cmp.Or(d.deployed, programIn(&o.Spec.Template.Spec))
+			d.addController(o)
+		})
+	case kind == "StatefulSet":
+		return decoded(object, kind, func(o *appsv1.StatefulSet) { d.addController(o) })
+	case kind == "DaemonSet":
+		return decoded(object, kind, func(o *appsv1.DaemonSet) { d.addController(o) })
+	case kind == "PriorityClass":
+		return decoded(object, kind, func(o *schedulingv1.PriorityClass) { d.priorityClasses[o.Name] = o })
+	case kind == "Namespace":
+		return decoded(object, kind, func(o *corev1.Namespace) { d.namespaces[o.Name] = o.Labels })
+	case kind == "PersistentVolumeClaim":
+		return decoded(object, kind, d.addClaim)
+	case kind == "PersistentVolume":
+		return decoded(object, kind, d.addVolume)
+	case kind == "StorageClass":
+		return decoded(object, kind, d.addClass)
+	case kind == "CSINode":
+		return decoded(object, kind, d.addLimits)
 	case kind == "ConfigMap":
 		var c *corev1.ConfigMap
 		if err := decoded(object, kind, func(read *corev1.ConfigMap) { c = read }); err != nil {
@@ -122,6 +171,11 @@ func (d *Dump) addNode(n *corev1.Node) {
 		n.Annotations["atlassian.com/no-delete"] != "" {
 		d.notes.add("nodes lose their annotation against scale-down, which a patch step can set again", n.Name)
 	}
+}
+
+func (d *Dump) addBudget(b *policyv1.PodDisruptionBudget) {
+	meta := metav1.ObjectMeta{Name: b.Name, Namespace: cmp.Or(b.Namespace, metav1.NamespaceDefault)}
+	d.budgets[meta.Namespace+"/"+meta.Name] = &policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: b.Spec}
 }
 
 func only(all map[string]string, keys ...string) map[string]string {

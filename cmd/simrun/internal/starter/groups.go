@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/manifest"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/scenariofile"
@@ -41,14 +43,6 @@ var (
 		"cloud.google.com/gke-preemptible": "true",
 		"cluster.x-k8s.io/interruptible":   "",
 	}
-	// platformKey matches the labels that Kubernetes and the clouds put on every node.
-	platformKey = regexp.MustCompile(
-		`^([^/]*\.)?(kubernetes\.io|k8s\.io|x-k8s\.io|amazonaws\.com|aws\.com|k8s\.aws|eksctl\.io|google\.com|gke\.io|openstack\.org|azure\.com|karpenter\.sh)/`,
-	)
-	// passingTaint matches the taints that tell a node's state, not its group.
-	passingTaint = regexp.MustCompile(
-		`^(node\.kubernetes\.io/|node\.cloudprovider\.kubernetes\.io/|atlassian\.com/escalator)|ClusterAutoscaler$`,
-	)
 	setSuffix = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2-9]{5,}$`)
 )
 
@@ -60,6 +54,8 @@ type group struct {
 	nodes  []*corev1.Node
 	// bounded is set once a real minimum and maximum are known.
 	bounded bool
+	// asg is nil unless its Auto Scaling group was given.
+	asg *autoScalingGroup
 }
 
 // identify names a node's group, and says whether the autoscaler may be in charge of it.
@@ -74,6 +70,9 @@ func (im *importer) identify(n *corev1.Node) (name string, managed bool) {
 				return g.Name, true
 			}
 		}
+	}
+	if a := im.asgOf(n); a != nil && len(im.GroupLabels) == 0 {
+		return a.origin(), im.escalator == nil
 	}
 	for _, key := range slices.Concat(im.GroupLabels, groupLabels) {
 		if name := n.Labels[key]; name != "" {
@@ -153,54 +152,53 @@ func newGroup(origin string, managed bool) *group {
 func (im *importer) describe(g *group) {
 	first := g.nodes[0]
 	g.Size, g.Zones, g.CPU, g.Memory = len(g.nodes), nil, 1, 1<<20
-	shared, taints := maps.Clone(first.Labels), slices.Clone(first.Spec.Taints)
+	shared := maps.Clone(first.Labels)
 	for _, n := range g.nodes {
 		g.Zones = append(g.Zones, im.zone(realZone(n)))
 		g.CPU = max(g.CPU, scenarios.MilliCPU(n.Status.Allocatable.Cpu().MilliValue()))
 		g.Memory = max(g.Memory, scenarios.Bytes(n.Status.Allocatable.Memory().Value()))
 		for name, amount := range n.Status.Allocatable {
-			if slices.Contains(im.resources, name) || name == corev1.ResourcePods || strings.HasSuffix(string(name), "/gpu") {
+			if slices.Contains(im.resources, string(name)) || name == corev1.ResourcePods || strings.HasSuffix(string(name), "/gpu") {
 				g.Resources[string(name)] = max(g.Resources[string(name)], int(amount.Value()))
 			}
 		}
 		maps.DeleteFunc(shared, func(key, value string) bool { have, ok := n.Labels[key]; return !ok || have != value })
-		taints = slices.DeleteFunc(taints, func(t corev1.Taint) bool {
-			return passingTaint.MatchString(t.Key) ||
-				!slices.ContainsFunc(n.Spec.Taints, func(other corev1.Taint) bool { return t.MatchTaint(&other) })
-		})
+		if limit := im.attachLimits[n.Name]; limit > 0 {
+			g.AttachLimit = min(cmp.Or(g.AttachLimit, limit), limit)
+		}
 	}
-	// Whole mebibytes read better than a kubelet's kibibytes.
-	g.Memory = (g.Memory + 1<<20 - 1) >> 20 << 20
+	g.Memory = wholeMiB(g.Memory)
 	maps.DeleteFunc(
 		g.Resources,
 		func(name string, amount int) bool { return amount == 0 || name == "pods" && amount == site.MaxPods },
 	)
 	slices.Sort(g.Zones)
 	g.Zones, g.InstanceType = slices.Compact(g.Zones), shared[site.InstanceTypeLabel]
-	if slices.ContainsFunc(g.nodes, func(n *corev1.Node) bool {
+	if mixed := im.shapesOf(g); len(mixed) > 1 && im.cloud.Mixed {
+		im.mix(g, mixed)
+	} else if slices.ContainsFunc(g.nodes, func(n *corev1.Node) bool {
 		return n.Status.Allocatable.Cpu().MilliValue() < int64(g.CPU)*9/10 ||
 			n.Status.Allocatable.Memory().Value() < int64(g.Memory)/10*9
 	}) {
 		im.notes.add("groups with nodes of several sizes get the largest for all", g.Name)
 	}
-	for _, t := range taints {
-		g.Taints = append(g.Taints, scenarios.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)})
-	}
+	im.findTaints(g)
 	im.label(g, shared)
 	if first.Annotations[ownerKind] == scenarios.MachinePool && slices.Contains(im.cloud.Kinds, scenarios.MachinePool) {
 		g.Kind = scenarios.MachinePool
 	}
 }
 
-// label keeps the users' own labels, and of the platform's those that something selects by.
+// label keeps all that the simulated cloud does not give a node itself. Even a label that nothing
+// selects by can keep cluster-autoscaler from balancing two groups.
 func (im *importer) label(g *group, shared map[string]string) {
 	for key, value := range shared {
 		spot, tellsSpot := spotLabels[key]
 		g.Spot = g.Spot || tellsSpot && value == spot && im.cloud.SpotKey != ""
 		switch {
-		case key == site.ZoneLabel || im.cloud.MakesUp(key):
+		case key == site.ZoneLabel || manifest.StandardKey(key) != key || im.cloud.MakesUp(key):
 		case key == corev1.LabelOSStable && value == "linux", key == corev1.LabelArchStable && value == "amd64":
-		case key == corev1.LabelOSStable, key == corev1.LabelArchStable, im.selected[key], !platformKey.MatchString(key):
+		default:
 			g.Labels[key] = value
 		}
 	}

@@ -9,7 +9,8 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
+	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/site"
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
@@ -30,6 +31,8 @@ type Options struct {
 type Imported struct {
 	Scenario *scenarios.Scenario
 	Notes    []string
+	// Workloads counts the scenario's.
+	Workloads int
 }
 
 type importer struct {
@@ -39,23 +42,17 @@ type importer struct {
 	groups     []*group
 	groupOf    map[string]*group
 	groupNames names
-	// selected holds the keys of the labels that something selects by, and resources what pods request.
-	selected  map[string]bool
-	resources []corev1.ResourceName
-	// setLabels holds the label made up for each set of groups.
-	setLabels map[string]string
+	program    *program
+	// resources names the extended ones that pods request, and podKeys the labels that something selects pods by.
+	resources []string
+	podKeys   map[string]bool
+	// byGroupLabel is set once some workload selects groups by name.
+	byGroupLabel bool
 }
 
 // Import makes a scenario of what has been read. Call it once.
 func (d *Dump) Import(opts Options) (*Imported, error) {
-	im := &importer{
-		Dump:       d,
-		Options:    opts,
-		groupOf:    map[string]*group{},
-		groupNames: names{},
-		selected:   map[string]bool{},
-		setLabels:  map[string]string{},
-	}
+	im := &importer{Dump: d, Options: opts, groupOf: map[string]*group{}, groupNames: names{}}
 	if len(d.nodes) == 0 && d.escalator == nil {
 		return nil, errors.New("there is no Node in the input; add the output of kubectl get nodes,pods,pdb -A -o yaml")
 	}
@@ -66,7 +63,7 @@ func (d *Dump) Import(opts Options) (*Imported, error) {
 		}
 		p = &program{kind: scenarios.KindEscalator}
 	}
-	im.Cloud = cmp.Or(im.Cloud, d.guessCloud(p))
+	im.program, im.Cloud = p, cmp.Or(im.Cloud, d.guessCloud(p))
 	if im.Cloud == "" {
 		return nil, errors.New("the nodes do not tell which cloud to simulate; give --cloud")
 	}
@@ -80,6 +77,7 @@ func (d *Dump) Import(opts Options) (*Imported, error) {
 	}
 	im.surveyPods()
 	im.findGroups()
+	im.readASGs()
 	im.readScalables()
 	switch p.kind {
 	case scenarios.KindEscalator:
@@ -88,24 +86,29 @@ func (d *Dump) Import(opts Options) (*Imported, error) {
 		d.notes.add("no autoscaler was found, so its flags are the defaults")
 	}
 	im.finishBounds(im.configure(p, sc))
+	im.heedDiscovery(sc.Autoscaler.Args)
 	if !slices.ContainsFunc(im.groups, func(g *group) bool { return g.Managed }) {
 		return nil, errors.New(
 			"no node is in a group that an autoscaler manages; name the label that tells a node's group with --group-label",
 		)
 	}
 	im.tagForDiscovery(sc.Autoscaler.Args)
-	workloads := im.findWorkloads(p.kind != scenarios.KindEscalator && p.value("skip-nodes-with-local-storage") != "false")
-	for _, b := range d.budgets {
-		im.applyBudget(b, workloads)
+	for _, o := range slices.Concat(im.findWorkloads(), im.findBudgets(), im.findStorage(), im.findNamespaces()) {
+		sc.Objects = append(sc.Objects, manifest.ObjectOf(o))
 	}
+	handled := slices.ContainsFunc(sortedKeys(d.pods), func(key string) bool {
+		return strings.Contains(d.pods[key].owner, "termination-handler")
+	})
 	for _, g := range im.groups {
+		g.TerminationHandler = handled && g.Spot
+		if g.Template != nil && im.byGroupLabel {
+			g.Template.Labels[site.GroupLabel] = g.Name
+		}
 		sc.Groups = append(sc.Groups, g.Group)
 	}
-	for _, w := range workloads {
-		sc.Workloads = append(sc.Workloads, w.Workload)
-	}
-	d.notes.add("boot times and prices are in no dump; set bootTime and price")
-	return &Imported{sc, d.notes.lines()}, nil
+	d.notes.add("boot times, the times that pods take to be ready, and prices are in no dump; set bootTime, " +
+		manifest.StartTimeAnnotation + " and price")
+	return &Imported{sc, d.notes.lines(), len(d.pods)}, nil
 }
 
 // guessCloud goes by whom the autoscaler talks to, which under Cluster API is not the nodes' provider.

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -17,6 +18,9 @@ type program struct {
 	flags []flag
 	// unread is set if a script starts it in a way that does not show its flags.
 	unread bool
+	// variables holds only their names.
+	variables []string
+	probe     *scenarios.Probe
 }
 
 type flag struct {
@@ -48,11 +52,30 @@ func programIn(spec *corev1.PodSpec) *program {
 		for _, kind := range []string{scenarios.KindClusterAutoscaler, scenarios.KindEscalator} {
 			if image == kind || image == kind+"-amd64" || image == kind+"-arm64" ||
 				len(c.Command) > 0 && path.Base(c.Command[0]) == kind {
-				return newProgram(kind, slices.Concat(c.Command, c.Args))
+				p := newProgram(kind, slices.Concat(c.Command, c.Args))
+				for _, variable := range c.Env {
+					p.variables = append(p.variables, variable.Name)
+				}
+				p.probe = probeOf(c)
+				return p
 			}
 		}
 	}
 	return nil
+}
+
+// probeOf returns a container's liveness probe, if it is cluster-autoscaler's. It goes to the usual
+// port, since the flag that sets another is not copied.
+func probeOf(c corev1.Container) *scenarios.Probe {
+	given := c.LivenessProbe
+	if given == nil || given.HTTPGet == nil || given.HTTPGet.Path != "/health-check" {
+		return nil
+	}
+	return &scenarios.Probe{
+		HTTPGet: scenarios.HTTPGet{Path: given.HTTPGet.Path, Port: 8085}, InitialDelaySeconds: int(given.InitialDelaySeconds),
+		PeriodSeconds: cmp.Or(int(given.PeriodSeconds), 10), TimeoutSeconds: cmp.Or(int(given.TimeoutSeconds), 1),
+		FailureThreshold: cmp.Or(int(given.FailureThreshold), 3),
+	}
 }
 
 func newProgram(kind string, words []string) *program {

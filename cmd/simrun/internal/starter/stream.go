@@ -19,6 +19,7 @@ import (
 const maxObjectSize = 16 << 20
 
 // visitor is given one object as JSON, and the kind of the list's items if the list tells it.
+// For a list itself it is given nil.
 type visitor func(object []byte, kind string) error
 
 // eachObject streams the objects of YAML or JSON documents, and the items of those that are lists.
@@ -83,8 +84,11 @@ func jsonDocument(d *json.Decoder, visit visitor) (err error) {
 			return err
 		}
 	}
-	if _, err := d.Token(); err != nil || isList {
+	if _, err := d.Token(); err != nil {
 		return err
+	}
+	if isList {
+		return visit(nil, "")
 	}
 	object, err := json.Marshal(fields)
 	if err != nil {
@@ -121,7 +125,8 @@ type yamlSplitter struct {
 	line int
 	kind string
 	// inList is set from "items:" to the next top-level key, and isList to the end of the document.
-	inList, isList bool
+	inList, isList      bool
+	hasVersion, hasKind bool
 	// indent is that of the items' dashes, or -1 before the first.
 	indent int
 }
@@ -130,6 +135,7 @@ func eachYAML(r io.Reader, visit visitor) error {
 	s := &yamlSplitter{visit: visit, line: 1}
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxObjectSize)
+	lines.Split(scanLines)
 	for number := 1; lines.Scan(); number++ {
 		if err := s.take(lines.Bytes(), number); err != nil {
 			return err
@@ -138,7 +144,29 @@ func eachYAML(r io.Reader, visit visitor) error {
 	if err := lines.Err(); err != nil {
 		return fmt.Errorf("after line %d: %w", s.line, err)
 	}
-	return s.flush(0)
+	return s.endDocument(0)
+}
+
+// scanLines is bufio.ScanLines, but that a carriage return alone ends a line too.
+func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := bytes.IndexAny(data, "\r\n")
+	if end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
+}
+
+// endDocument refuses a list that has no kind. kubectl prints that after the items.
+func (s *yamlSplitter) endDocument(next int) error {
+	if s.isList && s.hasVersion && !s.hasKind {
+		return fmt.Errorf(`line %d: the list does not end with "kind: List"; was the dump cut short?`, s.line)
+	}
+	err := s.flush(next)
+	if s.isList && err == nil {
+		err = s.visit(nil, "")
+	}
+	s.inList, s.isList, s.hasVersion, s.hasKind, s.kind = false, false, false, false, ""
+	return err
 }
 
 func (s *yamlSplitter) take(line []byte, number int) (err error) {
@@ -146,12 +174,12 @@ func (s *yamlSplitter) take(line []byte, number int) (err error) {
 	indent := len(line) - len(content)
 	content = bytes.TrimRightFunc(content, unicode.IsSpace)
 	dash := bytes.HasPrefix(content, []byte("- ")) || string(content) == "-"
+	s.hasVersion = s.hasVersion || bytes.HasPrefix(line, []byte("apiVersion:"))
+	s.hasKind = s.hasKind || bytes.HasPrefix(line, []byte("kind:"))
 	switch {
 	case len(content) == 0 || content[0] == '#':
 	case indent == 0 && (string(content) == "---" || bytes.HasPrefix(content, []byte("--- #"))):
-		err = s.flush(number + 1)
-		s.inList, s.isList, s.kind = false, false, ""
-		return err
+		return s.endDocument(number + 1)
 	case indent == 0 && string(content) == "items:":
 		s.piece.Reset()
 		s.inList, s.isList, s.indent = true, true, -1

@@ -1,201 +1,216 @@
 package starter
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/simrun/simrun/internal/manifest"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/site"
-	"github.com/simrun/simrun/scenarios"
 )
 
-// workload is a scenario's workload in the making.
-type workload struct {
-	scenarios.Workload
-	pods *likePods
+func (d *Dump) addController(o metav1.Object) {
+	w := manifest.WorkloadOf(o)
+	w.Namespace = cmp.Or(w.Namespace, metav1.NamespaceDefault)
+	like := &likePods{kind: w.Kind, namespace: w.Namespace, owner: w.Owner}
+	w.Template = d.essence(w.Template, like)
+	d.controllers[like.String()+" "+string(w.Kind)] = w
 }
 
-// surveyPods finds the labels and the extended resources that groups must keep.
+// surveyPods adds the controllers that have no pod, and finds the resources that groups must keep.
 func (im *importer) surveyPods() {
-	for _, key := range sortedKeys(im.pods) {
-		like := im.pods[key]
-		for label := range like.NodeSelector {
-			im.selected[label] = true
-		}
-		for _, name := range sortedKeys(like.Requests) {
-			switch {
-			case name == corev1.ResourceCPU || name == corev1.ResourceMemory || slices.Contains(im.resources, name):
-			case strings.Contains(string(name), "/") && len(im.resources) < catalog.MaxRequestedResources:
-				im.resources = append(im.resources, name)
-			default:
-				im.notes.add("requests of these resources are dropped", string(name))
-			}
-		}
+	hasPods := map[string]bool{}
+	for _, like := range im.pods {
+		hasPods[like.String()+" "+string(like.kind)] = true
 	}
-	if im.escalator != nil {
-		for _, g := range im.escalator.NodeGroups {
-			im.selected[g.LabelKey] = true
-		}
-	}
-}
-
-func (im *importer) findWorkloads(storageHolds bool) (all []*workload) {
-	taken := names{}
-	for _, key := range sortedKeys(im.pods) {
-		like := im.pods[key]
-		w := scenarios.Workload{
-			Name:        taken.take(like.Owner, like.String()),
-			DaemonSet:   like.Daemon,
-			Tolerations: like.tolerations(),
-			CPU:         scenarios.MilliCPU(like.Requests.Cpu().MilliValue()),
-			Memory:      scenarios.Bytes(like.Requests.Memory().Value()),
-			Resources:   map[string]int{},
-			StartOn:     map[string]int{},
-			Spread:      scenarios.Skew(like.Spread),
-			Priority:    scenarios.Priority(like.Priority),
-			Annotations: maps.Clone(like.Annotations),
-		}
-		if w.Memory > 0 {
-			w.Memory = max(w.Memory, 1<<20)
-		}
-		for _, name := range im.resources {
-			if amount := like.Requests[name]; !amount.IsZero() {
-				w.Resources[string(name)] = int(amount.Value())
-			}
-		}
-		if like.LocalStorage && storageHolds && w.Annotations[safeToEvict] == "" {
-			w.Annotations[safeToEvict] = "false"
-		}
-		for node, pods := range like.onNode {
-			w.Replicas += pods
-			if im.groupOf[node] != nil {
-				w.StartOn[im.groupOf[node].Name] += pods
-			} else if node != "" {
-				im.notes.add("pods whose node is not in the dump start wherever they fit", like.String())
-			}
-		}
-		if w.DaemonSet && len(w.StartOn) == 0 {
+	for key, w := range im.controllers {
+		if hasPods[key] {
 			continue
 		}
-		im.confine(&w, like)
-		all = append(all, &workload{w, like})
+		like := &likePods{kind: w.Kind, namespace: w.Namespace, owner: w.Owner, template: w.Template, replicas: w.Replicas}
+		for _, claim := range w.ClaimTemplates {
+			like.claims = append(like.claims, claim.Name)
+		}
+		im.pods[key] = like
+	}
+	for _, key := range sortedKeys(im.pods) {
+		w := &manifest.Workload{Template: im.pods[key].template}
+		for _, name := range w.ExtendedResources() {
+			if !slices.Contains(im.resources, name) && len(im.resources) < catalog.MaxRequestedResources {
+				im.resources = append(im.resources, name)
+			}
+		}
+	}
+}
+
+// findWorkloads returns a controller, or a bare pod, for each set of like pods.
+func (im *importer) findWorkloads() (all []metav1.Object) {
+	taken := map[string]bool{}
+	keys := sortedKeys(im.pods)
+	// A StatefulSet must keep its name, which its claims go by.
+	slices.SortStableFunc(keys, func(a, b string) int {
+		return cmp.Compare(len(im.pods[b].claims), len(im.pods[a].claims))
+	})
+	for _, key := range keys {
+		like := im.pods[key]
+		meta := metav1.ObjectMeta{Name: cmp.Or(like.owner, "pod"), Namespace: like.namespace}
+		for n := 2; taken[meta.Namespace+"/"+meta.Name]; n++ {
+			meta.Name = fmt.Sprintf("%s-v%d", like.owner, n)
+		}
+		taken[meta.Namespace+"/"+meta.Name] = true
+		im.fitResources(like)
+		im.fitPriority(like)
+		im.confine(like)
+		im.noteLostLabels(like)
+		if starts := im.startsOf(like); starts != "" && like.kind != manifest.DaemonSet {
+			meta.Annotations = map[string]string{manifest.StartOnAnnotation: starts}
+		}
+		if grace := like.template.Spec.TerminationGracePeriodSeconds; grace != nil && *grace > 30 {
+			im.notes.add("pods with a long grace period stop in 5s all the same; annotate them with "+manifest.StopTimeAnnotation, like.String())
+		}
+		all = append(all, im.objectFor(like, meta))
 	}
 	return all
 }
 
-// confine lets a workload run on just the groups that its pods could. It keeps their selector where
-// that says the same, and otherwise names the group, or labels the groups.
-func (im *importer) confine(w *scenarios.Workload, like *likePods) {
-	selector := maps.Clone(like.NodeSelector)
-	maps.DeleteFunc(
-		selector,
-		func(key, _ string) bool { return key == site.ZoneLabel || im.cloud.MakesUp(key) },
-	)
-	if selector[corev1.LabelOSStable] == "linux" &&
-		!slices.ContainsFunc(im.groups, func(g *group) bool { return g.Labels[corev1.LabelOSStable] != "" }) {
-		delete(selector, corev1.LabelOSStable)
-	}
-	var allowed []*group
-	zones, allZones, faithful := map[string]bool{}, map[string]bool{}, true
-	for _, g := range im.groups {
-		if !tolerates(w, g) {
-			continue
+func (im *importer) objectFor(like *likePods, meta metav1.ObjectMeta) metav1.Object {
+	replicas, template := new(int32(like.replicas)), like.template
+	selector := &metav1.LabelSelector{MatchLabels: template.Labels}
+	switch like.kind {
+	case manifest.Bare:
+		meta.Labels, meta.Annotations = template.Labels, labels.Merge(template.Annotations, meta.Annotations)
+		return &corev1.Pod{ObjectMeta: meta, Spec: template.Spec}
+	case manifest.DaemonSet:
+		return &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}}
+	case manifest.Job:
+		im.notes.add("jobs never finish, unless you annotate them with "+manifest.RunForAnnotation, like.String())
+		return &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Parallelism: replicas, Template: template}}
+	case manifest.StatefulSet:
+		spec := appsv1.StatefulSetSpec{
+			Replicas: replicas, Selector: selector, Template: template, VolumeClaimTemplates: im.claimTemplates(like),
 		}
-		admitted := im.zonesFor(w, like, g)
-		faithful = faithful && im.cloud.Selects(selector, g.Group) == (len(admitted) > 0)
-		if len(admitted) > 0 {
-			allowed = append(allowed, g)
-			maps.Copy(zones, admitted)
-			for _, zone := range g.Zones {
-				allZones[zone] = true
+		if given := im.controllers[like.String()+" "+string(like.kind)]; given == nil {
+			im.notes.add("StatefulSets that were not given start their pods one by one", like.String())
+		} else if !given.Ordered {
+			spec.PodManagementPolicy = appsv1.ParallelPodManagement
+		}
+		return &appsv1.StatefulSet{ObjectMeta: meta, Spec: spec}
+	}
+	return &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: replicas, Selector: selector, Template: template}}
+}
+
+func (im *importer) podsByGroup(like *likePods) map[string]int {
+	pods := map[string]int{}
+	for node, n := range like.onNode {
+		if g := im.groupOf[node]; g != nil {
+			pods[g.Name] += n
+		} else if node != "" {
+			im.notes.add("pods whose node is not in the dump start wherever they fit", like.String())
+		}
+	}
+	return pods
+}
+
+func (im *importer) startsOf(like *likePods) string {
+	var pairs []string
+	pods := im.podsByGroup(like)
+	for _, name := range sortedKeys(pods) {
+		pairs = append(pairs, fmt.Sprintf("%s=%d", name, pods[name]))
+	}
+	return strings.Join(pairs, ",")
+}
+
+func (im *importer) fitResources(like *likePods) {
+	for _, c := range slices.Concat(like.template.Spec.InitContainers, like.template.Spec.Containers) {
+		maps.DeleteFunc(c.Resources.Requests, func(name corev1.ResourceName, _ resource.Quantity) bool {
+			lost := name != corev1.ResourceCPU && name != corev1.ResourceMemory && !slices.Contains(im.resources, string(name))
+			if lost {
+				im.notes.add("requests of these resources are dropped", string(name))
+			}
+			return lost
+		})
+	}
+}
+
+// fitPriority does for a controller's template what admission has done for a pod.
+func (im *importer) fitPriority(like *likePods) {
+	spec := &like.template.Spec
+	switch class := im.priorityClasses[spec.PriorityClassName]; {
+	case class != nil:
+		spec.Priority, spec.PreemptionPolicy, spec.PriorityClassName = &class.Value, class.PreemptionPolicy, ""
+	case spec.PriorityClassName != "" && !strings.HasPrefix(spec.PriorityClassName, "system-"):
+		im.notes.add("pods whose PriorityClass was not given have the priority 0", like.String())
+		spec.PriorityClassName = ""
+	}
+}
+
+// noteLostLabels tells of the labels that not all of a workload's pods have, if something selects by them.
+func (im *importer) noteLostLabels(like *likePods) {
+	if im.podKeys == nil {
+		im.podKeys = map[string]bool{}
+		var selectors []*metav1.LabelSelector
+		for _, b := range im.budgets {
+			selectors = append(selectors, cmp.Or(b.Spec.Selector, &metav1.LabelSelector{}))
+		}
+		for _, other := range im.pods {
+			selectors = append(selectors, podSelectors(&manifest.Workload{Template: other.template})...)
+		}
+		for _, s := range selectors {
+			for key := range s.MatchLabels {
+				im.podKeys[key] = true
+			}
+			for _, r := range s.MatchExpressions {
+				im.podKeys[r.Key] = true
 			}
 		}
 	}
-	switch {
-	case faithful:
-		w.NodeSelector = selector
-	case len(allowed) == 1:
-		w.Group = allowed[0].Name
-	default:
-		w.NodeSelector = map[string]string{im.labelFor(allowed): "true"}
-	}
-	if len(zones) == 1 && len(allZones) > 1 {
-		w.Zone = sortedKeys(zones)[0]
-	} else if len(zones) < len(allZones) {
-		im.notes.add("pods that keep to some zones of a group may run in all of them", like.String())
-	}
-	if w.DaemonSet {
-		im.noteStrayDaemons(w, like, allowed)
-		w.Replicas, w.StartOn = 0, nil
-	}
-}
-
-func (im *importer) noteStrayDaemons(w *scenarios.Workload, like *likePods, allowed []*group) {
-	if slices.ContainsFunc(allowed, func(g *group) bool { return w.StartOn[g.Name] != g.Size }) {
-		im.notes.add("DaemonSets that are on some nodes of a group run on all of them", like.String())
-	}
-}
-
-func tolerates(w *scenarios.Workload, g *group) bool {
-	return !slices.ContainsFunc(g.Taints, func(taint scenarios.Taint) bool {
-		return taint.Effect != "PreferNoSchedule" &&
-			!slices.ContainsFunc(w.Tolerations, func(t scenarios.Toleration) bool { return t.Tolerates(taint) })
-	})
-}
-
-// zonesFor returns the zones in which the group has a node that the pods select. A DaemonSet goes
-// by where it runs, since each of its pods names one node.
-func (im *importer) zonesFor(w *scenarios.Workload, like *likePods, g *group) map[string]bool {
-	zones, nodes := map[string]bool{}, g.nodes
-	// Of a DaemonSet that is not everywhere its selector allows, nothing tells whether it would come here.
-	if len(nodes) == 0 && w.DaemonSet && slices.ContainsFunc(im.groups, func(other *group) bool {
-		return other.Size > 0 && w.StartOn[other.Name] == 0 && tolerates(w, other) &&
-			site.Matches(like.NodeSelector, other.nodes[0].Labels)
-	}) {
-		return zones
-	}
-	if len(nodes) == 0 {
-		nodes = []*corev1.Node{{ObjectMeta: metav1.ObjectMeta{Labels: im.cloud.NodeLabels(g.Group, g.Zones[0])}}}
-	} else if w.DaemonSet {
-		for _, zone := range g.Zones {
-			if w.StartOn[g.Name] > 0 {
-				zones[zone] = true
-			}
+	for key := range im.podKeys {
+		if like.lostLabels[key] || slices.Contains(ownLabels, key) {
+			im.notes.add("labels that differ between the pods of a workload are dropped, though something selects by them", key)
 		}
-		return zones
 	}
-	required := nodeaffinity.NewRequiredNodeAffinity(like.NodeSelector, &corev1.Affinity{
-		NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: like.Affinity},
-	})
-	for _, n := range nodes {
-		// A malformed term matches nothing, as for the scheduler.
-		if matches, _ := required.Match(n); matches {
-			zones[im.zone(realZone(n))] = true
-			if len(zones) == len(g.Zones) {
+}
+
+// findBudgets returns the budgets that select some pod.
+func (im *importer) findBudgets() (all []metav1.Object) {
+	for _, key := range sortedKeys(im.budgets) {
+		b := im.budgets[key]
+		for _, like := range im.pods {
+			if w := (manifest.Workload{Template: like.template}); like.namespace == b.Namespace && w.SelectedBy(b.Spec.Selector) {
+				all = append(all, b)
 				break
 			}
 		}
 	}
-	return zones
+	return all
 }
 
-// labelFor returns a label that just these groups have.
-func (im *importer) labelFor(groups []*group) string {
-	key := ""
-	for _, g := range groups {
-		key += g.Name + ","
-	}
-	if im.setLabels[key] == "" {
-		im.setLabels[key] = "simrun/set-" + strconv.Itoa(len(im.setLabels)+1)
-		for _, g := range groups {
-			g.Labels[im.setLabels[key]] = "true"
+// findNamespaces returns none unless a rule between pods selects namespaces by their labels.
+func (im *importer) findNamespaces() (all []metav1.Object) {
+	selected := false
+	for _, like := range im.pods {
+		for _, term := range (&manifest.Workload{Template: like.template}).Terms() {
+			s := term.NamespaceSelector
+			selected = selected || s != nil && len(s.MatchLabels)+len(s.MatchExpressions) > 0
 		}
 	}
-	return im.setLabels[key]
+	if selected && len(im.namespaces) == 0 {
+		im.notes.add("no Namespace was given, so the rules between pods that select namespaces by label find none")
+	}
+	for _, name := range sortedKeys(im.namespaces) {
+		if selected {
+			all = append(all, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: im.namespaces[name]}})
+		}
+	}
+	return all
 }
