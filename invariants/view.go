@@ -56,8 +56,8 @@ type Node struct {
 // Workload counts a workload's pods, as an assertion sees them.
 type Workload struct {
 	Running int `cel:"running"`
-	// Ready counts the pods that both run and are ready.
-	Ready   int `cel:"ready"`
 	Pending int `cel:"pending"`
 	Evicted int `cel:"evicted"`
+	// Ready counts the pods that both run and are ready.
+	Ready int `cel:"ready"`
 }

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/site"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -211,4 +214,38 @@ assert:
 	assert.Len(t, finding.Scenario.Timeline, 1)
 	assert.Equal(t, sc.Groups, finding.Scenario.Groups)
 	assert.Equal(t, sc.Duration, finding.Scenario.Duration)
+}
+
+func TestObjectsThatPlayNoPartAreRemoved(t *testing.T) {
+	sc := fixture.Scenario(t, `
+cloud: aws
+duration: 1h
+groups: [{name: a, size: 1}, {name: b, size: 1}]
+objects:
+  - {kind: ConfigMap, metadata: {name: unused}}
+  - {kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}}
+  - {kind: Deployment, metadata: {name: web}, spec: {template: {metadata: {labels: {app: web}}, spec: {containers: [{name: c}]}}}}
+  - kind: StatefulSet
+    metadata: {name: db, annotations: {simrun/start-on: b=1}}
+    spec:
+      replicas: 8
+      template: {spec: {containers: [{name: c}], hostNetwork: true, tolerations: [{operator: Exists}]}}
+autoscaler: {env: {A: b}, livenessProbe: {}}
+timeline: [{at: 5m, scaleWorkload: {name: web, replicas: 3}}]`)
+	needsTheHostsNetwork := func(sc *scenarios.Scenario) sim.Result {
+		for _, w := range manifest.Resolve(sc, site.Naming{}).Workloads {
+			if w.Template.Spec.HostNetwork && w.Replicas > 1 {
+				return sim.Result{Status: sim.Failed, Violations: []sim.Violation{{Invariant: "no-leak", AtSeconds: 600}}}
+			}
+		}
+		return sim.Result{Status: sim.Passed}
+	}
+	finding, err := shrink.Scenario(sc, needsTheHostsNetwork, shrink.Options{})
+	require.NoError(t, err)
+	small := finding.Scenario
+	require.Len(t, small.Objects, 1)
+	assert.JSONEq(t, `{"spec": {"replicas": 2, "template": {"spec": {"containers": [{"name": "c"}], "hostNetwork": true}}}}`,
+		string(small.Objects[0].Body))
+	assert.Len(t, small.Groups, 1)
+	assert.Equal(t, scenarios.Autoscaler{Kind: scenarios.KindReference, Loop: true}, small.Autoscaler)
 }

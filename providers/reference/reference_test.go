@@ -26,7 +26,10 @@ func TestPassesTheCorpusUnlessItHasADefect(t *testing.T) {
 	caught := map[string]bool{}
 	for _, sc := range corpus(t) {
 		t.Run(sc.Name, func(t *testing.T) {
-			requirePassed(t, run(t, sc))
+			// A scenario can show a mistake of its own set-up, which it then knows of.
+			if result := run(t, sc); result.Status != sim.Known {
+				requirePassed(t, result)
+			}
 			for _, defect := range slices.Sorted(maps.Keys(sc.Catches)) {
 				result := run(t, sc, defect)
 				caught[defect] = assert.Subset(

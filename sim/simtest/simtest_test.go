@@ -147,7 +147,7 @@ func TestAnInvariantSeesTheWholeRun(t *testing.T) {
 	assert.Equal(t, []time.Duration{0, 40 * time.Minute}, []time.Duration{times[0], times[len(times)-1]})
 	assert.Equal(
 		t,
-		"1 map[workers-0:{true true false false} workers-1:{true true false false}] map[web:{2 0 0}] true 0",
+		"1 map[workers-0:{true true false false} workers-1:{true true false false}] map[web:{2 0 0 2}] true 0",
 		last,
 	)
 }

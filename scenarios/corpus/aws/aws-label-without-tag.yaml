@@ -11,10 +11,14 @@ groups:
   - {name: batch, size: 0, labels: {team: data}, template: {}}
 workloads:
   - {name: report, replicas: 0, nodeSelector: {team: data}}
-autoscaler: {kind: cluster-autoscaler, args: [--scan-interval=1m]}
+autoscaler: {args: [--scan-interval=1m]}
 timeline:
   - {at: 2m, scaleWorkload: {name: report, replicas: 1}}
 known:
+  - autoscaler: reference
+    violates: [demand-met]
+    group: batch
+    why: This is a mistake in the group's tags, which no autoscaler can see past.
   - autoscaler: cluster-autoscaler
     violates: [demand-met]
     group: batch

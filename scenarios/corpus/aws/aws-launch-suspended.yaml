@@ -12,7 +12,7 @@ groups:
   - {name: pool-c, size: 1, min: 1, zone: c}
 workloads:
   - {name: web, replicas: 3, cpu: 3}
-autoscaler: {kind: cluster-autoscaler, args: [--balance-similar-node-groups]}
+autoscaler: {args: [--balance-similar-node-groups]}
 timeline:
   - {at: 2m, scaleWorkload: {name: web, replicas: 6}}
 assert:

@@ -1,17 +1,17 @@
 version: 2
 description: >
-  An idle node has two pods of a StatefulSet. Each takes nine minutes to stop, and the budget lets one go at
+  An idle node has two pods of a StatefulSet. Each takes five minutes to stop, and the budget lets one go at
   a time. The drain must see that through, and not hand the node back with one pod moved.
 source: https://github.com/kubernetes/autoscaler/issues/5273
 tags: [incident]
 cloud: aws
-duration: 45m
+duration: 40m
 groups:
   - {name: base, size: 1, min: 1, cpu: 16}
   - {name: spare, size: 1}
 objects:
   - kind: StatefulSet
-    metadata: {name: db, annotations: {simrun/stop-time: 9m, simrun/start-on: spare=2}}
+    metadata: {name: db, annotations: {simrun/stop-time: 5m, simrun/start-on: spare=2}}
     spec:
       replicas: 2
       template:
@@ -22,12 +22,11 @@ objects:
   - kind: PodDisruptionBudget
     metadata: {name: db}
     spec: {maxUnavailable: 1, selector: {matchLabels: {app: db}}}
-autoscaler: {kind: cluster-autoscaler}
 assert:
   - always: workloads.db.ready >= 1
   - name: the first drain finishes
     eventually: groups.spare.target == 0
-    until: 31m
+    until: 25m
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"

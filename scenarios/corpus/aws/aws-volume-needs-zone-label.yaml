@@ -31,7 +31,6 @@ objects:
         spec:
           containers: [{name: db, resources: {requests: {cpu: 1}}}]
           volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
-autoscaler: {kind: cluster-autoscaler}
 timeline:
   - {at: 5m, scaleWorkload: {name: db, replicas: 1}}
 assert:

@@ -114,8 +114,12 @@ func (d *Dump) add(object []byte, listed string) error {
 		return decoded(object, kind, d.addBudget)
 	case kind == "Deployment":
 		return decoded(object, kind, func(o *appsv1.Deployment) {
-			d.deployed = cmp.Or(d.deployed, programIn(&o.Spec.Template.Spec))
-			d.addController(o)
+			// The autoscaler's may come from another cluster. If it runs in this one, its pod is in the dump.
+			if p := programIn(&o.Spec.Template.Spec); p != nil {
+				d.deployed = cmp.Or(d.deployed, p)
+			} else {
+				d.addController(o)
+			}
 		})
 	case kind == "StatefulSet":
 		return decoded(object, kind, func(o *appsv1.StatefulSet) { d.addController(o) })

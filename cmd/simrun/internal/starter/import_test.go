@@ -106,8 +106,8 @@ func TestTheAutoscalerComesAlongAndNoSecretDoes(t *testing.T) {
 	}, sc.Autoscaler.Args)
 	assert.Equal(t, "50:\n  - .*spot.*\n10:\n  - .*\n", sc.Objects[0].Data["priorities"])
 	for _, want := range []string{
-		"name: spot, size: 3, min: 3, max: 30, zones: [a, b, c]", "spot: true", "minAvailable: 3, nodeSelector: {tier: general}, spread: 1",
-		"environment are dropped: --max-nodes-total", "left out, since nothing tells what one would be like: eks-arm", "to a zone: shop/db",
+		"name: spot, size: 3, min: 3, max: 30, zones: [a, b, c]", "spot: true", "maxUnavailable: 1", "maxSkew: 1",
+		"environment are dropped: --max-nodes-total", "left out, since nothing tells what one would be like: eks-arm", "where their pod starts: shop/db",
 	} {
 		assert.Contains(t, file, want)
 	}
@@ -209,6 +209,7 @@ func TestEveryWayToSaveADumpReadsTheSame(t *testing.T) {
 	for name, text := range map[string]string{
 		"JSON": string(asJSON), "UTF-16": utf16, "CRLF": strings.ReplaceAll(dump, "\n", "\r\n"), "objects": oneByOne, "documents": documents,
 		"indented": strings.NewReplacer("\n- ", "\n  - ", "\n  ", "\n    ").Replace(dump), "twice": dump + "---\n" + dump,
+		"CR": strings.ReplaceAll(dump, "\n", "\r"), "with an empty list": dump + "---\napiVersion: v1\nitems: []\nkind: List\n",
 	} {
 		got, _ := imported(t, text)
 		assert.Equal(t, want, got, name)
@@ -216,7 +217,7 @@ func TestEveryWayToSaveADumpReadsTheSame(t *testing.T) {
 }
 
 func TestBadInputSaysWhereAndQuotesNoValue(t *testing.T) {
-	gke := testdata(t, "gke.json")
+	gke, eks := testdata(t, "gke.json"), testdata(t, "eks.yaml")
 	for text, want := range map[string]string{
 		"":                            "holds no object",
 		"NAME STATUS\nnode-1 Ready\n": "line 1: this is not a Kubernetes object; give the output of kubectl",
@@ -224,6 +225,7 @@ func TestBadInputSaysWhereAndQuotesNoValue(t *testing.T) {
 		"items:\n- kind: Node\n- kind: Secret\n  a: *hidden\n": "line 3: the object that starts here is not valid YAML",
 		"items:\n- kind: Node\n  spec: 3\n":                    "line 2: this is not a valid Node",
 		gke[:len(gke)/2]:                                       "cut short",
+		eks[:strings.LastIndex(eks, "\n- ")]:                   "cut short",
 		"kind: Pod\n":                                          "no Node",
 		"kind: Node\n":                                         "give --cloud",
 		"kind: Node\nspec: {providerID: 'aws:///a/i'}\n":       "--group-label",
@@ -283,7 +285,7 @@ func BenchmarkImportOfAThousandNodes(b *testing.B) {
 		runtime.ReadMemStats(&memory)
 		b.ReportMetric(float64(memory.Sys>>20), "MiB-from-OS")
 
-		require.Equal(b, 1500, bytes.Count(file, []byte("replicas: 20,")))
+		require.Equal(b, 1500, bytes.Count(file, []byte("replicas: 20\n")))
 		groups, pending := atStart(i.Scenario)
 		require.Zero(b, pending)
 		require.Equal(b, []int{100, 3000}, []int{groups["g3"][0], groups["g3"][1]})

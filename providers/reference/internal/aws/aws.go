@@ -113,6 +113,11 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 		Target: int(aws.Int64Value(g.last.DesiredCapacity)),
 		Bounds: catalog.Range{Min: int(aws.Int64Value(g.last.MinSize)), Max: int(aws.Int64Value(g.last.MaxSize))},
 	}
+	for _, process := range g.last.SuspendedProcesses {
+		if aws.StringValue(process.ProcessName) == "Launch" {
+			state.Bounds.Max = state.Target
+		}
+	}
 	for _, instance := range g.last.Instances {
 		m := nodegroup.Member{Key: aws.StringValue(instance.InstanceId)}
 		m.ID, m.NodeName = "aws:///"+aws.StringValue(instance.AvailabilityZone)+"/"+m.Key, g.nodeNames[m.Key]

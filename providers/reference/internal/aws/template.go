@@ -44,6 +44,10 @@ func (g *group) Template(ctx context.Context) (*corev1.Node, error) {
 			managed.NodegroupName = &value
 		}
 	}
+	if len(t.Zones) == 1 {
+		// The storage driver will give the node this label too.
+		t.Labels["topology.ebs.csi.aws.com/zone"] = t.Zones[0]
+	}
 	// Tags that someone wrote by hand may leave things out, which the first node will show.
 	sketchy := t.Labels[site.GroupLabel] == "" || t.CPU == "" || t.Memory == ""
 	if managed.ClusterName != nil && managed.NodegroupName != nil {

@@ -387,7 +387,7 @@ items:
   kind: Pod
   metadata:
     labels: {app: db}
-    name: db-1
+    name: db-0
     namespace: shop
     ownerReferences:
     - {apiVersion: apps/v1, controller: true, kind: StatefulSet, name: db}
