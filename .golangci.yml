@@ -30,7 +30,7 @@ linters:
         core:
           files:
             - "**/internal/{apiserver,autoscaler,catalog,cloud,driver,engine,gateway,inprocess}/**"
-            - "**/internal/{judge,prose,scenariofile,site,world}/**"
+            - "**/internal/{judge,manifest,prose,scenariofile,site,world}/**"
             - "!$test"
           deny:
             - {pkg: github.com/simrun/simrun/internal/registry, desc: the core knows no cloud}

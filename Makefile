@@ -15,7 +15,7 @@ test:
 	go test -timeout 40m ./...
 
 differential:
-	@test -n "$(SIMRUN_KUBE_BIN)" || { echo 'Set SIMRUN_KUBE_BIN to a folder that holds kube-apiserver and etcd. See docs/fidelity.md.' >&2; exit 2; }
+	@test -n "$(SIMRUN_KUBE_BIN)" || { echo 'Set SIMRUN_KUBE_BIN to a folder that holds kube-apiserver, kube-scheduler and etcd. See docs/fidelity.md.' >&2; exit 2; }
 	SIMRUN_KUBE_BIN="$(abspath $(SIMRUN_KUBE_BIN))" go test -count 1 -timeout 60m -v ./internal/apiserver/differential
 
 lint:
