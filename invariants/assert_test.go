@@ -64,8 +64,9 @@ func TestAFailedAssertionTellsTheValues(t *testing.T) {
 	require.Equal(t, []judge.Violation{
 		{
 			Invariant: judge.Assert,
-			Line:      7, Assertion: "full",
-			Message: "full: `groups.workers.ready > workloads.web.running + 4` does not hold: workers.ready is 4, web.running is 0",
+			Line:      7,
+			Assertion: "full",
+			Message:   "full: `groups.workers.ready > workloads.web.running + 4` does not hold: workers.ready is 4, web.running is 0",
 		},
 	}, p.found)
 }

@@ -24,8 +24,17 @@ func checkBudgetsRespected(check *judge.Check) {
 		for _, b := range c.Workload.Budgets {
 			check.Judged = true
 			if now := b.Now(); !p.Evicted && now.Healthy < now.Desired && !check.Policy(s.Group).MarkEvicts {
-				check.Violate(s.Group, "", "it ended the pod %s on %s without an eviction%s. That left %s with %d ready, and its budget needs %d",
-					p.Name, s.Name, because(c.Cause), b.Name, now.Healthy, now.Desired)
+				check.Violate(
+					s.Group,
+					"",
+					"it ended the pod %s on %s without an eviction%s. That left %s with %d ready, and its budget needs %d",
+					p.Name,
+					s.Name,
+					because(c.Cause),
+					b.Name,
+					now.Healthy,
+					now.Desired,
+				)
 			}
 		}
 	})

@@ -27,10 +27,17 @@ func TestClusterLimits(t *testing.T) {
 			p.resize(5)
 		}
 	}
-	judgeAll(t, "within-bounds",
+	judgeAll(
+		t,
+		"within-bounds",
 		trial{"it grows to the limit", "held", cores(0, 24), func(p *past) { p.resize(5) }},
 		trial{"it grows past the limit", "violated", cores(0, 24), func(p *past) { p.resize(6) }},
-		trial{"it forgets a server that boots", "violated", cores(0, 24), func(p *past) { p.resize(5); p.launch(); p.resize(6) }},
+		trial{
+			"it forgets a server that boots",
+			"violated",
+			cores(0, 24),
+			func(p *past) { p.resize(5); p.launch(); p.resize(6) },
+		},
 		trial{"an operator has just grown another group", "excused", cores(0, 24), operatorGrowsOther(time.Second)},
 		trial{"an operator did so long ago", "violated", cores(0, 24), operatorGrowsOther(time.Hour)},
 		trial{"it shrinks to the limit", "held", cores(16, 99), func(p *past) { p.remove(0) }},

@@ -27,7 +27,10 @@ var maxNodeAge = judge.Definition{
 func checkAgeIsGiven(sc *scenarios.Scenario, _ []catalog.Op) []catalog.Problem {
 	settings, written := sc.Invariants["max-node-age"]
 	configured := sc.Autoscaler.Config != nil &&
-		slices.ContainsFunc(sc.Autoscaler.Config.NodeGroups, func(g scenarios.EscalatorGroup) bool { return g.MaxNodeAge != "" })
+		slices.ContainsFunc(
+			sc.Autoscaler.Config.NodeGroups,
+			func(g scenarios.EscalatorGroup) bool { return g.MaxNodeAge != "" },
+		)
 	if !written || settings.Off || settings.Age != nil || configured {
 		return nil
 	}

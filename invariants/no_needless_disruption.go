@@ -72,11 +72,21 @@ func leaving(check *judge.Check, s *world.Server) bool {
 // judgeRepeats holds the end of a pod against those of its predecessors, and returns all that still count.
 func judgeRepeats(check *judge.Check, p *world.Pod, earlier []disruption) []disruption {
 	now, s := check.World.Now(), p.Node.Server
-	earlier = slices.DeleteFunc(earlier, func(d disruption) bool { return !d.server.State.Live || now-d.at > fruitlessWindow })
+	earlier = slices.DeleteFunc(
+		earlier,
+		func(d disruption) bool { return !d.server.State.Live || now-d.at > fruitlessWindow },
+	)
 	if len(earlier) < fruitlessTries {
 		return append(earlier, disruption{now, s})
 	}
-	check.Violate(s.Group, "", "it ended the pod %s on %s. It had ended %s in its place in the last %s, and removed none of their nodes",
-		p.Name, s.Name, prose.Plural(len(earlier), "pod"), prose.Rounded(now-earlier[0].at))
+	check.Violate(
+		s.Group,
+		"",
+		"it ended the pod %s on %s. It had ended %s in its place in the last %s, and removed none of their nodes",
+		p.Name,
+		s.Name,
+		prose.Plural(len(earlier), "pod"),
+		prose.Rounded(now-earlier[0].at),
+	)
 	return nil
 }

@@ -15,7 +15,12 @@ import (
 // apart gives web so many small pods, no two of which share a node or a zone.
 func apart(pods int, domain string) func(*scenarios.Scenario, *autoscaler.Policy) {
 	return func(sc *scenarios.Scenario, _ *autoscaler.Policy) {
-		sc.Groups[0].Max, sc.Workloads[0] = 40, scenarios.Workload{Name: "web", Replicas: pods, CPU: 100, AntiAffinity: domain}
+		sc.Groups[0].Max, sc.Workloads[0] = 40, scenarios.Workload{
+			Name:         "web",
+			Replicas:     pods,
+			CPU:          100,
+			AntiAffinity: domain,
+		}
 	}
 }
 
@@ -37,7 +42,9 @@ func TestANodeThatIsStartingExcusesNoFurtherGrowth(t *testing.T) {
 		func(sc *scenarios.Scenario, _ *autoscaler.Policy) {
 			g := &sc.Groups[0]
 			g.Size, g.Min, sc.Workloads[0].Replicas = 0, 0, 1
-			g.StartupTaints = []scenarios.StartupTaint{{Taint: scenarios.Taint{Key: "k", Effect: world.NoSchedule}, For: time.Hour}}
+			g.StartupTaints = []scenarios.StartupTaint{
+				{Taint: scenarios.Taint{Key: "k", Effect: world.NoSchedule}, For: time.Hour},
+			}
 		},
 		func(p *past) {
 			for target := range 4 {
@@ -59,7 +66,11 @@ func TestAnUnmetDemandNamesWhatTheTemplateLacks(t *testing.T) {
 	} {
 		p := newPast(t, func(sc *scenarios.Scenario, _ *autoscaler.Policy) {
 			g, web := &sc.Groups[0], &sc.Workloads[0]
-			g.Size, g.Labels, g.Resources, g.Template = 0, map[string]string{"team": "data"}, map[string]int{"a.b/gpu": 1}, &template
+			g.Size, g.Labels, g.Resources, g.Template = 0, map[string]string{
+				"team": "data",
+			}, map[string]int{
+				"a.b/gpu": 1,
+			}, &template
 			web.Replicas, web.NodeSelector, web.Resources = 1, g.Labels, g.Resources
 		})
 		p.wait(2 * time.Hour)
@@ -77,5 +88,10 @@ func TestADecrementRetiresAServersWholeWeight(t *testing.T) {
 			p.request(func() { p.Choose(p.server(0)); p.SetTarget(p.g, 8-units) })
 		}
 	}
-	judgeAll(t, "intended-count", trial{"its weight", "held", heavy, lowerBy(2)}, trial{"more", "violated", heavy, lowerBy(3)})
+	judgeAll(
+		t,
+		"intended-count",
+		trial{"its weight", "held", heavy, lowerBy(2)},
+		trial{"more", "violated", heavy, lowerBy(3)},
+	)
 }

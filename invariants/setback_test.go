@@ -89,7 +89,12 @@ func TestAHangBuysTimeOnlyWhileBothItAndItsFaultLast(t *testing.T) {
 		}
 	}
 	assert.Equal(t, world.Never, missedAt(t, hang(func(*past, *world.Request) {})))
-	assert.InDelta(t, 3*time.Hour, missedAt(t, hang(func(p *past, r *world.Request) { p.End(r.Fault) })), float64(time.Second))
+	assert.InDelta(
+		t,
+		3*time.Hour,
+		missedAt(t, hang(func(p *past, r *world.Request) { p.End(r.Fault) })),
+		float64(time.Second),
+	)
 	givesUp := func(p *past, r *world.Request) { p.Emit(world.Change{Kind: world.Abandoned, Request: r}) }
 	assert.InDelta(t, 3*time.Hour, missedAt(t, hang(givesUp)), float64(time.Second))
 }

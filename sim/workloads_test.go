@@ -150,7 +150,12 @@ assert: [{finally: workloads.web.running + workloads.low.running == 1}]`)
 }
 
 func TestAJobRunsToItsCompletionsAndABarePodIsNotReplaced(t *testing.T) {
-	job := strings.Replace(owner("Job", "etl", "parallelism: 2, completions: 5", ""), "etl}", "etl, annotations: {simrun/run-for: 5m}}", 1)
+	job := strings.Replace(
+		owner("Job", "etl", "parallelism: 2, completions: 5", ""),
+		"etl}",
+		"etl, annotations: {simrun/run-for: 5m}}",
+		1,
+	)
 	unscaled(t, `
 groups: [{name: a, size: 2}, {name: b, size: 1, labels: {for: debug}}]
 objects:

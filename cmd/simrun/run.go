@@ -68,8 +68,12 @@ func (f *runFlags) addRunFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&f.repeat, "repeat", 1, "run each seed `N` times, and require the same trace")
 	flags.IntVar(&f.jobs, "jobs", runtime.GOMAXPROCS(0), "use `N` worker processes")
 	flags.DurationVar(&f.timeout, "timeout", 0, "end a run as an error after this much wall `TIME`")
-	flags.DurationVar(&f.patience, "patience", 30*time.Second,
-		"end a run as stuck once virtual time has stood still for this much wall `TIME`; a binary gets 2m unless this is given")
+	flags.DurationVar(
+		&f.patience,
+		"patience",
+		30*time.Second,
+		"end a run as stuck once virtual time has stood still for this much wall `TIME`; a binary gets 2m unless this is given",
+	)
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print each run's whole trace, with the autoscaler's log")
 	flags.BoolVar(&f.strict, "strict", false, "ignore the scenarios' known bugs, so that they fail")
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, "also exit 1 on any of this `LIST`: skipped, open")

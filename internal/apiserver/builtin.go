@@ -100,7 +100,13 @@ func (a *API) addUnchanging() {
 	readOnly[resourcev1.DeviceClass](a, resourcev1.GroupName, "deviceclasses", "DeviceClass", clusterScoped)
 	readOnly[resourcev1.ResourceClaim](a, resourcev1.GroupName, "resourceclaims", "ResourceClaim", namespaced)
 	readOnly[resourcev1.ResourceSlice](a, resourcev1.GroupName, "resourceslices", "ResourceSlice", clusterScoped)
-	priorities := readOnly[schedulingv1.PriorityClass](a, schedulingv1.GroupName, "priorityclasses", "PriorityClass", clusterScoped)
+	priorities := readOnly[schedulingv1.PriorityClass](
+		a,
+		schedulingv1.GroupName,
+		"priorityclasses",
+		"PriorityClass",
+		clusterScoped,
+	)
 	for _, class := range a.world.Cluster.PriorityClasses {
 		o := *class
 		o.ObjectMeta = a.foundedMeta("priorityclass", o.ObjectMeta)

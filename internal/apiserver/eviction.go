@@ -52,9 +52,16 @@ func refusalBy(budgets []*world.Budget) error {
 	}
 	name, now := budgets[0].Name, budgets[0].Now()
 	err := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
-	err.ErrStatus.Details.Causes = []metav1.StatusCause{{
-		Type:    policyv1.DisruptionBudgetCause,
-		Message: fmt.Sprintf("The disruption budget %s needs %d healthy pods and has %d currently", name, now.Desired, now.Healthy),
-	}}
+	err.ErrStatus.Details.Causes = []metav1.StatusCause{
+		{
+			Type: policyv1.DisruptionBudgetCause,
+			Message: fmt.Sprintf(
+				"The disruption budget %s needs %d healthy pods and has %d currently",
+				name,
+				now.Desired,
+				now.Healthy,
+			),
+		},
+	}
 	return err
 }

@@ -106,7 +106,9 @@ func (m *podMirror) unmodelledWrite(old, proposed *corev1.Pod) error {
 	return nil
 }
 
-var errPodWrite = errors.New("of a pod, only annotations, finalizers and the labels that its owner ignores can be written")
+var errPodWrite = errors.New(
+	"of a pod, only annotations, finalizers and the labels that its owner ignores can be written",
+)
 
 func (m *podMirror) delete(current *revision, options *metav1.DeleteOptions) *revision {
 	r := m.byName[current.name]

@@ -21,8 +21,14 @@ type storageMirror struct {
 func newStorageMirror(a *API) *storageMirror {
 	const group = storagev1.GroupName
 	m := &storageMirror{
-		api:      a,
-		claims:   readOnly[corev1.PersistentVolumeClaim](a, "", "persistentvolumeclaims", "PersistentVolumeClaim", namespaced),
+		api: a,
+		claims: readOnly[corev1.PersistentVolumeClaim](
+			a,
+			"",
+			"persistentvolumeclaims",
+			"PersistentVolumeClaim",
+			namespaced,
+		),
 		volumes:  readOnly[corev1.PersistentVolume](a, "", "persistentvolumes", "PersistentVolume", clusterScoped),
 		csiNodes: readOnly[storagev1.CSINode](a, group, "csinodes", "CSINode", clusterScoped),
 	}

@@ -36,9 +36,15 @@ func newWorkloadMirror(a *API) *workloadMirror {
 		statefulSets: readOnly[appsv1.StatefulSet](a, apps, "statefulsets", "StatefulSet", namespaced),
 		daemonSets:   readOnly[appsv1.DaemonSet](a, apps, "daemonsets", "DaemonSet", namespaced),
 		jobs:         readOnly[batchv1.Job](a, batchv1.GroupName, "jobs", "Job", namespaced),
-		budgets:      readOnly[policyv1.PodDisruptionBudget](a, policy, "poddisruptionbudgets", "PodDisruptionBudget", namespaced),
-		owners:       map[*world.Workload]*owner{},
-		statuses:     map[*world.Budget]world.BudgetStatus{},
+		budgets: readOnly[policyv1.PodDisruptionBudget](
+			a,
+			policy,
+			"poddisruptionbudgets",
+			"PodDisruptionBudget",
+			namespaced,
+		),
+		owners:   map[*world.Workload]*owner{},
+		statuses: map[*world.Budget]world.BudgetStatus{},
 	}
 	tables := map[manifest.Kind]*table{
 		manifest.ReplicaSet: m.replicaSets.table, manifest.StatefulSet: m.statefulSets.table,
@@ -115,9 +121,13 @@ func (m *workloadMirror) syncBudget(b *world.Budget) {
 	}
 	m.statuses[b] = now
 	m.budgets.table.putLazily(b.Namespace, b.Name, func() Object {
-		return &policyv1.PodDisruptionBudget{ObjectMeta: b.ObjectMeta, Spec: b.Spec, Status: policyv1.PodDisruptionBudgetStatus{
-			ObservedGeneration: 1, DisruptionsAllowed: int32(now.Allowed),
-			CurrentHealthy: int32(now.Healthy), DesiredHealthy: int32(now.Desired), ExpectedPods: int32(now.Expected),
-		}}
+		return &policyv1.PodDisruptionBudget{
+			ObjectMeta: b.ObjectMeta,
+			Spec:       b.Spec,
+			Status: policyv1.PodDisruptionBudgetStatus{
+				ObservedGeneration: 1, DisruptionsAllowed: int32(now.Allowed),
+				CurrentHealthy: int32(now.Healthy), DesiredHealthy: int32(now.Desired), ExpectedPods: int32(now.Expected),
+			},
+		}
 	})
 }

@@ -35,7 +35,10 @@ type Violation struct{ Invariant, Group, Assertion string }
 
 // Cover reports whether a violation is put down to one of the bugs.
 func (bugs Bugs) Cover(v Violation) bool {
-	return slices.ContainsFunc(bugs, func(known scenarios.Known) bool { return lists(known, v.Invariant) && Within(known, v) })
+	return slices.ContainsFunc(
+		bugs,
+		func(known scenarios.Known) bool { return lists(known, v.Invariant) && Within(known, v) },
+	)
 }
 
 // Mention reports whether any of the bugs lists the invariant.

@@ -110,7 +110,12 @@ func (c *Cluster) admitPriority(w *Workload) {
 		spec.Priority, spec.PreemptionPolicy = &classes[i].Value, cmp.Or(spec.PreemptionPolicy, classes[i].PreemptionPolicy)
 	case spec.PriorityClassName != "":
 		const fix = "add it to objects, or give the pod a priority"
-		c.refuse(w.SpecPath+".priorityClassName", "there is no PriorityClass %s; %s", prose.Quote(spec.PriorityClassName), fix)
+		c.refuse(
+			w.SpecPath+".priorityClassName",
+			"there is no PriorityClass %s; %s",
+			prose.Quote(spec.PriorityClassName),
+			fix,
+		)
 	}
 	spec.Priority = cmp.Or(spec.Priority, new(int32(0)))
 	if policy := spec.PreemptionPolicy; policy != nil {

@@ -67,7 +67,10 @@ func Typed(o scenarios.Object) (metav1.Object, error) {
 // ObjectOf is the reverse of Typed. It leaves out the status, and the fields that are not set.
 func ObjectOf(typed metav1.Object) scenarios.Object {
 	o := scenarios.Object{Kind: reflect.TypeOf(typed).Elem().Name(), Metadata: scenarios.ObjectMeta{
-		Name: typed.GetName(), Namespace: typed.GetNamespace(), Labels: typed.GetLabels(), Annotations: typed.GetAnnotations(),
+		Name:        typed.GetName(),
+		Namespace:   typed.GetNamespace(),
+		Labels:      typed.GetLabels(),
+		Annotations: typed.GetAnnotations(),
 	}}
 	o.APIVersion = Kinds[o.Kind].APIVersion
 	if Kinds[o.Kind].Namespaced {

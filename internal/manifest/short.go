@@ -56,8 +56,12 @@ func (c *Cluster) shortSpec(short scenarios.Workload, w *Workload) corev1.PodSpe
 		main.Resources.Limits = ResourceList(0, 0, short.Resources)
 	}
 	spec := corev1.PodSpec{
-		Containers: []corev1.Container{main}, NodeSelector: c.naming.NodeSelector(c.scenario, short),
-		Priority: new(int32(short.Priority)), TerminationGracePeriodSeconds: new(int64((grace + time.Second - 1) / time.Second)),
+		Containers:   []corev1.Container{main},
+		NodeSelector: c.naming.NodeSelector(c.scenario, short),
+		Priority: new(
+			int32(short.Priority),
+		),
+		TerminationGracePeriodSeconds: new(int64((grace + time.Second - 1) / time.Second)),
 	}
 	if short.Spread > 0 {
 		spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{

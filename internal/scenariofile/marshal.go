@@ -74,12 +74,12 @@ func layOut(key string, n *yaml.Node) {
 // layOutSpec gives each key of a spec a line, down to those of a pod's.
 func layOutSpec(n *yaml.Node, levels int) {
 	for i := 0; i+1 < len(n.Content) && levels > 0; i += 2 {
-		switch key, value := n.Content[i].Value, n.Content[i+1]; {
-		case key == "spec" || key == "template":
+		switch value := n.Content[i+1]; n.Content[i].Value {
+		case "spec", "template":
 			value.Style = 0
 			flowBelow(value, 1)
 			layOutSpec(value, levels-1)
-		case key == "metadata":
+		case "metadata":
 			value.Style = yaml.FlowStyle
 		}
 	}

@@ -97,7 +97,8 @@ func apiGroup(apiVersion string) string {
 // isOver reports whether a pasted pod or Job has finished.
 func isOver(o *node) bool {
 	phase := o.word("status", "phase")
-	return o.word("kind") == "Pod" && (phase == "Succeeded" || phase == "Failed") || o.word("status", "completionTime") != ""
+	return o.word("kind") == "Pod" && (phase == "Succeeded" || phase == "Failed") ||
+		o.word("status", "completionTime") != ""
 }
 
 // isOwned reports whether the object is another's work, which the simulation does anew.
@@ -114,8 +115,12 @@ func (l *loader) isOwned(o *node, owners map[ownerKey]bool) bool {
 		case owners[owner] || owner.kind == "ReplicaSet" && owners[deployment]:
 			return true
 		case o.word("kind") == "Pod" && reference.word("controller") == "true":
-			l.fail(o.position, "this pod belongs to the %s %s; add that to objects, or import the cluster with simrun init --from",
-				owner.kind, owner.name)
+			l.fail(
+				o.position,
+				"this pod belongs to the %s %s; add that to objects, or import the cluster with simrun init --from",
+				owner.kind,
+				owner.name,
+			)
 			return true
 		}
 	}

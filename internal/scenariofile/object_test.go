@@ -133,8 +133,12 @@ func loadWith(t *testing.T, files ...string) (*scenarios.Scenario, string, error
 func TestManifestsAreTakenAsHelmAndKubectlPrintThem(t *testing.T) {
 	sc, warnings, err := loadWith(t, chart, strings.ReplaceAll(listed, "\n", "\r\n"))
 	require.NoError(t, err)
-	assert.Equal(t, `a.yaml:60:1: warning: the HorizontalPodAutoscaler web is not modelled, so the pods that it would make or change are missing
-s.yaml:6:10: warning: objects of these kinds are passed over: Pod (as a Helm hook), Secret, Service`, warnings)
+	assert.Equal(
+		t,
+		`a.yaml:60:1: warning: the HorizontalPodAutoscaler web is not modelled, so the pods that it would make or change are missing
+s.yaml:6:10: warning: objects of these kinds are passed over: Pod (as a Helm hook), Secret, Service`,
+		warnings,
+	)
 
 	cluster := manifest.Resolve(sc, site.Naming{})
 	require.Len(t, cluster.Workloads, 2)

@@ -25,7 +25,10 @@ func (v *validator) taints(path string, taints []scenarios.Taint) {
 func (v *validator) startup(path string, g *scenarios.Group) {
 	all := slices.Clone(g.Taints)
 	for i, t := range g.StartupTaints {
-		if slices.ContainsFunc(all, func(other scenarios.Taint) bool { return other.Key == t.Key && other.Effect == t.Effect }) {
+		if slices.ContainsFunc(
+			all,
+			func(other scenarios.Taint) bool { return other.Key == t.Key && other.Effect == t.Effect },
+		) {
 			v.refuse(index(path+".startupTaints", i)+".key", "the group already has the taint %s:%s", t.Key, t.Effect)
 		}
 		all = append(all, t.Taint)

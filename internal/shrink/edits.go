@@ -83,7 +83,10 @@ func dropParts(sc *scenarios.Scenario) (all []edit) {
 	// A change of demand may do just as well from the start.
 	for i, step := range sc.Timeline {
 		scale := step.ScaleWorkload
-		scaled := slices.IndexFunc(sc.Workloads, func(w scenarios.Workload) bool { return scale != nil && w.Name == scale.Name })
+		scaled := slices.IndexFunc(
+			sc.Workloads,
+			func(w scenarios.Workload) bool { return scale != nil && w.Name == scale.Name },
+		)
 		if scaled >= 0 {
 			all = append(all, func(sc *scenarios.Scenario) {
 				sc.Workloads[scaled].Replicas = scale.Replicas

@@ -244,8 +244,11 @@ timeline: [{at: 5m, scaleWorkload: {name: web, replicas: 3}}]`)
 	require.NoError(t, err)
 	small := finding.Scenario
 	require.Len(t, small.Objects, 1)
-	assert.JSONEq(t, `{"spec": {"replicas": 2, "template": {"spec": {"containers": [{"name": "c"}], "hostNetwork": true}}}}`,
-		string(small.Objects[0].Body))
+	assert.JSONEq(
+		t,
+		`{"spec": {"replicas": 2, "template": {"spec": {"containers": [{"name": "c"}], "hostNetwork": true}}}}`,
+		string(small.Objects[0].Body),
+	)
 	assert.Len(t, small.Groups, 1)
 	assert.Equal(t, scenarios.Autoscaler{Kind: scenarios.KindReference, Loop: true}, small.Autoscaler)
 }

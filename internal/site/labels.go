@@ -74,7 +74,10 @@ func (n Naming) NodeSelector(sc *scenarios.Scenario, w scenarios.Workload) map[s
 // Selects reports whether a selector matches a group's nodes in any of its zones.
 func (n Naming) Selects(selector map[string]string, g scenarios.Group) bool {
 	return slices.ContainsFunc(Shapes(g), func(s scenarios.InstanceOverride) bool {
-		return slices.ContainsFunc(g.Zones, func(zone string) bool { return Matches(selector, n.NodeLabels(AsShape(g, s), zone)) })
+		return slices.ContainsFunc(
+			g.Zones,
+			func(zone string) bool { return Matches(selector, n.NodeLabels(AsShape(g, s), zone)) },
+		)
 	})
 }
 

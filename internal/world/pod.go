@@ -61,7 +61,13 @@ type podCount struct{ active, pending, running, ready, serving int }
 
 func (w *World) newPod(wl *Workload, ordinal int) *Pod {
 	w.podCount++
-	p := &Pod{Name: wl.Owner + "-" + strconv.Itoa(ordinal), Workload: wl, Created: w.now, seq: w.podCount, ordinal: ordinal}
+	p := &Pod{
+		Name:     wl.Owner + "-" + strconv.Itoa(ordinal),
+		Workload: wl,
+		Created:  w.now,
+		seq:      w.podCount,
+		ordinal:  ordinal,
+	}
 	if wl.Kind == manifest.Bare {
 		p.Name = wl.Owner
 	}

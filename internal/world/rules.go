@@ -54,7 +54,9 @@ func ownRules(wl *manifest.Workload) rules {
 	r, spec := rules{nodes: wl.NodeFilter()}, &wl.Template.Spec
 	if a := spec.Affinity; a != nil && a.NodeAffinity != nil {
 		// Admission has refused a malformed term.
-		r.preferred, _ = nodeaffinity.NewPreferredSchedulingTerms(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+		r.preferred, _ = nodeaffinity.NewPreferredSchedulingTerms(
+			a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution,
+		)
 	}
 	sidecars := slices.DeleteFunc(slices.Clone(spec.InitContainers), func(c corev1.Container) bool {
 		return c.RestartPolicy == nil || *c.RestartPolicy != corev1.ContainerRestartPolicyAlways

@@ -74,7 +74,10 @@ func (w *World) claimsOf(p *Pod) (claims []*Claim) {
 }
 
 func (w *World) newClaim(object *corev1.PersistentVolumeClaim) {
-	c := &Claim{PersistentVolumeClaim: object, class: w.Cluster.StorageClass(volumehelpers.GetPersistentVolumeClaimClass(object))}
+	c := &Claim{
+		PersistentVolumeClaim: object,
+		class:                 w.Cluster.StorageClass(volumehelpers.GetPersistentVolumeClaimClass(object)),
+	}
 	w.Storage.claims[types.NamespacedName{Namespace: c.Namespace, Name: c.Name}] = c
 	reserved := slices.IndexFunc(w.Storage.spare, func(v *corev1.PersistentVolume) bool {
 		ref := v.Spec.ClaimRef
@@ -103,7 +106,9 @@ func (w *World) bindAtOnce(c *Claim) {
 	}
 	var places []*Node
 	for _, g := range w.Groups {
-		places = append(places, slices.DeleteFunc(slices.Clone(w.NewNodes(g)), func(n *Node) bool { return !c.canBeMadeOn(n) })...)
+		places = append(
+			places,
+			slices.DeleteFunc(slices.Clone(w.NewNodes(g)), func(n *Node) bool { return !c.canBeMadeOn(n) })...)
 	}
 	if len(places) > 0 {
 		w.give(c, w.provision(c, places[w.Hash("volume/"+c.Namespace+"/"+c.Name, 0)%uint64(len(places))]))
@@ -118,7 +123,8 @@ func (w *World) spareFor(c *Claim, n *Node, taken ...*corev1.PersistentVolume) (
 		if v.Spec.ClaimRef == nil && !slices.Contains(taken, v) && volumehelpers.CheckAccessModes(c.PersistentVolumeClaim, v) &&
 			volumehelpers.GetPersistentVolumeClass(v) == volumehelpers.GetPersistentVolumeClaimClass(c.PersistentVolumeClaim) &&
 			!volumehelpers.CheckVolumeModeMismatches(&c.Spec, &v.Spec) && size.Cmp(*c.Spec.Resources.Requests.Storage()) >= 0 &&
-			(c.Spec.Selector == nil || parsed(c.Spec.Selector).Matches(labels.Set(v.Labels))) && (n == nil || reaches(n, v)) &&
+			(c.Spec.Selector == nil || parsed(c.Spec.Selector).Matches(labels.Set(v.Labels))) &&
+			(n == nil || reaches(n, v)) &&
 			(best == nil || size.Cmp(*best.Spec.Capacity.Storage()) < 0) {
 			best = v
 		}
@@ -143,7 +149,10 @@ func (c *Claim) canBeMadeOn(n *Node) bool {
 		allowed.NodeSelectorTerms = append(allowed.NodeSelectorTerms, corev1.NodeSelectorTerm{MatchExpressions: all})
 	}
 	// A malformed term allows nothing.
-	matches, _ := corev1helpers.MatchNodeSelectorTerms(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: n.Labels}}, allowed)
+	matches, _ := corev1helpers.MatchNodeSelectorTerms(
+		&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: n.Labels}},
+		allowed,
+	)
 	return matches || len(allowed.NodeSelectorTerms) == 0
 }
 

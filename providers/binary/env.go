@@ -15,7 +15,9 @@ import (
 
 var (
 	// reserved matches the variables that keep a program on the clock and inside the simulation.
-	reserved = regexp.MustCompile(`(?i)^(.*_proxy|ssl_cert_.*|ld_.*|go(maxprocs|debug|traceback)|kubernetes_.*|simrun_.*)$`)
+	reserved = regexp.MustCompile(
+		`(?i)^(.*_proxy|ssl_cert_.*|ld_.*|go(maxprocs|debug|traceback)|kubernetes_.*|simrun_.*)$`,
+	)
 	// connecting matches those of a cloud's own variables that say where, or as whom, to connect.
 	connecting = regexp.MustCompile(
 		`ENDPOINT|URL|HOST|REGION|PROFILE|ROLE|TOKEN|KEY|SECRET|PASSWORD|CREDENTIAL|CERT|BUNDLE|FILE|METADATA|CLOUD|AUTH`)

@@ -33,6 +33,33 @@ duration: 100m
 groups: [{name: g, size: 2, min: 1, kind: MachinePoolWithoutMachines}]
 timeline: [{at: 0s, patch: {node: newest, merge: {spec: {providerID: ""}}}}]`,
 
+	"a pod that waits to be near another has no use for a marked node elsewhere": `
+version: 2
+cloud: aws
+duration: 100m
+groups: [{name: near, size: 1, max: 1}, {name: far, size: 2, zone: c}]
+workloads: [{name: web, replicas: 1, cpu: 4, group: near}]
+objects:
+  - kind: Deployment
+    metadata: {name: db}
+    spec:
+      template:
+        spec:
+          containers: [{name: db, resources: {requests: {cpu: 100m}}}]
+          affinity:
+            podAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                - {labelSelector: {matchLabels: {app: web}}, topologyKey: topology.kubernetes.io/zone}
+assert: [finally: groups.far.servers == 0]`,
+
+	"a Node that outlives its server does not count towards the cluster's minimum": `
+version: 2
+cloud: aws
+duration: 20m
+groups: [{name: g, size: 1, cloudTags: {"eks:cluster-name": simrun, "eks:nodegroup-name": g}}]
+workloads: [{name: web, replicas: 6, cpu: 3, runFor: 3m}]
+autoscaler: {args: [--scan-interval=30s, --cores-total=16:320]}`,
+
 	"a Magnum member joins while the target is lowered": `
 cloud: magnum
 duration: 10m

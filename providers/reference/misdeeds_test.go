@@ -81,7 +81,12 @@ var misdeeds = []misdeed{
 		deed: func(r rogue) { r.deletePods(r.oldest()) }},
 	{name: "it evicts a pod that opted out", seenBy: names("opt-outs-respected"), deed: rogue.retireOldest,
 		web: `annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}`},
-	{name: "it removes a node that opted out", rest: optsOut, seenBy: names("opt-outs-respected"), deed: rogue.retireOldest},
+	{
+		name:   "it removes a node that opted out",
+		rest:   optsOut,
+		seenBy: names("opt-outs-respected"),
+		deed:   rogue.retireOldest,
+	},
 	{name: "it strips an opt-out", rest: optsOut, seenBy: names("opt-outs-respected"), deed: func(r rogue) {
 		r.patch(r.oldest(), `{"metadata": {"annotations": {"cluster-autoscaler.kubernetes.io/scale-down-disabled": null}}}`)
 	}},

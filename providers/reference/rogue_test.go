@@ -48,7 +48,11 @@ func rogueAutoscaler(deed func(rogue), errs *[]error) sim.Autoscaler {
 			<-ctx.Done()
 			return nil
 		}
-		return &autoscaler.Plan{Identity: autoscaler.Identity{Kind: scenarios.KindCommand}, Policy: flags.Policy, Main: main}, nil
+		return &autoscaler.Plan{
+			Identity: autoscaler.Identity{Kind: scenarios.KindCommand},
+			Policy:   flags.Policy,
+			Main:     main,
+		}, nil
 	})
 }
 
@@ -70,7 +74,10 @@ func (r rogue) sleep(d time.Duration) (alive bool) {
 func (r rogue) nodes(group string) []corev1.Node {
 	list, err := r.kube.CoreV1().Nodes().List(r.ctx, metav1.ListOptions{LabelSelector: site.GroupLabel + "=" + group})
 	r.check(err)
-	slices.SortFunc(list.Items, func(a, b corev1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	slices.SortFunc(
+		list.Items,
+		func(a, b corev1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) },
+	)
 	return list.Items
 }
 

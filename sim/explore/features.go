@@ -26,7 +26,9 @@ const (
 func (d *draft) drawNodeFeatures(g *scenarios.Group) {
 	if d.oneIn("start-up taint", 8) {
 		length := pick(d, "for", 45*time.Second, 3*time.Minute)
-		g.StartupTaints = []scenarios.StartupTaint{{Taint: scenarios.Taint{Key: startupTaint, Effect: "NoSchedule"}, For: length}}
+		g.StartupTaints = []scenarios.StartupTaint{
+			{Taint: scenarios.Taint{Key: startupTaint, Effect: "NoSchedule"}, For: length},
+		}
 	}
 	g.TerminationHandler = d.oneIn("termination handler", 8)
 	if d.placesPods() && d.cloud.TemplateSizes && d.oneIn("GPUs", 16) {
@@ -37,7 +39,10 @@ func (d *draft) drawNodeFeatures(g *scenarios.Group) {
 		g.AttachLimit = 2
 	}
 	if d.cloud.Mixed && g.CPU == 4000 && d.oneIn("mixed", 8) {
-		g.MixedInstances = []scenarios.InstanceOverride{{InstanceType: "m5.xlarge", Weight: 1}, {InstanceType: "m6i.xlarge", Weight: 1}}
+		g.MixedInstances = []scenarios.InstanceOverride{
+			{InstanceType: "m5.xlarge", Weight: 1},
+			{InstanceType: "m6i.xlarge", Weight: 1},
+		}
 	}
 	if d.cloud.ManagedTags != nil && d.oneIn("managed by the cloud", 8) {
 		g.CloudTags, g.Spot = d.cloud.ManagedTags(g.Name), d.oneIn("spot", 2)
@@ -99,7 +104,9 @@ func (d *draft) drawManifest() {
 	case "affinity":
 		near := &metav1.LabelSelector{MatchLabels: map[string]string{manifest.WorkloadLabel: d.sc.Workloads[0].Name}}
 		pod.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: site.ZoneLabel, LabelSelector: near}},
+			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
+				{TopologyKey: site.ZoneLabel, LabelSelector: near},
+			},
 		}}
 	}
 	pod.Containers, set.Spec.Template.Labels = []corev1.Container{main}, labels

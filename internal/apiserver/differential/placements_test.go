@@ -71,7 +71,9 @@ func (p *placements) drawGroup(i int) scenarios.Group {
 		g.Labels["rack"] = oneOf(p, "r1", "r2")
 	}
 	if p.oneIn(4) {
-		g.Taints = []scenarios.Taint{{Key: "dedicated", Value: "x", Effect: oneOf(p, "NoSchedule", "NoExecute", "PreferNoSchedule")}}
+		g.Taints = []scenarios.Taint{
+			{Key: "dedicated", Value: "x", Effect: oneOf(p, "NoSchedule", "NoExecute", "PreferNoSchedule")},
+		}
 	}
 	if p.oneIn(3) {
 		g.Resources["example.com/gpu"] = 2
@@ -100,7 +102,9 @@ func (p *placements) drawStorage() {
 		p.add(class)
 	}
 	for i := range 12 {
-		modes := []corev1.PersistentVolumeAccessMode{oneOf(p, corev1.ReadWriteOnce, corev1.ReadWriteOnce, corev1.ReadWriteOncePod)}
+		modes := []corev1.PersistentVolumeAccessMode{
+			oneOf(p, corev1.ReadWriteOnce, corev1.ReadWriteOnce, corev1.ReadWriteOncePod),
+		}
 		claim := &corev1.PersistentVolumeClaim{
 			ObjectMeta: metav1.ObjectMeta{Name: p.name("claim", i), Namespace: namespaces[i%len(namespaces)]},
 			Spec:       corev1.PersistentVolumeClaimSpec{AccessModes: modes, StorageClassName: new(p.name("class", p.IntN(3)))},
@@ -140,7 +144,9 @@ func (p *placements) drawDeployment(name string, replicas, seldom int) *appsv1.D
 		spec.NodeSelector = map[string]string{"rack": "r1"}
 	}
 	if p.oneIn(seldom) {
-		spec.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: p.drawNodeSelector()}
+		spec.Affinity.NodeAffinity = &corev1.NodeAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: p.drawNodeSelector(),
+		}
 	}
 	if p.oneIn(seldom + 1) {
 		spec.Affinity.PodAffinity = &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: p.drawTerms()}
@@ -165,7 +171,11 @@ func (p *placements) drawDeployment(name string, replicas, seldom int) *appsv1.D
 func (p *placements) drawContainers(spec *corev1.PodSpec, seldom int) {
 	draw := func(name string) corev1.Container {
 		c := corev1.Container{Name: name, Image: "image"}
-		amounts := manifest.ResourceList(oneOf[scenarios.MilliCPU](p, 0, 250, 500, 1000, 2000), oneOf[scenarios.Bytes](p, 0, 1<<30, 6<<30), nil)
+		amounts := manifest.ResourceList(
+			oneOf[scenarios.MilliCPU](p, 0, 250, 500, 1000, 2000),
+			oneOf[scenarios.Bytes](p, 0, 1<<30, 6<<30),
+			nil,
+		)
 		if p.oneIn(3 * seldom) {
 			amounts["ephemeral-storage"] = resource.MustParse("6Gi")
 		}
@@ -187,7 +197,10 @@ func (p *placements) drawContainers(spec *corev1.PodSpec, seldom int) {
 	if !p.oneIn(3) {
 		return
 	}
-	port, holder := corev1.ContainerPort{ContainerPort: 80, Protocol: oneOf(p, "", corev1.ProtocolTCP, corev1.ProtocolUDP)}, &spec.Containers[0]
+	port, holder := corev1.ContainerPort{
+		ContainerPort: 80,
+		Protocol:      oneOf(p, "", corev1.ProtocolTCP, corev1.ProtocolUDP),
+	}, &spec.Containers[0]
 	spec.HostNetwork = p.oneIn(4)
 	if !spec.HostNetwork {
 		port.HostPort, port.HostIP = 80, oneOf(p, "", "0.0.0.0", "10.0.0.1", "10.0.0.2")
@@ -201,11 +214,24 @@ func (p *placements) drawContainers(spec *corev1.PodSpec, seldom int) {
 func (p *placements) drawNodeSelector() *corev1.NodeSelector {
 	selector := &corev1.NodeSelector{}
 	for range 1 + p.IntN(2) {
-		r := oneOf(p,
-			corev1.NodeSelectorRequirement{Key: site.ZoneLabel, Operator: corev1.NodeSelectorOpIn, Values: []string{p.zone(), p.zone()}},
+		r := oneOf(
+			p,
+			corev1.NodeSelectorRequirement{
+				Key:      site.ZoneLabel,
+				Operator: corev1.NodeSelectorOpIn,
+				Values:   []string{p.zone(), p.zone()},
+			},
 			corev1.NodeSelectorRequirement{Key: "rack", Operator: corev1.NodeSelectorOpNotIn, Values: []string{"r1"}},
-			corev1.NodeSelectorRequirement{Key: "rack", Operator: oneOf(p, corev1.NodeSelectorOpExists, corev1.NodeSelectorOpDoesNotExist)},
-			corev1.NodeSelectorRequirement{Key: "size", Operator: oneOf(p, corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt), Values: []string{"2"}})
+			corev1.NodeSelectorRequirement{
+				Key:      "rack",
+				Operator: oneOf(p, corev1.NodeSelectorOpExists, corev1.NodeSelectorOpDoesNotExist),
+			},
+			corev1.NodeSelectorRequirement{
+				Key:      "size",
+				Operator: oneOf(p, corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt),
+				Values:   []string{"2"},
+			},
+		)
 		term := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{r}}
 		selector.NodeSelectorTerms = append(selector.NodeSelectorTerms, term)
 	}
@@ -231,7 +257,7 @@ func (p *placements) drawTerms() (terms []corev1.PodAffinityTerm) {
 		case term.LabelSelector == nil:
 		case p.oneIn(6):
 			term.MatchLabelKeys = []string{"track"}
-		case p.oneIn(6):
+		case p.oneIn(5):
 			term.MismatchLabelKeys = []string{"track"}
 		}
 		terms = append(terms, term)

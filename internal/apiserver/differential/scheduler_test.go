@@ -44,7 +44,9 @@ func TestPlacementAgainstARealScheduler(t *testing.T) {
 		p := drawPlacements(*placementSeed, serial, 25)
 		bench := faketest.New(p.sc, cloud.Of(aws.Cloud()))
 		p.unsettle(bench)
-		s.copyFrom(kubernetes.NewForConfigOrDie(&rest.Config{Host: "http://" + site.KubernetesHost, Transport: bench, QPS: -1}))
+		s.copyFrom(
+			kubernetes.NewForConfigOrDie(&rest.Config{Host: "http://" + site.KubernetesHost, Transport: bench, QPS: -1}),
+		)
 		ours, nodes := p.feasibleNodes(bench)
 		theirs := s.ask(p.probes)
 		for _, probe := range p.probes {
@@ -121,15 +123,25 @@ func startScheduler(t *testing.T, server endpoint) *scheduler {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), fmt.Appendf(nil, format, args...), 0o600))
 		return filepath.Join(dir, name)
 	}
-	kubeconfig := write("kubeconfig", `{kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}],
+	kubeconfig := write(
+		"kubeconfig",
+		`{kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}],
 clusters: [{name: c, cluster: {server: %q, certificate-authority: %q}}], users: [{name: u, user: {token: %q}}]}`,
-		server.url, server.certificates, server.token)
-	launch(t, filepath.Join(os.Getenv("SIMRUN_KUBE_BIN"), "kube-scheduler"), "--secure-port=0", "--config="+write("config", `
+		server.url,
+		server.certificates,
+		server.token,
+	)
+	launch(
+		t,
+		filepath.Join(os.Getenv("SIMRUN_KUBE_BIN"), "kube-scheduler"),
+		"--secure-port=0",
+		"--config="+write("config", `
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 clientConnection: {kubeconfig: %q, qps: 1000, burst: 1000}
 leaderElection: {leaderElect: false}
-extenders: [{urlPrefix: %q, filterVerb: filter, nodeCacheCapable: true}]`, kubeconfig, extender.URL))
+extenders: [{urlPrefix: %q, filterVerb: filter, nodeCacheCapable: true}]`, kubeconfig, extender.URL),
+	)
 	return s
 }
 
@@ -142,7 +154,12 @@ func succeeded[T any](value T, err error) T {
 }
 
 func fresh(meta metav1.ObjectMeta) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Name: meta.Name, Namespace: meta.Namespace, Labels: meta.Labels, Annotations: meta.Annotations}
+	return metav1.ObjectMeta{
+		Name:        meta.Name,
+		Namespace:   meta.Namespace,
+		Labels:      meta.Labels,
+		Annotations: meta.Annotations,
+	}
 }
 
 func (s *scheduler) deletePods(selector string) {

@@ -69,7 +69,11 @@ func startServer(t *testing.T) endpoint {
 		"--watch-cache-sizes="+uncached+"#0",
 	)
 
-	server := endpoint{url: "https://127.0.0.1:" + ports[2], token: token, certificates: filepath.Join(dir, "apiserver.crt")}
+	server := endpoint{
+		url:          "https://127.0.0.1:" + ports[2],
+		token:        token,
+		certificates: filepath.Join(dir, "apiserver.crt"),
+	}
 	await := func(what string, done func() bool) {
 		for deadline := time.Now().Add(patience); !done(); {
 			require.True(t, time.Now().Before(deadline), "gave up waiting for %s", what)

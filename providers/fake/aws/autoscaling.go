@@ -118,7 +118,10 @@ func (a *autoScalingGroup) describe() groupDescription {
 	} else {
 		d.MixedInstancesPolicy = &mixedPolicy{Template: a.launchTemplate()}
 		for n, shape := range a.Shapes {
-			d.MixedInstancesPolicy.Overrides = append(d.MixedInstancesPolicy.Overrides, override{shape.InstanceType, a.weightOf(n)})
+			d.MixedInstancesPolicy.Overrides = append(
+				d.MixedInstancesPolicy.Overrides,
+				override{shape.InstanceType, a.weightOf(n)},
+			)
 		}
 	}
 	for _, name := range a.Spec.SuspendedProcesses {

@@ -57,7 +57,10 @@ func TestEKSDrainsANodeForAQuarterOfAnHourAtMost(t *testing.T) {
 func TestWeightsCountTowardsTheDesiredCapacity(t *testing.T) {
 	a := newAccount(t, func(sc *scenarios.Scenario) {
 		sc.Groups[0].Size = 4
-		sc.Groups[0].MixedInstances = []scenarios.InstanceOverride{{InstanceType: "large", Weight: 2}, {InstanceType: "small", Weight: 1}}
+		sc.Groups[0].MixedInstances = []scenarios.InstanceOverride{
+			{InstanceType: "large", Weight: 2},
+			{InstanceType: "small", Weight: 1},
+		}
 	})
 	g := a.describe()
 	require.Nil(t, g.LaunchTemplate)
@@ -66,7 +69,12 @@ func TestWeightsCountTowardsTheDesiredCapacity(t *testing.T) {
 	require.Equal(t, []int{4, 3, 5}, []int{a.workers.Target, a.workers.Count.Live, a.workers.Capacity})
 	require.NoError(t, a.terminate("workers-0", true))
 	a.Wait(time.Minute)
-	require.Equal(t, []int{2, 1, 2}, []int{a.workers.Target, a.workers.Count.Live, a.workers.Capacity}, "the small one is spare")
+	require.Equal(
+		t,
+		[]int{2, 1, 2},
+		[]int{a.workers.Target, a.workers.Count.Live, a.workers.Capacity},
+		"the small one is spare",
+	)
 	require.NoError(t, a.setDesired(1))
 	a.Wait(time.Minute)
 	require.Equal(t, 1, a.workers.Count.Live, "it never goes below the desired capacity")

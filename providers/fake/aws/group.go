@@ -154,7 +154,9 @@ func (a *autoScalingGroup) launchIn(zone string) (i *instance, refusal world.Ref
 		refusal = w.AdmitShape(a.Group, shape, zone, 1)
 		if refusal == "" {
 			i = a.adopt(w.Launch(a.Group, zone, a.identity(zone, n)))
-			a.record(activity{Description: "Launching a new EC2 instance: " + i.ID, unfinished: func() bool { return i.pending }})
+			a.record(
+				activity{Description: "Launching a new EC2 instance: " + i.ID, unfinished: func() bool { return i.pending }},
+			)
 			break
 		}
 	}

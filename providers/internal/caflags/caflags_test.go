@@ -158,7 +158,10 @@ func TestFlagsThatChangeAPromiseReachThePolicy(t *testing.T) {
 	assert.False(t, usual.Unevictable(four))
 	assert.True(t, policyWith(t, "--min-replica-count=5").Unevictable(four))
 	assert.False(t, policyWith(t, "--min-replica-count=4").Unevictable(four))
-	assert.False(t, policyWith(t, "--min-replica-count=5", "--skip-nodes-with-custom-controller-pods=false").Unevictable(four))
+	assert.False(
+		t,
+		policyWith(t, "--min-replica-count=5", "--skip-nodes-with-custom-controller-pods=false").Unevictable(four),
+	)
 	assert.True(t, policyWith(t, "--max-drain-parallelism=0").Unevictable(four))
 	assert.False(t, policyWith(t, "--allowed-scheduler-names=volcano").Covers(four))
 	assert.True(t, usual.Halts(4, 8))
@@ -168,12 +171,20 @@ func TestFlagsThatChangeAPromiseReachThePolicy(t *testing.T) {
 	assert.Greater(t, policyWith(t, "--unremovable-node-recheck-timeout=2h").ScaleDownDelay, 2*time.Hour)
 	assert.Greater(t, policyWith(t, "--drain-priority-config=1000:3600,0:3600").MarkGrace, 2*time.Hour)
 	assert.True(t, policyWith(t, "--force-delete-failed-nodes").ForcesOutFailed)
-	delayed := resolved(scenarios.Workload{Annotations: map[string]string{"cluster-autoscaler.kubernetes.io/pod-scale-up-delay": "2h"}})
+	delayed := resolved(
+		scenarios.Workload{Annotations: map[string]string{"cluster-autoscaler.kubernetes.io/pod-scale-up-delay": "2h"}},
+	)
 	assert.Equal(t, 2*time.Hour, usual.PodDelay(delayed))
 }
 
 func TestLimitsCountAsClusterAutoscalerDoes(t *testing.T) {
-	limits := policyWith(t, "--max-nodes-total=9", "--cores-total=8:64", "--memory-total=0:100", "--gpu-total=t4:1:4").Limits
+	limits := policyWith(
+		t,
+		"--max-nodes-total=9",
+		"--cores-total=8:64",
+		"--memory-total=0:100",
+		"--gpu-total=t4:1:4",
+	).Limits
 	node := autoscaler.NodeSize{
 		CPU: 3920, Memory: 3 << 29, GPUs: 2, Labels: map[string]string{"k8s.amazonaws.com/accelerator": "t4"},
 	}

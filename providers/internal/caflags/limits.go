@@ -17,8 +17,16 @@ func (f *Flags) Limits() []autoscaler.Limit {
 	limits := []autoscaler.Limit{
 		{Unit: "nodes", Range: nodes, PerNode: func(autoscaler.NodeSize) float64 { return 1 }},
 		// It counts a part of a core as a whole one.
-		{Unit: "cores", Range: f.Cores, PerNode: func(n autoscaler.NodeSize) float64 { return math.Ceil(float64(n.CPU) / 1000) }},
-		{Unit: "GiB", Range: f.MemoryGiB, PerNode: func(n autoscaler.NodeSize) float64 { return float64(n.Memory) / (1 << 30) }},
+		{
+			Unit:    "cores",
+			Range:   f.Cores,
+			PerNode: func(n autoscaler.NodeSize) float64 { return math.Ceil(float64(n.CPU) / 1000) },
+		},
+		{
+			Unit:    "GiB",
+			Range:   f.MemoryGiB,
+			PerNode: func(n autoscaler.NodeSize) float64 { return float64(n.Memory) / (1 << 30) },
+		},
 	}
 	unset := func(l autoscaler.Limit) bool { return l.Range == catalog.Range{Max: math.MaxInt} }
 	return append(slices.DeleteFunc(limits, unset), f.gpus...)

@@ -130,7 +130,8 @@ func (f *Flags) manages(g scenarios.Group) (configured *autoscaler.Bounds, manag
 
 // StartupTaint reports whether it takes a taint to mean that a node is still starting.
 func (f *Flags) StartupTaint(key string) bool {
-	return strings.HasPrefix(key, "startup-taint."+annotationPrefix) || strings.HasPrefix(key, "ignore-taint."+annotationPrefix) ||
+	return strings.HasPrefix(key, "startup-taint."+annotationPrefix) ||
+		strings.HasPrefix(key, "ignore-taint."+annotationPrefix) ||
 		slices.ContainsFunc(f.Given, func(flag Flag) bool {
 			return (flag.Name == "startup-taint" || flag.Name == "ignore-taint") && flag.Value == key ||
 				flag.Name == "startup-taint-prefix" && strings.HasPrefix(key, flag.Value)

@@ -16,8 +16,10 @@ var unjudged = map[string]func(f *Flags, value string) string{
 	"capacity-buffer-pod-injection-enabled": whenTrue(needsCRD),
 	"capacity-quotas-enabled":               whenTrue(needsCRD),
 	"enable-provisioning-requests":          whenTrue(needsCRD),
-	"enable-proactive-scaleup":              whenTrue("grows for pods that do not exist yet, which no-overshoot does not allow for"),
-	"force-ds":                              whenTrue("can rule out a group that demand-met expects to grow"),
+	"enable-proactive-scaleup": whenTrue(
+		"grows for pods that do not exist yet, which no-overshoot does not allow for",
+	),
+	"force-ds": whenTrue("can rule out a group that demand-met expects to grow"),
 	"grpc-expander-url": func(*Flags, string) string {
 		return "names a service that the simulation does not have"
 	},

@@ -70,7 +70,10 @@ func Resolve(sc *scenarios.Scenario, version string) (*Config, error) {
 		}
 		doubts := slices.Concat(unknownKeys(path, entry.Extra), unknownKeys(path+".aws", entry.AWS.Extra))
 		for _, refusal := range refusals {
-			doubts = append(doubts, catalog.Problem{Path: path, Message: "Escalator " + Version + " refuses this: " + refusal.Error()})
+			doubts = append(
+				doubts,
+				catalog.Problem{Path: path, Message: "Escalator " + Version + " refuses this: " + refusal.Error()},
+			)
 		}
 		problems = append(problems, slices.DeleteFunc(doubts, c.leaveToProgram)...)
 	}

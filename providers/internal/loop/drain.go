@@ -34,8 +34,8 @@ func (l *loop) drainMarked(ctx context.Context, c *cluster, trial *shrinkage) (e
 			l.release(ctx, n, "its removal took too long")
 		case m == nil || !m.group.readable:
 			// Its deletion may have begun.
-		case !l.removable(n) || m.Held || n.wanted(c.pending) && !l.Mistakes.KeepsMarks || l.keepsPods(ctx, n) ||
-			!trial.admits(n):
+		case !l.removable(n) || m.Held || n.wanted(c.pending, trial.layout) && !l.Mistakes.KeepsMarks ||
+			l.keepsPods(ctx, n) || !trial.admits(n):
 			l.release(ctx, n, "it has to stay after all")
 		case !l.reached(start):
 			evicting = evicting || !n.drained()
@@ -112,7 +112,7 @@ func (n *node) drained() bool {
 }
 
 // wanted reports whether a pending pod would run on the node but for its mark.
-func (n *node) wanted(pending []*corev1.Pod) bool {
+func (n *node) wanted(pending []*corev1.Pod, others *layout) bool {
 	if len(pending) == 0 || !n.ready() {
 		return false
 	}
@@ -122,5 +122,7 @@ func (n *node) wanted(pending []*corev1.Pod) bool {
 		func(t corev1.Taint) bool { return t.Key == markKey },
 	)
 	b := newBin(&unmarked, n.pods)
-	return slices.ContainsFunc(pending, func(pod *corev1.Pod) bool { return b.takes(&pod.Spec, request(&pod.Spec)) })
+	return slices.ContainsFunc(pending, func(pod *corev1.Pod) bool {
+		return b.takes(&pod.Spec, request(&pod.Spec)) && others.filterFor(pod).admits(&unmarked)
+	})
 }

@@ -60,7 +60,8 @@ func (l *loop) typicalNode(ctx context.Context, g *group) *corev1.Node {
 func (l *loop) totalsAtHand(c *cluster) *totals {
 	t := l.newTotals()
 	for _, n := range c.nodes {
-		if n.ready() && (n.member == nil || n.member.State != Deleting) {
+		// A Node says Ready for a while after its server has gone.
+		if n.ready() && (n.member == nil && n.mark() == nil || n.member != nil && n.member.State != Deleting) {
 			t.add(n.Node, 1)
 		}
 	}
@@ -78,7 +79,8 @@ func (t *totals) add(like *corev1.Node, nodes int) {
 func (t *totals) admit(like *corev1.Node, nodes int) bool {
 	for i, limit := range t.limits {
 		change := limit.PerNode(sizeOf(like)) * float64(nodes)
-		if total := t.amounts[i] + change; change > 0 && total > float64(limit.Max) || change < 0 && total < float64(limit.Min) {
+		if total := t.amounts[i] + change; change > 0 && total > float64(limit.Max) ||
+			change < 0 && total < float64(limit.Min) {
 			return false
 		}
 	}

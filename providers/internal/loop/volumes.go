@@ -74,7 +74,10 @@ func (l *layout) volumeTests(pod *corev1.Pod) (f filter) {
 	for _, r := range l.residents {
 		attached[r.node] += len(claimsOf(r.pod))
 	}
-	return append(f, func(n *corev1.Node) bool { return s.limits[n.Name] == 0 || attached[n]+len(names) <= s.limits[n.Name] })
+	return append(
+		f,
+		func(n *corev1.Node) bool { return s.limits[n.Name] == 0 || attached[n]+len(names) <= s.limits[n.Name] },
+	)
 }
 
 func (s *storage) reachable(claim *corev1.PersistentVolumeClaim, n *corev1.Node) bool {

@@ -47,7 +47,12 @@ func (a *autoScalingGroup) tag(key string) string {
 
 // origin is what the cluster's nodes call the group.
 func (a *autoScalingGroup) origin() string {
-	return cmp.Or(a.tag("eks:nodegroup-name"), a.tag("alpha.eksctl.io/nodegroup-name"), a.tag("kops.k8s.io/instancegroup"), a.Name)
+	return cmp.Or(
+		a.tag("eks:nodegroup-name"),
+		a.tag("alpha.eksctl.io/nodegroup-name"),
+		a.tag("kops.k8s.io/instancegroup"),
+		a.Name,
+	)
 }
 
 // clusters names those that its tags say it belongs to.
@@ -113,9 +118,13 @@ func (im *importer) readASGs() {
 }
 
 func (im *importer) completeFrom(a *autoScalingGroup, g *group) {
-	g.asg, g.Template, g.CloudTags = a, &scenarios.Template{Labels: map[string]string{}, Resources: map[string]int{}}, map[string]string{}
+	g.asg, g.Template, g.CloudTags = a, &scenarios.Template{
+		Labels:    map[string]string{},
+		Resources: map[string]int{},
+	}, map[string]string{}
 	for _, t := range a.Tags {
-		if !readTemplateTag(g.Template, t.Key, t.Value) && (strings.HasPrefix(t.Key, autoscalerTag) || strings.HasPrefix(t.Key, "eks:")) {
+		if !readTemplateTag(g.Template, t.Key, t.Value) &&
+			(strings.HasPrefix(t.Key, autoscalerTag) || strings.HasPrefix(t.Key, "eks:")) {
 			g.CloudTags[t.Key] = t.Value
 		}
 	}
@@ -196,7 +205,10 @@ func (im *importer) describeEmpty(g *group) {
 	if _, _, gpus := guessSize(site.Shapes(g.Group)[0].InstanceType); gpus > 0 && g.Resources[gpuResource] == 0 {
 		g.Resources[gpuResource] = gpus
 	}
-	im.notes.add("groups that have no node get the labels and taints of their tags, and a size guessed from their type; correct them", g.Name)
+	im.notes.add(
+		"groups that have no node get the labels and taints of their tags, and a size guessed from their type; correct them",
+		g.Name,
+	)
 }
 
 const gpuResource = "nvidia.com/gpu"

@@ -138,7 +138,8 @@ func (im *importer) heedDiscovery(args []string) {
 				return !has || len(tags[key]) > 0 && !slices.Contains(tags[key], g.asg.tag(key))
 			})
 		}
-		if g.asg != nil && g.Managed && len(wanted) > 0 && im.program.value("nodes") == "" && !slices.ContainsFunc(wanted, finds) {
+		if g.asg != nil && g.Managed && len(wanted) > 0 && im.program.value("nodes") == "" &&
+			!slices.ContainsFunc(wanted, finds) {
 			g.Managed = false
 			im.notes.add("groups that lack the tags for discovery are unmanaged", g.Name)
 		}

@@ -37,11 +37,17 @@ func (im *importer) confine(like *likePods) {
 		term := &required.NodeSelectorTerms[i]
 		for j, r := range term.MatchExpressions {
 			if !im.faithful(r.Key) {
-				term.MatchExpressions[j] = im.byGroups(like, corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{r}})
+				term.MatchExpressions[j] = im.byGroups(
+					like,
+					corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{r}},
+				)
 			}
 		}
 		if len(term.MatchFields) > 0 {
-			term.MatchExpressions = append(term.MatchExpressions, im.byGroups(like, corev1.NodeSelectorTerm{MatchFields: term.MatchFields}))
+			term.MatchExpressions = append(
+				term.MatchExpressions,
+				im.byGroups(like, corev1.NodeSelectorTerm{MatchFields: term.MatchFields}),
+			)
 			term.MatchFields = nil
 		}
 	}
@@ -72,7 +78,9 @@ func (im *importer) faithful(key string) bool {
 
 // byGroups returns a requirement for the groups that have a node which a term selects.
 func (im *importer) byGroups(like *likePods, term corev1.NodeSelectorTerm) corev1.NodeSelectorRequirement {
-	selector := nodeaffinity.NewLazyErrorNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}})
+	selector := nodeaffinity.NewLazyErrorNodeSelector(
+		&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}},
+	)
 	misses := func(n *corev1.Node) bool {
 		// A malformed term matches nothing, as for the scheduler.
 		matches, _ := selector.Match(n)

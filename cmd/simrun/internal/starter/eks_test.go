@@ -98,8 +98,11 @@ func TestAutoScalingGroupsGiveBoundsTagsAndEmptyGroups(t *testing.T) {
 	assert.Equal(t, &scenarios.Template{}, east.Template)
 	assert.Equal(t, map[string]string{"team": "data"}, batch.Template.Labels)
 	assert.Contains(t, file, "size: 0, max: 4, zone: b, cpu: 8, labels: {team: data}")
-	assert.Equal(t, []scenarios.InstanceOverride{{InstanceType: "c5.2xlarge", Weight: 1}, {InstanceType: "c5.4xlarge", Weight: 2}},
-		batch.MixedInstances)
+	assert.Equal(
+		t,
+		[]scenarios.InstanceOverride{{InstanceType: "c5.2xlarge", Weight: 1}, {InstanceType: "c5.4xlarge", Weight: 2}},
+		batch.MixedInstances,
+	)
 	assert.False(t, byHand.Managed)
 	assert.Contains(t, file, "are left out: staging")
 	assert.NotContains(t, file, "never-copy")

@@ -158,7 +158,8 @@ func (im *importer) describe(g *group) {
 		g.CPU = max(g.CPU, scenarios.MilliCPU(n.Status.Allocatable.Cpu().MilliValue()))
 		g.Memory = max(g.Memory, scenarios.Bytes(n.Status.Allocatable.Memory().Value()))
 		for name, amount := range n.Status.Allocatable {
-			if slices.Contains(im.resources, string(name)) || name == corev1.ResourcePods || strings.HasSuffix(string(name), "/gpu") {
+			if slices.Contains(im.resources, string(name)) || name == corev1.ResourcePods ||
+				strings.HasSuffix(string(name), "/gpu") {
 				g.Resources[string(name)] = max(g.Resources[string(name)], int(amount.Value()))
 			}
 		}

@@ -74,7 +74,8 @@ func (d *Dump) addPod(p *corev1.Pod) {
 func (like *likePods) add(p *corev1.Pod, labels map[string]string) {
 	like.onNode[p.Spec.NodeName]++
 	like.replicas++
-	if ordinal, err := strconv.Atoi(strings.TrimPrefix(p.Name, like.owner+"-")); err == nil && like.kind == manifest.StatefulSet {
+	ordinal, err := strconv.Atoi(strings.TrimPrefix(p.Name, like.owner+"-"))
+	if err == nil && like.kind == manifest.StatefulSet {
 		like.replicas = max(like.replicas-1, ordinal+1)
 	}
 	for _, key := range slices.Concat(sortedKeys(labels), sortedKeys(like.template.Labels)) {
@@ -131,7 +132,8 @@ func (d *Dump) essence(pod corev1.PodTemplateSpec, like *likePods) (kept corev1.
 	}
 	// Kubernetes adds these by itself, and simrun does too.
 	spec.Tolerations = slices.DeleteFunc(from.Tolerations, func(t corev1.Toleration) bool {
-		return strings.HasPrefix(t.Key, "node.kubernetes.io/") && (daemon || t.TolerationSeconds != nil && *t.TolerationSeconds == 300)
+		return strings.HasPrefix(t.Key, "node.kubernetes.io/") &&
+			(daemon || t.TolerationSeconds != nil && *t.TolerationSeconds == 300)
 	})
 	for _, v := range from.Volumes {
 		source := corev1.VolumeSource{PersistentVolumeClaim: v.PersistentVolumeClaim}
@@ -163,12 +165,17 @@ func essentialContainers(all []corev1.Container, hostNetwork bool) (kept []corev
 		maps.Copy(k.Resources.Requests, c.Resources.Limits)
 		maps.Copy(k.Resources.Requests, c.Resources.Requests)
 		k.Ports = slices.DeleteFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.HostPort == 0 && !hostNetwork })
-		delay := max(cmp.Or(c.ReadinessProbe, &corev1.Probe{}).InitialDelaySeconds, cmp.Or(c.StartupProbe, &corev1.Probe{}).InitialDelaySeconds)
+		delay := max(
+			cmp.Or(c.ReadinessProbe, &corev1.Probe{}).InitialDelaySeconds,
+			cmp.Or(c.StartupProbe, &corev1.Probe{}).InitialDelaySeconds,
+		)
 		if delay > 0 {
 			k.ReadinessProbe = &corev1.Probe{InitialDelaySeconds: delay}
 		}
 		if sleep := manifest.PreStopSleep(c); sleep > 0 {
-			k.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: int64(sleep.Seconds())}}}
+			k.Lifecycle = &corev1.Lifecycle{
+				PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: int64(sleep.Seconds())}},
+			}
 		}
 		kept = append(kept, k)
 	}
@@ -191,7 +198,8 @@ func podSelectors(w *manifest.Workload) (all []*metav1.LabelSelector) {
 func forgetRevisions(w *manifest.Workload) {
 	for _, s := range podSelectors(w) {
 		s.MatchExpressions = slices.DeleteFunc(s.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool {
-			return r.Operator == metav1.LabelSelectorOpIn && (r.Key == "pod-template-hash" || r.Key == "controller-revision-hash")
+			return r.Operator == metav1.LabelSelectorOpIn &&
+				(r.Key == "pod-template-hash" || r.Key == "controller-revision-hash")
 		})
 	}
 }

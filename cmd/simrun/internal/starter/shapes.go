@@ -44,7 +44,12 @@ func (im *importer) shapeOf(instanceType string, g *group) scenarios.InstanceOve
 		offered := nodes[same].Status.Allocatable
 		cpu, memory = scenarios.MilliCPU(offered.Cpu().MilliValue()), wholeMiB(scenarios.Bytes(offered.Memory().Value()))
 	}
-	return scenarios.InstanceOverride{InstanceType: instanceType, Weight: 1, CPU: cmp.Or(cpu, g.CPU), Memory: cmp.Or(memory, g.Memory)}
+	return scenarios.InstanceOverride{
+		InstanceType: instanceType,
+		Weight:       1,
+		CPU:          cmp.Or(cpu, g.CPU),
+		Memory:       cmp.Or(memory, g.Memory),
+	}
 }
 
 // wholeMiB rounds up, since mebibytes read better than a kubelet's kibibytes.

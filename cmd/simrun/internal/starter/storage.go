@@ -25,9 +25,12 @@ type storage struct {
 
 func (s *storage) addClaim(c *corev1.PersistentVolumeClaim) {
 	meta := metav1.ObjectMeta{Name: c.Name, Namespace: cmp.Or(c.Namespace, metav1.NamespaceDefault)}
-	s.claims[meta.Namespace+"/"+meta.Name] = &corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: c.Spec.AccessModes, StorageClassName: c.Spec.StorageClassName, VolumeName: c.Spec.VolumeName,
-	}}
+	s.claims[meta.Namespace+"/"+meta.Name] = &corev1.PersistentVolumeClaim{
+		ObjectMeta: meta,
+		Spec: corev1.PersistentVolumeClaimSpec{
+			AccessModes: c.Spec.AccessModes, StorageClassName: c.Spec.StorageClassName, VolumeName: c.Spec.VolumeName,
+		},
+	}
 }
 
 // addVolume leaves out the volume's handle and attributes, which name real things.
@@ -42,8 +45,13 @@ func (s *storage) addVolume(v *corev1.PersistentVolume) {
 
 func (s *storage) addClass(c *storagev1.StorageClass) {
 	s.classes[c.Name] = &storagev1.StorageClass{
-		ObjectMeta:  metav1.ObjectMeta{Name: c.Name, Annotations: only(c.Annotations, "storageclass.kubernetes.io/is-default-class")},
-		Provisioner: c.Provisioner, VolumeBindingMode: c.VolumeBindingMode, AllowedTopologies: c.AllowedTopologies,
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        c.Name,
+			Annotations: only(c.Annotations, "storageclass.kubernetes.io/is-default-class"),
+		},
+		Provisioner:       c.Provisioner,
+		VolumeBindingMode: c.VolumeBindingMode,
+		AllowedTopologies: c.AllowedTopologies,
 	}
 }
 
@@ -141,8 +149,9 @@ func (im *importer) fitClaim(claim *corev1.PersistentVolumeClaim, like *likePods
 func tiedToANode(v *corev1.PersistentVolume) bool {
 	required := cmp.Or(cmp.Or(v.Spec.NodeAffinity, &corev1.VolumeNodeAffinity{}).Required, &corev1.NodeSelector{})
 	return slices.ContainsFunc(required.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
-		return len(term.MatchFields) > 0 || slices.ContainsFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
-			return r.Key == corev1.LabelHostname || strings.HasSuffix(r.Key, "/node") || strings.HasSuffix(r.Key, "/nodename")
-		})
+		return len(term.MatchFields) > 0 ||
+			slices.ContainsFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
+				return r.Key == corev1.LabelHostname || strings.HasSuffix(r.Key, "/node") || strings.HasSuffix(r.Key, "/nodename")
+			})
 	})
 }

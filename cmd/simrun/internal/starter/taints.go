@@ -14,7 +14,8 @@ import (
 var (
 	// passingTaint matches the taints that tell a node's state, not its group.
 	passingTaint = regexp.MustCompile(
-		`^(node\.kubernetes\.io/|node\.cloudprovider\.kubernetes\.io/|atlassian\.com/escalator|aws-node-termination-handler/)|ClusterAutoscaler$`)
+		`^(node\.kubernetes\.io/|node\.cloudprovider\.kubernetes\.io/|atlassian\.com/escalator|aws-node-termination-handler/)|ClusterAutoscaler$`,
+	)
 	// agentTaint matches the start-up taints of the well-known agents.
 	agentTaint = regexp.MustCompile(`not-?ready|^(startup|ignore)-taint\.`)
 )

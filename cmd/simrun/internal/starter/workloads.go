@@ -76,7 +76,10 @@ func (im *importer) findWorkloads() (all []metav1.Object) {
 			meta.Annotations = map[string]string{manifest.StartOnAnnotation: starts}
 		}
 		if grace := like.template.Spec.TerminationGracePeriodSeconds; grace != nil && *grace > 30 {
-			im.notes.add("pods with a long grace period stop in 5s all the same; annotate them with "+manifest.StopTimeAnnotation, like.String())
+			im.notes.add(
+				"pods with a long grace period stop in 5s all the same; annotate them with "+manifest.StopTimeAnnotation,
+				like.String(),
+			)
 		}
 		all = append(all, im.objectFor(like, meta))
 	}
@@ -106,7 +109,10 @@ func (im *importer) objectFor(like *likePods, meta metav1.ObjectMeta) metav1.Obj
 		}
 		return &appsv1.StatefulSet{ObjectMeta: meta, Spec: spec}
 	}
-	return &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: replicas, Selector: selector, Template: template}}
+	return &appsv1.Deployment{
+		ObjectMeta: meta,
+		Spec:       appsv1.DeploymentSpec{Replicas: replicas, Selector: selector, Template: template},
+	}
 }
 
 func (im *importer) podsByGroup(like *likePods) map[string]int {
@@ -186,7 +192,8 @@ func (im *importer) findBudgets() (all []metav1.Object) {
 	for _, key := range sortedKeys(im.budgets) {
 		b := im.budgets[key]
 		for _, like := range im.pods {
-			if w := (manifest.Workload{Template: like.template}); like.namespace == b.Namespace && w.SelectedBy(b.Spec.Selector) {
+			if w := (manifest.Workload{Template: like.template}); like.namespace == b.Namespace &&
+				w.SelectedBy(b.Spec.Selector) {
 				all = append(all, b)
 				break
 			}

@@ -40,8 +40,12 @@ func (s *supervisor) Probe() {
 	defer folder.Close()
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 	s.life.probe = probe{fd, err == nil}
-	request := fmt.Appendf(nil, "GET %s HTTP/1.1\r\nHost: localhost:%d\r\nUser-Agent: kube-probe\r\nConnection: close\r\n\r\n",
-		s.spec.ProbePath, s.spec.ProbePort)
+	request := fmt.Appendf(
+		nil,
+		"GET %s HTTP/1.1\r\nHost: localhost:%d\r\nUser-Agent: kube-probe\r\nConnection: close\r\n\r\n",
+		s.spec.ProbePath,
+		s.spec.ProbePort,
+	)
 	if err != nil || unix.Connect(fd, addressIn(folder, probeFile)) != nil ||
 		unix.Sendmsg(fd, request, nil, nil, unix.MSG_NOSIGNAL) != nil {
 		s.life.probe.close()
