@@ -21,9 +21,10 @@ func checkBudgetsRespected(check *judge.Check) {
 			return
 		}
 		p, s := c.Pod, c.Pod.Node.Server
+		excepted := check.Policy(s.Group).MarkEvicts || forcedOut(check.World, p)
 		for _, b := range c.Workload.Budgets {
 			check.Judged = true
-			if now := b.Now(); !p.Evicted && now.Healthy < now.Desired && !check.Policy(s.Group).MarkEvicts {
+			if now := b.Now(); !p.Evicted && now.Healthy < now.Desired && !excepted {
 				check.Violate(
 					s.Group,
 					"",

@@ -31,7 +31,7 @@ type demandWait struct {
 
 func checkDemandMet(check *judge.Check) {
 	var waits []*demandWait
-	fits := newFits(check.World)
+	fits, offers := newFits(check.World), newOffers(check)
 	check.On(func(c *judge.Change) {
 		if c.Kind != world.GroupCreated {
 			return
@@ -39,7 +39,8 @@ func checkDemandMet(check *judge.Check) {
 		g, p := c.Group, check.Policy(c.Group)
 		for _, wl := range check.World.Workloads {
 			// An autoscaler cannot aim at one zone of a group, so the pod must suit them all.
-			if f := fits.of(wl, g); f.everywhere && f.holds && (p.Covers == nil || p.Covers(&wl.Workload)) {
+			suits := func() bool { return fits.of(wl, g).everywhere && fits.of(wl, g).holds }
+			if (check.World.Cluster.Pool(g.Name) != nil || suits()) && (p.Covers == nil || p.Covers(&wl.Workload)) {
 				waits = append(waits, newDemandWait(check, wl, g))
 			}
 		}
@@ -48,7 +49,11 @@ func checkDemandMet(check *judge.Check) {
 		for _, w := range waits {
 			wl, g := w.workload, w.Group
 			var pod *world.Pod
-			if wl.Pending > 0 && check.Tends(g) && (canGrow(check, g) || withheld(check, wl.Queue()[0], g) != nil) {
+			switch {
+			case wl.Pending == 0 || !check.Tends(g):
+			case g.Pool != nil:
+				pod = offers.firstHelped(wl, g)
+			case canGrow(check, g) || withheld(check, wl.Queue()[0], g) != nil:
 				pod = fits.firstHelped(wl, g)
 			}
 			w.pod = cmp.Or(pod, w.pod)
@@ -65,6 +70,9 @@ func newDemandWait(check *judge.Check, wl *world.Workload, g *world.Group) *dema
 	}
 	w.Deadline = check.NewDeadline(g, judge.Grow, setting(check.Settings.Within, within), func() string {
 		pod := fmt.Sprintf("the pod %s (1 of %d waiting), which has been pending", w.pod.Name, wl.Pending)
+		if g.Pool != nil {
+			return g.Name + " could launch a node for " + pod
+		}
 		if s := withheld(check, w.pod, g); s != nil && !canGrow(check, g) {
 			return fmt.Sprintf("it has itself closed %s to %s", s.Name, pod)
 		}
@@ -77,7 +85,7 @@ func newDemandWait(check *judge.Check, wl *world.Workload, g *world.Group) *dema
 
 // templateFlaw says how the template of an empty group hides that its nodes would take a workload's pods.
 func templateFlaw(w *world.World, wl *world.Workload, g *world.Group) string {
-	if g.Spec.Template == nil || g.Count.Nodes > 0 {
+	if g.Spec.Template == nil || g.Pool != nil || g.Count.Nodes > 0 {
 		return ""
 	}
 	lacks := func(what, tag, key string) string {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
@@ -31,7 +32,7 @@ func checkAgeIsGiven(sc *scenarios.Scenario, _ []catalog.Op) []catalog.Problem {
 			sc.Autoscaler.Config.NodeGroups,
 			func(g scenarios.EscalatorGroup) bool { return g.MaxNodeAge != "" },
 		)
-	if !written || settings.Off || settings.Age != nil || configured {
+	if !written || settings.Off || settings.Age != nil || configured || karpenter.HasPools(sc) {
 		return nil
 	}
 	return []catalog.Problem{{
@@ -48,7 +49,8 @@ func ageLimit(check *judge.Check, g *world.Group) time.Duration {
 func checkMaxNodeAge(check *judge.Check) {
 	limited := func(g scenarios.Group) bool { return check.PolicyFor(g).MaxNodeAge > 0 }
 	if check.Settings.Age == nil && !slices.ContainsFunc(check.World.Scenario.AllGroups(), limited) {
-		check.Off = true
+		check.Off = len(check.World.Cluster.Pools) == 0
+		watchExpiry(check)
 		return
 	}
 	deadlines := map[*world.Server]*judge.Deadline{}
@@ -69,5 +71,24 @@ func checkMaxNodeAge(check *judge.Check) {
 				delete(deadlines, s)
 			}
 		}
+	})
+}
+
+// watchExpiry is the check for a pool, where each claim has its own age and nothing exempts it.
+func watchExpiry(check *judge.Check) {
+	deadlines := map[*world.NodeClaim]*judge.Deadline{}
+	check.On(func(c *judge.Change) {
+		claim := c.NodeClaim
+		if claim == nil || claim.Server == nil || claim.ExpireAfter > check.World.Scenario.Duration-claim.Created {
+			return
+		}
+		if deadlines[claim] == nil {
+			deadlines[claim] = check.NewDeadline(c.Group, judge.Remove, setting(check.Settings.Within, time.Hour), func() string {
+				return fmt.Sprintf("%s has been past its expireAfter of %s", claim.Server.Name, prose.Rounded(claim.ExpireAfter))
+			})
+			deadlines[claim].NotBefore = func() time.Duration { return claim.Created + claim.ExpireAfter }
+		}
+		check.Judged = check.Judged || claim.Why == world.Expired
+		deadlines[claim].Set(!claim.Deleting && !check.Policy(c.Group).Unmanaged)
 	})
 }

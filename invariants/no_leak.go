@@ -19,11 +19,16 @@ var noLeak = judge.Definition{
 }
 
 func checkNoLeak(check *judge.Check) {
-	astray := func(s world.State) bool { return s.Exists && !s.Deleting && (!s.Member || !s.Registered) }
+	astray := func(s *world.Server) bool {
+		return s.State.Exists && !s.State.Deleting && (!s.State.Member || !s.State.Registered || unclaimed(s))
+	}
 	var strays judge.ServerDeadlines
 	check.On(func(c *judge.Change) {
 		s := c.Server
-		if s == nil || s.Cause.Actor != world.Autoscaler && !check.DeletedNode(s) || !astray(s.State) {
+		if c.Kind == world.NodeClaimRemoved {
+			s = c.NodeClaim.Server
+		}
+		if s == nil || s.Cause.Actor != world.Autoscaler && s.Group.Pool == nil && !check.DeletedNode(s) || !astray(s) {
 			return
 		}
 		strays.Watch(s, func() *judge.Deadline {
@@ -32,6 +37,10 @@ func checkNoLeak(check *judge.Check) {
 				switch {
 				case check.DeletedNode(s):
 					return s.Name + ", whose Node it deleted, has been running on"
+				case unclaimed(s):
+					return s.Name + " has been running with no claim"
+				case s.Group.Pool != nil:
+					return s.Name + " has been running without a Node"
 				case !s.State.Member:
 					return s.Name + ", which it launched, has been in no group"
 				}
@@ -43,7 +52,9 @@ func checkNoLeak(check *judge.Check) {
 		strays.Settle(func(s *world.Server) (watched, active bool) {
 			// The minimum keeps it from giving up a member, but never from ending a server outside.
 			removable := !s.State.Member || s.Group.Target > check.Bounds(s.Group).Min && !behindWorkingServer(s)
-			return astray(s.State) && !s.Detached, (removable || check.DeletedNode(s)) && !s.Group.Paused
+			return astray(s) && !s.Detached, (removable || check.DeletedNode(s)) && !s.Group.Paused
 		})
 	})
 }
+
+func unclaimed(s *world.Server) bool { return s.Group.Pool != nil && (s.NodeClaim == nil || s.NodeClaim.Removed) }

@@ -72,10 +72,10 @@ func leaving(check *judge.Check, s *world.Server) bool {
 // judgeRepeats holds the end of a pod against those of its predecessors, and returns all that still count.
 func judgeRepeats(check *judge.Check, p *world.Pod, earlier []disruption) []disruption {
 	now, s := check.World.Now(), p.Node.Server
-	earlier = slices.DeleteFunc(
-		earlier,
-		func(d disruption) bool { return !d.server.State.Live || now-d.at > fruitlessWindow },
-	)
+	earlier = slices.DeleteFunc(earlier, func(d disruption) bool {
+		claim := d.server.NodeClaim
+		return !d.server.State.Live || claim != nil && claim.Deleting || now-d.at > fruitlessWindow
+	})
 	if len(earlier) < fruitlessTries {
 		return append(earlier, disruption{now, s})
 	}

@@ -47,6 +47,8 @@ func checkNoStaleMarks(check *judge.Check) {
 	check.OnChanged(func() {
 		marks.Settle(func(s *world.Server) (watched, active bool) {
 			watched = marked(s, s.State) && !s.State.Deleting && (s.State.Exists || s.State.Member)
+			// From here on deletion-finishes has it.
+			watched = watched && (s.NodeClaim == nil || !s.NodeClaim.Deleting)
 			spared := s.Group.Paused || check.OptedOut(s) || check.CordonedByOthers(s) && !s.State.CloudMarked
 			return watched, !spared && (s.Node == nil || !slices.ContainsFunc(s.Node.Pods, holdsNode))
 		})

@@ -35,6 +35,7 @@ func checkNoSurplus(check *judge.Check) {
 	check.On(func(c *judge.Change) {
 		s := groups[c.Group]
 		switch {
+		case c.Kind == world.GroupCreated && check.World.Cluster.Pool(c.Group.Name) != nil:
 		case c.Kind == world.GroupCreated && !check.Policy(c.Group).NoScaleDown:
 			groups[c.Group] = newSurplus(check, c.Group)
 		case s == nil:
@@ -53,7 +54,27 @@ func checkNoSurplus(check *judge.Check) {
 			}
 		}
 	})
+	if len(check.World.Cluster.Pools) > 0 {
+		watchEmptyNodes(check)
+		return
+	}
 	check.AtEnd = func() { check.Off = len(groups) == 0 }
+}
+
+// watchEmptyNodes is the check for a pool, which is sure to remove only a node that has no pod to move.
+func watchEmptyNodes(check *judge.Check) {
+	used := map[*world.Server]time.Duration{}
+	check.On(func(c *judge.Change) {
+		if c.Pod != nil && c.Pod.Node != nil && !c.Workload.Daemon() {
+			used[c.Pod.Node.Server] = check.World.Now()
+		}
+	})
+	due := func(c *world.NodeClaim) bool {
+		p, n := c.Group.Pool, c.Server.Node
+		return !p.Static && !check.Policy(c.Group).NoScaleDown && len(undrained(n)) == 0 &&
+			check.World.Now()-max(used[c.Server], n.Transition) >= p.ConsolidateAfter
+	}
+	watchStalls(check, judge.Trim, world.Empty, due, "has been empty beyond its pool's consolidateAfter")
 }
 
 func newSurplus(check *judge.Check, g *world.Group) *surplus {

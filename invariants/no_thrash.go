@@ -51,13 +51,15 @@ func checkNoThrash(check *judge.Check) {
 			way.turns = nil
 		}
 	}
+	watchChurn(check, allowed, window)
 	lost := casualties{}
 	check.On(func(c *judge.Change) {
 		lost.note(check.World, c)
 		switch {
 		case c.Upsets:
 			clear(courses)
-		case !c.ByAutoscaler(), c.Kind == world.TargetChanged && c.To < c.From && lost.clear(c.Group, c.From-c.To):
+		case !c.ByAutoscaler(), c.Group != nil && c.Group.Pool != nil,
+			c.Kind == world.TargetChanged && c.To < c.From && lost.clear(c.Group, c.From-c.To):
 		case c.Kind == world.TargetChanged:
 			move(c.Group, c.To > c.From)
 		case c.Kind == world.DeletionBegan && c.Was.Working && !c.Removal.Shrink && !tooOld(check, c.Server):
@@ -69,6 +71,51 @@ func checkNoThrash(check *judge.Check) {
 			move(c.Group, c.Was.Marked)
 		}
 	})
+}
+
+// watchChurn is the check for pools. Their nodes may be replaced any number of times, if that lowers the cost.
+func watchChurn(check *judge.Check, allowed int, window time.Duration) {
+	type removal struct {
+		at   time.Duration
+		cost float64
+	}
+	var removals []removal
+	steadySince := time.Duration(0)
+	check.On(func(c *judge.Change) {
+		claim, now := c.NodeClaim, check.World.Now()
+		if c.Upsets || claim != nil && check.Hindered(c.Group) {
+			steadySince, removals = now, nil
+		}
+		if c.Kind != world.NodeClaimDeleted || !claim.Voluntary() {
+			return
+		}
+		check.Judged = true
+		if claim.Created <= steadySince {
+			return
+		}
+		removals = slices.DeleteFunc(removals, func(r removal) bool { return now-r.at > window })
+		removals = append(removals, removal{now, hourlyCost(check.World)})
+		// The nodes of one decision go at once, and leave the same cost.
+		first, last := removals[0], removals[len(removals)-1]
+		decisions := slices.CompactFunc(slices.Clone(removals), func(a, b removal) bool { return (a.at - b.at).Abs() < time.Minute/4 })
+		if len(decisions) > allowed && last.cost >= first.cost {
+			check.Violate(c.Group, "", "with demand unchanged, it removed %s in %s that it had only just launched, and saved nothing",
+				prose.Plural(len(removals), "node"), prose.Rounded(now-first.at))
+			removals = nil
+		}
+	})
+}
+
+// hourlyCost is that of the pools' nodes that are to stay.
+func hourlyCost(w *world.World) (cost float64) {
+	for _, g := range w.Groups {
+		for _, c := range g.NodeClaims {
+			if c.Server != nil && !c.Leaving() {
+				cost += c.Server.Shaped().ListPrice
+			}
+		}
+	}
+	return cost
 }
 
 // rotating reports whether a change of target serves to replace a node that is past its age.
@@ -84,7 +131,8 @@ func tooOld(check *judge.Check, s *world.Server) bool {
 }
 
 // casualties are the servers that a step broke, or that were launched into a fault, and do not work.
-// Clearing one away comes long after the step, and is no change of mind.
+// Clearing one away comes long after the step, and is no change of mind. One is false once a decrement that
+// named nobody has been put down to it.
 type casualties map[*world.Server]bool
 
 func (all casualties) note(w *world.World, c *judge.Change) {
@@ -102,8 +150,13 @@ func (all casualties) note(w *world.World, c *judge.Change) {
 func (all casualties) clear(g *world.Group, units int) bool {
 	anyChosen := slices.ContainsFunc(g.Servers, func(s *world.Server) bool { return s.State.Live && s.State.Chosen })
 	for _, s := range g.Servers {
-		if units > 0 && all[s] && s.State.Live && (s.State.Chosen || !anyChosen) {
+		switch unspent, broken := all[s]; {
+		case units == 0 || !broken || !s.State.Live:
+		case s.State.Chosen:
 			delete(all, s)
+			units--
+		case unspent && !anyChosen:
+			all[s] = false
 			units--
 		}
 	}

@@ -33,7 +33,9 @@ func checkOptOutsRespected(check *judge.Check) {
 		switch {
 		case c.Disrupts:
 			o.judgePod(c.Pod)
-		case s == nil:
+		case c.Kind == world.NodeClaimDeleted && c.NodeClaim.Voluntary():
+			o.judgeChoice(c.NodeClaim)
+		case s == nil, s.Group.Pool != nil:
 		case c.WrongVictim, c.ByStep() && s.State.Marked && !c.Was.Marked:
 			o.notItsChoice[s] = true
 		case removesWorkingNode(c) && !s.Called && !o.notItsChoice[s]:
@@ -77,7 +79,7 @@ func (o *optOuts) judgePod(p *world.Pod) {
 	o.Judged = true
 	s := p.Node.Server
 	optedOut := o.Policy(s.Group).PodOptedOut
-	if optedOut == nil || !optedOut(&p.Workload.Workload) || o.notItsChoice[s] || s.Called {
+	if optedOut == nil || !optedOut(&p.Workload.Workload) || o.notItsChoice[s] || s.Called || forcedOut(o.World, p) {
 		return
 	}
 	// A mark closes the node, so that one more look shows every pod that came before it.
@@ -86,4 +88,26 @@ func (o *optOuts) judgePod(p *world.Pod) {
 		excuse = "the pod came to the node too late for it to notice before it chose that node"
 	}
 	o.Violate(s.Group, excuse, "it ended the pod %s on %s, which had opted out of eviction", p.Name, s.Name)
+}
+
+// judgeChoice is for a pool, where an opt-out holds only against what the autoscaler does of its own free will.
+func (o *optOuts) judgeChoice(claim *world.NodeClaim) {
+	s := claim.Server
+	o.judgeRemoval(s)
+	optedOut := o.Policy(s.Group).PodOptedOut
+	// A termination grace period lets drift go ahead whatever the pods say.
+	if optedOut == nil || claim.Why == world.Drifted && claim.Grace != world.Never {
+		return
+	}
+	marked, _ := o.Removing(s)
+	for _, p := range undrained(s.Node) {
+		if optedOut(&p.Workload.Workload) {
+			excuse := ""
+			if p.Bound > marked-o.Lag() {
+				excuse = "the pod came to the node too late for it to notice before it chose that node"
+			}
+			o.Violate(s.Group, excuse, "it deleted the claim of %s as %s, though the pod %s on it had opted out", s.Name, claim.Why, p.Name)
+			return
+		}
+	}
 }

@@ -1,6 +1,11 @@
 package invariants
 
 import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/world"
@@ -41,6 +46,8 @@ func checkWithinBounds(check *judge.Check) {
 			}
 		case c.Kind == world.TargetAsked:
 			judgeTarget(check, c)
+		case c.Kind == world.NodeClaimCreated:
+			judgePoolLimits(check, g)
 		}
 	})
 }
@@ -71,5 +78,26 @@ func judgeTarget(check *judge.Check, c *judge.Change) {
 		check.Violate(g, excuse, "it asked to raise %s from %d to %d, above the maximum of %d", g.Name, c.From, c.To, b.Max)
 	} else {
 		check.Violate(g, excuse, "it asked to lower %s from %d to %d, below the minimum of %d", g.Name, c.From, c.To, b.Min)
+	}
+}
+
+// judgePoolLimits lets a burst overrun, so it counts only the nodes that have been there for a while.
+func judgePoolLimits(check *judge.Check, g *world.Group) {
+	known := check.World.Now() - check.Blindness()
+	if g.Pool.Since > known {
+		return
+	}
+	used := usage(slices.DeleteFunc(g.Live(), func(s *world.Server) bool {
+		return s.Launched > known || s.NodeClaim == nil || s.NodeClaim.Leaving() || s.State.Marked || !s.State.Exists ||
+			s.Node != nil && s.Node.Deleting
+	}))
+	for _, name := range slices.Sorted(maps.Keys(g.Pool.Limits)) {
+		check.Judged = true
+		// Every node has processors, but not every node a GPU.
+		amount, limit := used[name], g.Pool.Limits[name]
+		if over := amount.Cmp(limit); over > 0 || over == 0 && (name == corev1.ResourceCPU || name == "nodes") {
+			check.Violate(g, excuseOfFault(check, g), "it claimed another node of %s, which already has %s of its limit of %s %s",
+				g.Name, &amount, &limit, name)
+		}
 	}
 }

@@ -4,8 +4,8 @@ import "encoding/json"
 
 // Object is a Kubernetes object that is there from the start, as a manifest gives it.
 type Object struct {
-	APIVersion string `yaml:"apiVersion" default:"v1" oneof:"v1 apps/v1 batch/v1 policy/v1 scheduling.k8s.io/v1 storage.k8s.io/v1"`
-	Kind       string `yaml:"kind" is:"required" oneof:"ConfigMap DaemonSet Deployment Job Namespace PersistentVolume PersistentVolumeClaim Pod PodDisruptionBudget PriorityClass ReplicaSet StatefulSet StorageClass"`
+	APIVersion string `yaml:"apiVersion" default:"v1" oneof:"v1 apps/v1 batch/v1 karpenter.k8s.aws/v1 karpenter.sh/v1 policy/v1 scheduling.k8s.io/v1 storage.k8s.io/v1"`
+	Kind       string `yaml:"kind" is:"required" oneof:"ConfigMap DaemonSet Deployment EC2NodeClass Job Namespace NodePool PersistentVolume PersistentVolumeClaim Pod PodDisruptionBudget PriorityClass ReplicaSet StatefulSet StorageClass"`
 
 	Metadata ObjectMeta `yaml:"metadata" is:"required"`
 	// Data is a ConfigMap's.

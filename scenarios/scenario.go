@@ -3,6 +3,7 @@
 package scenarios
 
 import (
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -22,6 +23,7 @@ const (
 	KindReference         = "reference"
 	KindEscalator         = "escalator"
 	KindClusterAutoscaler = "cluster-autoscaler"
+	KindKarpenter         = "karpenter"
 	KindCommand           = "command"
 	KindNone              = "none"
 )
@@ -54,7 +56,7 @@ type Scenario struct {
 	Cloud       string                       `yaml:"cloud" is:"required"`
 	Seed        int64                        `yaml:"seed" default:"1"`
 	Duration    time.Duration                `yaml:"duration" is:"required,positive"`
-	Groups      []Group                      `yaml:"groups" is:"required"`
+	Groups      []Group                      `yaml:"groups"`
 	Workloads   []Workload                   `yaml:"workloads"`
 	Objects     []Object                     `yaml:"objects"`
 	Autoscaler  Autoscaler                   `yaml:"autoscaler"`
@@ -65,6 +67,9 @@ type Scenario struct {
 	Assert      []Assertion                  `yaml:"assert"`
 	Catches     map[string][]string          `yaml:"catches"`
 	Known       []Known                      `yaml:"known"`
+
+	// InstanceTypes adds to those that a NodePool can launch, or replaces one of the same name.
+	InstanceTypes []InstanceType `yaml:"instanceTypes"`
 
 	// File is the path that the scenario was loaded from, and Line where its document starts.
 	File string `yaml:"-"`
@@ -228,7 +233,7 @@ func (a Amount) Of(total int) int {
 
 // Autoscaler says what is under test and how it is configured.
 type Autoscaler struct {
-	Kind    string           `yaml:"kind" default:"reference" oneof:"reference escalator cluster-autoscaler command none"`
+	Kind    string           `yaml:"kind" default:"reference" oneof:"reference escalator cluster-autoscaler karpenter command none"`
 	Args    []string         `yaml:"args"`
 	Config  *EscalatorConfig `yaml:"config"`
 	Defects []string         `yaml:"defects"`
@@ -298,7 +303,7 @@ type Assertion struct {
 
 // Known is an open bug of a real autoscaler that the scenario shows.
 type Known struct {
-	Autoscaler string   `yaml:"autoscaler" is:"required" oneof:"reference escalator cluster-autoscaler command adapter"`
+	Autoscaler string   `yaml:"autoscaler" is:"required" oneof:"reference escalator cluster-autoscaler karpenter command adapter"`
 	Versions   string   `yaml:"versions"`
 	Violates   []string `yaml:"violates" is:"required"`
 	MayViolate []string `yaml:"mayViolate"`
@@ -311,15 +316,15 @@ type Known struct {
 	Line int `yaml:"-"`
 }
 
-// AllGroups returns the first groups, then those that the timeline creates.
+// AllGroups returns the first groups, then one for each further NodePool, then those that the timeline creates.
 func (s *Scenario) AllGroups() []Group {
-	groups := append([]Group(nil), s.Groups...)
+	var created []Group
 	for _, step := range s.Timeline {
 		if step.CreateGroup != nil {
-			groups = append(groups, *step.CreateGroup)
+			created = append(created, *step.CreateGroup)
 		}
 	}
-	return groups
+	return slices.Concat(s.Groups, s.emptyPools(slices.Concat(s.Groups, created)), created)
 }
 
 // Defect is a known mistake that the reference autoscaler can be made to repeat.

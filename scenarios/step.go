@@ -34,6 +34,7 @@ type Step struct {
 	Restart       *Restart       `yaml:"restart"`
 	Rollout       *GroupRef      `yaml:"rollout"`
 	ScaleWorkload *ScaleWorkload `yaml:"scaleWorkload"`
+	SetPrice      *SetPrice      `yaml:"setPrice"`
 	SlowJoin      *SlowJoin      `yaml:"slowJoin"`
 	StaleReads    *StaleReads    `yaml:"staleReads"`
 	Stockout      *Stockout      `yaml:"stockout"`

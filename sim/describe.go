@@ -15,6 +15,10 @@ func describe(c *world.Change) (EventKind, string) {
 		if text := describeServer(c); text != "" {
 			return EventChange, c.Server.Name + " " + text
 		}
+	case c.NodeClaim != nil:
+		return EventChange, describeNodeClaim(c)
+	case c.Kind == world.PoolChanged:
+		return EventChange, "the NodePool " + g.Name + " is edited"
 	case c.Kind == world.GroupCreated:
 		return EventChange, fmt.Sprintf("%s is created at %d", g.Name, g.Target)
 	case c.Kind == world.GroupDeleted:
@@ -48,6 +52,9 @@ func describeServer(c *world.Change) string {
 		if !now.Member {
 			return "is launched, outside its group"
 		}
+		if c.Group.Pool != nil {
+			return "is launched as " + machineOf(c.Server)
+		}
 		return "is launched"
 	case world.ServerAttached:
 		return "is attached to its group"
@@ -63,12 +70,12 @@ func describeServer(c *world.Change) string {
 		}
 		return "is being deleted"
 	case world.ServerDestroyed:
-		if !now.Deleting && now.Member {
+		if !now.Deleting && now.Member && c.Group.Pool == nil {
 			return "is destroyed, but its group still lists it"
 		}
 		return "is gone"
 	case world.ServerUnlisted:
-		if now.Exists || !now.Deleting {
+		if (now.Exists || !now.Deleting) && c.Group.Pool == nil {
 			return "is no longer listed"
 		}
 		return ""
@@ -82,6 +89,32 @@ func describeServer(c *world.Change) string {
 		}
 	}
 	return describeState(was, now)
+}
+
+// machineOf says what a pool's server is, as in "m5.xlarge, spot, in zone a".
+func machineOf(s *world.Server) string {
+	return s.Shaped().InstanceType + ", " + s.Shaped().CapacityType() + ", in zone " + s.Zone
+}
+
+func describeNodeClaim(c *world.Change) string {
+	claim := c.NodeClaim
+	name := "the claim " + claim.Name
+	if claim.Server != nil {
+		name = "the claim of " + claim.Server.Name
+	}
+	switch c.Kind {
+	case world.NodeClaimCreated:
+		return name + " is created"
+	case world.NodeClaimLaunched:
+		return "the claim " + claim.Name + " gets " + claim.Server.Name
+	case world.NodeClaimDisrupted:
+		return name + " is chosen for disruption: " + claim.Disruption
+	case world.NodeClaimDeleted:
+		return name + " is deleted: " + claim.Why
+	case world.NodeClaimRemoved:
+		return name + " is gone"
+	}
+	return ""
 }
 
 // phase sums up a server for its lane in a report.

@@ -18,6 +18,10 @@ type Figures struct {
 	PodWait        PodWait            `json:"podWait"`
 	// Workloads says how each workload fared, by its name.
 	Workloads map[string]WorkloadFigures `json:"workloads,omitempty"`
+	// InstanceTypes holds the node-hours of NodePools by type and capacity type, as in "m5.xlarge/spot".
+	// Disruptions counts their claims that were deleted, by the reason.
+	InstanceTypes map[string]float64 `json:"instanceTypes,omitempty"`
+	Disruptions   map[string]int     `json:"disruptions,omitempty"`
 }
 
 // WorkloadFigures count a pod as ready only while it really runs, whatever its status says.
@@ -42,7 +46,6 @@ type PodWait struct {
 }
 
 func figuresOf(w *world.World) *Figures {
-	round := func(x float64) float64 { return math.Round(x*1e4) / 1e4 }
 	usage, wait := w.Usage(), w.PodWait()
 	f := &Figures{
 		NodeHours:      round(usage.NodeHours),
@@ -63,6 +66,25 @@ func figuresOf(w *world.World) *Figures {
 	}
 	for _, g := range w.Groups {
 		f.GroupNodeHours[g.Name] = round(f.GroupNodeHours[g.Name] + w.NodeHours(g))
+		if g.Pool != nil {
+			f.addPool(w, g)
+		}
 	}
 	return f
+}
+
+func round(x float64) float64 { return math.Round(x*1e4) / 1e4 }
+
+func (f *Figures) addPool(w *world.World, g *world.Group) {
+	if f.InstanceTypes == nil {
+		f.InstanceTypes, f.Disruptions = map[string]float64{}, map[string]int{}
+	}
+	for _, s := range g.Shapes {
+		if hours, name := w.ShapeHours(s), s.InstanceType+"/"+s.CapacityType(); hours > 0 {
+			f.InstanceTypes[name] = round(f.InstanceTypes[name] + hours)
+		}
+	}
+	for why, claims := range g.Disruptions {
+		f.Disruptions[why] += claims
+	}
 }

@@ -81,7 +81,8 @@ func newRun(sc *scenarios.Scenario, plan *autoscaler.Plan, opts Options) (*run, 
 			return autoscaler.Policy{Unmanaged: !g.Managed, Marks: marks.Any, Backoff: unknownBackoff}
 		}
 	}
-	w := world.New(sc, kind.Naming)
+	w := world.New(cmp.Or(plan.Scenario, sc), kind.Naming)
+	w.Cluster.Definitions = plan.Definitions
 	w.MarksOn = func(g scenarios.Group) catalog.Marks { return policy(g).Marks }
 	p := &run{trace: newRecorder(w, opts.Trace)}
 	p.Engine = engine.New(w, kind.New, p.trace)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -56,6 +57,9 @@ func (r *recorder) sum() string { return hex.EncodeToString(r.hash.Sum(nil)[:8])
 func (r *recorder) opening() {
 	for _, g := range r.world.Groups {
 		text := fmt.Sprintf("%s starts at %d (minimum %d, maximum %d)", g.Name, g.Target, g.Min, g.Max)
+		if g.Pool != nil {
+			text = fmt.Sprintf("the NodePool %s starts with %s", g.Name, prose.Plural(g.Target, "node"))
+		}
 		r.add(r.event(EventChange, world.Cloud, g, text), true)
 	}
 	for _, wl := range r.world.Workloads {
@@ -70,6 +74,11 @@ func (r *recorder) observe(c *world.Change) {
 		r.targets[g] = autoscaler.Bounds{Min: g.Target, Max: g.Target}
 	case world.TargetChanged:
 		r.targets[g] = autoscaler.Bounds{Min: min(r.targets[g].Min, c.To), Max: max(r.targets[g].Max, c.To)}
+	case world.ServerLaunched, world.DeletionBegan, world.ServerUnlisted:
+		// This is how the size of a pool changes.
+		if r.world.Started() {
+			r.targets[g] = autoscaler.Bounds{Min: min(r.targets[g].Min, g.Target), Max: max(r.targets[g].Max, g.Target)}
+		}
 	case world.Requested:
 		r.holding = true
 		if groups := c.Request.Groups; len(groups) == 1 {
@@ -108,6 +117,8 @@ func (r *recorder) worthTelling(c *world.Change) bool {
 		again := r.refused[c.Group] == c.Text
 		r.refused[c.Group] = c.Text
 		return !again
+	case world.NodeClaimRemoved:
+		return false
 	case world.ServerStopped, world.NodeChanged, world.NodeRemoved:
 		return !c.Server.State.Deleting || c.Server.State.Running
 	}

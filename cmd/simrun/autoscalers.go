@@ -16,6 +16,7 @@ var kinds = []string{
 	scenarios.KindReference,
 	scenarios.KindEscalator,
 	scenarios.KindClusterAutoscaler,
+	scenarios.KindKarpenter,
 	scenarios.KindCommand,
 	scenarios.KindNone,
 }

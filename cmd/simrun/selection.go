@@ -62,13 +62,20 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 	for _, c := range cmd.Commands() {
 		commands = append(commands, c.Name())
 	}
-	files, err := sources.Reader{Stdin: cmd.InOrStdin(), Commands: commands}.Read(args...)
+	reader := sources.Reader{Stdin: cmd.InOrStdin(), Commands: commands}
+	files, err := reader.Read(args...)
 	if err != nil {
 		return nil, err
 	}
 	cat := vocabulary()
 	if err := s.resolve(cmd.Context(), cmd.ErrOrStderr()); err != nil {
 		return nil, err
+	}
+	if slices.Equal(args, []string{sources.Builtin}) && s.programKind == scenarios.KindKarpenter {
+		files, err = reader.Read(sources.ForKarpenter)
+		if err != nil {
+			return nil, err
+		}
 	}
 
 	var selected []planned

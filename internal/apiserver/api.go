@@ -49,6 +49,8 @@ type API struct {
 	pods      *podMirror
 	workloads *workloadMirror
 	storage   *storageMirror
+	// collection is the garbage collector's next look.
+	collection *world.Timer
 }
 
 // New returns a server that follows w, which must have no group yet.
@@ -60,6 +62,9 @@ func New(w *world.World) *API {
 	a.storage = newStorageMirror(a)
 	a.addHousekeeping()
 	a.addUnchanging()
+	for _, d := range w.Cluster.Definitions {
+		a.ServeCustom(d, Rules[*Custom]{})
+	}
 	w.Observe(a.observe)
 	return a
 }

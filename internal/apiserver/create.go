@@ -19,7 +19,7 @@ func (q *request) prepareCreate() (action, error) {
 	if err := q.decode(q.table.Kind, o); err != nil {
 		return nil, err
 	}
-	q.name = o.GetName()
+	q.name, q.created = o.GetName(), o
 	if err := q.checkName(o); err != nil {
 		return nil, err
 	}

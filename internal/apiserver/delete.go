@@ -3,6 +3,7 @@ package apiserver
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -60,22 +61,43 @@ func (q *request) deletable(options *metav1.DeleteOptions) (*revision, error) {
 }
 
 func (q *request) delete(current *revision, options *metav1.DeleteOptions) gateway.Response {
-	t, old := q.table, current.object()
-	switch {
-	case t.delete != nil:
+	t := q.table
+	if t.delete != nil {
 		return q.show(http.StatusOK, t.delete(current, options))
-	case len(old.GetFinalizers()) == 0:
+	}
+	if held := t.deleteObject(current, options.PropagationPolicy); held != nil {
+		return q.show(http.StatusOK, held)
+	}
+	details := &metav1.StatusDetails{Name: q.name, Group: t.Group, Kind: t.Name, UID: current.object().GetUID()}
+	return q.format.status(http.StatusOK, &metav1.Status{Status: metav1.StatusSuccess, Details: details})
+}
+
+// policyFinalizers keep an owner until the garbage collector has seen to its dependents.
+var policyFinalizers = map[metav1.DeletionPropagation]string{
+	metav1.DeletePropagationForeground: metav1.FinalizerDeleteDependents,
+	metav1.DeletePropagationOrphan:     metav1.FinalizerOrphanDependents,
+}
+
+// deleteObject returns the object if a finalizer holds it, and nil if it has gone. The policy may be nil.
+func (t *table) deleteObject(current *revision, policy *metav1.DeletionPropagation) *revision {
+	old := current.object()
+	finalizers := old.GetFinalizers()
+	if policy != nil && t.definition != nil && policyFinalizers[*policy] != "" {
+		finalizers = append(slices.Clip(finalizers), policyFinalizers[*policy])
+	}
+	switch {
+	case len(finalizers) == 0:
 		t.remove(current)
 		t.rules.removed(old)
-		details := &metav1.StatusDetails{Name: q.name, Group: t.Group, Kind: t.Name, UID: old.GetUID()}
-		return q.format.status(http.StatusOK, &metav1.Status{Status: metav1.StatusSuccess, Details: details})
+		return nil
 	case old.GetDeletionTimestamp() == nil:
 		o := t.rules.clone(old)
+		o.SetFinalizers(finalizers)
 		MarkDeleted(o, Time(t.api.world.Now()))
 		current = t.put(o)
 		t.rules.written(old, current.object())
 	}
-	return q.show(http.StatusOK, current)
+	return current
 }
 
 // MarkDeleted does to an object what a deletion does while a finalizer holds it.

@@ -104,6 +104,7 @@ func (a *API) apiResources(apiVersion string) (resources []metav1.APIResource) {
 		for _, sub := range []metav1.APIResource{
 			{Name: scaleSubresource, Group: "autoscaling", Version: "v1", Kind: scaleKind},
 			{Name: evictionSubresource, Group: "policy", Version: "v1", Kind: "Eviction"},
+			{Name: statusSubresource, Kind: t.Kind},
 		} {
 			sub.Verbs = t.verbs(sub.Name)
 			if len(sub.Verbs) > 0 {

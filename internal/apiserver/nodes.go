@@ -1,7 +1,9 @@
 package apiserver
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,7 +46,10 @@ func newNodeMirror(a *API) *nodeMirror {
 		},
 		Changes: nodeChanges,
 		Admit:   admitNode,
-		Written: func(_, n *corev1.Node) { w.EditNode(w.Node(n.Name), nodeSpec(n)) },
+		Written: func(_, n *corev1.Node) {
+			w.EditNode(w.Node(n.Name), nodeSpec(n))
+			w.SetFinalized(w.Node(n.Name), len(n.Finalizers) > 0, n.DeletionTimestamp != nil)
+		},
 		Removed: func(n *corev1.Node) { w.RemoveNode(w.Node(n.Name)) },
 		Fields: map[string]func(*corev1.Node) string{
 			"spec.unschedulable": func(n *corev1.Node) string { return strconv.FormatBool(n.Spec.Unschedulable) },
@@ -71,6 +76,14 @@ func (a *API) PatchNode(n *world.Node, merge json.RawMessage) (changed bool, err
 	})
 }
 
+// AdoptNode gives a first node the owner and the finalizer that its controller would have.
+func (a *API) AdoptNode(n *world.Node, owner metav1.OwnerReference, finalizer string) {
+	a.nodes.store.Edit("", n.Name, func(o *corev1.Node) {
+		o.OwnerReferences, o.Finalizers = []metav1.OwnerReference{owner}, []string{finalizer}
+	})
+	a.world.SetFinalized(n, true, false)
+}
+
 func (m *nodeMirror) sync(n *world.Node) {
 	if n.Removed {
 		m.store.Remove("", n.Name)
@@ -83,7 +96,10 @@ func (m *nodeMirror) sync(n *world.Node) {
 		o = newNode(n)
 	} else if resources := offered(n); len(resources) != len(old.Status.Allocatable) {
 		o = *old
-		o.Status.Capacity, o.Status.Allocatable = resources, resources
+		o.Status.Capacity, o.Status.Allocatable = capacity(n, resources), resources
+	} else if n.Deleting && old.DeletionTimestamp == nil {
+		o = *old
+		MarkDeleted(&o, Time(m.world.Now()))
 	} else if readiness(old) != n.Ready || !nodeSpec(old).Equal(n.NodeSpec) {
 		o, added = *old, new(Time(m.world.Now()))
 	} else {
@@ -118,11 +134,12 @@ func newNode(n *world.Node) corev1.Node {
 	return corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: n.Name, UID: types.UID(n.UID), CreationTimestamp: Time(n.Created)},
 		Status: corev1.NodeStatus{
-			Capacity: resources, Allocatable: resources,
+			Capacity: capacity(n, resources), Allocatable: resources,
 			Addresses: []corev1.NodeAddress{{Type: corev1.NodeHostName, Address: n.Name}},
 			NodeInfo: corev1.NodeSystemInfo{
 				MachineID: strings.ReplaceAll(s.SystemUUID, "-", ""), SystemUUID: s.SystemUUID,
-				KubeletVersion: Release, OperatingSystem: "linux", Architecture: "amd64",
+				KubeletVersion: Release, OperatingSystem: "linux", 
+Architecture: cmp.Or(s.Shaped().Labels[corev1.LabelArchStable], "amd64"),
 			},
 		},
 	}
@@ -130,13 +147,20 @@ func newNode(n *world.Node) corev1.Node {
 
 // offered returns what a node has room for now.
 func offered(n *world.Node) corev1.ResourceList {
-	shape, others := n.Server.Shaped(), n.Server.Group.Spec.Resources
+	shape := n.Server.Shaped()
+	others := shape.Resources
 	if n.AwaitsDevices {
 		others = world.WithoutDevices(others)
 	}
 	resources := manifest.ResourceList(shape.CPU, shape.Memory, others)
 	resources[corev1.ResourcePods] = *resource.NewQuantity(int64(shape.Allocatable.Pods), resource.DecimalSI)
 	return resources
+}
+
+func capacity(n *world.Node, allocatable corev1.ResourceList) corev1.ResourceList {
+	all := maps.Clone(allocatable)
+	maps.Copy(all, n.Server.Shaped().Capacity)
+	return all
 }
 
 // mirrorTaints keeps the times of the taints that the object has, and stamps the others.

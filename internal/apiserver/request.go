@@ -26,6 +26,8 @@ type request struct {
 	format format
 	// details is what the summary says after the object's name.
 	details []string
+	// created is the body of a request to create.
+	created Object
 	// flaws are found in the body, but refused only with what validation finds.
 	flaws field.ErrorList
 }
@@ -128,11 +130,18 @@ func (q *request) call() (*gateway.Call, error) {
 			return response
 		},
 	}
+	// A controller keeps rewriting its own objects. The world tells what comes of that.
+	call.Incidental = call.Incidental || t.definition != nil && call.Precondition
 	subject := q.name
 	if q.name != "" && !t.incidental {
 		var g *world.Group
 		subject, g = t.subject(q.namespace, q.name)
 		if g != nil {
+			call.Groups = []*world.Group{g}
+		}
+	}
+	if q.created != nil && t.definition != nil {
+		if _, g := t.rules.subject(q.created); g != nil {
 			call.Groups = []*world.Group{g}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/crd"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -32,6 +33,7 @@ const (
 const (
 	scaleSubresource    = "scale"
 	evictionSubresource = "eviction"
+	statusSubresource = "status"
 )
 
 // Resource names a resource and says what can be done to it.
@@ -44,9 +46,11 @@ type Resource struct {
 	Writes []string
 	// Scalable is set if it has the scale subresource.
 	Scalable bool
-	// Custom is set on a cloud's resource. It speaks only JSON, and cloud.read and cloud.write cover it.
+	// Custom is set on a resource that speaks only JSON. Unless it has a definition it is a cloud's, and
+	// cloud.read and cloud.write cover it.
 	Custom bool
 
+	definition *crd.Definition
 	evictable bool
 	// incidental is set on housekeeping.
 	incidental bool
@@ -68,12 +72,14 @@ func (r *Resource) groupKind() schema.GroupKind {
 	return schema.GroupKind{Group: r.Group, Kind: r.Kind}
 }
 
+func (r *Resource) hasStatus() bool { return r.definition != nil && r.definition.HasStatus }
+
 // verbs returns the verbs of a subresource, or of the resource itself for "".
 func (r *Resource) verbs(subresource string) []string {
 	switch {
 	case subresource == "":
 		return append([]string{get, list, watch}, r.Writes...)
-	case subresource == scaleSubresource && r.Scalable:
+	case subresource == scaleSubresource && r.Scalable, subresource == statusSubresource && r.hasStatus():
 		return []string{get, Update, Patch}
 	case subresource == evictionSubresource && r.evictable:
 		return []string{Create}
@@ -89,13 +95,13 @@ func (r *Resource) op(subresource, verb string) catalog.Op {
 	return catalog.Op{
 		Name:  "kube." + name + "." + verb,
 		Write: verb != get && verb != list && verb != watch,
-		Cloud: r.Custom,
+		Cloud: r.Custom && r.definition == nil,
 	}
 }
 
 // Ops lists the operations on the resource and its subresources.
 func (r *Resource) Ops() (ops []catalog.Op) {
-	for _, subresource := range []string{"", scaleSubresource, evictionSubresource} {
+	for _, subresource := range []string{"", scaleSubresource, evictionSubresource, statusSubresource} {
 		for _, verb := range r.verbs(subresource) {
 			ops = append(ops, r.op(subresource, verb))
 		}
@@ -270,5 +276,12 @@ func (s Store[P]) Edit(namespace, name string, change func(P)) {
 func (s Store[P]) Remove(namespace, name string) {
 	if current := s.table.get(namespace, name); current != nil {
 		s.table.remove(current)
+	}
+}
+
+// Delete deletes an object, if it exists, as a client would.
+func (s Store[P]) Delete(namespace, name string) {
+	if current := s.table.get(namespace, name); current != nil {
+		s.table.deleteObject(current, nil)
 	}
 }

@@ -17,11 +17,20 @@ func (q *request) describe(old, proposed Object) []string {
 		}
 	}
 	changes = slices.Concat(changes, rules.changes(old, proposed),
-		diff("label", pairs(old.GetLabels()), pairs(proposed.GetLabels())),
-		diff("annotation", old.GetAnnotations(), proposed.GetAnnotations()),
+		briefly("labels", diff("label", pairs(old.GetLabels()), pairs(proposed.GetLabels()))),
+		briefly("annotations", diff("annotation", old.GetAnnotations(), proposed.GetAnnotations())),
 		diff("finalizer", set(old.GetFinalizers()), set(proposed.GetFinalizers())))
 	if len(changes) == 0 {
 		return []string{"unchanged"}
+	}
+	return changes
+}
+
+// briefly counts the changes, if there are too many to spell out.
+func briefly(what string, changes []string) []string {
+	const most = 4
+	if len(changes) > most {
+		return []string{fmt.Sprintf("~%d %s", len(changes), what)}
 	}
 	return changes
 }

@@ -151,6 +151,9 @@ func (t *table) record(c change) {
 	}
 	t.history = append(t.history, c)
 	t.broadcast(c)
+	if t.concernsCollector(c) {
+		t.api.wakeCollector()
+	}
 	c.forget()
 }
 

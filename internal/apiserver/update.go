@@ -21,6 +21,9 @@ func (q *request) prepareEdit() (action, error) {
 	if err != nil {
 		return nil, err
 	}
+	if t.hasStatus() {
+		propose = q.keepHalf(propose)
+	}
 	var proposed Object
 	var refusal error
 	base := t.get(q.namespace, q.name)

@@ -12,7 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/crd"
 	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -29,7 +31,14 @@ type Planner func(*scenarios.Scenario) (*Plan, error)
 func (p Planner) plan(sc *scenarios.Scenario) (*Plan, error) { return p(sc) }
 
 // PlanFor asks an autoscaler how it would run a scenario.
-func PlanFor(a Autoscaler, sc *scenarios.Scenario) (*Plan, error) { return a.plan(sc) }
+func PlanFor(a Autoscaler, sc *scenarios.Scenario) (*Plan, error) {
+	plan, err := a.plan(sc)
+	tendsPools := []string{scenarios.KindKarpenter, scenarios.KindCommand, scenarios.KindNone}
+	if err == nil && karpenter.HasPools(sc) && !slices.Contains(tendsPools, plan.Identity.Kind) {
+		return nil, &Skip{Reason: "its NodePools are Karpenter's"}
+	}
+	return plan, err
+}
 
 // Identity says which autoscaler a plan is for.
 type Identity struct {
@@ -45,6 +54,11 @@ type Plan struct {
 	Policy func(scenarios.Group) Policy
 	// Warnings are about settings that are valid but unlikely to be meant.
 	Warnings []catalog.Problem
+
+	// Scenario, if set, is run in place of the one that was planned for. Definitions are those of the custom
+	// resources that the autoscaler brings.
+	Scenario    *scenarios.Scenario
+	Definitions []*crd.Definition
 
 	// Isolate, if set, takes over the process-wide state that Main depends on, for one run.
 	Isolate func(seed int64) (restore func())
@@ -69,6 +83,8 @@ func Unsuited(written scenarios.Autoscaler, kind string) error {
 		return &Skip{Reason: "its defects are the in-process reference's"}
 	case len(written.Args) > 0 && written.Kind == scenarios.KindEscalator && kind != scenarios.KindEscalator:
 		return &Skip{Reason: "its args are Escalator's"}
+	case len(written.Args) > 0 && written.Kind == scenarios.KindKarpenter && kind != scenarios.KindKarpenter:
+		return &Skip{Reason: "its args are Karpenter's"}
 	}
 	return nil
 }

@@ -67,6 +67,8 @@ type Policy struct {
 	MarkEvicts bool
 	// OptedOut reports whether a node's annotations exempt it from removal. Nil exempts none.
 	OptedOut func(annotations map[string]string) bool
+	// HeedsNotices is set if it is told of the servers that the cloud is about to take back.
+	HeedsNotices bool
 	// MaxNodeAge is the age at which it replaces a node. 0 is never.
 	MaxNodeAge time.Duration
 }

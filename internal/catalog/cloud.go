@@ -44,6 +44,8 @@ type Cloud struct {
 	Patchable []string
 	Detaches  bool
 
+	// Pools is set, in the same way, if it can have NodePools.
+	Pools bool
 	// GroupPatches are merge patches of a group's object, which an exploration tries.
 	GroupPatches []string
 	// TagsAreLabels is set if cloudTags must be valid Kubernetes labels.

@@ -36,6 +36,13 @@ type Patcher interface {
 	Patch(g *world.Group, s *world.Server, merge json.RawMessage) (changed bool, err error)
 }
 
+// Pooler is a Cloud that can have pools.
+type Pooler interface {
+	// PatchPool applies a JSON merge patch to a pool's object.
+	PatchPool(g *world.Group, merge json.RawMessage) (changed bool, err error)
+	SetPrice(scenarios.SetPrice) (changed bool)
+}
+
 // Detacher is a Cloud whose servers can leave their group and run on.
 type Detacher interface {
 	// Detach is an operator's removal of a running member. It calls World.Detach.

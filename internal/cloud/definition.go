@@ -23,6 +23,7 @@ type Definition struct {
 func Define[Fake Cloud](profile catalog.Cloud, build func(*world.World, *apiserver.API) Fake) *Definition {
 	fake := reflect.TypeFor[Fake]()
 	profile.Detaches = fake.Implements(reflect.TypeFor[Detacher]())
+	profile.Pools = fake.Implements(reflect.TypeFor[Pooler]())
 	profile.Patchable = []string{scenarios.ObjectNode}
 	if fake.Implements(reflect.TypeFor[Patcher]()) {
 		profile.Patchable = append(profile.Patchable, scenarios.ObjectMachine, scenarios.ObjectGroup)

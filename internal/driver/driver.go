@@ -73,6 +73,8 @@ type Engine interface {
 	Log(line string)
 	// Exited reports the autoscaler's end. The engine drops its open requests and restarts it.
 	Exited(Exit)
+	// Panicked reports a panic that the autoscaler has survived.
+	Panicked(Exit)
 	// SetVersion reports the autoscaler's version, where only running it could tell.
 	SetVersion(version string)
 }

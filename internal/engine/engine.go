@@ -67,7 +67,13 @@ func (e *Engine) Start(end time.Duration) {
 	defer e.contain()
 	w := e.World
 	e.end = end
-	for _, spec := range w.Scenario.Groups {
+	groups := w.Scenario.AllGroups()
+	for _, step := range w.Scenario.Timeline {
+		if step.CreateGroup != nil {
+			groups = groups[:len(groups)-1]
+		}
+	}
+	for _, spec := range groups {
 		e.Cloud.CreateGroup(w.AddGroup(spec))
 	}
 	w.Start()

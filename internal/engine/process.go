@@ -82,3 +82,11 @@ func (e *Engine) Exited(exit driver.Exit) {
 	})
 	e.startAfter(p.backoff)
 }
+
+// Panicked implements driver.Engine.
+func (e *Engine) Panicked(panicked driver.Exit) {
+	defer e.contain()
+	e.World.As(world.Cause{Actor: world.Autoscaler}, func() {
+		e.World.Emit(world.Change{Kind: world.Crashed, Text: panicked.Message, Stack: panicked.Stack})
+	})
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -42,11 +43,30 @@ func rehearsePatch(sc *scenarios.Scenario, on cloud.Definition, p *scenarios.Pat
 	small := &scenarios.Scenario{
 		Version: sc.Version, Cloud: sc.Cloud, Seed: sc.Seed, Model: sc.Model, Groups: []scenarios.Group{spec},
 	}
+	if karpenter.Named(sc, karpenter.PoolKind, spec.Name) {
+		// Only a group that is written has a type for its first nodes.
+		small.InstanceTypes, small.Objects = sc.InstanceTypes, slices.DeleteFunc(slices.Clone(sc.Objects), unrelatedTo(spec))
+		if spec.InstanceType == "" {
+			small.Groups[0].Size = 0
+		}
+	}
 	e := NewManual(world.New(small, on.Naming), on.New).Engine
 	if e.Err() != nil {
 		return nil // What is wrong with the group is told elsewhere.
 	}
 	g := e.World.Groups[0]
-	_, err := e.applyPatch(p, g, g.Servers[0])
+	var server *world.Server
+	if len(g.Servers) > 0 {
+		server = g.Servers[0]
+	} else if p.Object != scenarios.ObjectGroup {
+		return rehearsePatch(&scenarios.Scenario{Version: sc.Version, Cloud: sc.Cloud, Groups: small.Groups}, on, p)
+	}
+	_, err := e.applyPatch(p, g, server)
 	return err
+}
+
+func unrelatedTo(pool scenarios.Group) func(scenarios.Object) bool {
+	return func(o scenarios.Object) bool {
+		return o.Kind != karpenter.ClassKind && (o.Kind != karpenter.PoolKind || o.Metadata.Name != pool.Name)
+	}
 }

@@ -33,6 +33,7 @@ func init() {
 		"restart":       (*Engine).restart,
 		"rollout":       (*Engine).rollout,
 		"scaleWorkload": (*Engine).scaleWorkload,
+		"setPrice":      (*Engine).setPrice,
 		"slowJoin":      (*Engine).slowJoin,
 		"staleReads":    (*Engine).staleReads,
 		"stockout":      (*Engine).stockout,
@@ -71,7 +72,7 @@ func (e *Engine) deleteGroup(s *step) {
 func (e *Engine) deleteNode(s *step) {
 	e.eachNode(s, *s.DeleteNode, registered, func(server *world.Server) {
 		s.fire()
-		e.World.RemoveNode(server.Node)
+		e.World.DeleteNode(server.Node)
 	})
 }
 
@@ -154,6 +155,9 @@ func (e *Engine) patch(s *step) {
 func (e *Engine) applyPatch(p *scenarios.Patch, g *world.Group, server *world.Server) (changed bool, err error) {
 	switch p.Object {
 	case scenarios.ObjectGroup:
+		if g.Pool != nil {
+			return e.Cloud.(cloud.Pooler).PatchPool(g, p.Merge)
+		}
 		return e.Cloud.(cloud.Patcher).Patch(g, nil, p.Merge)
 	case scenarios.ObjectMachine:
 		return e.Cloud.(cloud.Patcher).Patch(g, server, p.Merge)
@@ -215,6 +219,8 @@ func (e *Engine) scaleWorkload(s *step) {
 		e.World.ScaleWorkload(wl, s.ScaleWorkload.Replicas)
 	}
 }
+
+func (e *Engine) setPrice(s *step) { s.fireIf(e.Cloud.(cloud.Pooler).SetPrice(*s.SetPrice)) }
 
 func (e *Engine) staleReads(s *step) {
 	span := &world.Fault{Kind: world.StaleReads, Delay: s.StaleReads.Lag}

@@ -84,7 +84,7 @@ func upsets(c *Change) bool {
 	other := !c.ByAutoscaler() || c.InCall()
 	switch c.Kind {
 	case world.WorkloadScaled, world.GroupCreated, world.GroupDeleted, world.BoundsChanged, world.PauseChanged,
-		world.TargetChanged:
+		world.TargetChanged, world.PoolChanged, world.PriceChanged:
 		return other
 	case world.PodRemoved:
 		return c.Pod.Finished

@@ -15,6 +15,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -31,6 +32,8 @@ var Kinds = map[string]ObjectKind{
 	"ConfigMap":             {"v1", reflect.TypeFor[corev1.ConfigMap](), true},
 	"DaemonSet":             {"apps/v1", reflect.TypeFor[appsv1.DaemonSet](), true},
 	"Deployment":            {"apps/v1", reflect.TypeFor[appsv1.Deployment](), true},
+	karpenter.ClassKind: {karpenter.AWSGroup + "/v1", reflect.TypeFor[karpenter.EC2NodeClass](), false},
+	karpenter.PoolKind: {karpenter.Group + "/v1", reflect.TypeFor[karpenter.NodePool](), false},
 	"Job":                   {"batch/v1", reflect.TypeFor[batchv1.Job](), true},
 	"Namespace":             {"v1", reflect.TypeFor[corev1.Namespace](), false},
 	"PersistentVolume":      {"v1", reflect.TypeFor[corev1.PersistentVolume](), false},

@@ -15,6 +15,8 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/crd"
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -89,6 +91,11 @@ type Cluster struct {
 	StorageClasses  []*storagev1.StorageClass
 	Volumes         []*corev1.PersistentVolume
 	Claims          []*corev1.PersistentVolumeClaim
+	Pools           []*karpenter.NodePool
+	// NodeClasses has one for every pool.
+	NodeClasses []*karpenter.EC2NodeClass
+	// Definitions are those of the custom resources that the autoscaler brings.
+	Definitions []*crd.Definition
 	// Problems are mistakes and warnings. With a mistake among them, the rest is only a best effort.
 	Problems []catalog.Problem
 
@@ -119,6 +126,7 @@ func Resolve(sc *scenarios.Scenario, naming site.Naming) *Cluster {
 	for i, o := range sc.Objects {
 		c.addObject(fmt.Sprintf("objects[%d]", i), o)
 	}
+	c.supplyClasses()
 	c.nameWorkloads(short)
 	c.admitStorage()
 	for _, w := range c.Workloads[short:] {

@@ -101,7 +101,8 @@ func (c *Cluster) admitNodeRules(w *Workload) {
 		silent := func(g scenarios.Group) bool {
 			return c.naming.NodeLabels(site.AsShape(g, site.Shapes(g)[0]), "")[key] == ""
 		}
-		if key != corev1.LabelHostname && c.naming.MakesUp(key) && slices.ContainsFunc(c.groups, silent) {
+		madeUp := key != corev1.LabelHostname && c.naming.MakesUp(key) && len(c.Pools) == 0
+		if madeUp && slices.ContainsFunc(c.groups, silent) {
 			c.refuse(w.SpecPath, "the pods of %s select by %s, which the cloud makes up; state it on every group", w.Name, key)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -48,6 +49,10 @@ func (c *Cluster) addObject(path string, o scenarios.Object) {
 		c.addVolume(path, typed)
 	case *corev1.PersistentVolumeClaim:
 		c.Claims = append(c.Claims, typed)
+	case *karpenter.NodePool:
+		c.addPool(path, typed)
+	case *karpenter.EC2NodeClass:
+		c.addClass(path, typed)
 	default:
 		w := WorkloadOf(typed)
 		w.Path, w.SpecPath = path, path+".spec.template.spec"

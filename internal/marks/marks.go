@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/karpenter"
 )
 
 // ClusterAutoscaler has the marks of cluster-autoscaler, which the reference uses too.
@@ -17,8 +18,11 @@ var ClusterAutoscaler = catalog.Marks{
 // Escalator has two marks. The second is set by an operator, to have a node removed as soon as it is empty.
 var Escalator = catalog.Marks{Taints: []string{"atlassian.com/escalator", "atlassian.com/escalator-force"}}
 
+// Karpenter has one mark.
+var Karpenter = catalog.Marks{Taints: []string{karpenter.DisruptedTaint}}
+
 // Any serves a run with no autoscaler, or with a program of which nothing is known.
 var Any = catalog.Marks{
-	Taints:     slices.Concat(ClusterAutoscaler.Taints, Escalator.Taints),
+	Taints:     slices.Concat(ClusterAutoscaler.Taints, Escalator.Taints, Karpenter.Taints),
 	SoftTaints: ClusterAutoscaler.SoftTaints,
 }

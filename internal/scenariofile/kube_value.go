@@ -18,6 +18,18 @@ import (
 // unkept holds, by struct, the fields that cannot change where or how long a pod runs. Many may hold secrets.
 var unkept = map[string][]string{
 	"Container":            {"args", "command", "env", "envFrom", "livenessProbe", "securityContext", "volumeMounts"},
+	"EBS": {
+		"deleteOnTermination", "encrypted", "iops", "kmsKeyID", "snapshotID", "throughput", "volumeInitializationRate",
+		"volumeType",
+	},
+	"EC2NodeClassSpec": {
+		"associatePublicIPAddress", "connectionTracking", "context", "cpuOptions", "detailedMonitoring",
+		"instanceStorePolicy", "ipPrefixCount", "metadataOptions", "networkInterfaces", "userData",
+	},
+	"Kubelet": {
+		"clusterDNS", "cpuCFSQuota", "evictionMaxPodGracePeriod", "evictionSoft", "evictionSoftGracePeriod",
+		"imageGCHighThresholdPercent", "imageGCLowThresholdPercent",
+	},
 	"Lifecycle":            {"postStart"},
 	"ObjectMeta":           {"creationTimestamp", "managedFields"},
 	"PersistentVolumeSpec": {"mountOptions"},
@@ -90,10 +102,10 @@ func (l *loader) kubeMapping(n *node, t reflect.Type, key string) map[string]any
 		switch {
 		case fields == nil:
 			of = t.Elem()
+		case e.key == "status" && of != nil || slices.Contains(unkept[t.Name()], e.key):
+			continue
 		case of == nil:
 			l.unknownField(e, key, sortedKeys(fields))
-			continue
-		case e.key == "status" || slices.Contains(unkept[t.Name()], e.key):
 			continue
 		}
 		if value := l.kubeValue(e.value, of, e.key); value != nil {
@@ -108,7 +120,7 @@ func (l *loader) unknownField(e entry, parent string, known []string) {
 	if meant := prose.Nearest(e.key, known); meant != "" {
 		l.fail(e.at, "unknown key %s in %s; did you mean %q?", prose.Quote(e.key), parent, meant)
 	} else {
-		l.note(e.at, "Kubernetes has no key %s in %s, so it is ignored", prose.Quote(e.key), parent)
+		l.note(e.at, "the key %s in %s is unknown or not modelled, so it is ignored", prose.Quote(e.key), parent)
 	}
 }
 

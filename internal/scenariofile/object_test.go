@@ -184,7 +184,7 @@ func TestWhatAManifestLosesIsWarnedOf(t *testing.T) {
 	for field, want := range map[string]string{
 		"schedulerName: volcano":       "get the default scheduler",
 		"schedulingGates: [{name: a}]": "do not wait",
-		"madeUpByAChart: true":         "Kubernetes has no key",
+		"madeUpByAChart: true":         "is unknown or not modelled",
 		"nodeSelector: {team: nobody}": "fit no group",
 	} {
 		_, warnings, err := loadWith(t, strings.Replace(listed, "spec: {containers:", "spec: {"+field+", containers:", 1))

@@ -103,7 +103,7 @@ func schemaOf(t reflect.Type, f field) *schema {
 		// Text is read as written, also where it looks like something else.
 		return ofType("string", "number", "boolean")
 	case bool:
-		return &schema{AnyOf: []*schema{ofType("boolean"), {Enum: []string{"on", "off", "yes", "no"}}}}
+		return &schema{AnyOf: []*schema{ofType("boolean"), {Enum: []string{"true", "false", "on", "off", "yes", "no"}}}}
 	case int, int64:
 		return &schema{Type: []string{"integer"}, Minimum: least}
 	case float64:

@@ -11,6 +11,7 @@ import (
 	"github.com/simrun/simrun/internal/site"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -89,7 +90,7 @@ func (v *validator) scenario() {
 	v.limits()
 	v.invariants()
 	v.assertions()
-	if v.cloud != nil && len(sc.Groups) > 0 && !v.full() {
+	if v.cloud != nil && len(v.groups) > 0 && !v.full() {
 		v.invariantsOwnChecks()
 	}
 	v.catches()
@@ -98,9 +99,12 @@ func (v *validator) scenario() {
 
 // deeperChecks runs what relies on a valid scenario.
 func (v *validator) deeperChecks() {
-	v.warnOfUnplaceablePods()
 	v.warnOfResizesOutOfBounds()
-	v.selectors()
+	// A NodePool's nodes can have too many sizes and labels to hold the pods against.
+	if !karpenter.HasPools(v.sc) {
+		v.warnOfUnplaceablePods()
+		v.selectors()
+	}
 	for _, check := range append([]func(*scenarios.Scenario) []catalog.Problem{v.cloud.Check}, v.cat.Checks...) {
 		v.apply(check)
 	}

@@ -16,6 +16,9 @@ import (
 
 func (v *validator) autoscaler() {
 	a := &v.sc.Autoscaler
+	if a.Kind == scenarios.KindKarpenter && v.cloud != nil && !v.cloud.Pools {
+		v.refuse("autoscaler.kind", "karpenter does not run on %s", v.cloud.Name)
+	}
 	v.args()
 	v.pod()
 	if len(a.Defects) > 0 && a.Kind != scenarios.KindReference && a.Kind != "" {

@@ -25,6 +25,7 @@ func (v *validator) cluster() {
 			v.group(index("timeline", i)+".createGroup", step.CreateGroup)
 		}
 	}
+	v.pools()
 	slices.Sort(v.zones)
 	v.zones = slices.Compact(v.zones)
 	named := map[string]bool{}
@@ -133,13 +134,13 @@ func (v *validator) cloudTags(path string, tags map[string]string) {
 
 // groupName checks a reference to a group, if it is written.
 func (v *validator) groupName(path, name string) {
-	if v.groups[name] == nil && v.has(path) && len(v.sc.Groups) > 0 {
+	if v.groups[name] == nil && v.has(path) && len(v.groups) > 0 {
 		v.refuse(path, "unknown group %s; %s", prose.Quote(name), v.suggest(name, v.groupNames))
 	}
 }
 
 func (v *validator) zoneName(path, name string) {
-	if _, ok := slices.BinarySearch(v.zones, name); !ok && v.has(path) && len(v.sc.Groups) > 0 {
+	if _, ok := slices.BinarySearch(v.zones, name); !ok && v.has(path) && len(v.groups) > 0 {
 		v.refuse(path, "no group is in the zone %s; %s", prose.Quote(name), v.suggest(name, v.zones))
 	}
 }

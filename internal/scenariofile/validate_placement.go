@@ -59,7 +59,7 @@ func (v *validator) placement(path string, w *scenarios.Workload) {
 	started := 0
 	for _, name := range sortedKeys(w.StartOn) {
 		started += w.StartOn[name]
-		if v.groups[name] == nil && len(v.sc.Groups) > 0 {
+		if v.groups[name] == nil && len(v.groups) > 0 {
 			v.refuseKey(path+".startOn."+name, "unknown group %s; %s", prose.Quote(name), v.suggest(name, v.groupNames))
 		}
 	}

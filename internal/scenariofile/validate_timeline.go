@@ -10,6 +10,7 @@ import (
 	"github.com/simrun/simrun/internal/site"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -99,7 +100,7 @@ func (v *validator) needGroup(path string, group *string) {
 		v.groupName(path+".group", *group)
 	case len(v.groupNames) == 1:
 		*group = v.groupNames[0]
-	case len(v.sc.Groups) > 0:
+	case len(v.groups) > 0:
 		v.refuse(path, `there are several groups, so this needs "group"`)
 	}
 }
@@ -118,7 +119,7 @@ func splitNodeName(name string) (group string, ok bool) {
 func (v *validator) nodeGroup(path, name string, others ...string) string {
 	group, ok := splitNodeName(name)
 	switch {
-	case len(v.sc.Groups) == 0:
+	case len(v.groups) == 0:
 	case ok && v.groups[group] != nil:
 		return group
 	case ok:
@@ -185,7 +186,8 @@ func (v *validator) patch(path string, p *scenarios.Patch) {
 	if p.Object == scenarios.ObjectGroup && p.Node != "" {
 		v.refuseKey(path+".node", "a patch of the group takes no node")
 	}
-	if v.cloud != nil && !slices.Contains(v.cloud.Patchable, p.Object) {
+	ofPool := p.Object == scenarios.ObjectGroup && v.isPool(p.Group)
+	if v.cloud != nil && !ofPool && !slices.Contains(v.cloud.Patchable, p.Object) {
 		v.refuse(
 			path+".object",
 			"%s has no %s object to patch; set object to one of: %s",
@@ -205,6 +207,7 @@ func defaultObject(node string) string {
 
 func (v *validator) resize(path string, r *scenarios.Resize) {
 	v.needGroup(path, &r.Group)
+	v.notOnPool(path, r.Group, "patch its limits or its replicas")
 	switch {
 	case r.Size == nil && r.Min == nil && r.Max == nil:
 		v.refuse(path, "resize needs at least one of size, min and max")
@@ -263,6 +266,9 @@ func (v *validator) stockout(path string, s *scenarios.Stockout) {
 }
 
 func (v *validator) stockoutTypes(path string, s *scenarios.Stockout) {
+	if karpenter.HasPools(v.sc) {
+		return // The cloud knows its catalogue.
+	}
 	var types []string
 	for _, g := range v.sc.AllGroups() {
 		for _, shape := range site.Shapes(g) {

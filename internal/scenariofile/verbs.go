@@ -21,7 +21,10 @@ var verbs = []verb{
 	{"apiFault", "Requests that match op fail, slow down, hang, or lose their reply.",
 		func(v *validator, path string, s *scenarios.Step) { v.apiFault(path, s.APIFault) }},
 	{"call", "Calls the autoscaler's provider directly, after one refresh and never during its loop.",
-		func(v *validator, path string, s *scenarios.Step) { v.call(path, s.Call) }},
+		func(v *validator, path string, s *scenarios.Step) {
+			v.call(path, s.Call)
+			v.notOnPool(path, s.Call.Group, "scale a workload")
+		}},
 	{"createGroup", "A group appears. It is unmanaged unless the autoscaler's discovery covers it.",
 		func(v *validator, path string, s *scenarios.Step) {
 			if s.Repeat != nil {
@@ -37,6 +40,7 @@ var verbs = []verb{
 	{"detachServer", "An operator takes a running server out of its group. Its Node stays.",
 		func(v *validator, path string, s *scenarios.Step) {
 			v.nodes(path, s.DetachServer, false)
+			v.notOnPool(path, s.DetachServer.Group, "try deleteServer or deleteNode")
 			if v.cloud != nil && !v.cloud.Detaches {
 				v.refuseKey(path, "on %s a server cannot leave its group and run on; try deleteServer", v.cloud.Name)
 			}
@@ -51,7 +55,7 @@ var verbs = []verb{
 		func(v *validator, path string, s *scenarios.Step) { v.needGroup(path, &s.NeverJoin.Group) }},
 	{"neverReady", "New servers register as Nodes, and never turn Ready.",
 		func(v *validator, path string, s *scenarios.Step) { v.needGroup(path, &s.NeverReady.Group) }},
-	{"patch", "Someone else applies a JSON merge patch to a node, a machine or a group.",
+	{"patch", "Someone else applies a JSON merge patch to a node, a machine, a group or a NodePool.",
 		func(v *validator, path string, s *scenarios.Step) { v.patch(path, s.Patch) }},
 	{"reclaim", "A spot server is taken back after a notice.",
 		func(v *validator, path string, s *scenarios.Step) { v.nodes(path, &s.Reclaim.Nodes, false) }},
@@ -60,9 +64,14 @@ var verbs = []verb{
 	{"restart", "The autoscaler is killed, and starts again with empty memory.",
 		func(*validator, string, *scenarios.Step) {}},
 	{"rollout", "The cloud replaces every server of a group, one at a time.",
-		func(v *validator, path string, s *scenarios.Step) { v.needGroup(path, &s.Rollout.Group) }},
+		func(v *validator, path string, s *scenarios.Step) {
+			v.needGroup(path, &s.Rollout.Group)
+			v.notOnPool(path, s.Rollout.Group, "patch its template, so that its nodes drift")
+		}},
 	{"scaleWorkload", "A workload's number of replicas changes.",
 		func(v *validator, path string, s *scenarios.Step) { v.scaleWorkload(path, s.ScaleWorkload) }},
+	{"setPrice", "What an hour of one of a NodePool's instance types costs changes.",
+		func(v *validator, path string, _ *scenarios.Step) { v.setPrice(path) }},
 	{"slowJoin", "New servers run, but register late.",
 		func(v *validator, path string, s *scenarios.Step) { v.needGroup(path, &s.SlowJoin.Group) }},
 	{"staleReads", "Reads and watches that match op show the past.",

@@ -45,9 +45,9 @@ func simplifyObjects(sc *scenarios.Scenario) []edit {
 	for i, o := range sc.Objects {
 		set(&all, sc, func(sc *scenarios.Scenario) *map[string]string { return &sc.Objects[i].Metadata.Annotations }, nil)
 		body := func(sc *scenarios.Scenario) *json.RawMessage { return &sc.Objects[i].Body }
-		for _, path := range [][]string{{"spec", "template", "spec"}, {"spec", "template", "spec", "affinity"}, {"spec"}} {
+		for _, path := range [][]string{{"spec", "template", "spec"}, {"spec", "template", "spec", "affinity"}, {"spec"}, {"spec", "disruption"}} {
 			for _, key := range slices.Sorted(maps.Keys(fieldsAt(o.Body, path))) {
-				if !slices.Contains([]string{"containers", "template", "replicas"}, key) {
+				if !slices.Contains([]string{"containers", "template", "replicas", "consolidateAfter"}, key) {
 					set(&all, sc, body, withField(o.Body, path, key, nil))
 				}
 			}

@@ -21,6 +21,8 @@ type Naming struct {
 	OwnLabels []string
 	// GroupsOwn returns the labels that the cloud gives the nodes of some groups. It may be nil.
 	GroupsOwn func(scenarios.Group) map[string]string
+	// ZoneLabels returns the further labels of a zone on the nodes of a pool. It is nil on a cloud without pools.
+	ZoneLabels func(zone string) map[string]string
 	// LabelTag and ResourceTag, if not empty, start the keys of the tags that describe an empty group's nodes.
 	LabelTag, ResourceTag string
 }

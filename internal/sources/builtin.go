@@ -16,7 +16,10 @@ import (
 // Builtin starts the path of the built-in corpus, and the name of each of its files.
 const Builtin = "builtin:"
 
-// readBuiltin returns the whole corpus, or its part with this name: a cloud, a file or a scenario.
+// ForKarpenter is the part of the corpus that only Karpenter can run, which Builtin alone leaves out.
+const ForKarpenter = Builtin + scenarios.KindKarpenter
+
+// readBuiltin returns the corpus, or its part with this name: a folder, a file or a scenario.
 func readBuiltin(name string) ([]File, error) {
 	paths, err := fs.Glob(scenarios.Corpus(), "*/*.yaml")
 	if err != nil {
@@ -32,7 +35,7 @@ func readBuiltin(name string) ([]File, error) {
 		base := strings.TrimSuffix(path.Base(file), ".yaml")
 		f := File{Name: Builtin + base, Data: data}
 		all, names = append(all, f), append(names, base, path.Dir(file))
-		if name == "" || name == path.Dir(file) || name == base {
+		if name == "" && Builtin+path.Dir(file) != ForKarpenter || name == path.Dir(file) || name == base {
 			matched = append(matched, f)
 		}
 	}

@@ -34,8 +34,14 @@ func (w *World) startAgents(n *Node) {
 			})
 		})
 	}
-	for _, t := range s.Group.Spec.StartupTaints {
-		n.Taints = append(slices.Clip(n.Taints), t.Taint)
+	startupTaints := s.Group.Spec.StartupTaints
+	if s.Group.Pool != nil {
+		startupTaints = s.StartupTaints
+	}
+	for _, t := range startupTaints {
+		if !slices.Contains(n.Taints, t.Taint) {
+			n.Taints = append(slices.Clip(n.Taints), t.Taint)
+		}
 		await(t.For, func() {
 			spec := n.NodeSpec
 			spec.Taints = slices.DeleteFunc(slices.Clone(n.Taints), func(other scenarios.Taint) bool { return other == t.Taint })

@@ -30,7 +30,9 @@ func (w *World) AdmitBarePod(pod *corev1.Pod) (*Workload, error) {
 		return nil, fmt.Errorf("pods can ask for at most %d kinds of extended resource", catalog.MaxRequestedResources)
 	}
 	for _, g := range w.Groups {
-		w.measure(g)
+		for _, s := range g.Shapes {
+			w.measure(s)
+		}
 	}
 	return w.newWorkload(spec), nil
 }

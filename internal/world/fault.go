@@ -79,14 +79,14 @@ func (f *Fault) Reaches(g *Group) bool {
 	if f.Server != nil {
 		return f.Server.Group == g
 	}
-	spared := func(s *Shape) bool { return !f.coversShape(g, s) }
+	spared := func(s *Shape) bool { return !f.coversShape(s) }
 	return slices.ContainsFunc(g.Spec.Zones, func(zone string) bool { return f.covers(g, zone, nil) }) &&
 		!slices.ContainsFunc(g.Shapes, spared)
 }
 
-func (f *Fault) coversShape(g *Group, s *Shape) bool {
+func (f *Fault) coversShape(s *Shape) bool {
 	return (f.InstanceType == "" || f.InstanceType == s.InstanceType) &&
-		(f.CapacityType == "" || g.Spec.Spot == (f.CapacityType == "spot"))
+		(f.CapacityType == "" || f.CapacityType == s.CapacityType())
 }
 
 func (w *World) fault(kind FaultKind, g *Group, zone string, s *Server) *Fault {
@@ -103,6 +103,14 @@ func (w *World) Begin(f *Fault) {
 	f.world, f.cause = w, w.cause
 	w.faults = append(w.faults, f)
 	w.Emit(Change{Kind: FaultBegan, Fault: f})
+	if f.Kind == Hold {
+		// It also holds the servers that another holds already.
+		w.eachServer(func(s *Server) {
+			if len(s.onRelease) > 0 && f.covers(s.Group, s.Zone, s) {
+				f.Fire()
+			}
+		})
+	}
 	w.eachAfflicted(f, func(s *Server) {
 		if !s.running {
 			return
@@ -186,7 +194,7 @@ func (w *World) AdmitShape(g *Group, shape *Shape, zone string, n int) Refusal {
 		return refusal
 	}
 	for _, f := range w.faults {
-		if f.Kind == Stockout && f.covers(g, zone, nil) && f.coversShape(g, shape) {
+		if f.Kind == Stockout && f.covers(g, zone, nil) && f.coversShape(shape) {
 			f.Allow -= n
 		}
 	}
@@ -206,7 +214,7 @@ func (w *World) JoinHindered(s *Server) bool {
 
 func (w *World) refuser(g *Group, shape *Shape, zone string, n int) *Fault {
 	for _, f := range w.faults {
-		if (f.Kind == ZoneOutage || f.Kind == Stockout && f.Allow < n) && f.covers(g, zone, nil) && f.coversShape(g, shape) {
+		if (f.Kind == ZoneOutage || f.Kind == Stockout && f.Allow < n) && f.covers(g, zone, nil) && f.coversShape(shape) {
 			return f
 		}
 	}

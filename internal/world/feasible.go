@@ -124,6 +124,9 @@ func (w *World) suppose(change func()) {
 
 // NewNodes returns a stand-in for each sort of node that the group can launch, once it has started.
 func (w *World) NewNodes(g *Group) []*Node {
+	if g.standIns == nil && g.Pool != nil {
+		g.standIns = w.poolStandIns(g)
+	}
 	if g.standIns != nil {
 		return g.standIns
 	}

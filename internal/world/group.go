@@ -29,6 +29,11 @@ type Group struct {
 	// Capacity is how much of the target its live members fill. Without weights that is their number.
 	Capacity int
 	Shapes   []*Shape
+	// Pool is nil unless the group has no target. NodeClaims holds those of a pool, oldest first.
+	Pool *Pool
+	NodeClaims []*NodeClaim
+	// Disruptions counts the claims that have been deleted, by the reason.
+	Disruptions map[string]int
 	// HandlesTermination is set if a node is drained on notice of a reclaim.
 	HandlesTermination bool
 	// NextIndex is the N of its next server.
@@ -41,7 +46,6 @@ type Group struct {
 	// growth and shrinkage hold the cause of each launch and removal that the cloud still owes.
 	growth, shrinkage []Cause
 	lastLowered       Cause
-	builtIn           [catalog.MaxRequestedResources]int
 	standIns          []*Node
 	marks             catalog.Marks
 }
@@ -86,10 +90,10 @@ func (w *World) AddGroup(spec scenarios.Group) *Group {
 	if g.First {
 		g.Created = -spec.Age
 	}
-	for _, s := range site.Shapes(spec) {
-		g.Shapes = append(g.Shapes, &Shape{InstanceOverride: s})
+	for i, s := range site.Shapes(spec) {
+		g.Shapes = append(g.Shapes, &Shape{InstanceOverride: s, Index: i, Spot: spec.Spot, Resources: spec.Resources})
+		w.measure(g.Shapes[i])
 	}
-	w.measure(g)
 	if earlier := w.groups[spec.Name]; earlier != nil {
 		g.NextIndex = earlier.NextIndex
 	}
@@ -101,7 +105,9 @@ func (w *World) AddGroup(spec scenarios.Group) *Group {
 
 // DeleteGroup marks a group as gone. Its fake removes the servers.
 func (w *World) DeleteGroup(g *Group) {
-	w.SetTarget(g, 0)
+	if g.Pool == nil {
+		w.SetTarget(g, 0)
+	}
 	g.Deleted = true
 	w.Emit(Change{Kind: GroupDeleted, Group: g})
 }

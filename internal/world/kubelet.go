@@ -137,7 +137,7 @@ func (w *World) checkInCloud(n *Node) {
 		switch s := n.Server; {
 		case n.Removed || n.Ready == True:
 		case !s.exists:
-			w.RemoveNode(n)
+			w.DeleteNode(n)
 		case !s.running:
 			s.kubelet.seenStopped = true
 			w.syncTaints(n)

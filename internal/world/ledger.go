@@ -75,6 +75,16 @@ const (
 	GroupShown
 	// PauseChanged: Group.
 	PauseChanged
+	// PoolChanged and PriceChanged: Group.
+	PoolChanged
+	PriceChanged
+	// The changes of a NodeClaim: Group, NodeClaim.
+	NodeClaimCreated
+	NodeClaimLaunched
+	NodeClaimChanged
+	NodeClaimDisrupted
+	NodeClaimDeleted
+	NodeClaimRemoved
 
 	// The changes of a fault: Fault. It fires each time that it changes something.
 	FaultBegan
@@ -136,6 +146,7 @@ type Change struct {
 	Workload *Workload
 	Pod      *Pod
 	Claim    *Claim
+	NodeClaim *NodeClaim
 	Request  *Request
 	Step     *Step
 	Fault    *Fault

@@ -57,6 +57,8 @@ type Node struct {
 	Pods    []*Pod
 	Used    Resources
 	Removed bool
+	// Finalized is set while it has a finalizer, and Deleting once that holds up its deletion.
+	Finalized, Deleting bool
 	// AwaitsDevices is set until it offers its extended resources.
 	AwaitsDevices bool
 
@@ -86,6 +88,9 @@ func (s NodeSpec) Equal(other NodeSpec) bool {
 
 // SpecOf returns the labels and the lasting taints that a server's group gives its node.
 func (w *World) SpecOf(s *Server) NodeSpec {
+	if s.Group.Pool != nil {
+		return NodeSpec{Labels: maps.Clone(s.Labels), Taints: s.Taints}
+	}
 	g := site.AsShape(s.Group.Spec, s.Shaped().InstanceOverride)
 	return NodeSpec{Labels: w.Naming.NodeLabels(g, s.Zone), Taints: g.Taints}
 }
@@ -199,10 +204,28 @@ func (w *World) nodeChanged(n *Node) {
 	w.offer(n)
 }
 
+// SetFinalized records what a client's write has made of a Node's finalizers and of its deletion.
+func (w *World) SetFinalized(n *Node, finalized, deleting bool) {
+	n.Finalized = finalized
+	if deleting && !n.Deleting {
+		n.Deleting = true
+		w.touch(n.Server, Change{Kind: NodeChanged, Node: n, Text: "has its Node deleted, which a finalizer holds up"})
+	}
+}
+
+// DeleteNode removes a Node as soon as it has no finalizer.
+func (w *World) DeleteNode(n *Node) {
+	if n.Finalized {
+		w.SetFinalized(n, true, true)
+	} else {
+		w.RemoveNode(n)
+	}
+}
+
 // orphanGrace is how long pod garbage collection leaves the pods of a missing Node.
 const orphanGrace = 50 * time.Second
 
-// RemoveNode deletes a Node. Its kubelet does not register again.
+// RemoveNode ends a Node, whatever its finalizers. Its kubelet does not register again.
 func (w *World) RemoveNode(n *Node) {
 	if n.Removed {
 		return

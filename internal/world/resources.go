@@ -75,17 +75,38 @@ func (r Resources) Share(all Resources) float64 {
 // Shape is one sort of server that a group launches.
 type Shape struct {
 	scenarios.InstanceOverride
+	// Index is its place among its group's Shapes.
+	Index int
+	Spot  bool
+	// Resources holds its extended resources, and under "pods" its limit of pods.
+	Resources   map[string]int
 	Allocatable Resources
-	meter       meter
+
+	// Only a pool's shapes have the next three. Capacity is the processors and memory that a node has before
+	// the kubelet's share, and ListPrice what the cloud tells the autoscaler that it costs.
+	Labels    map[string]string
+	Capacity  corev1.ResourceList
+	ListPrice float64
+
+	builtIn [catalog.MaxRequestedResources]int
+	meter   meter
+	// billed is the cost of the first billedHours, which were at earlier prices.
+	billed, billedHours float64
 }
 
-// measure works out what each of the group's shapes offers of the resources that pods ask for.
-func (w *World) measure(g *Group) {
-	for _, s := range g.Shapes {
-		s.Allocatable = w.resources(manifest.ResourceList(s.CPU, s.Memory, g.Spec.Resources))
-		s.Allocatable.Pods = site.PodLimit(g.Spec)
+// CapacityType is spot or on-demand.
+func (s *Shape) CapacityType() string {
+	if s.Spot {
+		return "spot"
 	}
-	g.builtIn = w.resources(manifest.ResourceList(0, 0, WithoutDevices(g.Spec.Resources))).Extended
+	return "on-demand"
+}
+
+// measure works out what a shape offers of the resources that pods ask for.
+func (w *World) measure(s *Shape) {
+	s.Allocatable = w.resources(manifest.ResourceList(s.CPU, s.Memory, s.Resources))
+	s.Allocatable.Pods = site.PodLimit(scenarios.Group{Resources: s.Resources})
+	s.builtIn = w.resources(manifest.ResourceList(0, 0, WithoutDevices(s.Resources))).Extended
 }
 
 // WithoutDevices returns the resources that a node has before any device plugin has run.
@@ -108,7 +129,7 @@ func (g *Group) Allocatable() Resources {
 func (n *Node) Allocatable() Resources {
 	offered := n.Server.Shaped().Allocatable
 	if n.AwaitsDevices {
-		offered.Extended = n.Server.Group.builtIn
+		offered.Extended = n.Server.Shaped().builtIn
 	}
 	return offered
 }

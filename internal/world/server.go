@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/simrun/simrun/scenarios"
 )
 
 // Identity is what a cloud calls a server, and what its Node registers with.
@@ -15,6 +17,9 @@ type Identity struct {
 	SystemUUID string
 	// Labels and Annotations are what this cloud adds to the Node.
 	Labels, Annotations map[string]string
+	// Taints and StartupTaints are those of a pool's server, whose Node has only what its Identity gives it.
+	Taints        []scenarios.Taint
+	StartupTaints []scenarios.StartupTaint
 	// Shape is its index among its group's Shapes.
 	Shape int
 }
@@ -34,6 +39,8 @@ type Server struct {
 	State State
 	// Node is nil before it registers and after it is deleted. LastNode outlasts the deletion.
 	Node, LastNode *Node
+	// NodeClaim is nil unless one has named it. It outlasts the claim.
+	NodeClaim *NodeClaim
 	// Reclaimed is set from the notice that the cloud takes it back.
 	Reclaimed bool
 	// Detached is set once an operator has taken it out of its group.
@@ -98,6 +105,9 @@ func (w *World) touch(s *Server, c Change) {
 	g.Capacity += s.Shaped().Weight * (one(now.Live) - one(s.State.Live))
 	s.Shaped().meter.add(one(now.Exists)-one(s.State.Exists), w.now)
 	s.State = now
+	if g.Pool != nil {
+		g.Target = g.Count.Live
+	}
 	g.trimOwed()
 	if c.Node != nil {
 		w.retally(c.Node)

@@ -30,12 +30,26 @@ func (w *World) NodeHours(g *Group) (hours float64) {
 	return hours
 }
 
+// ShapeHours is NodeHours for one shape.
+func (w *World) ShapeHours(s *Shape) float64 { return s.meter.read(w.now) }
+
 // Cost is the group's node-hours, each at its price.
 func (w *World) Cost(g *Group) (cost float64) {
 	for _, s := range g.Shapes {
-		cost += float64(s.meter.read(w.now) * s.Price)
+		cost += s.cost(w.now)
 	}
 	return cost
+}
+
+func (s *Shape) cost(now time.Duration) float64 {
+	return s.billed + float64((s.meter.read(now)-s.billedHours)*s.Price)
+}
+
+// SetPrice changes what a pool's servers of one shape cost from now on.
+func (w *World) SetPrice(g *Group, s *Shape, price float64) {
+	s.billed, s.billedHours = s.cost(w.now), s.meter.read(w.now)
+	s.Price, s.ListPrice = price, price
+	w.Emit(Change{Kind: PriceChanged, Group: g})
 }
 
 // Usage is what the whole cluster has taken since time 0.

@@ -1,9 +1,10 @@
 // Package binary runs an unmodified Go program as the autoscaler under test: a release of
-// cluster-autoscaler or Escalator, or any other. The program runs on the virtual clock, sees none of
+// cluster-autoscaler, Escalator or Karpenter, or any other. It runs on the virtual clock, sees none of
 // the caller's environment, and can connect only to the simulation. It needs linux/amd64, and no root.
 package binary
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -52,7 +53,8 @@ func Open(path string, opts Options) (*Binary, error) {
 	return b, nil
 }
 
-// Kind is scenarios.KindClusterAutoscaler, scenarios.KindEscalator or scenarios.KindCommand.
+// Kind is scenarios.KindClusterAutoscaler, scenarios.KindEscalator, scenarios.KindKarpenter or
+// scenarios.KindCommand.
 func (b *Binary) Kind() string { return b.kind }
 
 // Version is empty if only running the program can tell.
@@ -77,12 +79,14 @@ func (b *Binary) prepare(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 		profile = b.clusterAutoscaler
 	case scenarios.KindEscalator:
 		profile = b.escalator
+	case scenarios.KindKarpenter:
+		profile = b.karpenter
 	}
 	l, err := profile(sc)
 	if err != nil {
 		return nil, err
 	}
-	l.addEnv(sc)
+	l.addEnv(cmp.Or(l.plan.Scenario, sc))
 	if probe := sc.Autoscaler.LivenessProbe; probe != nil {
 		l.spec.ProbePort, l.spec.ProbePath = uint16(probe.HTTPGet.Port), probe.HTTPGet.Path
 	}

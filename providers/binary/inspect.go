@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/simrun/simrun/internal/crd"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
@@ -23,11 +24,14 @@ type build struct {
 	kind, version, goVersion string
 	// clouds lists the providers that were compiled into cluster-autoscaler.
 	clouds []string
+	// definitions are the custom resources that Karpenter brings.
+	definitions []*crd.Definition
 }
 
 const (
 	clusterAutoscalerModule = "k8s.io/autoscaler/cluster-autoscaler"
 	escalatorModule         = "github.com/atlassian/escalator"
+	karpenterPackage = "github.com/aws/karpenter-provider-aws/cmd/controller"
 )
 
 func inspect(path string) (*Binary, error) {
@@ -94,11 +98,23 @@ func inspect(path string) (*Binary, error) {
 		}
 	case module.Path == escalatorModule:
 		b.kind = scenarios.KindEscalator
+	case info.Path == karpenterPackage:
+		b.kind = scenarios.KindKarpenter
+		if match := stampedKarpenter.FindStringSubmatch(settings["-ldflags"]); match != nil {
+			b.version = prose.Release(match[1])
+		}
+		b.definitions, err = definitionsIn(path)
+		if err != nil {
+			return nil, err
+		}
 	}
 	return b, nil
 }
 
-var stampedVersion = regexp.MustCompile(`ClusterAutoscalerVersion=(?:cluster-autoscaler-)?([^\s'"]+)`)
+var (
+	stampedVersion = regexp.MustCompile(`ClusterAutoscalerVersion=(?:cluster-autoscaler-)?([^\s'"]+)`)
+	stampedKarpenter = regexp.MustCompile(`operator\.Version=([^\s'"]+)`)
+)
 
 // providersIn looks for each provider's constructor among the function names that Go keeps for
 // stack traces, even in a stripped binary.

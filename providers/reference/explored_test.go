@@ -60,6 +60,129 @@ groups: [{name: g, size: 1, cloudTags: {"eks:cluster-name": simrun, "eks:nodegro
 workloads: [{name: web, replicas: 6, cpu: 3, runFor: 3m}]
 autoscaler: {args: [--scan-interval=30s, --cores-total=16:320]}`,
 
+	"a group that may not terminate never acts on a decrement": `
+version: 2
+cloud: aws
+duration: 1h5m
+groups:
+  - {name: pool-a, size: 1, suspendedProcesses: [Terminate]}
+workloads:
+  - {name: web, replicas: 4, cpu: 2}
+objects:
+  - apiVersion: apps/v1
+    kind: StatefulSet
+    metadata: {name: db}
+    spec:
+      replicas: 2
+      template:
+        metadata: {labels: {app: db}}
+        spec:
+          containers: [{name: db, resources: {requests: {cpu: "3"}}}]
+timeline:
+  - at: 1m
+    resize: {group: pool-a, size: 3}`,
+
+	"pods with a host port fill the nodes of a pool that has a dead member": `
+version: 2
+cloud: clusterapi
+duration: 1h30m
+groups:
+  - {name: pool-b, size: 1, kind: MachinePoolWithoutMachines}
+objects:
+  - apiVersion: apps/v1
+    kind: StatefulSet
+    metadata: {name: db}
+    spec:
+      replicas: 2
+      template:
+        metadata: {labels: {app: db}}
+        spec:
+          containers: [{name: db, ports: [{containerPort: 80, hostPort: 80}], resources: {requests: {cpu: 500m}}}]
+timeline:
+  - at: 5m
+    scaleWorkload: {name: db, replicas: 4}
+  - at: 5m
+    deleteNode: {node: newest, group: pool-b}`,
+
+	"a second hold begins while the first holds a server": `
+version: 2
+cloud: clusterapi
+duration: 1h20m
+groups:
+  - {name: pool-a, size: 1, max: 12, zone: b}
+workloads:
+  - {name: cache, replicas: 5}
+autoscaler:
+  args:
+    - --max-node-provision-time=8m
+timeline:
+  - at: 0s
+    neverJoin: {group: pool-a, for: 15m}
+  - at: 1m
+    holdDeletion: {group: pool-a, for: 15m}
+  - at: 13m
+    scaleWorkload: {name: cache, replicas: 9}
+  - at: 15m
+    optional: true
+    holdDeletion: {group: pool-a, for: 1h}`,
+
+	"a stale listing shows a StatefulSet's pod on its old node": `
+version: 2
+cloud: clusterapi
+duration: 25m
+groups:
+  - {name: pool-a, size: 1}
+  - {name: pool-b, size: 1}
+workloads:
+  - {name: web, replicas: 1}
+objects:
+  - apiVersion: apps/v1
+    kind: StatefulSet
+    metadata: {name: db}
+    spec:
+      replicas: 1
+      template:
+        metadata: {labels: {app: db}}
+        spec:
+          containers: [{name: db, resources: {requests: {cpu: 500m}}}]
+api: {latency: 500ms}
+timeline:
+  - at: 1m
+    staleReads: {op: kube.pods.read, lag: 30s, for: 15m}`,
+
+	"a stale read shows the target from before a removal": `
+version: 2
+cloud: gce
+duration: 10m
+groups:
+  - {name: pool-b, size: 2, min: 1}
+autoscaler:
+  args:
+    - --scale-down-unneeded-time=1m
+timeline:
+  - at: 5m
+    staleReads: {op: gce.instanceGroupManagers.get, lag: 10m, for: 1m}
+  - at: 5m
+    call: {deleteNodes: [pool-b-0]}`,
+
+	"dead members are replaced one by one after a stockout": `
+version: 2
+cloud: magnum
+duration: 30m
+groups:
+  - {name: pool-a, size: 4}
+workloads:
+  - {name: web, replicas: 0}
+timeline:
+  - at: 1m
+    stockout: {group: pool-a, for: 15m}
+  - at: 1m
+    deleteServer: {node: oldest, group: pool-a, count: 100%}
+  - at: 2m
+    resize: {group: pool-a, min: 4, max: 5}
+  - at: 3m
+    scaleWorkload: {name: web, replicas: 17}`,
+
 	"a Magnum member joins while the target is lowered": `
 cloud: magnum
 duration: 10m

@@ -14,6 +14,8 @@ func (d *draft) drawAutoscaler() {
 		a.Args = d.drawFlags()
 	case scenarios.KindEscalator:
 		a.Config = d.drawEscalatorConfig()
+	case scenarios.KindKarpenter:
+		a.Env = d.drawKarpenterSettings()
 	}
 }
 

@@ -14,6 +14,10 @@ const groupPrefix = "pool-"
 var dedicated = scenarios.Taint{Key: "dedicated", Value: "batch", Effect: "NoSchedule"}
 
 func (d *draft) drawCluster() {
+	if d.Kind == scenarios.KindKarpenter {
+		d.drawPools()
+		return
+	}
 	for i := range pick(d, "groups", 1, 2, 1, 2, 3) {
 		g := d.drawGroup(fmt.Sprintf("%s%c", groupPrefix, 'a'+i))
 		if i > 0 && d.oneIn("bystander", 8) {
@@ -21,17 +25,7 @@ func (d *draft) drawCluster() {
 		}
 		d.sc.Groups = append(d.sc.Groups, g)
 	}
-	for _, name := range []string{"web", "jobs", "cache"}[:pick(d, "workloads", 1, 2, 1, 2, 3)] {
-		d.sc.Workloads = append(d.sc.Workloads, d.drawWorkload(name))
-	}
-	if d.placesPods() && d.oneIn("manifest", 5) {
-		d.drawManifest()
-	}
-	if d.oneIn("daemonSet", 5) {
-		logs := scenariofile.DefaultWorkload("logs", 0)
-		logs.CPU, logs.DaemonSet = 200, true
-		d.sc.Workloads = append(d.sc.Workloads, logs)
-	}
+	d.drawWorkloads()
 	if d.oneIn("small pages", 8) {
 		d.sc.API.PageSize = d.between("pageSize", 2, 5)
 		// Unlike the other switches, this one is no guess: a group's owner chooses it.
@@ -110,4 +104,18 @@ func (d *draft) drawWorkload(name string) scenarios.Workload {
 	}
 	d.drawPodFeatures(&w, g)
 	return w
+}
+
+func (d *draft) drawWorkloads() {
+	for _, name := range []string{"web", "jobs", "cache"}[:pick(d, "workloads", 1, 2, 1, 2, 3)] {
+		d.sc.Workloads = append(d.sc.Workloads, d.drawWorkload(name))
+	}
+	if d.placesPods() && d.oneIn("manifest", 5) {
+		d.drawManifest()
+	}
+	if d.oneIn("daemonSet", 5) {
+		logs := scenariofile.DefaultWorkload("logs", 0)
+		logs.CPU, logs.DaemonSet = 200, true
+		d.sc.Workloads = append(d.sc.Workloads, logs)
+	}
 }

@@ -53,11 +53,15 @@ const calm = 2 * time.Hour
 func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
 	opts.Kind = cmp.Or(opts.Kind, scenarios.KindReference)
 	if base := opts.Around; base != nil {
-		opts.Cloud, opts.Kind = base.Cloud, base.Autoscaler.Kind
+		opts.Cloud = base.Cloud
+		// Karpenter takes a file that was written for another autoscaler, but not every verb.
+		if opts.Kind != scenarios.KindKarpenter {
+			opts.Kind = base.Autoscaler.Kind
+		}
 		if !base.Autoscaler.Loop {
 			opts.Drive = ByCalls
 		}
-	} else if opts.Kind == scenarios.KindEscalator {
+	} else if opts.Kind == scenarios.KindEscalator || opts.Kind == scenarios.KindKarpenter {
 		opts.Cloud = cmp.Or(opts.Cloud, scenarios.AWS)
 	}
 	clouds := slices.DeleteFunc(

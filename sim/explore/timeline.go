@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -13,9 +14,10 @@ import (
 // about that time: a fault that meets no request tests nothing.
 func (d *draft) drawTimeline() {
 	sc := d.sc
-	managed := slices.DeleteFunc(slices.Clone(sc.Groups), func(g scenarios.Group) bool { return !g.Managed })
+	first := (&scenarios.Scenario{Groups: sc.Groups, Objects: sc.Objects}).AllGroups()
+	managed := slices.DeleteFunc(slices.Clone(first), func(g scenarios.Group) bool { return !g.Managed })
 	if len(managed) == 0 {
-		managed = sc.Groups
+		managed = first
 	}
 	d.focus = pick(d, "focus", managed...)
 	swarm := d.drawSwarm()
@@ -36,7 +38,11 @@ func (d *draft) drawTimeline() {
 	for _, step := range sc.Timeline {
 		at = max(at, lastTime(step)+scenariofile.Lasting(step))
 	}
-	sc.Duration = (at + calm + 5*time.Minute - 1).Truncate(5 * time.Minute)
+	rest := calm
+	if d.Kind == scenarios.KindKarpenter && d.Around == nil {
+		rest = poolCalm
+	}
+	sc.Duration = (at + rest + 5*time.Minute - 1).Truncate(5 * time.Minute)
 }
 
 // drawSwarm turns on a few of the verbs. With all of them on, each would be too rare to pile up.
@@ -86,6 +92,9 @@ func (d *draft) drawTrigger(episode time.Duration) scenarios.Step {
 func (d *draft) add(s scenarios.Step, draw verb) {
 	s.Optional = true
 	draw(d, &s)
+	if d.Kind == scenarios.KindKarpenter || karpenter.HasPools(d.sc) {
+		d.suitPools(&s)
+	}
 	if s.Verb() != "" {
 		d.sc.Timeline = append(d.sc.Timeline, s)
 	}
@@ -104,6 +113,9 @@ func (d *draft) drawOp(write bool) string {
 		return pick(d, "op", made...)
 	case !d.sc.Autoscaler.Loop && write:
 		return "cloud.write"
+	case write && d.Kind == scenarios.KindKarpenter:
+		return pick(d, "op", "cloud.write", "kube.nodeclaims.write", "kube.nodes.write", "kube.pods/eviction.create",
+			"kube.nodeclaims/status.patch")
 	case write:
 		return pick(d, "op", "cloud.write", "cloud.write", "kube.nodes.write", "kube.pods/eviction.create")
 	}

@@ -1,9 +1,11 @@
 package explore
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/simrun/simrun/internal/manifest"
@@ -116,7 +118,7 @@ func (d *draft) scaleWorkload(s *scenarios.Step) {
 	w := pick(d, "workload", scalable...)
 	// Demand moves by whole nodes' worth, or it would seldom change what the autoscaler has to do.
 	requests := w.Requests()
-	perNode := min(int(int64(d.focus.CPU)/max(requests.Cpu().MilliValue(), 1)), 8)
+	perNode := min(int(int64(cmp.Or(d.focus.CPU, 4000))/max(requests.Cpu().MilliValue(), 1)), 8)
 	replicas := w.Replicas + max(perNode, 1)*(d.between("more nodes", 1, 4)+d.focus.Size/2)
 	if d.oneIn("less", 3) {
 		replicas = w.Replicas * d.between("quarters", 0, 4) / 4
@@ -219,8 +221,13 @@ func (d *draft) patch(s *scenarios.Step) {
 	optOut := `{"metadata":{"annotations":{"cluster-autoscaler.kubernetes.io/scale-down-disabled":"true"}}}`
 	if d.Kind == scenarios.KindEscalator {
 		optOut = `{"metadata":{"annotations":{"atlassian.com/no-delete":"true"}}}`
+	} else if d.Kind == scenarios.KindKarpenter {
+		optOut = `{"metadata":{"annotations":{"karpenter.sh/do-not-disrupt":"true"}}}`
 	}
 	merge := pick(d, "merge", `{"spec":{"unschedulable":true}}`, optOut, `{"spec":{"providerID":""}}`)
+	if d.Kind == scenarios.KindKarpenter && strings.Contains(merge, "providerID") {
+		merge = `{"metadata":{"finalizers":null}}`
+	}
 	s.Patch = &scenarios.Patch{Nodes: d.drawNodes(), Object: scenarios.ObjectNode, Merge: json.RawMessage(merge)}
 }
 

@@ -1,4 +1,5 @@
-// Package aws is an in-memory Auto Scaling, EC2, EKS and STS.
+// Package aws is an in-memory Auto Scaling, EC2, EKS and STS. For a cluster with NodePools it is instead
+// what Karpenter uses of EC2, EKS, IAM, Pricing, SQS and SSM.
 package aws
 
 import (
@@ -20,15 +21,25 @@ type backend struct {
 	// listed is the latest listing, encoded.
 	listing groupListing
 	listed  gateway.Response
+	// account is nil unless the cluster has NodePools.
+	account *account
 }
 
-func newBackend(w *world.World, _ *apiserver.API) *backend {
+func newBackend(w *world.World, api *apiserver.API) *backend {
 	c := &backend{world: w, instances: map[string]*instance{}, fleets: map[string]gateway.Response{}}
+	if len(w.Cluster.Pools) > 0 {
+		c.account = newAccount(c, api)
+	}
 	w.Observe(c.observe)
 	return c
 }
 
-func (c *backend) Services() []gateway.Service { return []gateway.Service{eks{c}, c} }
+func (c *backend) Services() []gateway.Service {
+	if c.account != nil {
+		return []gateway.Service{c.account}
+	}
+	return []gateway.Service{eks{c}, c}
+}
 
 func (c *backend) group(name string) *autoScalingGroup {
 	for _, a := range c.groups {
@@ -49,6 +60,10 @@ func (c *backend) newID(kind string) string {
 }
 
 func (c *backend) CreateGroup(g *world.Group) {
+	if written := c.world.Cluster.Pool(g.Name); written != nil {
+		c.account.createPool(g, written)
+		return
+	}
 	a := &autoScalingGroup{Group: g, cloud: c, tags: firstTags(g)}
 	c.groups = append(c.groups, a)
 	a.announceSuspension()
@@ -78,6 +93,10 @@ func (c *backend) Detach(s *world.Server) {
 
 // DeleteGroup is a forced delete.
 func (c *backend) DeleteGroup(g *world.Group) {
+	if g.Pool != nil {
+		c.account.poolObjects.Delete("", g.Name)
+		return
+	}
 	a := c.of(g)
 	c.world.DeleteGroup(g)
 	for _, s := range g.Live() {
@@ -94,6 +113,9 @@ func (c *backend) Rollout(g *world.Group, done func()) {
 }
 
 func (c *backend) observe(change *world.Change) {
+	if change.Group != nil && change.Group.Pool != nil {
+		return
+	}
 	switch change.Kind {
 	case world.ServerStopped, world.ServerDestroyed:
 		if s := change.Server; s.State.Live {

@@ -25,8 +25,8 @@ type instanceDescription struct {
 	State            instanceState `xml:"instanceState"`
 	PrivateDNSName   string        `xml:"privateDnsName"`
 	LaunchTime       string        `xml:"launchTime"`
-	AvailabilityZone string        `xml:"placement>availabilityZone"`
 	Lifecycle        string        `xml:"instanceLifecycle,omitempty"`
+	AvailabilityZone string        `xml:"placement>availabilityZone"`
 }
 
 func (i *instance) lifecycle() string {
@@ -73,13 +73,7 @@ func (c *backend) lookUp(q query, ids []string) ([]*instance, *gateway.Response)
 		}
 	}
 	if len(missing) > 0 {
-		return nil, new(
-			q.fail(
-				http.StatusBadRequest,
-				"InvalidInstanceID.NotFound",
-				"The instance ID '"+strings.Join(missing, ", ")+"' does not exist",
-			),
-		)
+		return nil, new(q.noSuchInstance(strings.Join(missing, ", ")))
 	}
 	return found, nil
 }
@@ -115,8 +109,8 @@ func (c *backend) describeInstances(q query, call *gateway.Call) {
 							i.ec2State(),
 							i.NodeName,
 							timestamp(i.Launched),
-							c.world.CloudZone(i.Zone),
 							i.lifecycle(),
+							c.world.CloudZone(i.Zone),
 						},
 					},
 				},
@@ -191,11 +185,7 @@ func (c *backend) describeLaunchTemplateVersions(q query, call *gateway.Call) {
 			func(a *autoScalingGroup) bool { return a.launchTemplate().Name == name || a.launchTemplate().ID == id },
 		)
 		if n < 0 {
-			return q.fail(
-				http.StatusBadRequest,
-				"InvalidLaunchTemplateName.NotFoundException",
-				"The specified launch template, with template name "+name+", does not exist.",
-			)
+			return q.noSuchTemplate(name)
 		}
 		type version struct {
 			ID           string `xml:"launchTemplateId"`

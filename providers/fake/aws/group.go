@@ -45,21 +45,21 @@ func (a *autoScalingGroup) delay(s catalog.Switch) time.Duration {
 	return a.cloud.world.Model.Duration(s)
 }
 
-func (a *autoScalingGroup) identity(zone string, shape int) world.Identity {
-	w := a.cloud.world
-	hash := w.Hash("aws/instance/"+a.Name, a.NextIndex)
-	id := fmt.Sprintf("i-0%016x", hash)
+func newIdentity(w *world.World, g *world.Group, zone string) world.Identity {
+	id := fmt.Sprintf("i-0%016x", w.Hash("aws/instance/"+g.Name, g.NextIndex))
 	return world.Identity{
 		ID:         id,
 		NodeName:   id + ".ec2.internal",
 		ProviderID: "aws:///" + w.CloudZone(zone) + "/" + id,
 		SystemUUID: w.UUID(id),
-		Shape:      shape,
-		Labels: map[string]string{
-			site.InstanceTypeLabel:          a.typeOf(shape),
-			"topology.kubernetes.io/region": Region,
-		},
 	}
+}
+
+func (a *autoScalingGroup) identity(zone string, shape int) world.Identity {
+	id := newIdentity(a.cloud.world, a.Group, zone)
+	id.Shape = shape
+	id.Labels = map[string]string{site.InstanceTypeLabel: a.typeOf(shape), "topology.kubernetes.io/region": Region}
+	return id
 }
 
 func (a *autoScalingGroup) adopt(s *world.Server) *instance {
@@ -164,13 +164,17 @@ func (a *autoScalingGroup) launchIn(zone string) (i *instance, refusal world.Ref
 }
 
 func (a *autoScalingGroup) launchError(refusal world.Refusal, zone string) (code, message string) {
+	return launchError(refusal, instanceType(a.Spec), naming.Zone(zone))
+}
+
+func launchError(refusal world.Refusal, instanceType, zone string) (code, message string) {
 	if refusal == scenarios.Quota {
 		return "VcpuLimitExceeded", "You have requested more vCPU capacity than your current vCPU limit allows for the instance bucket that the specified instance type belongs to."
 	}
 	return "InsufficientInstanceCapacity", fmt.Sprintf(
 		"We currently do not have sufficient %s capacity in the Availability Zone you requested (%s).",
-		instanceType(a.Spec),
-		a.cloud.world.CloudZone(zone),
+		instanceType,
+		zone,
 	)
 }
 

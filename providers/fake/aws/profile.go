@@ -3,10 +3,12 @@ package aws
 import (
 	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/scenarios"
@@ -29,6 +31,7 @@ const (
 var naming = site.Naming{
 	ZonePrefix: Region, SpotKey: capacityTypeLabel, SpotValue: "SPOT", GroupsOwn: eksLabels,
 	LabelTag: labelTag, ResourceTag: resourceTag,
+	ZoneLabels: func(zone string) map[string]string { return map[string]string{karpenter.ZoneIDLabel: zoneID(zone)} },
 }
 
 // Cloud returns this cloud, for fake.Start.
@@ -39,7 +42,13 @@ func profile() catalog.Cloud {
 	for _, a := range actions {
 		ops = append(ops, a.op())
 	}
+	for _, op := range poolOps() {
+		if !slices.Contains(ops, op) {
+			ops = append(ops, op)
+		}
+	}
 	return catalog.Cloud{
+		Check: checkPools,
 		Name: scenarios.AWS, Ops: ops, Switches: switches(), Naming: naming, ProviderIDScheme: "aws",
 		Bounds: true, Victims: true, MultiZone: true, Mixed: true, TemplateSizes: true, Processes: processes,
 		ManagedTags: func(group string) map[string]string {

@@ -23,12 +23,14 @@ import (
 const (
 	autoScaling = "autoscaling"
 	ec2         = "ec2"
+	iam         = "iam"
 	sts         = "sts"
 )
 
 var namespaces = map[string]string{
 	autoScaling: "http://autoscaling.amazonaws.com/doc/2011-01-01/",
 	ec2:         "http://ec2.amazonaws.com/doc/2016-11-15/",
+	iam:         "https://iam.amazonaws.com/doc/2010-05-08/",
 	sts:         "https://sts.amazonaws.com/doc/2011-06-15/",
 }
 
@@ -63,38 +65,50 @@ func (c *backend) Serves(r *driver.Request) bool {
 	return strings.HasSuffix(r.URL.Hostname(), ".amazonaws.com")
 }
 
-func (c *backend) Parse(r *driver.Request) (*gateway.Call, error) {
-	form, err := url.ParseQuery(cmp.Or(string(r.Body), r.URL.RawQuery))
+func parseQuery(r *driver.Request) (q query, err error) {
+	q.service, _, _ = strings.Cut(r.URL.Hostname(), ".")
+	q.Values, err = url.ParseQuery(cmp.Or(string(r.Body), r.URL.RawQuery))
 	if err != nil {
-		return nil, fmt.Errorf("its form: %w", err)
+		return q, fmt.Errorf("its form: %w", err)
 	}
-	service, _, _ := strings.Cut(r.URL.Hostname(), ".")
-	name := form.Get("Action")
-	i := slices.IndexFunc(actions, func(a action) bool { return a.service == service && a.name == name })
+	q.action = q.Get("Action")
+	return q, nil
+}
+
+func (c *backend) Parse(r *driver.Request) (*gateway.Call, error) {
+	q, err := parseQuery(r)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(actions, func(a action) bool { return a.service == q.service && a.name == q.action })
 	if i < 0 {
-		return nil, fmt.Errorf("the aws fake has no %s action %q", service, name)
+		return nil, fmt.Errorf("the aws fake has no %s action %q", q.service, q.action)
 	}
 	call := &gateway.Call{Op: actions[i].op()}
-	actions[i].parse(c, query{form, service, name}, call)
+	actions[i].parse(c, q, call)
 	return call, nil
 }
 
 func (c *backend) Fail(call *gateway.Call, f gateway.Failure) gateway.Response {
 	a := actions[slices.IndexFunc(actions, func(a action) bool { return "aws."+a.name == call.Op.Name })]
+	return failQuery(a.service, f)
+}
+
+func failQuery(service string, f gateway.Failure) gateway.Response {
 	status, code, message := http.StatusInternalServerError, "InternalFailure", "The request processing has failed because of an unknown error."
 	switch {
-	case f.Effect == scenarios.EffectThrottle && a.service == ec2:
+	case f.Effect == scenarios.EffectThrottle && service == ec2:
 		status, code, message = http.StatusServiceUnavailable, "RequestLimitExceeded", "Request limit exceeded."
 	case f.Effect == scenarios.EffectThrottle:
 		status, code, message = http.StatusBadRequest, "Throttling", "Rate exceeded"
-	case f.Effect == scenarios.EffectConflict && a.service == ec2:
+	case f.Effect == scenarios.EffectConflict && service == ec2:
 		status, code, message = http.StatusBadRequest, "IncorrectState", "The resource is in an incorrect state for the request."
 	case f.Effect == scenarios.EffectConflict:
 		status, code, message = http.StatusBadRequest, "ScalingActivityInProgress", "A scaling activity is in progress."
-	case a.service == ec2:
+	case service == ec2:
 		code, message = "InternalError", "An internal error has occurred."
 	}
-	return query{service: a.service}.fail(cmp.Or(f.Status, status), cmp.Or(f.Code, code), message)
+	return query{service: service}.fail(cmp.Or(f.Status, status), cmp.Or(f.Code, code), message)
 }
 
 // query is one request's form.

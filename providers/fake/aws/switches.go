@@ -21,11 +21,15 @@ var (
 		Doc: "For how long EKS drains a node of a managed node group before its instance ends. 0 is not at all."}
 	rebalance = catalog.Switch{Name: "aws.rebalance", Default: "true", Version1: "false",
 		Doc: "Whether a group replaces instances to even out its zones."}
+	listsEveryRefusal = catalog.Switch{Name: "aws.listsEveryRefusal", Default: "true",
+		Doc: "Whether a NodePool's fleet names every override that had no capacity, or only the first."}
+	outageImpairs = catalog.Switch{Name: "aws.outageImpairs", Default: "true",
+		Doc: "Whether a NodePool's instance fails its system status check while its zone is down."}
 )
 
 func switches() []catalog.Switch {
 	return []catalog.Switch{
-		activityDelay, fleetVisibleAfter, healthCheckDelay, launchRetry, managedDrain, pendingTime, rebalance,
-		repeatTerminateDecrements,
+		activityDelay, fleetVisibleAfter, healthCheckDelay, launchRetry, listsEveryRefusal, managedDrain, outageImpairs,
+		pendingTime, rebalance, repeatTerminateDecrements,
 	}
 }

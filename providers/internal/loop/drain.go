@@ -72,9 +72,12 @@ func (l *loop) evict(ctx context.Context, n *node) {
 		}
 		err := l.kube.policy.Evictions(pod.Namespace).Evict(ctx, &policyv1.Eviction{
 			ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+			// A StatefulSet's next pod has the same name.
+			DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
 		})
 		// A budget that refuses one pod need not hold the others.
-		if !apierrors.IsNotFound(err) && !l.check("evict "+pod.Name, err) && !apierrors.IsTooManyRequests(err) {
+		gone := apierrors.IsNotFound(err) || apierrors.IsConflict(err)
+		if !gone && !l.check("evict "+pod.Name, err) && !apierrors.IsTooManyRequests(err) {
 			return
 		}
 	}

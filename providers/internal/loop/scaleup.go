@@ -215,7 +215,11 @@ func (p *growth) delta() int {
 		// group is above its minimum they can go, and it grows again.
 		load := 0.0
 		for _, m := range p.members {
-			if m.node != nil {
+			switch {
+			case m.node == nil:
+			case slices.ContainsFunc(m.node.movablePods(), particular):
+				load++
+			default:
 				load += m.node.utilization()
 			}
 		}

@@ -37,6 +37,8 @@ type Spec struct {
 	ProbePath string
 	// VersionIn returns the program's version, if a line of its log tells it. It may be nil.
 	VersionIn func(line string) string
+	// PanicIn returns the panic that a line of its log says it has survived. It may be nil.
+	PanicIn func(line string) (driver.Exit, bool)
 	// Refusal, if set, makes an error of the run when the program exits before its first request.
 	// No scenario can have caused that: it did not accept its flags.
 	Refusal func(driver.Exit) error

@@ -207,6 +207,11 @@ func (s *supervisor) catchUp(now time.Duration) bool {
 func (s *supervisor) log(lines []string) {
 	for _, line := range lines {
 		s.engine.Log(line)
+		if s.spec.PanicIn != nil {
+			if survived, panicked := s.spec.PanicIn(line); panicked {
+				s.engine.Panicked(survived)
+			}
+		}
 		if s.spec.VersionIn == nil {
 			continue
 		}

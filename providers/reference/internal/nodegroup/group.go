@@ -74,6 +74,10 @@ type Group struct {
 	unread error
 	// shrinking is by the cloud's word alone.
 	shrinking bool
+	// settledAt is when it was last seen not to be shrinking.
+	settledAt time.Time
+	// loweredFrom is the target before its last removal, until it raises the target again.
+	loweredFrom int
 	// wrote is the target of the last write, until a read shows it or wroteAt is long ago.
 	wrote   int
 	wroteAt time.Time
@@ -137,6 +141,9 @@ func (g *Group) read(ctx context.Context) error {
 		return err
 	}
 	g.shrinking = state.Shrinking()
+	if !g.shrinking || g.settledAt.IsZero() {
+		g.settledAt = time.Now()
+	}
 	maps.DeleteFunc(g.removed, func(_ string, at time.Time) bool { return time.Since(at) > trustWrites })
 	for i, m := range state.Members {
 		if _, removed := g.removed[m.ID]; removed {
@@ -177,9 +184,11 @@ func (g *Group) IncreaseSize(ctx context.Context, delta int) error {
 	if delta > g.MaxSize()-target {
 		return fmt.Errorf("%d more than %d is above the maximum of %d", delta, target, g.MaxSize())
 	}
-	if g.shrinking {
+	// A cloud that may not remove anything never acts on a decrement.
+	if g.shrinking && time.Since(g.settledAt) < trustWrites {
 		return errShrinking
 	}
+	g.loweredFrom = 0
 	if err := g.cloud.Grow(ctx, target, delta); err != nil {
 		return err
 	}
@@ -244,6 +253,8 @@ func (g *Group) remove(ctx context.Context, victims []Member) error {
 		return fmt.Errorf("%d fewer than %d is below the minimum of %d", units, target, g.MinSize())
 	case g.shrinking:
 		return errShrinking
+	case target == g.loweredFrom && len(g.removed) > 0 && target-2*units < g.MinSize():
+		return fmt.Errorf("the target of %d may be from before its last removal", target)
 	}
 	removed, err := g.cloud.Remove(ctx, target, victims)
 	if g.removed == nil {
@@ -255,6 +266,7 @@ func (g *Group) remove(ctx context.Context, victims []Member) error {
 	if err != nil {
 		return err
 	}
+	g.loweredFrom = target
 	g.confirm(ctx, target-units)
 	return nil
 }

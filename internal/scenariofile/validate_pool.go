@@ -1,0 +1,83 @@
+package scenariofile
+
+import (
+	"slices"
+
+	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// pools makes a group of each NodePool, and checks the groups that give one its first nodes.
+func (v *validator) pools() {
+	if !v.has("groups") && !karpenter.HasPools(v.sc) {
+		v.refuse("", `the scenario needs "groups"`)
+	} else if len(v.sc.Groups) == 0 && !karpenter.HasPools(v.sc) {
+		v.refuse("groups", "groups must not be empty")
+	}
+	for i, o := range v.sc.Objects {
+		if path := index("objects", i); o.Kind == karpenter.PoolKind {
+			v.word(path+".metadata.name", "the name of a NodePool", o.Metadata.Name)
+			if v.cloud != nil && !v.cloud.Pools {
+				v.refuse(path+".kind", "there are no NodePools on %s", v.cloud.Name)
+			}
+		}
+	}
+	for _, g := range v.sc.AllGroups() {
+		if v.groups[g.Name] == nil {
+			v.groups[g.Name], v.groupNames, v.zones = &g, append(v.groupNames, g.Name), append(v.zones, g.Zones...)
+		}
+	}
+	for i, g := range v.sc.Groups {
+		if v.isPool(g.Name) {
+			v.firstNodes(index("groups", i))
+		}
+	}
+	v.instanceTypes()
+}
+
+func (v *validator) isPool(group string) bool { return karpenter.Named(v.sc, karpenter.PoolKind, group) }
+
+// firstNodes refuses the keys of a group that its NodePool decides.
+func (v *validator) firstNodes(path string) {
+	v.zones = append(v.zones, "a", "b", "c")
+	for _, key := range []string{
+		"min", "max", "cpu", "memory", "labels", "taints", "resources", "managed", "victim", "cloudTags", "price",
+		"template", "mixedInstances", "suspendedProcesses",
+	} {
+		if v.has(path + "." + key) {
+			v.refuseKey(path+"."+key, "this group gives a NodePool its first nodes, so it takes no %s", key)
+		}
+	}
+}
+
+func (v *validator) instanceTypes() {
+	if len(v.sc.InstanceTypes) > 0 && !karpenter.HasPools(v.sc) {
+		v.refuseKey("instanceTypes", "only a NodePool launches these; a group states its own cpu and memory")
+	}
+	for i, t := range v.sc.InstanceTypes {
+		path := index("instanceTypes", i)
+		v.word(path+".name", "the instance type", t.Name)
+		if slices.ContainsFunc(v.sc.InstanceTypes[:i], func(o scenarios.InstanceType) bool { return o.Name == t.Name }) {
+			v.refuse(path+".name", "there is already an instance type named %q", t.Name)
+		}
+		if t.CPU%1000 != 0 {
+			v.refuse(path+".cpu", "an instance type has a whole number of processors")
+		}
+		if t.Memory < 1<<30 && v.has(path+".memory") {
+			v.refuse(path+".memory", "an instance type needs at least 1Gi, since the kubelet keeps some back")
+		}
+	}
+}
+
+// notOnPool refuses a verb that needs a group with a target.
+func (v *validator) notOnPool(path, group, instead string) {
+	if g := v.groups[group]; g != nil && (v.isPool(group) || g.Managed && v.sc.Autoscaler.Kind == scenarios.KindKarpenter) {
+		v.refuseKey(path, "%s is a NodePool, which has no Auto Scaling group; %s", group, instead)
+	}
+}
+
+func (v *validator) setPrice(path string) {
+	if !karpenter.HasPools(v.sc) {
+		v.refuseKey(path, "setPrice needs a NodePool; a group states its own price")
+	}
+}

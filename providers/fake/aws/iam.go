@@ -1,0 +1,96 @@
+package aws
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/simrun/simrun/internal/gateway"
+)
+
+type instanceProfile struct {
+	Name    string `xml:"InstanceProfileName"`
+	Path    string
+	Created string   `xml:"CreateDate"`
+	Roles   []role `xml:"Roles>member"`
+}
+
+type role struct{ RoleName string }
+
+type oneProfile struct{ InstanceProfile *instanceProfile }
+
+// withProfile makes a call about an instance profile that must exist.
+func (a *account) withProfile(q query, call *gateway.Call, serve func(*instanceProfile) gateway.Response) {
+	name := q.Get("InstanceProfileName")
+	call.Identity, call.Incidental = name, true
+	call.Apply = func() gateway.Response {
+		if p := a.profiles[name]; p != nil {
+			return serve(p)
+		}
+		return q.fail(http.StatusNotFound, "NoSuchEntity", "Instance Profile "+name+" cannot be found.")
+	}
+}
+
+func (a *account) getInstanceProfile(q query, call *gateway.Call) {
+	a.withProfile(q, call, func(p *instanceProfile) gateway.Response { return reply(q, &oneProfile{p}) })
+}
+
+func (a *account) createInstanceProfile(q query, call *gateway.Call) {
+	name := q.Get("InstanceProfileName")
+	call.Incidental = true
+	call.Apply = func() gateway.Response {
+		if a.profiles[name] != nil {
+			return q.fail(http.StatusConflict, "EntityAlreadyExists", "Instance Profile "+name+" already exists.")
+		}
+		a.profiles[name] = &instanceProfile{Name: name, Path: cmp.Or(q.Get("Path"), "/"), Created: timestamp(a.world.Now())}
+		return reply(q, &oneProfile{a.profiles[name]})
+	}
+}
+
+func (a *account) deleteInstanceProfile(q query, call *gateway.Call) {
+	a.withProfile(q, call, func(p *instanceProfile) gateway.Response {
+		if len(p.Roles) > 0 {
+			return q.fail(http.StatusConflict, "DeleteConflict", "The instance profile still has a role.")
+		}
+		delete(a.profiles, p.Name)
+		return q.done()
+	})
+}
+
+func (a *account) addRoleToInstanceProfile(q query, call *gateway.Call) {
+	a.withProfile(q, call, func(p *instanceProfile) gateway.Response {
+		if len(p.Roles) > 0 {
+			return q.fail(http.StatusConflict, "LimitExceeded", "An instance profile has one role at most.")
+		}
+		p.Roles = []role{{q.Get("RoleName")}}
+		return q.done()
+	})
+}
+
+func (a *account) removeRoleFromInstanceProfile(q query, call *gateway.Call) {
+	a.withProfile(q, call, func(p *instanceProfile) gateway.Response {
+		p.Roles = nil
+		return q.done()
+	})
+}
+
+func (a *account) tagInstanceProfile(q query, call *gateway.Call) {
+	a.withProfile(q, call, func(*instanceProfile) gateway.Response { return q.done() })
+}
+
+func (a *account) listInstanceProfiles(q query, call *gateway.Call) {
+	call.Identity = q.Get("PathPrefix")
+	call.Apply = func() gateway.Response {
+		var result struct {
+			Profiles []*instanceProfile `xml:"InstanceProfiles>member"`
+		}
+		for _, name := range slices.Sorted(maps.Keys(a.profiles)) {
+			if p := a.profiles[name]; strings.HasPrefix(p.Path, call.Identity) {
+				result.Profiles = append(result.Profiles, p)
+			}
+		}
+		return reply(q, &result)
+	}
+}

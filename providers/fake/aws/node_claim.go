@@ -1,0 +1,111 @@
+package aws
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/simrun/simrun/internal/apiserver"
+	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/world"
+)
+
+func (a *account) claimWritten(old, o *apiserver.Custom) {
+	if p := a.pools[o.Labels[karpenter.PoolLabel]]; old == nil && p != nil {
+		created := a.world.Now()
+		if !a.world.Started() {
+			created = o.CreationTimestamp.Sub(site.Epoch)
+		}
+		a.claims[o.Name] = a.world.AddNodeClaim(p.Group, o.Name, created)
+	}
+	if claim := a.claims[o.Name]; claim != nil {
+		a.world.EditNodeClaim(claim, a.stateOf(o))
+	}
+}
+
+func (a *account) claimRemoved(o *apiserver.Custom) {
+	if claim := a.claims[o.Name]; claim != nil {
+		a.world.RemoveNodeClaim(claim)
+	}
+}
+
+func (a *account) stateOf(o *apiserver.Custom) world.NodeClaimState {
+	var claim karpenter.NodeClaim
+	_ = o.Decode(&claim) // A field that it cannot read stays empty.
+	conditions := claim.Status.Conditions
+	state := world.NodeClaimState{
+		Initialized: meta.IsStatusConditionTrue(conditions, "Initialized"),
+		Drifted:     meta.IsStatusConditionTrue(conditions, "Drifted"),
+		Deleting:    o.DeletionTimestamp != nil,
+		ExpireAfter: karpenter.Duration(claim.Spec.ExpireAfter),
+		Grace:       karpenter.Duration(claim.Spec.TerminationGracePeriod),
+		ForcedAt:    world.Never,
+	}
+	if m := a.machines[path.Base(claim.Status.ProviderID)]; m != nil {
+		state.Server = m.Server
+	}
+	if c := meta.FindStatusCondition(conditions, "DisruptionReason"); c != nil && c.Status == metav1.ConditionTrue {
+		state.Disruption = c.Reason
+	}
+	if at, err := time.Parse(time.RFC3339, o.Annotations[karpenter.TerminatesAt]); err == nil {
+		state.ForcedAt = at.Sub(site.Epoch)
+	}
+	return state
+}
+
+// foundMachine adds a first node as Karpenter would have left it: launched, registered and initialized.
+func (a *account) foundMachine(p *pool, zone, instanceType string) {
+	w, class, spec := a.world, a.classOf(p), p.object.Spec.Template.Spec
+	shape := findShape(p.Pool.Shapes, instanceType, p.Spec.Spot)
+	id := a.identity(p, zone, shape)
+	id.Labels, id.Taints = w.MachineLabels(p.Group, shape, zone), p.Pool.Taints
+	id.Labels[karpenter.RegisteredLabel], id.Labels[karpenter.InitializedLabel] = "true", "true"
+	id.Annotations = p.object.Spec.Template.Metadata.Annotations
+	subnets := a.subnetsOf(class)
+	m := a.adopt(w.Found(p.Group, zone, id), &machine{
+		image:          a.imageFor(class, findType(a.types, shape.InstanceType)),
+		subnet:         subnets[max(slices.IndexFunc(subnets, func(s subnet) bool { return s.zone == zone }), 0)].ID,
+		securityGroups: securityGroupsOf(class),
+		tags: map[string]string{
+			karpenter.PoolLabel: p.Name, karpenter.ClassLabel: class.Name, eksClusterTag: site.Cluster,
+			"kubernetes.io/cluster/" + site.Cluster: "owned",
+		},
+	})
+
+	claim := &karpenter.NodeClaim{Spec: spec, ObjectMeta: metav1.ObjectMeta{
+		Name: claimName(m), Labels: w.MachineLabels(p.Group, shape, zone), Annotations: id.Annotations,
+		Finalizers:      []string{karpenter.Finalizer},
+		OwnerReferences: []metav1.OwnerReference{ownerReference(poolResource.Kind, a.poolObjects.Get("", p.Name))},
+	}}
+	allocatable := manifest.ResourceList(shape.CPU, shape.Memory, shape.Resources)
+	capacity := maps.Clone(allocatable)
+	maps.Copy(capacity, shape.Capacity)
+	claim.Status = karpenter.ClaimStatus{
+		ProviderID: m.ProviderID, NodeName: m.NodeName, ImageID: m.image, Capacity: capacity, Allocatable: allocatable,
+	}
+	for _, name := range []string{"Launched", "Registered", "Initialized", string(corev1.NodeReady)} {
+		claim.Status.Conditions = append(claim.Status.Conditions, metav1.Condition{
+			Type: name, Reason: name, Status: metav1.ConditionTrue, ObservedGeneration: 1,
+			LastTransitionTime: apiserver.Time(m.Launched),
+		})
+	}
+	found(a.claimObjects, apiserver.CustomOf(claim), m.Launched)
+	a.api.AdoptNode(m.Node, ownerReference(claimResource.Kind, a.claimObjects.Get("", claim.Name)), karpenter.Finalizer)
+}
+
+// claimName cannot be that of a claim whose name is generated, which ends in five characters.
+func claimName(m *machine) string { return m.Group.Name + "-first-" + strconv.Itoa(m.Index) }
+
+func ownerReference(kind string, owner *apiserver.Custom) metav1.OwnerReference {
+	return metav1.OwnerReference{
+		APIVersion: karpenter.Group + "/v1", Kind: kind, Name: owner.Name, UID: owner.UID, BlockOwnerDeletion: new(true),
+	}
+}

@@ -1,0 +1,260 @@
+package aws
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/simrun/simrun/internal/apiserver"
+	"github.com/simrun/simrun/internal/crd"
+	"github.com/simrun/simrun/internal/gateway"
+	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// These stand in for the definitions that the autoscaler brings, and have no schema.
+var (
+	poolResource  = customResource(karpenter.Group, "nodepools", karpenter.PoolKind)
+	claimResource = customResource(karpenter.Group, "nodeclaims", karpenter.ClaimKind)
+	classResource = customResource(karpenter.AWSGroup, "ec2nodeclasses", karpenter.ClassKind)
+)
+
+func customResource(group, plural, kind string) *crd.Definition {
+	return &crd.Definition{Group: group, Version: "v1", Plural: plural, Kind: kind, HasStatus: true}
+}
+
+// account is AWS for a cluster that has NodePools: EC2 with no Auto Scaling group in front of it, and the
+// services around that. It also keeps the pools' objects and the world alike.
+type account struct {
+	*backend
+	api   *apiserver.API
+	types []*machineType
+	// zones are the scenario's names for those of the region.
+	zones []string
+
+	pools          map[string]*pool
+	claims         map[string]*world.NodeClaim
+	poolObjects    apiserver.Store[*apiserver.Custom]
+	claimObjects   apiserver.Store[*apiserver.Custom]
+	machines       map[string]*machine
+	launchOrder    []*machine
+	templates      map[string]*poolTemplate
+	profiles       map[string]*instanceProfile
+	interruptions  queue
+	fleetsByTokens map[string]gateway.Response
+}
+
+// pool is a NodePool and its group.
+type pool struct {
+	*world.Group
+	object *karpenter.NodePool
+	// shapes holds those of each class that it has had.
+	shapes map[string][]*world.Shape
+}
+
+func newAccount(c *backend, api *apiserver.API) *account {
+	w := c.world
+	a := &account{
+		backend: c, api: api, types: catalogue(w.Scenario), zones: regionZones(w.Scenario),
+		pools: map[string]*pool{}, claims: map[string]*world.NodeClaim{}, machines: map[string]*machine{},
+		templates: map[string]*poolTemplate{}, profiles: map[string]*instanceProfile{},
+		fleetsByTokens: map[string]gateway.Response{},
+	}
+	groupOf := func(name string) *world.Group {
+		if p := a.pools[name]; p != nil {
+			return p.Group
+		}
+		return nil
+	}
+	a.poolObjects = api.ServeCustom(poolResource, apiserver.Rules[*apiserver.Custom]{
+		Subject: func(o *apiserver.Custom) (string, *world.Group) { return "", groupOf(o.Name) },
+		Shows:   func(o *apiserver.Custom) *world.Group { return groupOf(o.Name) },
+		Written: a.poolWritten,
+		Removed: func(o *apiserver.Custom) { w.DeleteGroup(groupOf(o.Name)) },
+	})
+	a.claimObjects = api.ServeCustom(claimResource, apiserver.Rules[*apiserver.Custom]{
+		Subject: func(o *apiserver.Custom) (string, *world.Group) {
+			if claim := a.claims[o.Name]; claim != nil && claim.Server != nil {
+				return claim.Server.Name, claim.Group
+			}
+			return "", groupOf(o.Labels[karpenter.PoolLabel])
+		},
+		Written: a.claimWritten,
+		Removed: a.claimRemoved,
+	})
+	classes := api.ServeCustom(classResource, apiserver.Rules[*apiserver.Custom]{})
+	for _, class := range w.Cluster.NodeClasses {
+		found(classes, apiserver.CustomOf(class), -24*time.Hour)
+	}
+	w.Observe(a.observe)
+	return a
+}
+
+// found stores an object that the scenario's checks have already held to its schema.
+func found(store apiserver.Store[*apiserver.Custom], o *apiserver.Custom, created time.Duration) {
+	o.CreationTimestamp = apiserver.Time(created)
+	if err := apiserver.Found(store, o); err != nil {
+		panic(err)
+	}
+}
+
+func regionZones(sc *scenarios.Scenario) []string {
+	zones := []string{"a", "b", "c"}
+	for _, g := range sc.AllGroups() {
+		for _, zone := range g.Zones {
+			if i := slices.IndexFunc(zones, sameZone(zone)); i >= 0 {
+				zones[i] = zone
+			} else {
+				zones = append(zones, zone)
+			}
+		}
+	}
+	return zones
+}
+
+func sameZone(zone string) func(string) bool {
+	return func(other string) bool { return naming.Zone(zone) == naming.Zone(other) }
+}
+
+func (a *account) createPool(g *world.Group, written *karpenter.NodePool) {
+	p, firstZones, size := &pool{Group: g, shapes: map[string][]*world.Shape{}}, g.Spec.Zones, g.Target
+	a.pools[g.Name] = p
+	found(a.poolObjects, apiserver.CustomOf(written), g.Created)
+	for i := 0; g.First && i < size; i++ {
+		shapes := site.Shapes(g.Spec)
+		a.foundMachine(p, firstZones[i%len(firstZones)], shapes[i%len(shapes)].InstanceType)
+	}
+}
+
+func (a *account) poolWritten(old, o *apiserver.Custom) {
+	p := a.pools[o.Name]
+	if p == nil || old != nil && old.Generation == o.Generation {
+		return
+	}
+	p.object = &karpenter.NodePool{}
+	_ = o.Decode(p.object) // A field that it cannot read stays empty.
+	spec := p.object.Spec
+	template, disruption := spec.Template, spec.Disruption
+	wanted := &world.Pool{
+		Labels: p.object.NodeLabels(), Taints: taintsOf(template.Spec.Taints), Admits: template.Spec.Admits,
+		MinValues: map[string]int{}, Limits: spec.Limits, Budget: disruption.Allowed, Static: spec.Replicas != nil,
+		ConsolidateAfter: karpenter.Duration(disruption.ConsolidateAfter),
+		OnlyEmpty:        disruption.ConsolidationPolicy == "WhenEmpty",
+	}
+	for _, r := range template.Spec.Requirements {
+		wanted.MinValues[r.Key] = max(wanted.MinValues[r.Key], int(r.MinValues))
+	}
+	// A change of requirements replaces only the nodes that no longer meet them.
+	template.Spec.Requirements = nil
+	fingerprint, _ := json.Marshal(template) // It came from JSON.
+	wanted.Template = string(fingerprint)
+	if class := a.classOf(p); class != nil {
+		wanted.Shapes, wanted.Zones = a.shapesOf(p, class), a.zonesOf(class)
+	}
+	a.world.SetPool(p.Group, wanted)
+}
+
+// classOf is nil if a patch has named a class that is not there.
+func (a *account) classOf(p *pool) *karpenter.EC2NodeClass {
+	return a.world.Cluster.NodeClass(p.object.Spec.Template.Spec.NodeClassRef.Name)
+}
+
+func (a *account) shapesOf(p *pool, class *karpenter.EC2NodeClass) []*world.Shape {
+	if shapes, known := p.shapes[class.Name]; known {
+		return shapes
+	}
+	for _, t := range a.types {
+		for _, spot := range []bool{false, true} {
+			if t.price(spot) == 0 || a.imageFor(class, t) == "" {
+				continue
+			}
+			s := shapeOf(t, spot, class)
+			if p.object.Annotations[karpenter.FromGroup] != "" {
+				s.Price = statedPrice(p.Spec, t.Name)
+			}
+			a.world.AddShape(p.Group, s)
+			p.shapes[class.Name] = append(p.shapes[class.Name], s)
+		}
+	}
+	return p.shapes[class.Name]
+}
+
+func statedPrice(g scenarios.Group, instanceType string) float64 {
+	for _, s := range site.Shapes(g) {
+		if s.InstanceType == instanceType {
+			return s.Price
+		}
+	}
+	return g.Price
+}
+
+func findShape(shapes []*world.Shape, instanceType string, spot bool) *world.Shape {
+	for _, s := range shapes {
+		if s.InstanceType == instanceType && s.Spot == spot {
+			return s
+		}
+	}
+	return nil
+}
+
+func taintsOf(taints []corev1.Taint) (all []scenarios.Taint) {
+	for _, t := range taints {
+		all = append(all, scenarios.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)})
+	}
+	return all
+}
+
+// PatchPool implements cloud.Pooler.
+func (c *backend) PatchPool(g *world.Group, merge json.RawMessage) (changed bool, err error) {
+	changed, err = apiserver.PatchCustom(c.account.poolObjects, g.Name, merge)
+	if err != nil {
+		return false, err
+	}
+	if err := c.account.poolObjects.Get("", g.Name).Decode(&karpenter.NodePool{}); err != nil {
+		return false, fmt.Errorf("it does not leave a valid NodePool: %w", err)
+	}
+	return changed, nil
+}
+
+// SetPrice implements cloud.Pooler.
+func (c *backend) SetPrice(to scenarios.SetPrice) (changed bool) {
+	t, spot := findType(c.account.types, to.InstanceType), to.CapacityType == karpenter.Spot
+	if t.price(spot) == to.Price {
+		return false
+	}
+	if spot {
+		t.SpotPrice = to.Price
+	} else {
+		t.Price = to.Price
+	}
+	for _, g := range c.world.Groups {
+		for _, s := range g.Shapes {
+			if s.Labels != nil && s.InstanceType == t.Name && s.Spot == spot {
+				c.world.SetPrice(g, s, to.Price)
+			}
+		}
+	}
+	return true
+}
+
+func (a *account) observe(c *world.Change) {
+	if c.Server == nil || a.machines[c.Server.ID] == nil {
+		return
+	}
+	switch m := a.machines[c.Server.ID]; c.Kind {
+	case world.ReclaimNoticed:
+		a.announce(m, "EC2 Spot Instance Interruption Warning", "")
+	case world.ServerStopped:
+		m.stoppedAt = a.world.Now()
+	case world.DeletionBegan:
+		a.announce(m, stateChangeEvent, "shutting-down")
+	case world.ServerDestroyed:
+		a.announce(m, stateChangeEvent, "terminated")
+		a.world.After(0, func() { a.world.Unlist(m.Server) })
+	}
+}

@@ -1,0 +1,94 @@
+package aws
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/simrun/simrun/internal/apiserver"
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// checkPools holds a scenario's NodePools against the catalogue and their classes.
+func checkPools(sc *scenarios.Scenario) (problems []catalog.Problem) {
+	if !karpenter.HasPools(sc) {
+		return nil
+	}
+	refuse := func(path, format string, args ...any) {
+		problems = append(problems, catalog.Problem{Path: path, Message: fmt.Sprintf(format, args...)})
+	}
+	types := catalogue(sc)
+	known := func(path, name string) bool {
+		var names []string
+		for _, t := range types {
+			names = append(names, t.Name)
+		}
+		if !slices.Contains(names, name) {
+			refuse(path, "there is no instance type %s; add it to instanceTypes%s", prose.Quote(name), didYouMean(name, names))
+		}
+		return slices.Contains(names, name)
+	}
+	for i, step := range sc.Timeline {
+		switch path := fmt.Sprintf("timeline[%d]", i); {
+		case step.Stockout != nil && step.Stockout.InstanceType != "" && !stated(sc, step.Stockout.InstanceType):
+			known(path+".stockout.instanceType", step.Stockout.InstanceType)
+		case step.SetPrice == nil || !known(path+".setPrice.instanceType", step.SetPrice.InstanceType):
+		case findType(types, step.SetPrice.InstanceType).price(step.SetPrice.CapacityType == karpenter.Spot) == 0:
+			refuse(path+".setPrice.capacityType", "%s has no spotPrice to change", step.SetPrice.InstanceType)
+		}
+	}
+
+	w := world.New(sc, naming)
+	a := newAccount(&backend{world: w}, apiserver.New(w))
+	for _, spec := range sc.AllGroups() {
+		written := w.Cluster.Pool(spec.Name)
+		if written == nil {
+			continue
+		}
+		first := spec
+		spec.Size = 0
+		g := w.AddGroup(spec)
+		a.createPool(g, written)
+		if len(w.NewNodes(g)) == 0 {
+			problems = append(problems, catalog.Problem{
+				Path: poolPath(sc, g.Name) + ".spec.template.spec.requirements", Warning: true,
+				Message: "no instance type in the zones a, b and c meets these, so " + g.Name +
+					" can launch nothing; add one to instanceTypes",
+			})
+		}
+		path := fmt.Sprintf("groups[%d].instanceType", slices.IndexFunc(sc.Groups, func(other scenarios.Group) bool {
+			return other.Name == g.Name
+		}))
+		switch {
+		case first.Size == 0:
+		case first.InstanceType == "":
+			refuse(path, "the first nodes of the NodePool %s need an instanceType", g.Name)
+		case known(path, first.InstanceType) && findShape(g.Pool.Shapes, first.InstanceType, first.Spot) == nil:
+			refuse(path, "the class of %s has no image for %s, or there are no spot servers of it", g.Name, first.InstanceType)
+		}
+	}
+	return problems
+}
+
+func didYouMean(word string, words []string) string {
+	if near := prose.Nearest(word, words); near != "" {
+		return fmt.Sprintf(", or did you mean %q?", near)
+	}
+	return ""
+}
+
+// stated reports whether a group without a NodePool launches the type.
+func stated(sc *scenarios.Scenario, instanceType string) bool {
+	return slices.ContainsFunc(sc.AllGroups(), func(g scenarios.Group) bool {
+		return g.InstanceType == instanceType && !karpenter.Named(sc, karpenter.PoolKind, g.Name)
+	})
+}
+
+func poolPath(sc *scenarios.Scenario, name string) string {
+	return fmt.Sprintf("objects[%d]", slices.IndexFunc(sc.Objects, func(o scenarios.Object) bool {
+		return o.Kind == karpenter.PoolKind && o.Metadata.Name == name
+	}))
+}

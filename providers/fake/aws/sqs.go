@@ -1,0 +1,117 @@
+package aws
+
+import (
+	"cmp"
+	"crypto/md5"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/internal/gateway"
+	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/providers/fake/internal/rest"
+)
+
+// queue is the one that EventBridge sends EC2's events to, under whatever name it is asked for.
+type queue struct {
+	messages []*message
+	// wake ends the wait of a poll that found nothing. It may be nil.
+	wake func()
+}
+
+type message struct {
+	ID            string `json:"MessageId"`
+	ReceiptHandle string
+	Body          string
+	MD5OfBody     string
+
+	sent, visible time.Duration
+}
+
+const (
+	stateChangeEvent = "EC2 Instance State-change Notification"
+	// retention is that of the queue in Karpenter's own template.
+	retention = 5 * time.Minute
+)
+
+type ec2Event struct {
+	Version string `json:"version"`
+	ID      string `json:"id"`
+	Source  string `json:"source"`
+	Type    string `json:"detail-type"`
+	Time    string `json:"time"`
+	Detail  struct {
+		InstanceID string `json:"instance-id"`
+		State      string `json:"state,omitempty"`
+	} `json:"detail"`
+}
+
+func (a *account) announce(m *machine, eventType, state string) {
+	w, q := a.world, &a.interruptions
+	event := ec2Event{Version: "0", ID: a.newID("event"), Source: "aws.ec2", Type: eventType, Time: timestamp(w.Now())}
+	event.Detail.InstanceID, event.Detail.State = m.ID, state
+	body, _ := json.Marshal(event) // It holds only text.
+	q.forget(w.Now())
+	q.messages = append(q.messages, &message{
+		ID: event.ID, ReceiptHandle: event.ID, Body: string(body), MD5OfBody: fmt.Sprintf("%x", md5.Sum(body)), sent: w.Now(),
+	})
+	if q.wake != nil {
+		w.As(world.Cause{}, func() { w.After(0, q.wake) })
+	}
+}
+
+func (q *queue) forget(now time.Duration) {
+	q.messages = slices.DeleteFunc(q.messages, func(m *message) bool { return now-m.sent > retention })
+}
+
+// take returns the visible messages, and hides them for a while.
+func (q *queue) take(in jsonRequest, now time.Duration) (taken []*message) {
+	q.forget(now)
+	for _, m := range q.messages {
+		if m.visible <= now && len(taken) < max(in.MaxNumberOfMessages, 1) {
+			m.visible = now + time.Duration(cmp.Or(in.VisibilityTimeout, 30))*time.Second
+			taken = append(taken, m)
+		}
+	}
+	return taken
+}
+
+func (a *account) getQueueURL(in jsonRequest, call *gateway.Call) {
+	call.Apply = func() gateway.Response {
+		return rest.JSON(http.StatusOK, struct {
+			URL string `json:"QueueUrl"`
+		}{"https://sqs." + Region + ".amazonaws.com/" + accountID + "/" + in.QueueName})
+	}
+}
+
+func (a *account) receiveMessage(in jsonRequest, call *gateway.Call) {
+	w, q := a.world, &a.interruptions
+	call.Incidental = true
+	call.Apply = func() gateway.Response {
+		return gateway.Response{Status: http.StatusOK, Later: func(reply func(gateway.Response)) {
+			until, done := w.Now()+time.Duration(in.WaitTimeSeconds)*time.Second, false
+			q.wake = func() {
+				if done {
+					return
+				}
+				if taken := q.take(in, w.Now()); len(taken) > 0 || w.Now() >= until {
+					done = true
+					reply(rest.JSON(http.StatusOK, struct{ Messages []*message }{taken}))
+				}
+			}
+			w.After(until-w.Now(), q.wake)
+			q.wake()
+		}}
+	}
+}
+
+func (a *account) deleteMessage(in jsonRequest, call *gateway.Call) {
+	q := &a.interruptions
+	call.Incidental, call.Advisory = true, true
+	call.Apply = func() gateway.Response {
+		q.messages = slices.DeleteFunc(q.messages, func(m *message) bool { return m.ReceiptHandle == in.ReceiptHandle })
+		return rest.JSON(http.StatusOK, struct{}{})
+	}
+}

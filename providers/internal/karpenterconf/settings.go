@@ -1,0 +1,82 @@
+// Package karpenterconf configures Karpenter for a scenario, and says what it then promises.
+package karpenterconf
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// Settings are Karpenter's flags and variables for one scenario.
+type Settings struct {
+	Args, IgnoredArgs []string
+	// Env holds the scenario's variables, over simrun's defaults.
+	Env map[string]string
+}
+
+// flags names Karpenter's flags. Each has a variable, in upper case.
+var flags = []string{
+	"ami-refresh-interval", "batch-idle-duration", "batch-max-duration", "cpu-requests",
+	"disable-cluster-state-observability", "disable-dry-run", "disable-leader-election", "eks-control-plane",
+	"feature-gates", "ignore-dra-requests", "interruption-queue", "isolated-vpc", "log-level", "min-values-policy",
+	"preference-policy", "reserved-enis", "subnet-refresh-interval", "vm-memory-overhead-percent",
+}
+
+// replaced holds the settings that describe the user's own cluster or take the log elsewhere.
+var replaced = []string{
+	"CLUSTER_CA_BUNDLE", "CLUSTER_ENDPOINT", "CLUSTER_NAME", "ENABLE_ZONAL_SHIFT", "KUBECONFIG",
+	"KUBERNETES_MIN_VERSION", "LOG_ERROR_OUTPUT_PATHS", "LOG_OUTPUT_PATHS", "MEMORY_LIMIT",
+}
+
+func flagName(arg string) string {
+	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+	return name
+}
+
+func variableOf(arg string) string { return strings.ToUpper(strings.ReplaceAll(flagName(arg), "-", "_")) }
+
+// SettingsOf leaves out the flags of a file that was written for another autoscaler.
+func SettingsOf(written scenarios.Autoscaler) Settings {
+	s := Settings{Env: map[string]string{
+		// There is one replica, and renewing its lease every two seconds would be much of the run.
+		"DISABLE_LEADER_ELECTION":   "true",
+		"LEADER_ELECTION_NAMESPACE": "kube-system",
+		// Version 1.0 needs these two.
+		"SYSTEM_NAMESPACE": "kube-system",
+		"DISABLE_WEBHOOK":  "true",
+	}}
+	maps.Copy(s.Env, written.Env)
+	maps.DeleteFunc(s.Env, func(name, _ string) bool { return slices.Contains(replaced, name) })
+	s.Env["CLUSTER_NAME"] = site.Cluster
+	for _, arg := range written.Args {
+		switch {
+		case slices.Contains(replaced, variableOf(arg)):
+		case written.Kind == scenarios.KindKarpenter || slices.Contains(flags, flagName(arg)):
+			s.Args = append(s.Args, arg)
+		default:
+			s.IgnoredArgs = append(s.IgnoredArgs, arg)
+		}
+	}
+	return s
+}
+
+// value returns a setting by the name of its variable. A flag wins.
+func (s Settings) value(name string) string {
+	for _, arg := range slices.Backward(s.Args) {
+		if _, value, given := strings.Cut(arg, "="); variableOf(arg) == name && given {
+			return value
+		} else if variableOf(arg) == name {
+			return "true"
+		}
+	}
+	return s.Env[name]
+}
+
+func (s Settings) on(name string) bool {
+	on, _ := strconv.ParseBool(s.value(name))
+	return on
+}

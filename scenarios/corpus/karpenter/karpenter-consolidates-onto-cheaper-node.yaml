@@ -1,0 +1,28 @@
+version: 2
+description: Demand falls, so half-empty nodes are replaced by cheaper ones. Then the pool drifts, and its spot nodes are taken back.
+tags: [smoke]
+cloud: aws
+duration: 45m
+groups:
+  - {name: general, size: 2, instanceType: m5.4xlarge}
+objects:
+  - apiVersion: karpenter.sh/v1
+    kind: NodePool
+    metadata: {name: general}
+    spec:
+      limits: {cpu: 64}
+      disruption: {consolidateAfter: 2m, budgets: [{nodes: "1"}]}
+      template:
+        spec:
+          requirements:
+            - {key: node.kubernetes.io/instance-type, operator: In, values: [m5.xlarge, m5.2xlarge, m5.4xlarge]}
+workloads:
+  - {name: web, replicas: 10, cpu: 3, maxUnavailable: 1}
+autoscaler: {kind: karpenter, env: {INTERRUPTION_QUEUE: interruptions}}
+timeline:
+  - {at: 3m, scaleWorkload: {name: web, replicas: 2}}
+  - {at: 20m, patch: {group: general, merge: {spec: {template: {metadata: {labels: {release: two}}}}}}}
+  - {at: 35m, reclaim: {node: oldest}}
+assert:
+  - always: workloads.web.ready >= 1
+  - finally: workloads.web.ready == 2 && cost < 1.0
