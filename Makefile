@@ -3,13 +3,19 @@ GOLANGCI_LINT ?= golangci-lint
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build corpus test differential lint install-lint bench dist always
+.PHONY: build corpus karpenter test differential lint install-lint bench dist always
 
 build:
 	go build -o bin/simrun ./cmd/simrun
 
 corpus: build
 	bin/simrun builtin:
+
+bin/karpenter: tools/karpenter/go.mod
+	go -C tools/karpenter build -o ../../$@ github.com/aws/karpenter-provider-aws/cmd/controller
+
+karpenter: build bin/karpenter
+	bin/simrun builtin:karpenter --binary bin/karpenter --fail-on skipped
 
 test:
 	go test -timeout 40m ./...

@@ -18,6 +18,14 @@ type InstanceType struct {
 	SpotPrice float64 `yaml:"spotPrice"`
 }
 
+// FirstNodes is so many like nodes that a NodePool has at time 0.
+type FirstNodes struct {
+	InstanceType string `yaml:"instanceType" is:"required"`
+	Zone         string `yaml:"zone" default:"a"`
+	Spot         bool   `yaml:"spot"`
+	Count        int    `yaml:"count" default:"1" is:"positive"`
+}
+
 // SetPrice changes what an hour of an instance type costs.
 type SetPrice struct {
 	InstanceType string  `yaml:"instanceType" is:"required"`

@@ -124,6 +124,9 @@ type Group struct {
 	// MixedInstances holds the types that the group launches, the preferred one first.
 	MixedInstances     []InstanceOverride `yaml:"mixedInstances"`
 	SuspendedProcesses []string           `yaml:"suspendedProcesses"`
+
+	// FirstNodes says what a NodePool starts with, where its nodes are not all alike.
+	FirstNodes []FirstNodes `yaml:"firstNodes"`
 }
 
 // StartupTaint is on a new node until For after it turns Ready.

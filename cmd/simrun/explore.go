@@ -188,7 +188,7 @@ func (f *exploreFlags) chooseAround(cmd *cobra.Command, args []string, s *search
 	if len(f.clouds) > 0 && !slices.Equal(f.clouds, []string{base.Cloud}) {
 		return fmt.Errorf("the scenario is on %s, so leave out --cloud", base.Cloud)
 	}
-	s.Subjects = []explore.Options{{Around: base}}
+	s.Subjects = []explore.Options{{Around: base, Kind: f.programKind}}
 	if !f.strict {
 		s.Known = base.Known
 	}

@@ -46,6 +46,8 @@ type Cloud struct {
 
 	// Pools is set, in the same way, if it can have NodePools.
 	Pools bool
+	// InstanceTypes names those that a NodePool can launch, before the scenario adds its own.
+	InstanceTypes []string
 	// GroupPatches are merge patches of a group's object, which an exploration tries.
 	GroupPatches []string
 	// TagsAreLabels is set if cloudTags must be valid Kubernetes labels.

@@ -43,12 +43,9 @@ func rehearsePatch(sc *scenarios.Scenario, on cloud.Definition, p *scenarios.Pat
 	small := &scenarios.Scenario{
 		Version: sc.Version, Cloud: sc.Cloud, Seed: sc.Seed, Model: sc.Model, Groups: []scenarios.Group{spec},
 	}
-	if karpenter.Named(sc, karpenter.PoolKind, spec.Name) {
-		// Only a group that is written has a type for its first nodes.
+	if p.Object == scenarios.ObjectGroup && karpenter.Named(sc, karpenter.PoolKind, spec.Name) {
 		small.InstanceTypes, small.Objects = sc.InstanceTypes, slices.DeleteFunc(slices.Clone(sc.Objects), unrelatedTo(spec))
-		if spec.InstanceType == "" {
-			small.Groups[0].Size = 0
-		}
+		small.Groups[0].Size, small.Groups[0].FirstNodes = 0, nil
 	}
 	e := NewManual(world.New(small, on.Naming), on.New).Engine
 	if e.Err() != nil {
@@ -58,8 +55,6 @@ func rehearsePatch(sc *scenarios.Scenario, on cloud.Definition, p *scenarios.Pat
 	var server *world.Server
 	if len(g.Servers) > 0 {
 		server = g.Servers[0]
-	} else if p.Object != scenarios.ObjectGroup {
-		return rehearsePatch(&scenarios.Scenario{Version: sc.Version, Cloud: sc.Cloud, Groups: small.Groups}, on, p)
 	}
 	_, err := e.applyPatch(p, g, server)
 	return err

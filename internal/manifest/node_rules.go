@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -40,7 +41,11 @@ func (c *Cluster) nodeKey(key string) string {
 func (c *Cluster) zoneLabel(name string) string {
 	label := c.naming.Zone(name)
 	for _, g := range c.groups {
-		for _, zone := range g.Zones {
+		zones := slices.Clone(g.Zones)
+		if karpenter.Named(c.scenario, karpenter.PoolKind, g.Name) {
+			zones = append(zones, "a", "b", "c")
+		}
+		for _, zone := range zones {
 			if c.naming.Zone(zone) == c.naming.Zone(name) {
 				return c.naming.Zone(zone)
 			}

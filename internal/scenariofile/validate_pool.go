@@ -28,8 +28,10 @@ func (v *validator) pools() {
 		}
 	}
 	for i, g := range v.sc.Groups {
-		if v.isPool(g.Name) {
-			v.firstNodes(index("groups", i))
+		if path := index("groups", i); v.isPool(g.Name) {
+			v.firstNodes(path, g)
+		} else if len(g.FirstNodes) > 0 {
+			v.refuseKey(path+".firstNodes", "firstNodes needs a NodePool named %s in objects", g.Name)
 		}
 	}
 	v.instanceTypes()
@@ -38,8 +40,17 @@ func (v *validator) pools() {
 func (v *validator) isPool(group string) bool { return karpenter.Named(v.sc, karpenter.PoolKind, group) }
 
 // firstNodes refuses the keys of a group that its NodePool decides.
-func (v *validator) firstNodes(path string) {
+func (v *validator) firstNodes(path string, g scenarios.Group) {
 	v.zones = append(v.zones, "a", "b", "c")
+	count := 0
+	for i, like := range g.FirstNodes {
+		count += like.Count
+		v.word(index(path+".firstNodes", i)+".zone", "the zone", like.Zone)
+		v.zones = append(v.zones, like.Zone)
+	}
+	if count > 0 && count != g.Size {
+		v.refuse(path+".size", "size is %d, but firstNodes has %d", g.Size, count)
+	}
 	for _, key := range []string{
 		"min", "max", "cpu", "memory", "labels", "taints", "resources", "managed", "victim", "cloudTags", "price",
 		"template", "mixedInstances", "suspendedProcesses",

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -74,7 +75,7 @@ func dropEntangled(sc *scenarios.Scenario) (all []edit) {
 
 // dropParts removes a group or a workload, with all that names it.
 func dropParts(sc *scenarios.Scenario) (all []edit) {
-	for _, g := range slices.Backward(sc.Groups) {
+	for _, g := range slices.Backward((&scenarios.Scenario{Groups: sc.Groups, Objects: sc.Objects}).AllGroups()) {
 		all = append(all, func(sc *scenarios.Scenario) { dropGroup(sc, g.Name) })
 	}
 	for _, w := range slices.Backward(sc.Workloads) {
@@ -100,6 +101,9 @@ func dropParts(sc *scenarios.Scenario) (all []edit) {
 func dropGroup(sc *scenarios.Scenario, name string) {
 	sc.Groups = slices.DeleteFunc(sc.Groups, func(g scenarios.Group) bool { return g.Name == name })
 	sc.Timeline = slices.DeleteFunc(sc.Timeline, func(s scenarios.Step) bool { return groupOf(&s) == name })
+	sc.Objects = slices.DeleteFunc(sc.Objects, func(o scenarios.Object) bool {
+		return o.Kind == karpenter.PoolKind && o.Metadata.Name == name
+	})
 	forgetStarts(sc, name)
 	for _, w := range slices.Clone(sc.Workloads) {
 		inZone := slices.ContainsFunc(

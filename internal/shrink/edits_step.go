@@ -73,7 +73,7 @@ func (e *stepEdits) simplifyVerb(s scenarios.Step) {
 	})
 	e.when(
 		s.Stockout != nil && s.Stockout.Zone != "",
-		func(s *scenarios.Step) { s.Stockout.Zone, s.Stockout.Group = "", e.sc.Groups[0].Name },
+		func(s *scenarios.Step) { s.Stockout.Zone, s.Stockout.Group = "", e.sc.AllGroups()[0].Name },
 	)
 	e.when(s.APIFault != nil && s.APIFault.Effect != scenarios.EffectError, func(s *scenarios.Step) {
 		s.APIFault.Effect, s.APIFault.Delay = scenarios.EffectError, 0

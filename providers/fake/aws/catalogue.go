@@ -112,6 +112,13 @@ func describeGiven(given scenarios.InstanceType) *machineType {
 	return t
 }
 
+func typeNames(types []*machineType) (names []string) {
+	for _, t := range types {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
 func findType(types []*machineType, name string) *machineType {
 	if i := slices.IndexFunc(types, func(t *machineType) bool { return t.Name == name }); i >= 0 {
 		return types[i]

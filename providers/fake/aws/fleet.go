@@ -39,11 +39,15 @@ type fleetOverride struct {
 // fleetEntry is an item of a fleet's instances, or of its errors.
 type fleetEntry struct {
 	Override     *fleetOverride `xml:"launchTemplateAndOverrides"`
-	Lifecycle    string    `xml:"lifecycle"`
-	IDs          []string  `xml:"instanceIds>item,omitempty"`
-	InstanceType string    `xml:"instanceType,omitempty"`
-	Code         string    `xml:"errorCode,omitempty"`
-	Message      string    `xml:"errorMessage,omitempty"`
+	Lifecycle    string         `xml:"lifecycle"`
+	ID           *instanceIDs   `xml:"instanceIds"`
+	InstanceType string         `xml:"instanceType,omitempty"`
+	Code         string         `xml:"errorCode,omitempty"`
+	Message      string         `xml:"errorMessage,omitempty"`
+}
+
+type instanceIDs struct {
+	ID string `xml:"item"`
 }
 
 // fleet is a request for instances of one pool.
@@ -155,7 +159,7 @@ func (a *account) fill(f fleet) gateway.Response {
 			open = slices.DeleteFunc(open, func(other *fleetOverride) bool { return other == o })
 			continue
 		}
-		entry.IDs, entry.InstanceType = []string{a.launch(f, o).ID}, o.InstanceType
+		entry.ID, entry.InstanceType = &instanceIDs{a.launch(f, o).ID}, o.InstanceType
 		result.Instances = append(result.Instances, entry)
 	}
 	response := reply(f.query, &result)

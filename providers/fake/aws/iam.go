@@ -13,7 +13,7 @@ import (
 type instanceProfile struct {
 	Name    string `xml:"InstanceProfileName"`
 	Path    string
-	Created string   `xml:"CreateDate"`
+	Created string `xml:"CreateDate"`
 	Roles   []role `xml:"Roles>member"`
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/simrun/simrun/internal/manifest"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
 )
 
 func (a *account) claimWritten(old, o *apiserver.Custom) {
@@ -62,9 +63,9 @@ func (a *account) stateOf(o *apiserver.Custom) world.NodeClaimState {
 }
 
 // foundMachine adds a first node as Karpenter would have left it: launched, registered and initialized.
-func (a *account) foundMachine(p *pool, zone, instanceType string) {
+func (a *account) foundMachine(p *pool, like scenarios.FirstNodes) {
 	w, class, spec := a.world, a.classOf(p), p.object.Spec.Template.Spec
-	shape := findShape(p.Pool.Shapes, instanceType, p.Spec.Spot)
+	shape, zone := findShape(p.Pool.Shapes, like.InstanceType, like.Spot), like.Zone
 	id := a.identity(p, zone, shape)
 	id.Labels, id.Taints = w.MachineLabels(p.Group, shape, zone), p.Pool.Taints
 	id.Labels[karpenter.RegisteredLabel], id.Labels[karpenter.InitializedLabel] = "true", "true"

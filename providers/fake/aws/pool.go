@@ -106,7 +106,11 @@ func found(store apiserver.Store[*apiserver.Custom], o *apiserver.Custom, create
 func regionZones(sc *scenarios.Scenario) []string {
 	zones := []string{"a", "b", "c"}
 	for _, g := range sc.AllGroups() {
-		for _, zone := range g.Zones {
+		named := slices.Clone(g.Zones)
+		for _, like := range g.FirstNodes {
+			named = append(named, like.Zone)
+		}
+		for _, zone := range named {
 			if i := slices.IndexFunc(zones, sameZone(zone)); i >= 0 {
 				zones[i] = zone
 			} else {
@@ -122,13 +126,25 @@ func sameZone(zone string) func(string) bool {
 }
 
 func (a *account) createPool(g *world.Group, written *karpenter.NodePool) {
-	p, firstZones, size := &pool{Group: g, shapes: map[string][]*world.Shape{}}, g.Spec.Zones, g.Target
+	p, first := &pool{Group: g, shapes: map[string][]*world.Shape{}}, firstNodes(g.Spec)
 	a.pools[g.Name] = p
 	found(a.poolObjects, apiserver.CustomOf(written), g.Created)
-	for i := 0; g.First && i < size; i++ {
-		shapes := site.Shapes(g.Spec)
-		a.foundMachine(p, firstZones[i%len(firstZones)], shapes[i%len(shapes)].InstanceType)
+	for _, like := range first {
+		for i := 0; g.First && i < like.Count; i++ {
+			a.foundMachine(p, like)
+		}
 	}
+}
+
+// firstNodes deals a group's size out to its zones and types, unless it lists its nodes.
+func firstNodes(g scenarios.Group) []scenarios.FirstNodes {
+	nodes, shapes := g.FirstNodes, site.Shapes(g)
+	for i := 0; len(g.FirstNodes) == 0 && i < g.Size; i++ {
+		nodes = append(nodes, scenarios.FirstNodes{
+			InstanceType: shapes[i%len(shapes)].InstanceType, Zone: g.Zones[i%len(g.Zones)], Spot: g.Spot, Count: 1,
+		})
+	}
+	return nodes
 }
 
 func (a *account) poolWritten(old, o *apiserver.Custom) {

@@ -21,11 +21,8 @@ func checkPools(sc *scenarios.Scenario) (problems []catalog.Problem) {
 		problems = append(problems, catalog.Problem{Path: path, Message: fmt.Sprintf(format, args...)})
 	}
 	types := catalogue(sc)
+	names := typeNames(types)
 	known := func(path, name string) bool {
-		var names []string
-		for _, t := range types {
-			names = append(names, t.Name)
-		}
 		if !slices.Contains(names, name) {
 			refuse(path, "there is no instance type %s; add it to instanceTypes%s", prose.Quote(name), didYouMean(name, names))
 		}
@@ -48,8 +45,8 @@ func checkPools(sc *scenarios.Scenario) (problems []catalog.Problem) {
 		if written == nil {
 			continue
 		}
-		first := spec
-		spec.Size = 0
+		first := firstNodes(spec)
+		spec.Size, spec.FirstNodes = 0, nil
 		g := w.AddGroup(spec)
 		a.createPool(g, written)
 		if len(w.NewNodes(g)) == 0 {
@@ -62,12 +59,13 @@ func checkPools(sc *scenarios.Scenario) (problems []catalog.Problem) {
 		path := fmt.Sprintf("groups[%d].instanceType", slices.IndexFunc(sc.Groups, func(other scenarios.Group) bool {
 			return other.Name == g.Name
 		}))
-		switch {
-		case first.Size == 0:
-		case first.InstanceType == "":
-			refuse(path, "the first nodes of the NodePool %s need an instanceType", g.Name)
-		case known(path, first.InstanceType) && findShape(g.Pool.Shapes, first.InstanceType, first.Spot) == nil:
-			refuse(path, "the class of %s has no image for %s, or there are no spot servers of it", g.Name, first.InstanceType)
+		for _, like := range first {
+			switch {
+			case like.InstanceType == "":
+				refuse(path, "the first nodes of the NodePool %s need an instanceType", g.Name)
+			case known(path, like.InstanceType) && findShape(g.Pool.Shapes, like.InstanceType, like.Spot) == nil:
+				refuse(path, "the class of %s has no image for %s, or there are no spot servers of it", g.Name, like.InstanceType)
+			}
 		}
 	}
 	return problems

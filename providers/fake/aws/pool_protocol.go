@@ -148,14 +148,14 @@ func describeCluster(r *driver.Request) (*gateway.Call, error) {
 		return nil, fmt.Errorf("beside NodePools, the aws fake has of EKS only %s", describeClusterOp.Name)
 	}
 	var answer struct {
-	Cluster struct {
-		Name     string `json:"name"`
-		Endpoint string `json:"endpoint"`
-		Version  string `json:"version"`
-		Network  struct {
-			Services string `json:"serviceIpv4Cidr"`
-		} `json:"kubernetesNetworkConfig"`
-	} `json:"cluster"`
+		Cluster struct {
+			Name     string `json:"name"`
+			Endpoint string `json:"endpoint"`
+			Version  string `json:"version"`
+			Network  struct {
+				Services string `json:"serviceIpv4Cidr"`
+			} `json:"kubernetesNetworkConfig"`
+		} `json:"cluster"`
 	}
 	cluster := &answer.Cluster
 	cluster.Name, cluster.Endpoint, cluster.Network.Services = name[0], "https://"+site.KubernetesHost, "10.100.0.0/16"

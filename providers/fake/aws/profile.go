@@ -48,7 +48,7 @@ func profile() catalog.Cloud {
 		}
 	}
 	return catalog.Cloud{
-		Check: checkPools,
+		Check: checkPools, InstanceTypes: typeNames(catalogue(&scenarios.Scenario{})),
 		Name: scenarios.AWS, Ops: ops, Switches: switches(), Naming: naming, ProviderIDScheme: "aws",
 		Bounds: true, Victims: true, MultiZone: true, Mixed: true, TemplateSizes: true, Processes: processes,
 		ManagedTags: func(group string) map[string]string {

@@ -34,6 +34,17 @@ func (s Settings) Translate(written *scenarios.Scenario) (*scenarios.Scenario, [
 			t.Timeline[i].CreateGroup = new(*step.CreateGroup)
 			t.group(fmt.Sprintf("timeline[%d].createGroup", i), t.Timeline[i].CreateGroup)
 		}
+	}
+	// Groups that share a type may each have enlarged it, so their classes come last.
+	for _, g := range t.plain {
+		var machines []scenarios.InstanceType
+		for _, shape := range site.Shapes(g) {
+			machines = append(machines, *t.typeNamed(shape.InstanceType))
+		}
+		class := classFor(g, machines[0])
+		t.Objects = append(t.Objects, manifest.ObjectOf(class), manifest.ObjectOf(poolFor(g, class.Name, machines)))
+	}
+	for _, step := range t.Timeline {
 		t.step(step)
 	}
 	if !karpenter.HasPools(t.Scenario) {
@@ -48,6 +59,7 @@ func (s Settings) Translate(written *scenarios.Scenario) (*scenarios.Scenario, [
 type translation struct {
 	*scenarios.Scenario
 	isolated bool
+	plain []scenarios.Group
 	warnings []catalog.Problem
 	unsuited string
 }
@@ -89,12 +101,10 @@ func (t *translation) group(path string, g *scenarios.Group) {
 		})
 	}
 	g.InstanceType = cmp.Or(g.InstanceType, "own."+g.Name[:min(len(g.Name), 59)])
-	var machines []scenarios.InstanceType
 	for _, shape := range site.Shapes(*g) {
-		machines = append(machines, t.addType(*g, shape))
+		t.addType(*g, shape)
 	}
-	class := classFor(*g, machines[0])
-	t.Objects = append(t.Objects, manifest.ObjectOf(class), manifest.ObjectOf(poolFor(*g, class.Name, machines)))
+	t.plain = append(t.plain, *g)
 }
 
 // Karpenter expects an instance to hide this share of its memory, and the kubelet to keep some free.
@@ -111,13 +121,18 @@ func hiddenOn(arch string) int64 {
 	return 0
 }
 
-// addType adds, or enlarges, an instance type that has room for the shape.
-func (t *translation) addType(g scenarios.Group, shape scenarios.InstanceOverride) scenarios.InstanceType {
-	named := func(m scenarios.InstanceType) bool { return m.Name == shape.InstanceType }
+// typeNamed returns one of the scenario's types, which it first adds if that lacks it.
+func (t *translation) typeNamed(name string) *scenarios.InstanceType {
+	named := func(m scenarios.InstanceType) bool { return m.Name == name }
 	if !slices.ContainsFunc(t.InstanceTypes, named) {
-		t.InstanceTypes = append(t.InstanceTypes, scenarios.InstanceType{Name: shape.InstanceType})
+		t.InstanceTypes = append(t.InstanceTypes, scenarios.InstanceType{Name: name})
 	}
-	m := &t.InstanceTypes[slices.IndexFunc(t.InstanceTypes, named)]
+	return &t.InstanceTypes[slices.IndexFunc(t.InstanceTypes, named)]
+}
+
+// addType makes sure of an instance type that has room for the shape.
+func (t *translation) addType(g scenarios.Group, shape scenarios.InstanceOverride) {
+	m := t.typeNamed(shape.InstanceType)
 	m.Arch, m.GPUs = cmp.Or(g.Labels[corev1.LabelArchStable], "amd64"), max(m.GPUs, g.Resources[autoscaler.GPUResource])
 	mib := int64(math.Ceil(float64(shape.Memory+keptFree)/(1<<20)/(1-hiddenMemory))) + 2 + hiddenOn(m.Arch)
 	m.CPU, m.Memory = max(m.CPU, (shape.CPU+999)/1000*1000), max(m.Memory, scenarios.Bytes(mib<<20))
@@ -128,7 +143,6 @@ func (t *translation) addType(g scenarios.Group, shape scenarios.InstanceOverrid
 	} else {
 		m.Price = price
 	}
-	return *m
 }
 
 // classFor has the kubelet keep back all that the machine has beyond the group's room.

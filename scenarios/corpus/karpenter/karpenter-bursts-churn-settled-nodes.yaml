@@ -16,6 +16,7 @@ objects:
         spec:
           requirements:
             - {key: node.kubernetes.io/instance-type, operator: In, values: [m5.xlarge]}
+            - {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}
 workloads:
   - {name: web, replicas: 3, cpu: 2500m}
   - {name: burst, replicas: 0, cpu: 1500m}

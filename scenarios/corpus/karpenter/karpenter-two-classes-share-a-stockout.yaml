@@ -1,9 +1,9 @@
 version: 2
-description: Two classes, one of them in a single zone, share an instance type that runs out there. A claim that cannot launch must not halt the other pools.
+description: Two classes, one of them in a single zone, share an instance type that runs out there. Both must hear of that, and the other pool must go on.
 source: https://github.com/aws/karpenter-provider-aws/issues/8909
 tags: [incident]
 cloud: aws
-duration: 20m
+duration: 10m
 objects:
   - apiVersion: karpenter.k8s.aws/v1
     kind: EC2NodeClass
@@ -43,3 +43,9 @@ timeline:
   - {at: 3m, scaleWorkload: {name: later, replicas: 1}}
 invariants:
   demand-met: {within: 4m}
+  call-budget: {op: kube.nodeclaims.create, calls: 10, within: 3m}
+known:
+  - autoscaler: karpenter
+    versions: ">=1.14.0"
+    violates: [call-budget]
+    why: The first class to refresh its offerings hides the stockout from the other, which claims the same offering every 10 s.

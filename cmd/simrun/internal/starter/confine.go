@@ -65,13 +65,15 @@ func topologyKeys(like *likePods) (keys []string) {
 
 // faithful reports whether the simulated nodes have under a label just what the real ones do.
 func (im *importer) faithful(key string) bool {
+	// A pool's nodes get from Karpenter whatever labels the real ones did.
+	groups := slices.DeleteFunc(slices.Clone(im.groups), func(g *group) bool { return im.pools[g.origin] != nil })
 	switch manifest.StandardKey(key) {
 	case site.ZoneLabel, corev1.LabelTopologyRegion, corev1.LabelOSStable, corev1.LabelArchStable, site.GroupLabel:
 		return true
 	case site.InstanceTypeLabel:
-		return !slices.ContainsFunc(im.groups, func(g *group) bool { return site.Shapes(g.Group)[0].InstanceType == "" })
+		return !slices.ContainsFunc(groups, func(g *group) bool { return site.Shapes(g.Group)[0].InstanceType == "" })
 	}
-	return !im.cloud.MakesUp(key) && !slices.ContainsFunc(im.groups, func(g *group) bool {
+	return !im.cloud.MakesUp(key) && !slices.ContainsFunc(groups, func(g *group) bool {
 		return slices.ContainsFunc(g.nodes, func(n *corev1.Node) bool { return n.Labels[key] != g.Labels[key] })
 	})
 }

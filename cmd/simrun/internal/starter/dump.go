@@ -13,6 +13,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/karpenter"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -30,7 +31,7 @@ const (
 )
 
 // Dump is what a scenario needs of a cluster's objects. It keeps like pods as one, and never looks
-// at a Secret or at a container's environment. The zero value is empty.
+// at a Secret, or at any environment but for Karpenter's settings. The zero value is empty.
 type Dump struct {
 	nodes    map[string]*corev1.Node
 	pods     map[string]*likePods
@@ -49,6 +50,11 @@ type Dump struct {
 	priorities, status string
 	escalator          *scenarios.EscalatorConfig
 
+	pools map[string]*karpenter.NodePool
+	nodeClasses map[string]*karpenter.EC2NodeClass
+	// karpenterEnv is nil unless its Deployment or its pod was given.
+	karpenterEnv map[string]string
+
 	notes notes
 }
 
@@ -65,7 +71,8 @@ func (d *Dump) Read(r io.Reader) error {
 			nodes: map[string]*corev1.Node{}, pods: map[string]*likePods{}, seenPods: map[string]bool{},
 			controllers: map[string]*manifest.Workload{}, budgets: map[string]*policyv1.PodDisruptionBudget{},
 			priorityClasses: map[string]*schedulingv1.PriorityClass{}, namespaces: map[string]map[string]string{},
-			asgs: map[string]*autoScalingGroup{},
+			asgs: map[string]*autoScalingGroup{}, pools: map[string]*karpenter.NodePool{},
+			nodeClasses: map[string]*karpenter.EC2NodeClass{},
 			storage: storage{
 				claims: map[string]*corev1.PersistentVolumeClaim{}, volumes: map[string]*corev1.PersistentVolume{},
 				classes: map[string]*storagev1.StorageClass{}, attachLimits: map[string]int{},
@@ -109,11 +116,19 @@ func (d *Dump) add(object []byte, listed string) error {
 	case kind == "Node":
 		return decoded(object, kind, d.addNode)
 	case kind == "Pod":
-		return decoded(object, kind, d.addPod)
+		return decoded(object, kind, func(o *corev1.Pod) {
+			d.noteKarpenter(&o.Spec)
+			d.addPod(o)
+		})
+	case kind == karpenter.PoolKind:
+		return decoded(object, kind, d.addPool)
+	case kind == karpenter.ClassKind:
+		return decoded(object, kind, d.addNodeClass)
 	case kind == "PodDisruptionBudget":
 		return decoded(object, kind, d.addBudget)
 	case kind == "Deployment":
 		return decoded(object, kind, func(o *appsv1.Deployment) {
+			d.noteKarpenter(&o.Spec.Template.Spec)
 			// The autoscaler's may come from another cluster. If it runs in this one, its pod is in the dump.
 			if p := programIn(&o.Spec.Template.Spec); p != nil {
 				d.deployed = cmp.Or(d.deployed, p)

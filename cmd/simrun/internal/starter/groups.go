@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/karpenter"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -64,6 +65,9 @@ func (im *importer) identify(n *corev1.Node) (name string, managed bool) {
 		n.Labels["magnum.openstack.org/role"] == "master" {
 		return "control-plane", false
 	}
+	if pool := n.Labels[karpenter.PoolLabel]; im.pools[pool] != nil {
+		return pool, true
+	}
 	if im.escalator != nil {
 		for _, g := range im.escalator.NodeGroups {
 			if value, ok := n.Labels[g.LabelKey]; ok && value == g.LabelValue {
@@ -82,7 +86,7 @@ func (im *importer) identify(n *corev1.Node) (name string, managed bool) {
 	if owner := n.Annotations[ownerName]; owner != "" {
 		return im.deploymentOf(owner, n.Annotations[ownerKind]), true
 	}
-	name = cmp.Or(n.Labels["karpenter.sh/nodepool"], "other-"+n.Labels[site.InstanceTypeLabel])
+	name = cmp.Or(n.Labels[karpenter.PoolLabel], "other-"+n.Labels[site.InstanceTypeLabel])
 	im.notes.add(
 		"nodes with no known group label form unmanaged groups, unless --group-label names yours",
 		strings.TrimSuffix(name, "-"),
@@ -175,6 +179,10 @@ func (im *importer) describe(g *group) {
 	)
 	slices.Sort(g.Zones)
 	g.Zones, g.InstanceType = slices.Compact(g.Zones), shared[site.InstanceTypeLabel]
+	if im.pools[g.origin] != nil {
+		g.Taints = im.poolTaints(g.origin)
+		return
+	}
 	if mixed := im.shapesOf(g); len(mixed) > 1 && im.cloud.Mixed {
 		im.mix(g, mixed)
 	} else if slices.ContainsFunc(g.nodes, func(n *corev1.Node) bool {

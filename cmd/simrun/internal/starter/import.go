@@ -79,15 +79,18 @@ func (d *Dump) Import(opts Options) (*Imported, error) {
 	im.findGroups()
 	im.readASGs()
 	im.readScalables()
-	switch p.kind {
-	case scenarios.KindEscalator:
+	switch {
+	case len(d.pools) > 0:
+	case p.kind == scenarios.KindEscalator:
 		im.configureEscalator(sc)
-	case "":
+	case p.kind == "":
 		d.notes.add("no autoscaler was found, so its flags are the defaults")
 	}
-	im.finishBounds(im.configure(p, sc))
-	im.heedDiscovery(sc.Autoscaler.Args)
-	if !slices.ContainsFunc(im.groups, func(g *group) bool { return g.Managed }) {
+	if len(d.pools) == 0 {
+		im.finishBounds(im.configure(p, sc))
+		im.heedDiscovery(sc.Autoscaler.Args)
+	}
+	if len(d.pools) == 0 && !slices.ContainsFunc(im.groups, func(g *group) bool { return g.Managed }) {
 		return nil, errors.New(
 			"no node is in a group that an autoscaler manages; name the label that tells a node's group with --group-label",
 		)
@@ -104,7 +107,11 @@ func (d *Dump) Import(opts Options) (*Imported, error) {
 		if g.Template != nil && im.byGroupLabel {
 			g.Template.Labels[site.GroupLabel] = g.Name
 		}
+		g.Max = max(g.Max, g.Size)
 		sc.Groups = append(sc.Groups, g.Group)
+	}
+	if len(d.pools) > 0 {
+		im.configureKarpenter(sc)
 	}
 	d.notes.add("boot times, the times that pods take to be ready, and prices are in no dump; set bootTime, " +
 		manifest.StartTimeAnnotation + " and price")
