@@ -29,8 +29,8 @@ linters:
             - {pkg: github.com/simrun/simrun/, desc: this is the bottom layer}
         core:
           files:
-            - "**/internal/{apiserver,autoscaler,catalog,cloud,driver,engine,gateway,inprocess}/**"
-            - "**/internal/{judge,manifest,prose,scenariofile,site,world}/**"
+            - "**/internal/{apiserver,autoscaler,catalog,cloud,crd,driver,engine,gateway,inprocess}/**"
+            - "**/internal/{judge,karpenter,manifest,prose,scenariofile,site,world}/**"
             - "!$test"
           deny:
             - {pkg: github.com/simrun/simrun/internal/registry, desc: the core knows no cloud}

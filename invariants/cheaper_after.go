@@ -14,8 +14,9 @@ var cheaperAfter = judge.Definition{
 	Invariant: catalog.Invariant{
 		Name:    "cheaper-after",
 		Promise: "A consolidation adds at most one node, which costs less than those that it replaces.",
+		OfPools: true,
 	},
-	Start: forPools(checkCheaperAfter),
+	Start: always(checkCheaperAfter),
 }
 
 const (

@@ -14,8 +14,9 @@ var consolidateAfter = judge.Definition{
 	Invariant: catalog.Invariant{
 		Name:    "consolidate-after",
 		Promise: "A NodePool's node is consolidated only if its policy allows, and once its pods have been still for long enough.",
+		OfPools: true,
 	},
-	Start: forPools(checkConsolidateAfter),
+	Start: always(checkConsolidateAfter),
 }
 
 // podEventSlack is how close together two pods may come or go and count as one.
@@ -53,7 +54,14 @@ func judgeConsolidation(check *judge.Check, c *world.NodeClaim, moved []time.Dur
 	case wait == world.Never, g.Pool.OnlyEmpty && c.Disruption == world.Underutilized:
 		check.Violate(g, excuseOfFault(check, g), "it chose %s as %s, which its pool does not allow", nameOf(c), c.Disruption)
 	case seen > 0 && now-moved[seen-1] < wait-podEventSlack:
-		check.Violate(g, excuseOfFault(check, g), "it chose %s as %s only %s after a pod came or went; consolidateAfter is %s",
-			nameOf(c), c.Disruption, prose.Rounded(now-moved[seen-1]), prose.Rounded(wait))
+		check.Violate(
+			g,
+			excuseOfFault(check, g),
+			"it chose %s as %s only %s after a pod came or went; consolidateAfter is %s",
+			nameOf(c),
+			c.Disruption,
+			prose.Rounded(now-moved[seen-1]),
+			prose.Rounded(wait),
+		)
 	}
 }

@@ -13,9 +13,10 @@ var deletionFinishes = judge.Definition{
 	Invariant: catalog.Invariant{
 		Name:     "deletion-finishes",
 		Promise:  "A NodePool's claim, Node and server soon go together, once no pod can hold them back.",
+		OfPools:  true,
 		Settings: []string{"within"},
 	},
-	Start: forPools(checkDeletionFinishes),
+	Start: always(checkDeletionFinishes),
 }
 
 func checkDeletionFinishes(check *judge.Check) {

@@ -14,8 +14,9 @@ var disruptionBudget = judge.Definition{
 	Invariant: catalog.Invariant{
 		Name:    "disruption-budget",
 		Promise: "The autoscaler disrupts no more of a NodePool's nodes at once than the pool's budgets allow.",
+		OfPools: true,
 	},
-	Start: forPools(checkDisruptionBudget),
+	Start: always(checkDisruptionBudget),
 }
 
 func checkDisruptionBudget(check *judge.Check) {
@@ -44,7 +45,8 @@ func judgeBudget(check *judge.Check, chosen *world.NodeClaim, nodes int, since t
 		}
 		nodes++
 		n := c.Server.Node
-		if c.Disruption != "" || c.Deleting && c.DeletedAt < since || n != nil && n.Ready != world.True && n.Transition < since {
+		if c.Disruption != "" || c.Deleting && c.DeletedAt < since ||
+			n != nil && n.Ready != world.True && n.Transition < since {
 			busy++
 		}
 	}
@@ -57,8 +59,15 @@ func judgeBudget(check *judge.Check, chosen *world.NodeClaim, nodes int, since t
 		}
 	}
 	if busy > allowed {
-		check.Violate(g, excuseOfFault(check, g), "it chose %s as %s, which makes %s disrupted, deleting or unready; the budget is %d",
-			nameOf(chosen), chosen.Disruption, prose.Plural(busy, "node"), allowed)
+		check.Violate(
+			g,
+			excuseOfFault(check, g),
+			"it chose %s as %s, which makes %s disrupted, deleting or unready; the budget is %d",
+			nameOf(chosen),
+			chosen.Disruption,
+			prose.Plural(busy, "node"),
+			allowed,
+		)
 	}
 }
 

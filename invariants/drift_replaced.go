@@ -12,10 +12,11 @@ var driftReplaced = judge.Definition{
 	Invariant: catalog.Invariant{
 		Name:     "drift-replaced",
 		Promise:  "A node that no longer matches its NodePool is replaced in time, unless something protects it.",
+		OfPools:  true,
 		Settings: []string{"within"},
 	},
 	NeedsLoop: true,
-	Start:     forPools(checkDriftReplaced),
+	Start:     always(checkDriftReplaced),
 }
 
 func checkDriftReplaced(check *judge.Check) {

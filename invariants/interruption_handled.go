@@ -12,9 +12,10 @@ var interruptionHandled = judge.Definition{
 	Invariant: catalog.Invariant{
 		Name:     "interruption-handled",
 		Promise:  "An autoscaler that is warned of a reclaim soon starts to drain that node.",
+		OfPools:  true,
 		Settings: []string{"within"},
 	},
-	Start: forPools(checkInterruptionHandled),
+	Start: always(checkInterruptionHandled),
 }
 
 func checkInterruptionHandled(check *judge.Check) {

@@ -83,9 +83,14 @@ func watchExpiry(check *judge.Check) {
 			return
 		}
 		if deadlines[claim] == nil {
-			deadlines[claim] = check.NewDeadline(c.Group, judge.Remove, setting(check.Settings.Within, time.Hour), func() string {
-				return fmt.Sprintf("%s has been past its expireAfter of %s", claim.Server.Name, prose.Rounded(claim.ExpireAfter))
-			})
+			deadlines[claim] = check.NewDeadline(
+				c.Group,
+				judge.Remove,
+				setting(check.Settings.Within, time.Hour),
+				func() string {
+					return fmt.Sprintf("%s has been past its expireAfter of %s", claim.Server.Name, prose.Rounded(claim.ExpireAfter))
+				},
+			)
 			deadlines[claim].NotBefore = func() time.Duration { return claim.Created + claim.ExpireAfter }
 		}
 		check.Judged = check.Judged || claim.Why == world.Expired

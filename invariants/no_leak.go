@@ -57,4 +57,6 @@ func checkNoLeak(check *judge.Check) {
 	})
 }
 
-func unclaimed(s *world.Server) bool { return s.Group.Pool != nil && (s.NodeClaim == nil || s.NodeClaim.Removed) }
+func unclaimed(s *world.Server) bool {
+	return s.Group.Pool != nil && (s.NodeClaim == nil || s.NodeClaim.Removed)
+}

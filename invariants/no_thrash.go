@@ -97,10 +97,18 @@ func watchChurn(check *judge.Check, allowed int, window time.Duration) {
 		removals = append(removals, removal{now, hourlyCost(check.World)})
 		// The nodes of one decision go at once, and leave the same cost.
 		first, last := removals[0], removals[len(removals)-1]
-		decisions := slices.CompactFunc(slices.Clone(removals), func(a, b removal) bool { return (a.at - b.at).Abs() < time.Minute/4 })
+		decisions := slices.CompactFunc(
+			slices.Clone(removals),
+			func(a, b removal) bool { return (a.at - b.at).Abs() < time.Minute/4 },
+		)
 		if len(decisions) > allowed && last.cost >= first.cost {
-			check.Violate(c.Group, "", "with demand unchanged, it removed %s in %s that it had only just launched, and saved nothing",
-				prose.Plural(len(removals), "node"), prose.Rounded(now-first.at))
+			check.Violate(
+				c.Group,
+				"",
+				"with demand unchanged, it removed %s in %s that it had only just launched, and saved nothing",
+				prose.Plural(len(removals), "node"),
+				prose.Rounded(now-first.at),
+			)
 			removals = nil
 		}
 	})

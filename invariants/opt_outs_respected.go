@@ -106,7 +106,14 @@ func (o *optOuts) judgeChoice(claim *world.NodeClaim) {
 			if p.Bound > marked-o.Lag() {
 				excuse = "the pod came to the node too late for it to notice before it chose that node"
 			}
-			o.Violate(s.Group, excuse, "it deleted the claim of %s as %s, though the pod %s on it had opted out", s.Name, claim.Why, p.Name)
+			o.Violate(
+				s.Group,
+				excuse,
+				"it deleted the claim of %s as %s, though the pod %s on it had opted out",
+				s.Name,
+				claim.Why,
+				p.Name,
+			)
 			return
 		}
 	}

@@ -15,16 +15,6 @@ import (
 
 // This file holds what several checks need to know of a pool.
 
-// forPools adapts a check that is off unless the scenario has a pool.
-func forPools(start func(*judge.Check)) func(*judge.Check) error {
-	return always(func(check *judge.Check) {
-		check.Off = len(check.World.Cluster.Pools) == 0
-		if !check.Off {
-			start(check)
-		}
-	})
-}
-
 // onPoolsChanged is OnChanged for a state that also depends on the time of day, or on a pod's grace.
 func onPoolsChanged(check *judge.Check, settle func()) {
 	minute := time.Duration(0)
@@ -86,7 +76,9 @@ func forcedWithin(w *world.World, s *world.Server, soon time.Duration) bool {
 }
 
 // forcedOut reports whether a pod must be stopped now, to have its grace before its node's ends.
-func forcedOut(w *world.World, p *world.Pod) bool { return forcedWithin(w, p.Node.Server, p.Workload.Grace()) }
+func forcedOut(w *world.World, p *world.Pod) bool {
+	return forcedWithin(w, p.Node.Server, p.Workload.Grace())
+}
 
 // usage adds up what a pool's limits count of some servers.
 func usage(servers []*world.Server) corev1.ResourceList {
@@ -132,7 +124,8 @@ func (o *offers) suiting(wl *world.Workload, g *world.Group) []*world.Node {
 func (o *offers) room(n *world.Node, g *world.Group) world.Resources {
 	room := n.Allocatable()
 	for _, wl := range o.World.Workloads {
-		if wl.Daemon() && slices.ContainsFunc(o.World.NewNodes(g), func(n *world.Node) bool { return wl.Accepts(n.NodeSpec) }) {
+		if wl.Daemon() &&
+			slices.ContainsFunc(o.World.NewNodes(g), func(n *world.Node) bool { return wl.Accepts(n.NodeSpec) }) {
 			room = room.Plus(wl.Request, -1)
 		}
 	}

@@ -13,8 +13,9 @@ var replaceBeforeDelete = judge.Definition{
 	Invariant: catalog.Invariant{
 		Name:    "replace-before-delete",
 		Promise: "Before the autoscaler drains a NodePool's node of its own free will, other nodes have room for the pods.",
+		OfPools: true,
 	},
-	Start: forPools(checkReplaceBeforeDelete),
+	Start: always(checkReplaceBeforeDelete),
 }
 
 func checkReplaceBeforeDelete(check *judge.Check) {

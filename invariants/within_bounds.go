@@ -96,8 +96,15 @@ func judgePoolLimits(check *judge.Check, g *world.Group) {
 		// Every node has processors, but not every node a GPU.
 		amount, limit := used[name], g.Pool.Limits[name]
 		if over := amount.Cmp(limit); over > 0 || over == 0 && (name == corev1.ResourceCPU || name == "nodes") {
-			check.Violate(g, excuseOfFault(check, g), "it claimed another node of %s, which already has %s of its limit of %s %s",
-				g.Name, &amount, &limit, name)
+			check.Violate(
+				g,
+				excuseOfFault(check, g),
+				"it claimed another node of %s, which already has %s of its limit of %s %s",
+				g.Name,
+				&amount,
+				&limit,
+				name,
+			)
 		}
 	}
 }

@@ -76,6 +76,9 @@ func shortestWitnesses(corpus []*scenarios.Scenario) map[string]witness {
 func TestTheCorpusFailsWithoutAnyOneInvariant(t *testing.T) {
 	witnesses := shortestWitnesses(fixture.Corpus(t, ""))
 	for _, invariant := range registry.Catalog().Invariants {
+		if invariant.OfPools {
+			continue // The misdeeds in karpenterconf are their witnesses.
+		}
 		t.Run(invariant.Name, func(t *testing.T) {
 			w, found := witnesses[invariant.Name]
 			require.True(t, found, "no defect and no Escalator bug in the corpus violates it")

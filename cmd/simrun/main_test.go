@@ -43,7 +43,11 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("DOCS", filepath.Join(root, "docs"))
 			env.Setenv("SAVED", filepath.Join(root, "cmd", "simrun", "testdata", "saved"))
+			env.Setenv("KARPENTER", os.Getenv("SIMRUN_KARPENTER"))
 			return nil
+		},
+		Condition: func(name string) (bool, error) {
+			return name == "karpenter" && os.Getenv("SIMRUN_KARPENTER") != "", nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "runs": runs, "replay": replay, "wellformed": wellformed, "examples": examples,

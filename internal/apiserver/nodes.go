@@ -138,8 +138,8 @@ func newNode(n *world.Node) corev1.Node {
 			Addresses: []corev1.NodeAddress{{Type: corev1.NodeHostName, Address: n.Name}},
 			NodeInfo: corev1.NodeSystemInfo{
 				MachineID: strings.ReplaceAll(s.SystemUUID, "-", ""), SystemUUID: s.SystemUUID,
-				KubeletVersion: Release, OperatingSystem: "linux", 
-Architecture: cmp.Or(s.Shaped().Labels[corev1.LabelArchStable], "amd64"),
+				KubeletVersion: Release, OperatingSystem: "linux",
+				Architecture: cmp.Or(s.Shaped().Labels[corev1.LabelArchStable], "amd64"),
 			},
 		},
 	}

@@ -33,7 +33,7 @@ const (
 const (
 	scaleSubresource    = "scale"
 	evictionSubresource = "eviction"
-	statusSubresource = "status"
+	statusSubresource   = "status"
 )
 
 // Resource names a resource and says what can be done to it.
@@ -51,7 +51,7 @@ type Resource struct {
 	Custom bool
 
 	definition *crd.Definition
-	evictable bool
+	evictable  bool
 	// incidental is set on housekeeping.
 	incidental bool
 	// advisory is set if clients write it only to tell people something.

@@ -25,6 +25,8 @@ type Invariant struct {
 	Required []string
 	// Since is the version of the format from which it is enforced. Under an earlier one it only warns.
 	Since int
+	// OfPools is set if it is off unless the scenario has a NodePool.
+	OfPools bool
 	// Fixed is set if it cannot be tuned or turned off.
 	Fixed bool
 	// Check, if set, finds the mistakes in what a scenario writes for it. It needs only a cloud's

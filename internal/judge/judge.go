@@ -98,7 +98,7 @@ func New(w *world.World, setup Setup) (*Judge, error) {
 			return nil, fmt.Errorf("there is already an invariant called %q", d.Name)
 		}
 		c := &Check{Judge: j, name: d.Name, Settings: w.Scenario.Invariants[d.Name], subjects: map[subject]bool{}}
-		c.Off = c.Settings.Off || d.NeedsLoop && !w.Scenario.Autoscaler.Loop
+		c.Off = c.Settings.Off || d.NeedsLoop && !w.Scenario.Autoscaler.Loop || d.OfPools && len(w.Cluster.Pools) == 0
 		if max(w.Scenario.Version, 1) < d.Since && !mentions(w.Scenario, d.Name) {
 			c.enforcedFrom = d.Since
 		}

@@ -17,7 +17,7 @@ import (
 
 // unkept holds, by struct, the fields that cannot change where or how long a pod runs. Many may hold secrets.
 var unkept = map[string][]string{
-	"Container":            {"args", "command", "env", "envFrom", "livenessProbe", "securityContext", "volumeMounts"},
+	"Container": {"args", "command", "env", "envFrom", "livenessProbe", "securityContext", "volumeMounts"},
 	"EBS": {
 		"deleteOnTermination", "encrypted", "iops", "kmsKeyID", "snapshotID", "throughput", "volumeInitializationRate",
 		"volumeType",

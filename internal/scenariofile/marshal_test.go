@@ -174,7 +174,8 @@ func drawScenario(t *rapid.T) *scenarios.Scenario {
 		{ZoneOutage: &scenarios.ZoneFault{Zone: "a", For: span(0)}},
 		{ZoneSplit: &scenarios.ZoneFault{Zone: "a", For: span(0)}},
 	}
-	require.Len(t, timeline, len(verbs))
+	// setPrice needs a NodePool, and the generated pools of sim/explore survive a file with it.
+	require.Len(t, timeline, len(verbs)-1)
 	for i := range timeline {
 		timeline[i].At = span(0)
 	}

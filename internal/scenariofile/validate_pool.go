@@ -37,7 +37,9 @@ func (v *validator) pools() {
 	v.instanceTypes()
 }
 
-func (v *validator) isPool(group string) bool { return karpenter.Named(v.sc, karpenter.PoolKind, group) }
+func (v *validator) isPool(group string) bool {
+	return karpenter.Named(v.sc, karpenter.PoolKind, group)
+}
 
 // firstNodes refuses the keys of a group that its NodePool decides.
 func (v *validator) firstNodes(path string, g scenarios.Group) {
@@ -82,7 +84,8 @@ func (v *validator) instanceTypes() {
 
 // notOnPool refuses a verb that needs a group with a target.
 func (v *validator) notOnPool(path, group, instead string) {
-	if g := v.groups[group]; g != nil && (v.isPool(group) || g.Managed && v.sc.Autoscaler.Kind == scenarios.KindKarpenter) {
+	if g := v.groups[group]; g != nil &&
+		(v.isPool(group) || g.Managed && v.sc.Autoscaler.Kind == scenarios.KindKarpenter) {
 		v.refuseKey(path, "%s is a NodePool, which has no Auto Scaling group; %s", group, instead)
 	}
 }

@@ -30,7 +30,7 @@ type Group struct {
 	Capacity int
 	Shapes   []*Shape
 	// Pool is nil unless the group has no target. NodeClaims holds those of a pool, oldest first.
-	Pool *Pool
+	Pool       *Pool
 	NodeClaims []*NodeClaim
 	// Disruptions counts the claims that have been deleted, by the reason.
 	Disruptions map[string]int

@@ -140,16 +140,16 @@ type Change struct {
 	Kind  Kind
 	Cause Cause
 
-	Group    *Group
-	Server   *Server
-	Node     *Node
-	Workload *Workload
-	Pod      *Pod
-	Claim    *Claim
+	Group     *Group
+	Server    *Server
+	Node      *Node
+	Workload  *Workload
+	Pod       *Pod
+	Claim     *Claim
 	NodeClaim *NodeClaim
-	Request  *Request
-	Step     *Step
-	Fault    *Fault
+	Request   *Request
+	Step      *Step
+	Fault     *Fault
 
 	From, To int
 	// Relative is set on a TargetAsked whose request gave a difference, and not a size.

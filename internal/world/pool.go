@@ -83,7 +83,11 @@ func (w *World) poolStandIns(g *Group) []*Node {
 }
 
 // LaunchInPool starts a server for whoever is acting now. Admit it first.
-func (w *World) LaunchInPool(g *Group, zone string, id Identity) *Server { return w.launch(g, zone, id, true) }
+func (w *World) LaunchInPool(g *Group, zone string, id Identity) *Server {
+	return w.launch(g, zone, id, true)
+}
 
 // CanLaunchLike reports whether no fault would refuse a server such as s.
-func (w *World) CanLaunchLike(s *Server) bool { return w.refuser(s.Group, s.Shaped(), s.Zone, 1) == nil }
+func (w *World) CanLaunchLike(s *Server) bool {
+	return w.refuser(s.Group, s.Shaped(), s.Zone, 1) == nil
+}

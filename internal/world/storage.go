@@ -122,7 +122,8 @@ func (w *World) spareFor(c *Claim, n *Node, taken ...*corev1.PersistentVolume) (
 		size := v.Spec.Capacity.Storage()
 		if v.Spec.ClaimRef == nil && !slices.Contains(taken, v) && volumehelpers.CheckAccessModes(c.PersistentVolumeClaim, v) &&
 			volumehelpers.GetPersistentVolumeClass(v) == volumehelpers.GetPersistentVolumeClaimClass(c.PersistentVolumeClaim) &&
-			!volumehelpers.CheckVolumeModeMismatches(&c.Spec, &v.Spec) && size.Cmp(*c.Spec.Resources.Requests.Storage()) >= 0 &&
+			!volumehelpers.CheckVolumeModeMismatches(&c.Spec, &v.Spec) &&
+			size.Cmp(*c.Spec.Resources.Requests.Storage()) >= 0 &&
 			(c.Spec.Selector == nil || parsed(c.Spec.Selector).Matches(labels.Set(v.Labels))) &&
 			(n == nil || reaches(n, v)) &&
 			(best == nil || size.Cmp(*best.Spec.Capacity.Storage()) < 0) {

@@ -31,7 +31,7 @@ type build struct {
 const (
 	clusterAutoscalerModule = "k8s.io/autoscaler/cluster-autoscaler"
 	escalatorModule         = "github.com/atlassian/escalator"
-	karpenterPackage = "github.com/aws/karpenter-provider-aws/cmd/controller"
+	karpenterPackage        = "github.com/aws/karpenter-provider-aws/cmd/controller"
 )
 
 func inspect(path string) (*Binary, error) {
@@ -112,7 +112,7 @@ func inspect(path string) (*Binary, error) {
 }
 
 var (
-	stampedVersion = regexp.MustCompile(`ClusterAutoscalerVersion=(?:cluster-autoscaler-)?([^\s'"]+)`)
+	stampedVersion   = regexp.MustCompile(`ClusterAutoscalerVersion=(?:cluster-autoscaler-)?([^\s'"]+)`)
 	stampedKarpenter = regexp.MustCompile(`operator\.Version=([^\s'"]+)`)
 )
 

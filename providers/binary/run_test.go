@@ -151,18 +151,21 @@ func benchmark(b *testing.B, file string) {
 	program := open(b, file)
 	for _, cloud := range registry.Catalog().CloudNames() {
 		b.Run(cloud, func(b *testing.B) {
-			sc := fixture.Corpus(b, cloud+"-grow-drain-shrink")[0]
-			ours, its := -cpuSeconds(b, syscall.RUSAGE_SELF), -cpuSeconds(b, syscall.RUSAGE_CHILDREN)
-			for b.Loop() {
-				requireStatus(b, sim.Passed, run(b, program, sc))
-			}
-			ours, its = ours+cpuSeconds(b, syscall.RUSAGE_SELF), its+cpuSeconds(b, syscall.RUSAGE_CHILDREN)
-			virtual := sc.Duration.Seconds() * float64(b.N)
-			b.ReportMetric(virtual/b.Elapsed().Seconds(), "x-real-time")
-			b.ReportMetric((ours+its)/float64(b.N), "cpu-s/op")
-			b.ReportMetric(100*ours/(ours+its), "%-simrun")
+			measure(b, program, fixture.Corpus(b, cloud+"-grow-drain-shrink")[0])
 		})
 	}
+}
+
+func measure(b *testing.B, program *binary.Binary, sc *scenarios.Scenario) {
+	ours, its := -cpuSeconds(b, syscall.RUSAGE_SELF), -cpuSeconds(b, syscall.RUSAGE_CHILDREN)
+	for b.Loop() {
+		requireStatus(b, sim.Passed, run(b, program, sc))
+	}
+	ours, its = ours+cpuSeconds(b, syscall.RUSAGE_SELF), its+cpuSeconds(b, syscall.RUSAGE_CHILDREN)
+	virtual := sc.Duration.Seconds() * float64(b.N)
+	b.ReportMetric(virtual/b.Elapsed().Seconds(), "x-real-time")
+	b.ReportMetric((ours+its)/float64(b.N), "cpu-s/op")
+	b.ReportMetric(100*ours/(ours+its), "%-simrun")
 }
 
 func cpuSeconds(b *testing.B, who int) float64 {

@@ -47,7 +47,7 @@ func TestScenariosAreValidAndUseEveryVerb(t *testing.T) {
 			for _, verb := range scenariofile.Verbs() {
 				assert.Equal(
 					t,
-					verb.Name != "detachServer" || cloud.Detaches,
+					verb.Name != "setPrice" && (verb.Name != "detachServer" || cloud.Detaches),
 					used[verb.Name],
 					"whether %s is generated",
 					verb.Name,
@@ -107,4 +107,19 @@ func TestStepsAimAtTheOperationsThatAreMade(t *testing.T) {
 		assert.Contains(t, all.String(), aim)
 	}
 	assert.NotContains(t, all.String(), "magnum.resize")
+}
+
+func TestKarpentersScenariosAreValidAndEditTheirPools(t *testing.T) {
+	generator := explore.Scenarios(explore.Options{Kind: scenarios.KindKarpenter})
+	used := map[string]bool{}
+	for seed := range 150 {
+		sc := generator.Example(seed)
+		requireSurvivesAFile(t, sc)
+		for _, step := range sc.Timeline {
+			used[step.Verb()] = true
+			used["a pool's patch"] = used["a pool's patch"] || step.Patch != nil && step.Patch.Object == scenarios.ObjectGroup
+		}
+	}
+	assert.True(t, used["setPrice"] && used["a pool's patch"] && used["reclaim"], used)
+	assert.False(t, used["resize"] || used["rollout"], used)
 }

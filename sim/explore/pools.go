@@ -50,11 +50,14 @@ func (d *draft) drawPool(first *scenarios.Group) *karpenter.NodePool {
 	capacityTypes := pick(d, "capacity types",
 		[]string{karpenter.OnDemand}, []string{karpenter.Spot, karpenter.OnDemand}, []string{karpenter.Spot})
 	first.Spot = capacityTypes[0] == karpenter.Spot
-	spec.Requirements = []karpenter.Requirement{karpenter.In(karpenter.CapacityTypeLabel, capacityTypes...), pick(d, "types",
-		karpenter.In(corev1.LabelInstanceTypeStable, firstType),
-		karpenter.In(corev1.LabelInstanceTypeStable, "m5.large", firstType, "m5.2xlarge"),
-		karpenter.In(karpenter.AWSGroup+"/instance-category", "c", "m", "r"),
-	)}
+	spec.Requirements = []karpenter.Requirement{
+		karpenter.In(karpenter.CapacityTypeLabel, capacityTypes...),
+		pick(d, "types",
+			karpenter.In(corev1.LabelInstanceTypeStable, firstType),
+			karpenter.In(corev1.LabelInstanceTypeStable, "m5.large", firstType, "m5.2xlarge"),
+			karpenter.In(karpenter.AWSGroup+"/instance-category", "c", "m", "r"),
+		),
+	}
 	p.Spec.Disruption = karpenter.Disruption{
 		ConsolidateAfter:    pick(d, "consolidateAfter", "1m", "0s", "5m", "Never"),
 		ConsolidationPolicy: pick(d, "policy", "WhenEmptyOrUnderutilized", "WhenEmptyOrUnderutilized", "WhenEmpty"),
@@ -101,6 +104,12 @@ func (d *draft) suitPools(s *scenarios.Step) {
 	s.Resize, s.Rollout, s.DetachServer, s.CreateGroup = nil, nil, nil, nil
 	switch g := d.drawTarget(); {
 	case !d.isPool(g.Name):
+	case d.oneIn("price", 8):
+		s.SetPrice = &scenarios.SetPrice{
+			InstanceType: firstType,
+			CapacityType: karpenter.OnDemand,
+			Price:        pick(d, "price", 0.5, 0.05),
+		}
 	case d.oneIn("spot drought", 4):
 		s.Stockout = &scenarios.Stockout{Reason: scenarios.Capacity, CapacityType: karpenter.Spot, For: d.drawLength()}
 	default:

@@ -68,9 +68,18 @@ func drawGadgetRequest(t *rapid.T, name string) request {
 	body := fmt.Sprintf(`{"apiVersion":"example.com/v1","kind":"Gadget","metadata":{"name":%q%s},%s}`, name, meta, fields)
 	one := gadgets + "/" + name
 	return rapid.SampledFrom([]request{
-		{http.MethodPost, gadgets, "", body}, {http.MethodPost, gadgets, "", body},
-		{http.MethodPatch, one, mergePatch, body}, {http.MethodPatch, one + "/status", mergePatch, body},
-		{http.MethodPatch, one, mergePatch, body}, {method: http.MethodGet, path: one}, {method: http.MethodDelete, path: one},
+		{http.MethodPost, gadgets, "", body},
+		{http.MethodPost, gadgets, "", body},
+		{http.MethodPatch, one, mergePatch, body},
+		{http.MethodPatch, one + "/status", mergePatch, body},
+		{
+			http.MethodPatch,
+			one,
+			mergePatch,
+			body,
+		},
+		{method: http.MethodGet, path: one},
+		{method: http.MethodDelete, path: one},
 	}).Draw(t, "request")
 }
 

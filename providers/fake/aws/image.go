@@ -95,7 +95,10 @@ func (a *account) describeImages(q query, call *gateway.Call) {
 		}
 		for _, id := range slices.Sorted(slices.Values(ids)) {
 			architecture := ec2Architectures[a.architectureOf(id)]
-			result.Images = append(result.Images, image{id, "node-" + id, "available", architecture, timestamp(-720 * time.Hour)})
+			result.Images = append(
+				result.Images,
+				image{id, "node-" + id, "available", architecture, timestamp(-720 * time.Hour)},
+			)
 		}
 		return reply(q, &result)
 	}

@@ -99,7 +99,11 @@ func (a *account) Parse(r *driver.Request) (*gateway.Call, error) {
 	}
 	if q.Get("DryRun") == "true" {
 		return &gateway.Call{Op: dryRunOp, Summary: q.action, Apply: func() gateway.Response {
-			return q.fail(http.StatusPreconditionFailed, "DryRunOperation", "Request would have succeeded, but DryRun flag is set.")
+			return q.fail(
+				http.StatusPreconditionFailed,
+				"DryRunOperation",
+				"Request would have succeeded, but DryRun flag is set.",
+			)
 		}}, nil
 	}
 	i := slices.IndexFunc(poolActions, func(p poolAction) bool {

@@ -40,7 +40,9 @@ func (a *account) unchecked() *sdk.Config {
 func (a *account) poolFleet(userData, token string, count int64, types ...string) *ec2.CreateFleetOutput {
 	_, _ = a.ec2.CreateLaunchTemplate(&ec2.CreateLaunchTemplateInput{ // It may be there already.
 		LaunchTemplateName: new("nodes"),
-		LaunchTemplateData: &ec2.RequestLaunchTemplateData{UserData: new(base64.StdEncoding.EncodeToString([]byte(userData)))},
+		LaunchTemplateData: &ec2.RequestLaunchTemplateData{
+			UserData: new(base64.StdEncoding.EncodeToString([]byte(userData))),
+		},
 	})
 	subnets, err := a.ec2.DescribeSubnets(&ec2.DescribeSubnetsInput{
 		Filters: []*ec2.Filter{{Name: new("tag:Name"), Values: []*string{new("private-eu-west-1b")}}},
@@ -111,7 +113,9 @@ func TestInstancesAreListedByTagAndState(t *testing.T) {
 	first := list("tag-key", "karpenter.sh/nodepool")[0].Instances[0]
 	assert.NotNil(t, first.SpotInstanceRequestId)
 
-	_, err := a.ec2.TerminateInstances(&ec2.TerminateInstancesInput{InstanceIds: []*string{first.InstanceId}, DryRun: new(true)})
+	_, err := a.ec2.TerminateInstances(
+		&ec2.TerminateInstancesInput{InstanceIds: []*string{first.InstanceId}, DryRun: new(true)},
+	)
 	require.ErrorContains(t, err, "DryRunOperation")
 	assert.Len(t, list("instance-state-name", "running"), 1)
 	_, err = a.ec2.TerminateInstances(&ec2.TerminateInstancesInput{InstanceIds: []*string{first.InstanceId}})
@@ -181,7 +185,8 @@ func TestAWarningEndsAPollAndComesAgainUntilItIsDeleted(t *testing.T) {
 
 func TestAnAliasLeadsToAnImageOfItsArchitecture(t *testing.T) {
 	a := withPool(t)
-	parameter, err := ssm.New(a.session, a.unchecked()).GetParameter(&ssm.GetParameterInput{Name: new("/aws/x/arm64/image_id")})
+	parameter, err := ssm.New(a.session, a.unchecked()).
+		GetParameter(&ssm.GetParameterInput{Name: new("/aws/x/arm64/image_id")})
 	require.NoError(t, err)
 	images, err := a.ec2.DescribeImages(&ec2.DescribeImagesInput{ImageIds: []*string{parameter.Parameter.Value}})
 	require.NoError(t, err)

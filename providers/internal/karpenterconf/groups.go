@@ -59,7 +59,7 @@ func (s Settings) Translate(written *scenarios.Scenario) (*scenarios.Scenario, [
 type translation struct {
 	*scenarios.Scenario
 	isolated bool
-	plain []scenarios.Group
+	plain    []scenarios.Group
 	warnings []catalog.Problem
 	unsuited string
 }
@@ -97,7 +97,9 @@ func (t *translation) group(path string, g *scenarios.Group) {
 	}
 	if g.Min > 0 {
 		t.warnings = append(t.warnings, catalog.Problem{
-			Path: path + ".min", Warning: true, Message: "a NodePool has no minimum, so Karpenter may take " + g.Name + " below it",
+			Path:    path + ".min",
+			Warning: true,
+			Message: "a NodePool has no minimum, so Karpenter may take " + g.Name + " below it",
 		})
 	}
 	g.InstanceType = cmp.Or(g.InstanceType, "own."+g.Name[:min(len(g.Name), 59)])

@@ -42,7 +42,10 @@ groups:
 }
 
 func TestWhatAPoolCannotDoIsSkipped(t *testing.T) {
-	sc := fixture.Scenario(t, "{cloud: aws, duration: 1h, groups: [{name: g, size: 1}], timeline: [{at: 1m, rollout: {}}]}")
+	sc := fixture.Scenario(
+		t,
+		"{cloud: aws, duration: 1h, groups: [{name: g, size: 1}], timeline: [{at: 1m, rollout: {}}]}",
+	)
 	_, _, err := karpenterconf.SettingsOf(sc.Autoscaler).Translate(sc)
 	assert.ErrorContains(t, err, "its rollout step needs a group with a target")
 }

@@ -142,7 +142,7 @@ const busy, idle, spare = "general-first-0", "general-first-1", "general-first-2
 type misdeed struct {
 	name, invariant string
 	// The zero values are a limit of 100, no expiry and one pod.
-	limit, morePods int
+	limit, morePods  int
 	expires, optsOut bool
 	step             string
 	wrong, right     func(hand)
@@ -247,7 +247,10 @@ var misdeeds = []misdeed{
 	},
 	{
 		name: "forgets an instance", invariant: "no-leak",
-		wrong: func(h hand) { h.delete(idle); h.kube(http.MethodPatch, claims+idle, `{"metadata":{"finalizers":null}}`) },
+		wrong: func(h hand) {
+			h.delete(idle)
+			h.kube(http.MethodPatch, claims+idle, `{"metadata":{"finalizers":null}}`)
+		},
 		right: ends(idle, "Empty"),
 	},
 	{name: "keeps replacing what it launched", invariant: "no-thrash", wrong: churn(6), right: churn(3)},

@@ -28,4 +28,6 @@ func (s Settings) Policy(g scenarios.Group) autoscaler.Policy {
 	}
 }
 
-func optsOut(annotations map[string]string) bool { return annotations[karpenter.DoNotDisrupt] == "true" }
+func optsOut(annotations map[string]string) bool {
+	return annotations[karpenter.DoNotDisrupt] == "true"
+}

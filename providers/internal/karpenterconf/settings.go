@@ -37,7 +37,9 @@ func flagName(arg string) string {
 	return name
 }
 
-func variableOf(arg string) string { return strings.ToUpper(strings.ReplaceAll(flagName(arg), "-", "_")) }
+func variableOf(arg string) string {
+	return strings.ToUpper(strings.ReplaceAll(flagName(arg), "-", "_"))
+}
 
 // SettingsOf leaves out the flags of a file that was written for another autoscaler.
 func SettingsOf(written scenarios.Autoscaler) Settings {

@@ -129,13 +129,16 @@ func (c Coverage) String() string {
 		registry.Catalog().Clouds,
 		func(cloud catalog.Cloud) bool { return cloud.Detaches && c.Clouds[cloud.Name] > 0 },
 	)
+	pools := slices.ContainsFunc(registry.Catalog().Invariants, func(i catalog.Invariant) bool {
+		return i.OfPools && c.Invariants[i.Name] > 0
+	})
 	for _, verb := range scenariofile.Verbs() {
-		if c.Verbs[verb.Name] == 0 && (verb.Name != "detachServer" || detaches) {
+		if c.Verbs[verb.Name] == 0 && (verb.Name != "detachServer" || detaches) && (verb.Name != "setPrice" || pools) {
 			unfired = append(unfired, verb.Name)
 		}
 	}
 	for _, invariant := range registry.Catalog().Invariants {
-		if c.Invariants[invariant.Name] == 0 && !invariant.Fixed {
+		if c.Invariants[invariant.Name] == 0 && !invariant.Fixed && (pools || !invariant.OfPools) {
 			idle = append(idle, invariant.Name)
 		}
 	}

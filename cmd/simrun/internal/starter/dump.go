@@ -12,8 +12,8 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 
-	"github.com/simrun/simrun/internal/manifest"
 	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/manifest"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -50,7 +50,7 @@ type Dump struct {
 	priorities, status string
 	escalator          *scenarios.EscalatorConfig
 
-	pools map[string]*karpenter.NodePool
+	pools       map[string]*karpenter.NodePool
 	nodeClasses map[string]*karpenter.EC2NodeClass
 	// karpenterEnv is nil unless its Deployment or its pod was given.
 	karpenterEnv map[string]string

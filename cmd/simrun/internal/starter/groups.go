@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/manifest"
 	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/manifest"
 
 	corev1 "k8s.io/api/core/v1"
 

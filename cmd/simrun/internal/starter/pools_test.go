@@ -26,7 +26,11 @@ func TestAKarpenterClusterKeepsItsPoolsAndTheirNodes(t *testing.T) {
 
 	sc := fixture.Scenario(t, string(text)+"assert: [always: workloads.web.ready == 3]\n")
 	assert.Equal(t, scenarios.KindKarpenter, sc.Autoscaler.Kind)
-	assert.Equal(t, map[string]string{"INTERRUPTION_QUEUE": "interruptions", "BATCH_MAX_DURATION": "20s"}, sc.Autoscaler.Env)
+	assert.Equal(
+		t,
+		map[string]string{"INTERRUPTION_QUEUE": "interruptions", "BATCH_MAX_DURATION": "20s"},
+		sc.Autoscaler.Env,
+	)
 	assert.Equal(t, []scenarios.FirstNodes{
 		{InstanceType: "m5.xlarge", Zone: "a", Spot: true, Count: 2},
 		{InstanceType: "m7i.xlarge", Zone: "b", Spot: true, Count: 1},

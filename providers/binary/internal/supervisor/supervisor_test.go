@@ -261,3 +261,5 @@ func TestTheProgramDiesWithAKilledSupervisor(t *testing.T) {
 	_ = parent.Wait()
 	assert.Eventually(t, func() bool { return !alive() }, 30*time.Second, 10*time.Millisecond)
 }
+
+func (*toyEngine) Panicked(driver.Exit) {}

@@ -1,0 +1,91 @@
+//go:build linux && amd64
+
+package binary_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/providers/binary"
+	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
+)
+
+func karpenter(t testing.TB) *binary.Binary {
+	path := os.Getenv("SIMRUN_KARPENTER")
+	if path == "" {
+		t.Skip("set SIMRUN_KARPENTER to the program that make karpenter builds")
+	}
+	program := open(t, path)
+	require.Equal(t, scenarios.KindKarpenter, program.Kind())
+	return program
+}
+
+func TestKarpenterRunsWithTheChartsSettingsOnEachFamilyOfImages(t *testing.T) {
+	program := karpenter(t)
+	for name, class := range map[string]string{
+		"AL2023":       "{instanceProfile: mine, amiSelectorTerms: [{alias: al2023@v20260101}], kubelet: {maxPods: 20}}",
+		"AL2":          "{amiFamily: AL2, amiSelectorTerms: [{id: ami-0abc}], subnetSelectorTerms: [{id: subnet-0a}]}",
+		"Bottlerocket": "{amiSelectorTerms: [{alias: bottlerocket@latest}], securityGroupSelectorTerms: [{id: sg-0a}, {name: x}]}",
+		"Custom":       "{amiFamily: Custom, amiSelectorTerms: [{name: mine-*}], userData: secret}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			sc := fixture.Scenario(t, `
+version: 2
+cloud: aws
+duration: 12m
+groups: [{name: general, size: 1, instanceType: m5.xlarge}]
+objects:
+  - {kind: EC2NodeClass, metadata: {name: default}, spec: `+class+`}
+  - kind: NodePool
+    metadata: {name: general}
+    spec:
+      disruption: {consolidateAfter: Never}
+      template: {spec: {taints: [{key: team, effect: NoSchedule}], startupTaints: [{key: agent, effect: NoSchedule}]}}
+workloads: [{name: web, replicas: 2, cpu: 3, tolerations: [{key: team, operator: Exists}]}]
+autoscaler:
+  kind: karpenter
+  env: {CLUSTER_NAME: mine, CLUSTER_ENDPOINT: "https://mine.example", DISABLE_LEADER_ELECTION: "false", MEMORY_LIMIT: "1"}
+  livenessProbe: {httpGet: {path: /healthz, port: 8081}, initialDelaySeconds: 30}
+assert:
+  - name: the pod runs, and neither node drifts
+    finally: workloads.web.ready == 2 && groups.general.launched == 1 && groups.general.removed == 0
+  - finally: calls["kube.leases.update"] > 100`)
+			requireStatus(t, sim.Passed, run(t, program, sc))
+		})
+	}
+}
+
+func TestKarpenterRepeatsExactly(t *testing.T) {
+	program, sc := karpenter(t), fixture.Corpus(t, "karpenter-instance-gone-mid-drain")[0]
+	first := run(t, program, sc)
+	assert.Equal(t, first.TraceHash, run(t, program, sc).TraceHash)
+	assert.Equal(t, map[string]int{"Interrupted": 1}, first.Figures.Disruptions)
+}
+
+func TestKarpentersOwnSchemaRefusesAPool(t *testing.T) {
+	result := run(t, karpenter(t), fixture.Scenario(t, `
+{cloud: aws, duration: 1m, objects: [{kind: NodePool, metadata: {name: p}, spec: {disruption: {consolidateAfter: soon}}}]}`))
+	assert.Contains(t, result.Reason, "objects[0].spec.disruption.consolidateAfter: this Karpenter refuses the NodePool")
+}
+
+func BenchmarkKarpenter(b *testing.B) {
+	program := karpenter(b)
+	b.Run("small", func(b *testing.B) {
+		measure(b, program, fixture.Corpus(b, "karpenter-consolidates-onto-cheaper-node")[0])
+	})
+	b.Run("500 nodes", func(b *testing.B) {
+		measure(b, program, fixture.Scenario(b, `
+version: 2
+cloud: aws
+duration: 5m
+groups: [{name: general, size: 490, max: 600, zones: [a, b, c]}]
+workloads: [{name: web, replicas: 9800, cpu: 200m}]
+timeline: [{at: 1m, scaleWorkload: {name: web, replicas: 10000}}]
+assert: [finally: workloads.web.ready == 10000 && groups.general.ready == 500]`))
+	})
+}
