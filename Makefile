@@ -12,7 +12,7 @@ corpus: build
 	bin/simrun builtin:
 
 bin/karpenter: tools/karpenter/go.mod
-	go -C tools/karpenter build -o ../../$@ github.com/aws/karpenter-provider-aws/cmd/controller
+	CGO_ENABLED=0 go -C tools/karpenter build -o ../../$@ github.com/aws/karpenter-provider-aws/cmd/controller
 
 karpenter: build bin/karpenter
 	bin/simrun builtin:karpenter --binary bin/karpenter --fail-on skipped
