@@ -61,6 +61,14 @@ func (q *request) create(o Object) (gateway.Response, error) {
 	if problems := validation.ValidateObjectMetaAccessor(o, t.Namespaced, validName, metadataPath); len(problems) > 0 {
 		return gateway.Response{}, apierrors.NewInvalid(t.groupKind(), o.GetName(), problems)
 	}
+	if c, isCustom := o.(*Custom); isCustom {
+		if t.hasStatus() {
+			delete(c.Content, statusKey)
+		}
+		if err := t.admitNew(c); err != nil {
+			return gateway.Response{}, err
+		}
+	}
 	if q.verb == Create && o.GetResourceVersion() != "" {
 		return gateway.Response{}, statusError(
 			http.StatusInternalServerError,

@@ -77,30 +77,21 @@ func (a *API) ServeCustom(d *crd.Definition, rules Rules[*Custom]) Store[*Custom
 	}
 	t := a.tables[i]
 	rules.Admit = t.admitCustom
-	t.rules, t.create = typedRules[Custom, *Custom]{rules}, t.createCustom
+	t.rules = typedRules[Custom, *Custom]{rules}
 	return Store[*Custom]{t}
 }
 
 const statusKey = "status"
 
-func (t *table) createCustom(o Object) (*revision, error) {
-	c := o.(*Custom)
-	if t.definition.HasStatus {
-		delete(c.Content, statusKey)
-	}
-	return t.storeCustom(c)
-}
-
-func (t *table) storeCustom(c *Custom) (*revision, error) {
+// admitNew gives a new object its defaults and its generation, or refuses it.
+func (t *table) admitNew(c *Custom) error {
 	var problems field.ErrorList
 	c.Content, _, problems = t.definition.Admit(c.Content)
 	if len(problems) > 0 {
-		return nil, apierrors.NewInvalid(t.groupKind(), c.Name, problems)
+		return apierrors.NewInvalid(t.groupKind(), c.Name, problems)
 	}
 	c.Generation = 1
-	created := t.put(c)
-	t.rules.written(nil, created.object())
-	return created, nil
+	return nil
 }
 
 // admitCustom raises the generation for any change outside the metadata and a status that is written apart.
@@ -148,8 +139,11 @@ func (q *request) keepHalf(propose proposal) proposal {
 // Found stores an object that is there before any client has written it, with its status and its time of creation.
 func Found(s Store[*Custom], c *Custom) error {
 	c.UID = types.UID(s.table.api.world.UUID(s.table.Name + "/" + c.Name))
-	_, err := s.table.storeCustom(c)
-	return err
+	if err := s.table.admitNew(c); err != nil {
+		return err
+	}
+	s.table.rules.written(nil, s.table.put(c).object())
+	return nil
 }
 
 // PatchCustom applies a JSON merge patch by someone other than the autoscaler.
