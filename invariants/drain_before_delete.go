@@ -79,7 +79,7 @@ func checkDrainBeforeDelete(check *judge.Check) {
 		case c.Kind == world.PodRemoved:
 			delete(stopping, c.Pod)
 		case s == nil:
-		case removesWorkingNode(c) && !s.Called && !forcedWithin(check.World, s, 0):
+		case removesWorkingNode(c) && !s.Called && !forcedWithin(check.World, s, 0) && !undrainable(s):
 			judgeDrain(check, c, cmp.Or(marks[s], noMark))
 			judgeGrace(check, c, stopping)
 			if c.Kind == world.NodeRemoved {

@@ -75,9 +75,12 @@ func forcedWithin(w *world.World, s *world.Server, soon time.Duration) bool {
 	return s.NodeClaim != nil && w.Now()+soon+2*time.Second >= s.NodeClaim.Deadline
 }
 
-// forcedOut reports whether a pod must be stopped now, to have its grace before its node's ends.
+// undrainable reports whether an operator has taken off the finalizer by which a pool's node is drained.
+func undrainable(s *world.Server) bool { return s.Group.Pool != nil && s.LastNode.Stripped }
+
+// forcedOut reports whether a pod must be stopped now to have its grace before its node's ends, or cannot be drained.
 func forcedOut(w *world.World, p *world.Pod) bool {
-	return forcedWithin(w, p.Node.Server, p.Workload.Grace())
+	return forcedWithin(w, p.Node.Server, p.Workload.Grace()) || undrainable(p.Node.Server)
 }
 
 // usage adds up what a pool's limits count of some servers.

@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -91,7 +92,20 @@ func totalsOf(f *sim.Figures) string {
 	wait := f.PodWait
 	return fmt.Sprintf("%.2f node-hours, cost %.2f, %s; pod wait: median %s, p95 %s, longest %s",
 		f.NodeHours, f.Cost, prose.Plural(f.Evictions, "eviction"),
-		prose.Seconds(wait.MedianSeconds), prose.Seconds(wait.P95Seconds), prose.Seconds(wait.LongestSeconds))
+		prose.Seconds(wait.MedianSeconds), prose.Seconds(wait.P95Seconds), prose.Seconds(wait.LongestSeconds)) +
+		breakdown("node-hours by type", "%s %.2f", f.InstanceTypes) + breakdown("claims deleted", "%s %d", f.Disruptions)
+}
+
+// breakdown is empty if there are no parts.
+func breakdown[N int | float64](title, format string, amounts map[string]N) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(amounts)) {
+		parts = append(parts, fmt.Sprintf(format, name, amounts[name]))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "; " + title + ": " + strings.Join(parts, ", ")
 }
 
 // standInNote warns that flags meant for a real autoscaler went untested. It is empty if none did.

@@ -59,6 +59,8 @@ type Node struct {
 	Removed bool
 	// Finalized is set while it has a finalizer, and Deleting once that holds up its deletion.
 	Finalized, Deleting bool
+	// Stripped is set once a step has taken its last finalizer off.
+	Stripped bool
 	// AwaitsDevices is set until it offers its extended resources.
 	AwaitsDevices bool
 
@@ -206,6 +208,7 @@ func (w *World) nodeChanged(n *Node) {
 
 // SetFinalized records what a client's write has made of a Node's finalizers and of its deletion.
 func (w *World) SetFinalized(n *Node, finalized, deleting bool) {
+	n.Stripped = !finalized && (n.Stripped || n.Finalized && w.cause.Actor == Scenario)
 	n.Finalized = finalized
 	if deleting && !n.Deleting {
 		n.Deleting = true

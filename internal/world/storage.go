@@ -120,7 +120,8 @@ func (w *World) bindAtOnce(c *Claim) {
 func (w *World) spareFor(c *Claim, n *Node, taken ...*corev1.PersistentVolume) (best *corev1.PersistentVolume) {
 	for _, v := range w.Storage.spare {
 		size := v.Spec.Capacity.Storage()
-		if v.Spec.ClaimRef == nil && !slices.Contains(taken, v) && volumehelpers.CheckAccessModes(c.PersistentVolumeClaim, v) &&
+		if v.Spec.ClaimRef == nil && !slices.Contains(taken, v) &&
+			volumehelpers.CheckAccessModes(c.PersistentVolumeClaim, v) &&
 			volumehelpers.GetPersistentVolumeClass(v) == volumehelpers.GetPersistentVolumeClaimClass(c.PersistentVolumeClaim) &&
 			!volumehelpers.CheckVolumeModeMismatches(&c.Spec, &v.Spec) &&
 			size.Cmp(*c.Spec.Resources.Requests.Storage()) >= 0 &&

@@ -60,6 +60,21 @@ assert:
 	}
 }
 
+func TestKarpenterFindsTypesForGPUsAndARM(t *testing.T) {
+	result := run(t, karpenter(t), fixture.Scenario(t, `
+version: 2
+cloud: aws
+duration: 12m
+objects: [{kind: NodePool, metadata: {name: general}}]
+workloads:
+  - {name: train, replicas: 1, resources: {nvidia.com/gpu: 1}}
+  - {name: web, replicas: 1, nodeSelector: {kubernetes.io/arch: arm64, karpenter.sh/capacity-type: on-demand}}
+assert: [finally: workloads.train.ready + workloads.web.ready == 2 && groups.general.launched == 2]`))
+	requireStatus(t, sim.Passed, result)
+	assert.Contains(t, result.Figures.InstanceTypes, "g4dn.xlarge/spot")
+	assert.Contains(t, result.Figures.InstanceTypes, "c6g.large/on-demand")
+}
+
 func TestKarpenterRepeatsExactly(t *testing.T) {
 	program, sc := karpenter(t), fixture.Corpus(t, "karpenter-instance-gone-mid-drain")[0]
 	first := run(t, program, sc)

@@ -19,8 +19,8 @@ import (
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/providers/binary"
+	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )

@@ -15,19 +15,23 @@ import (
 
 // Every alias, name and tag leads to these images, whatever its family and version.
 const (
-	amd64Image = "ami-00000000000000001"
-	arm64Image = "ami-00000000000000002"
-	gpuImage   = "ami-00000000000000003"
+	amd64Image  = "ami-00000000000000001"
+	arm64Image  = "ami-00000000000000002"
+	gpuImage    = "ami-00000000000000003"
+	armGPUImage = "ami-00000000000000004"
+	neuronImage = "ami-00000000000000005"
 )
 
 var ec2Architectures = map[string]string{"amd64": "x86_64", "arm64": "arm64"}
 
-// parameterImage returns the image that a parameter names, or "" if there is no such variant.
+// parameterImage returns the image that a parameter names.
 func parameterImage(name string) string {
 	arm, gpu := strings.Contains(name, "arm64"), strings.Contains(name, "nvidia") || strings.Contains(name, "-gpu")
 	switch {
-	case strings.Contains(name, "neuron"), arm && gpu:
-		return ""
+	case strings.Contains(name, "neuron"):
+		return neuronImage
+	case arm && gpu:
+		return armGPUImage
 	case arm:
 		return arm64Image
 	case gpu:
@@ -38,7 +42,7 @@ func parameterImage(name string) string {
 
 // architectureOf takes an id that a class names second to be arm64, and any of a class whose pools all need that.
 func (a *account) architectureOf(image string) string {
-	arm := image == arm64Image
+	arm := image == arm64Image || image == armGPUImage
 	for _, class := range a.world.Cluster.NodeClasses {
 		place := slices.Index(idsIn(class.Spec.Images), image)
 		takesAMD64 := func(p *karpenter.NodePool) bool {
@@ -67,7 +71,7 @@ func (a *account) imageFor(class *karpenter.EC2NodeClass, t *machineType) string
 		case term.SSMParameter != "":
 			images = []string{parameterImage(term.SSMParameter)}
 		case term.Alias != "" && t.GPUs > 0:
-			images = []string{gpuImage}
+			images = []string{gpuImage, armGPUImage}
 		}
 		if i := slices.IndexFunc(images, func(id string) bool { return a.architectureOf(id) == t.Arch }); i >= 0 {
 			return images[i]
@@ -109,9 +113,6 @@ func (a *account) getParameter(in jsonRequest, call *gateway.Call) {
 	call.Apply = func() gateway.Response {
 		type parameter struct{ Name, Type, Value string }
 		image := parameterImage(in.Name)
-		if image == "" {
-			return jsonError(http.StatusBadRequest, "ParameterNotFound", "")
-		}
 		return rest.JSON(http.StatusOK, struct{ Parameter parameter }{parameter{in.Name, "String", image}})
 	}
 }

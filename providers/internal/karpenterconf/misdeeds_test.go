@@ -242,6 +242,16 @@ var misdeeds = []misdeed{
 		wrong: ends(busy, "Drifted"), right: ends(idle, "Drifted"),
 	},
 	{
+		name: "takes a finalizer off itself", invariant: "drain-before-delete", morePods: 1,
+		step: "{at: 1m, patch: {node: general-0, merge: {metadata: {finalizers: null}}}}",
+		wrong: func(h hand) {
+			node := "/api/v1/nodes/" + h.status(idle).NodeName
+			h.kube(http.MethodPatch, node, `{"metadata":{"finalizers":null}}`)
+			h.kube(http.MethodDelete, node, "")
+		},
+		right: func(h hand) { h.kube(http.MethodDelete, "/api/v1/nodes/"+h.status(busy).NodeName, "") },
+	},
+	{
 		name: "lets nodes outlive expireAfter", invariant: "max-node-age", expires: true,
 		wrong: nothing, right: func(h hand) { h.delete(busy); h.delete(idle); h.delete(spare) },
 	},
