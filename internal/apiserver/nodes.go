@@ -91,18 +91,19 @@ func (m *nodeMirror) sync(n *world.Node) {
 	}
 	var o corev1.Node
 	var added *metav1.Time
-	if old := m.store.Get("", n.Name); old == nil {
+	switch old, resources := m.store.Get("", n.Name), offered(n); {
+	case old == nil:
 		m.servers[n.Name] = n.Server
 		o = newNode(n)
-	} else if resources := offered(n); len(resources) != len(old.Status.Allocatable) {
+	case len(resources) != len(old.Status.Allocatable):
 		o = *old
 		o.Status.Capacity, o.Status.Allocatable = capacity(n, resources), resources
-	} else if n.Deleting && old.DeletionTimestamp == nil {
+	case n.Deleting && old.DeletionTimestamp == nil:
 		o = *old
 		MarkDeleted(&o, Time(m.world.Now()))
-	} else if readiness(old) != n.Ready || !nodeSpec(old).Equal(n.NodeSpec) {
+	case readiness(old) != n.Ready || !nodeSpec(old).Equal(n.NodeSpec):
 		o, added = *old, new(Time(m.world.Now()))
-	} else {
+	default:
 		return
 	}
 	showNode(&o, n, added)

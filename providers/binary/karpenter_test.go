@@ -97,10 +97,16 @@ func BenchmarkKarpenter(b *testing.B) {
 		measure(b, program, fixture.Scenario(b, `
 version: 2
 cloud: aws
-duration: 5m
-groups: [{name: general, size: 490, max: 600, zones: [a, b, c]}]
-workloads: [{name: web, replicas: 9800, cpu: 200m}]
-timeline: [{at: 1m, scaleWorkload: {name: web, replicas: 10000}}]
+duration: 2m
+groups: [{name: general, size: 490, zones: [a, b, c], instanceType: m5.xlarge, bootTime: 30s}]
+objects:
+  - kind: NodePool
+    metadata: {name: general}
+    spec:
+      disruption: {consolidateAfter: 1m, consolidationPolicy: WhenEmpty}
+      template: {spec: {requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [m5.xlarge]}]}}
+workloads: [{name: web, replicas: 9800, cpu: 190m}]
+timeline: [{at: 20s, scaleWorkload: {name: web, replicas: 10000}}]
 assert: [finally: workloads.web.ready == 10000 && groups.general.ready == 500]`))
 	})
 }

@@ -219,9 +219,10 @@ func (d *draft) patch(s *scenarios.Step) {
 		return
 	}
 	optOut := `{"metadata":{"annotations":{"cluster-autoscaler.kubernetes.io/scale-down-disabled":"true"}}}`
-	if d.Kind == scenarios.KindEscalator {
+	switch d.Kind {
+	case scenarios.KindEscalator:
 		optOut = `{"metadata":{"annotations":{"atlassian.com/no-delete":"true"}}}`
-	} else if d.Kind == scenarios.KindKarpenter {
+	case scenarios.KindKarpenter:
 		optOut = `{"metadata":{"annotations":{"karpenter.sh/do-not-disrupt":"true"}}}`
 	}
 	merge := pick(d, "merge", `{"spec":{"unschedulable":true}}`, optOut, `{"spec":{"providerID":""}}`)

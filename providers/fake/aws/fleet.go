@@ -177,7 +177,8 @@ func (a *account) launch(f fleet, o *fleetOverride) *machine {
 	startupTaints := taintsOf(f.pool.object.Spec.Template.Spec.StartupTaints)
 	if kubelet.labels == nil {
 		// Custom user data is the user's own, and must register the node with these.
-		kubelet.taints = append(startupTaints, scenarios.Taint{Key: karpenter.UnregisteredTaint, Effect: world.NoExecute})
+		unregistered := scenarios.Taint{Key: karpenter.UnregisteredTaint, Effect: world.NoExecute}
+		kubelet.taints = slices.Concat(startupTaints, []scenarios.Taint{unregistered})
 	}
 	id.Taints, id.Labels = kubelet.taints, map[string]string{site.ZoneLabel: o.Zone}
 	for _, key := range []string{
