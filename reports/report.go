@@ -15,10 +15,19 @@ type Report struct {
 	Runs []sim.Result `json:"runs"`
 	// Explored is set by an exploration, whose Runs are its findings: it counts the scenarios tried.
 	Explored *int `json:"explored,omitempty"`
+	// Code says how much of a binary's own code the runs reached, if that was measured.
+	Code []PackageCoverage `json:"code,omitempty"`
 	// Shard is set if the runs are one part of a selection.
 	Shard *Shard `json:"shard,omitempty"`
 	// Interrupted is set if some selected runs are missing.
 	Interrupted bool `json:"interrupted,omitempty"`
+}
+
+// PackageCoverage counts the lines of one package that compile to instructions.
+type PackageCoverage struct {
+	Package string `json:"package"`
+	Lines   int    `json:"lines"`
+	Reached int    `json:"reached"`
 }
 
 // Shard is one of Count parts, numbered from 0.

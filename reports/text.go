@@ -61,27 +61,39 @@ func (t Text) explain(p *page, r sim.Result) {
 
 func (t Text) violations(p *page, r sim.Result) {
 	const shown = 5
+	told := map[string]bool{}
 	for _, name := range r.Violated() {
 		promise := promiseOf(name)
 		if promise != "" {
 			promise = ", which promises: " + promise
 		}
 		p.line(red, "    "+name+promise)
-		seen := 0
+		seen, left := 0, 0
 		for _, v := range r.Violations {
 			if v.Invariant != name {
 				continue
 			}
 			seen++
-			if seen <= shown {
-				p.line(plain, "      "+strings.TrimPrefix(describe(v), name+" "))
+			// Each distinct cause is told once, even if it comes late.
+			cause, key := causeOf(v), fmt.Sprint(v.Callers, v.Untraced, len(v.Logged), v.Resembles)
+			novel := len(cause) > 0 && !told[key]
+			told[key] = true
+			if seen > shown && !novel {
+				left++
+				continue
 			}
+			p.line(plain, "      "+strings.TrimPrefix(describe(v), name+" "))
 			if seen == 1 && v.Stack != "" {
 				p.stack(v.Stack)
 			}
+			if novel {
+				for _, line := range cause {
+					p.line(cyan, "        "+line)
+				}
+			}
 		}
-		if seen > shown {
-			p.line(dim, fmt.Sprintf("      and %d more", seen-shown))
+		if left > 0 {
+			p.line(dim, fmt.Sprintf("      and %d more", left))
 		}
 	}
 }

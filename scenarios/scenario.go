@@ -316,6 +316,13 @@ type Known struct {
 	Assertion []string `yaml:"assertion"`
 	Why       string   `yaml:"why" is:"required"`
 
+	// Function, if not empty, limits it to the violations that have one of these among their callers.
+	// Logged limits it to the missed deadlines during which an error with one of these texts was logged.
+	Function []string `yaml:"function"`
+	Logged   []string `yaml:"logged"`
+	// Avoid says which setting avoids the bug.
+	Avoid string `yaml:"avoid"`
+
 	Line int `yaml:"-"`
 }
 

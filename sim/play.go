@@ -11,6 +11,7 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/driver"
 	"github.com/simrun/simrun/internal/engine"
 	"github.com/simrun/simrun/internal/inprocess"
 	"github.com/simrun/simrun/internal/judge"
@@ -46,12 +47,18 @@ func play(
 	if err != nil {
 		return err
 	}
+	if plan.Study.Brief {
+		p.endWhenIdle()
+	}
 	switch {
 	case plan.Driver != nil:
-		err = plan.Driver(ctx, p.Engine, opts.Patience)
+		study := plan.Study
+		err = plan.Driver(ctx, p.Engine, driver.Options{Patience: opts.Patience, Callers: study.Suspect, Lines: study.Lines})
 	case plan.Main != nil:
 		var reachable bool
-		bubble := inprocess.Options{Patience: cmp.Or(opts.Patience, 30*time.Second), Logs: opts.Trace != nil}
+		// The reference's own log would only repeat the story.
+		logs := opts.Trace != nil || plan.Identity.Kind != scenarios.KindReference
+		bubble := inprocess.Options{Patience: cmp.Or(opts.Patience, 30*time.Second), Logs: logs}
 		for _, cloud := range registry.Catalog().Clouds {
 			bubble.Hidden = append(bubble.Hidden, cloud.Access.Hidden...)
 		}
@@ -67,6 +74,9 @@ func play(
 		err = errors.New("the run stopped before its end")
 	}
 	p.finish(r, err == nil)
+	if err == nil {
+		p.nameCallers(ctx, sc, plan, opts, r)
+	}
 	return err
 }
 

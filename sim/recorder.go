@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"time"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -32,6 +33,15 @@ type recorder struct {
 
 	targets                       map[*world.Group]autoscaler.Bounds
 	violations, excused, warnings []Violation
+	// atFault holds the request that each of the violations is put down to, or nil.
+	atFault []*world.Request
+	// lastWrite is the latest that changed anything, and lastWriteAt when it did.
+	lastWrite   *world.Request
+	lastWriteAt time.Duration
+	errors      errorLog
+	// stirredAt is when anything last happened but reads, and inForce counts the faults that are not over.
+	stirredAt time.Duration
+	inForce   int
 }
 
 type heldEvent struct {
@@ -88,6 +98,9 @@ func (r *recorder) observe(c *world.Change) {
 	case world.Answered:
 		r.holding = false
 		r.request(c.Request)
+		if c.Request.Op.Write && !c.Request.Incidental && len(r.held) > 0 {
+			r.lastWrite, r.lastWriteAt = c.Request, r.world.Now()
+		}
 		for _, e := range r.held {
 			r.publish(e.Event, e.told)
 		}
@@ -188,6 +201,9 @@ func (r *recorder) publish(e Event, told bool) {
 		r.scratch = append(append(binary.BigEndian.AppendUint64(r.scratch[:0], uint64(r.world.Now())), e.Text...), 0)
 		r.hash.Write(r.scratch)
 	}
+	if e.Hashed || told {
+		r.stirredAt = r.world.Now()
+	}
 	if told {
 		r.story.add(e)
 	}
@@ -200,12 +216,14 @@ const mostFaults = 1000
 
 // Fault records how long a step's fault lasts.
 func (r *recorder) Fault(step string, f *world.Fault) {
+	r.inForce++
+	f.Over = func() { r.inForce-- }
 	if i := len(r.faults); i < mostFaults {
 		r.faults = append(
 			r.faults,
 			Fault{Step: step, FromSeconds: r.world.Now().Seconds(), UntilSeconds: r.world.Scenario.Duration.Seconds()},
 		)
-		f.Over = func() { r.faults[i].UntilSeconds = r.world.Now().Seconds() }
+		f.Over = func() { r.inForce, r.faults[i].UntilSeconds = r.inForce-1, r.world.Now().Seconds() }
 	}
 }
 
@@ -214,6 +232,7 @@ func (r *recorder) Note(text string) {
 }
 
 func (r *recorder) Log(line string) {
+	r.errors.add(r.world.Now(), line)
 	if r.trace != nil {
 		r.trace(r.event(EventLog, world.Autoscaler, nil, line))
 	}
@@ -241,7 +260,23 @@ func (r *recorder) violation(v judge.Violation) {
 		r.warnings = append(r.warnings, result)
 		e.Kind, e.Text = EventProcess, "warning: "+e.Text
 	default:
-		r.violations = append(r.violations, result)
+		if v.Overdue {
+			result.Logged = r.errors.repeated(v.Since, r.world.Now())
+		}
+		r.violations, r.atFault = append(r.violations, result), append(r.atFault, r.requestAtFault(v))
 	}
 	r.add(e, true)
+}
+
+// requestAtFault returns the request that set a violation off. One that is found once an instant is
+// over has no cause of its own, and is put down to that instant's last write.
+func (r *recorder) requestAtFault(v judge.Violation) *world.Request {
+	cause := r.world.Cause()
+	switch {
+	case v.Overdue || v.Stack != "":
+		return nil
+	case cause.Request == nil && r.lastWriteAt == r.world.Now():
+		return r.lastWrite
+	}
+	return cause.Request
 }

@@ -95,6 +95,38 @@ type Violation struct {
 	Line int `json:"line,omitempty"`
 	// Stack is that of a crash.
 	Stack string `json:"stack,omitempty"`
+	// Callers is the autoscaler's own code that sent the request at fault, or that crashed, innermost
+	// first. Where there was such a request and its callers could not be told, Untraced says why.
+	Callers  []Caller `json:"callers,omitempty"`
+	Untraced string   `json:"untraced,omitempty"`
+	// Logged holds the errors that the autoscaler kept logging while it missed a deadline.
+	Logged []LoggedError `json:"logged,omitempty"`
+	// Resembles lists the built-in incidents that look like the same bug.
+	Resembles []Incident `json:"resembles,omitempty"`
+}
+
+// Caller is one call on the autoscaler's stack.
+type Caller struct {
+	Function string `json:"function"`
+	// File is the package's import path and the file's name.
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// Link leads to the line in the release that ran, if that is known.
+	Link string `json:"link,omitempty"`
+}
+
+// LoggedError is the last of several lines of the autoscaler's log that differ only in their numbers.
+type LoggedError struct {
+	Text  string `json:"text"`
+	Times int    `json:"times"`
+}
+
+// Incident is a scenario of the built-in corpus.
+type Incident struct {
+	Scenario string `json:"scenario"`
+	// Source is where the bug was reported, and Avoid a setting that avoids it. Either may be empty.
+	Source string `json:"source"`
+	Avoid  string `json:"avoid,omitempty"`
 }
 
 // The ways in which an invariant can end.

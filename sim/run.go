@@ -74,7 +74,8 @@ func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, underTest Au
 	case err != nil:
 		r.Status, r.Reason = Error, err.Error()
 	default:
-		r.Status, r.Reason = verdict(sc, &r, opts)
+		r.nameIncidents(sc.Cloud)
+		r.Decide(sc, opts)
 	}
 	if r.Status != Error && len(r.Violations) == 0 {
 		r.Story = nil

@@ -9,7 +9,16 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-// verdict weighs a finished run's violations against what the scenario expects.
+// Decide gives a result the verdict that its violations earn under the scenario's known entries and
+// catches. Run does so already. This is for a result that was put together some other way.
+func (r *Result) Decide(sc *scenarios.Scenario, opts Options) { r.Status, r.Reason = verdict(sc, r, opts) }
+
+// Unknown returns the violations that none of the entries covers.
+func (r Result) Unknown(entries []scenarios.Known) ([]Violation, error) {
+	bugs, err := knownbugs.Of(entries, r.Autoscaler.Kind, r.Autoscaler.Version)
+	return slices.DeleteFunc(slices.Clone(r.Violations), func(v Violation) bool { return bugs.Cover(v.subject()) }), err
+}
+
 func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
 	violated := r.Violated()
 	if opts.Catch != "" {
@@ -46,14 +55,21 @@ func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
 	return Passed, ""
 }
 
-func subjectOf(v Violation) knownbugs.Violation {
-	return knownbugs.Violation{Invariant: v.Invariant, Group: v.Group, Assertion: v.Assertion}
+func (v Violation) subject() knownbugs.Violation {
+	subject := knownbugs.Violation{Invariant: v.Invariant, Group: v.Group, Assertion: v.Assertion}
+	for _, caller := range v.Callers {
+		subject.Callers = append(subject.Callers, caller.Function)
+	}
+	for _, logged := range v.Logged {
+		subject.Logged = append(subject.Logged, logged.Text)
+	}
+	return subject
 }
 
 // violatedWithin names the invariants that were violated in the groups and assertions that an entry is about.
 func (r *Result) violatedWithin(known scenarios.Known) (names []string) {
 	for _, v := range r.Violations {
-		if knownbugs.Within(known, subjectOf(v)) {
+		if knownbugs.Within(known, v.subject()) {
 			names = append(names, v.Invariant)
 		}
 	}
@@ -63,13 +79,16 @@ func (r *Result) violatedWithin(known scenarios.Known) (names []string) {
 // uncovered names the violations that no bug covers. It says where, if a bug covers the invariant elsewhere.
 func (r *Result) uncovered(bugs knownbugs.Bugs) (names []string) {
 	for _, v := range r.Violations {
-		name := v.Invariant
+		name, fromAnywhere := v.Invariant, v.subject()
+		fromAnywhere.Callers = nil
 		switch {
-		case bugs.Cover(subjectOf(v)):
+		case bugs.Cover(v.subject()):
 			continue
+		case len(v.Callers) > 0 && bugs.Cover(fromAnywhere):
+			name += " from " + v.Callers[0].Function
 		case bugs.Mention(name) && v.Assertion != "":
 			name += " (" + v.Assertion + ")"
-		case bugs.Mention(name):
+		case bugs.Mention(name) && v.Group != "":
 			name += " in " + v.Group
 		}
 		if !slices.Contains(names, name) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/simrun/simrun/internal/source"
 	"cmp"
 	"context"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 type outcome struct {
 	result sim.Result
 	trace  *traceFiles
+	lines  source.Tally
 	// cut is set if an interrupt ended the run, which then says nothing.
 	cut bool
 	err error
@@ -67,7 +69,13 @@ func (f *runFlags) perform(ctx context.Context, workers *pool.Pool, t task) outc
 		o.trace, o.err = f.newTraceFiles(t)
 	}
 	if t.skip == "" && o.err == nil {
-		o.result = f.runRepeatedly(ctx, workers, job, o.trace)
+		if o.trace != nil {
+			job.Trace = o.trace.write
+		}
+		if f.code != nil && f.cover != "" {
+			job.Study.Lines = &o.lines
+		}
+		o.result = f.runRepeatedly(ctx, workers, job)
 		o.cut = ctx.Err() != nil && o.result.Status == sim.Error
 		if !o.cut {
 			o.err = o.trace.keep()
@@ -78,13 +86,15 @@ func (f *runFlags) perform(ctx context.Context, workers *pool.Pool, t task) outc
 }
 
 // runRepeatedly returns the first result, as an error if a later run's trace differs from it.
-func (f *runFlags) runRepeatedly(ctx context.Context, workers *pool.Pool, job pool.Job, files *traceFiles) sim.Result {
+func (f *runFlags) runRepeatedly(ctx context.Context, workers *pool.Pool, job pool.Job) sim.Result {
 	var expected []string
-	if files != nil || f.repeat > 1 {
-		job.HashedOnly = files == nil
+	if trace := job.Trace; f.repeat > 1 {
+		job.HashedOnly = trace == nil
 		job.Trace = func(e sim.Event) {
-			files.write(e)
-			if e.Hashed && f.repeat > 1 {
+			if trace != nil {
+				trace(e)
+			}
+			if e.Hashed {
 				expected = append(expected, exactLine(e))
 			}
 		}
@@ -92,6 +102,7 @@ func (f *runFlags) runRepeatedly(ctx context.Context, workers *pool.Pool, job po
 	first := workers.Run(ctx, job)
 	for n := 2; n <= f.repeat && first.Status != sim.Error && first.Status != sim.Skipped; n++ {
 		var actual []string
+		job.Study.Lines = nil
 		job.HashedOnly, job.Trace = true, func(e sim.Event) { actual = append(actual, exactLine(e)) }
 		again := workers.Run(ctx, job)
 		switch {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"github.com/simrun/simrun/internal/drawing"
+	"strings"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -27,17 +29,17 @@ type exploration struct {
 // finish writes the record, and then the report, whose presence says that the shard is complete.
 func (x *exploration) finish(out *output, interrupted bool) error {
 	var err error
+	profile := ""
 	if out.dir != "" {
+		profile = filepath.Join(out.dir, coverFile)
 		err = atomicfile.Write(
 			filepath.Join(out.dir, explorationFile),
 			func(w io.Writer) error { return json.NewEncoder(w).Encode(x) },
 		)
 	}
-	w := out.stderr
-	if out.format == "text" {
-		w = out.stdout
-	}
-	fmt.Fprint(w, x.Coverage)
+	fmt.Fprint(out.remarks(), x.Coverage)
+	err = cmp.Or(err, out.cover(x.Code, profile))
+	out.listFindings()
 	out.warnOfOldFindings()
 	out.report.Explored = &x.Coverage.Runs
 	expected := len(out.report.Runs)
@@ -45,6 +47,43 @@ func (x *exploration) finish(out *output, interrupted bool) error {
 		expected++
 	}
 	return cmp.Or(err, out.finish(expected))
+}
+
+// resembled names the built-in incidents that a finding looks like.
+func resembled(r sim.Result) (names []string) {
+	for _, v := range r.Violations {
+		for _, incident := range v.Resembles {
+			names = append(names, "builtin:"+incident.Scenario)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// listFindings puts the new findings first, in the reports too, and lists them all.
+func (o *output) listFindings() {
+	places := make([]int, len(o.report.Runs))
+	for i := range places {
+		places[i] = i
+	}
+	found := o.report.Runs
+	slices.SortStableFunc(places, func(a, b int) int {
+		return min(len(resembled(found[a])), 1) - min(len(resembled(found[b])), 1)
+	})
+	o.report.Runs = nil
+	for i, place := range places {
+		r := found[place]
+		o.report.Runs = append(o.report.Runs, r)
+		if i == 0 {
+			fmt.Fprintln(o.remarks(), "What was found")
+		}
+		line := "new  " + r.File
+		if names := resembled(r); len(names) > 0 {
+			line = "seen " + r.File + ", like " + strings.Join(names, ", ")
+		}
+		fmt.Fprintln(o.remarks(), "  "+prose.Printable(line))
+	}
+	drawing.Reorder(&o.html, places)
 }
 
 func (f *runFlags) explorationVerdict(report reports.Report, c search.Coverage) error {

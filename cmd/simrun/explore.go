@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,8 +15,7 @@ import (
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/sim"
-	"github.com/simrun/simrun/sim/explore"
+	"github.com/simrun/simrun/internal/generate"
 )
 
 const defaultRuns = 1000
@@ -27,7 +25,8 @@ type exploreFlags struct {
 	clouds         []string
 	runs, examples int
 	period         time.Duration
-	first          bool
+	first, guided  bool
+	corpus string
 }
 
 func exploreCommand() *cobra.Command {
@@ -52,9 +51,11 @@ Exit codes: 0 nothing found, 1 a finding, 2 bad input, 3 simrun itself failed.`,
 		"explore only this `CLOUD`, or several (default: all that the autoscaler can run on)",
 	)
 	flags.IntVar(&f.runs, "runs", 0, "stop after `N` runs, counted over all shards (default 1000, unless --for is given)")
-	flags.DurationVar(&f.period, "for", 0, "start no run after this much wall `TIME`")
-	flags.IntVar(&f.examples, "examples", 1, "shrink the first `N` failures of each invariant on each cloud")
+	flags.DurationVar(&f.period, "for", 0, "stop searching and shrinking after this much wall `TIME`")
+	flags.IntVar(&f.examples, "examples", 1, "shrink the first `N` failures of each invariant and caller on each cloud")
 	flags.BoolVar(&f.first, "first", false, "stop at the first finding")
+	flags.BoolVar(&f.guided, "guided", false, "vary the scenarios that reach something new (default: on for a binary, or with --corpus)")
+	flags.StringVar(&f.corpus, "corpus", "", "keep those scenarios in `DIR`, and start from the ones that are there")
 	f.addFindingFlags(flags, "seeds")
 	flags.Lookup("seed").Usage = "generate the scenarios from seed `N` (default 1)"
 	return cmd
@@ -90,11 +91,16 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 		Shard:      f.shard,
 		Jobs:       f.jobs,
 		Prepare:    f.prepare,
+		Vocabulary: vocabulary(),
+		Keep: f.keepInCorpus,
 	}
 	if f.seedCount > 0 {
 		s.Seed = f.firstSeed
 	}
 	if err := f.chooseSubjects(cmd, args, s); err != nil {
+		return err
+	}
+	if err := f.chooseGuidance(cmd, s); err != nil {
 		return err
 	}
 	k, err := f.newKeeper(cmd)
@@ -106,20 +112,16 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 
 	total := -1
 	if f.runs > f.shard.Index {
-		total = (f.runs-f.shard.Index-1)/f.shard.Count + 1
+		total = (f.runs-f.shard.Index-1)/f.shard.Count + 1 + len(s.Corpus)
 	}
 	bar, runs := newProgress(cmd.ErrOrStderr(), total), 0
 	s.Run, s.Autoscaler = k.run, k.autoscaler
-	s.Trace = func(ctx context.Context, sc *scenarios.Scenario, trace func(sim.Event)) {
-		job := k.job(sc)
-		job.Trace = trace
-		k.workers.Run(ctx, job)
-	}
 	s.Progress = func(o *search.Outcome) {
 		runs = o.Coverage.Runs
 		bar.show("exploring, "+prose.Plural(len(k.out.report.Runs), "finding"), runs)
 	}
 	s.Found = func(e *search.Example) error {
+		bar.announce(fmt.Sprintf("run %d failed on %s; shrinking it as %s", e.Run+1, e.Symptom, e.Scenario.Name))
 		bar.show("shrinking "+e.Scenario.Name, runs)
 		return k.save(e.Scenario)
 	}
@@ -161,9 +163,9 @@ func (f *exploreFlags) chooseSubjects(cmd *cobra.Command, args []string, s *sear
 		if len(f.clouds) > 0 && !slices.Contains(f.clouds, cloud) {
 			continue
 		}
-		subject := explore.Options{Cloud: cloud, Kind: cmp.Or(f.programKind, f.kind, scenarios.KindReference)}
+		subject := generate.Options{Cloud: cloud, Kind: cmp.Or(f.programKind, f.kind, scenarios.KindReference)}
 		subject.Drive = f.drive(subject.Kind)
-		p, problems := f.plan(explore.Scenarios(subject).Example(0))
+		p, problems := f.plan(generate.Scenarios(subject).Example(0))
 		switch i := slices.IndexFunc(problems, func(p catalog.Problem) bool { return !p.Warning }); {
 		case i >= 0:
 			return fmt.Errorf("on %s: %s", cloud, problems[i].Message)
@@ -188,7 +190,7 @@ func (f *exploreFlags) chooseAround(cmd *cobra.Command, args []string, s *search
 	if len(f.clouds) > 0 && !slices.Equal(f.clouds, []string{base.Cloud}) {
 		return fmt.Errorf("the scenario is on %s, so leave out --cloud", base.Cloud)
 	}
-	s.Subjects = []explore.Options{{Around: base, Kind: f.programKind}}
+	s.Subjects = []generate.Options{{Around: base, Kind: f.programKind}}
 	if !f.strict {
 		s.Known = base.Known
 	}
@@ -197,11 +199,11 @@ func (f *exploreFlags) chooseAround(cmd *cobra.Command, args []string, s *search
 
 // drive adds call steps for the reference only. A binary cannot take them, and on Escalator they
 // would be calls that its own loop never makes.
-func (f *exploreFlags) drive(kind string) explore.Drive {
+func (f *exploreFlags) drive(kind string) generate.Drive {
 	if kind == scenarios.KindReference && f.program.Path == "" {
-		return explore.ByBoth
+		return generate.ByBoth
 	}
-	return explore.ByLoop
+	return generate.ByLoop
 }
 
 // prepare gives a generated scenario the command line's defects and flags, which chooseSubjects has tried.

@@ -21,6 +21,8 @@ const (
 	htmlFile  = "report.html"
 	// resultFile comes last, so that its presence says that the command finished.
 	resultFile = "result.json"
+	// coverFile is an exploration's profile for go tool cover.
+	coverFile = "cover.out"
 	// explorationFile and timelinesFile are what a merge needs of a shard.
 	explorationFile = "exploration.json"
 	timelinesFile   = "timelines.json"
@@ -66,9 +68,6 @@ func (f *runFlags) newTraceFiles(t task) (_ *traceFiles, err error) {
 
 // write leaves errors in the buffers, for keep to return.
 func (t *traceFiles) write(e sim.Event) {
-	if t == nil {
-		return
-	}
 	line := reports.TraceLine(e) + "\n"
 	if t.spool != nil {
 		_, _ = t.spoolBuffer.WriteString(line)

@@ -103,12 +103,13 @@ func (k *keeper) autoscaler(sc *scenarios.Scenario) sim.Autoscaler {
 	return autoscaler
 }
 
-func (k *keeper) run(ctx context.Context, sc *scenarios.Scenario, twice bool) sim.Result {
-	flags := k.runFlags
-	if twice {
+func (k *keeper) run(ctx context.Context, asked search.Job) sim.Result {
+	flags, job := k.runFlags, k.job(asked.Scenario)
+	if asked.Twice {
 		flags.repeat = max(flags.repeat, 2)
 	}
-	return flags.runRepeatedly(ctx, k.workers, k.job(sc), nil)
+	job.Study, job.Trace, job.Terse = asked.Study, asked.Trace, true
+	return flags.runRepeatedly(ctx, k.workers, job)
 }
 
 func findingPath(out string, sc *scenarios.Scenario) string {

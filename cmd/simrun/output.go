@@ -28,11 +28,14 @@ type output struct {
 	html           reports.HTML
 	report         reports.Report
 	started        time.Time
+	// reached holds the lines that the runs so far have reached, by their indexes.
+	reached map[int]bool
 }
 
 func (f *runFlags) newOutput(cmd *cobra.Command) (*output, error) {
 	o := &output{
 		format: f.format, dir: f.out, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), started: time.Now(),
+		reached: map[int]bool{},
 		text: reports.Text{Verbose: f.verbose, Color: wantsColor(cmd.OutOrStdout())},
 	}
 	if f.sharded {
@@ -47,7 +50,7 @@ func (f *runFlags) newOutput(cmd *cobra.Command) (*output, error) {
 		return nil, fmt.Errorf("--out: %w", err)
 	}
 	// An earlier command's results must not pass for this one's, if this one is killed.
-	for _, name := range []string{resultFile, junitFile, htmlFile, explorationFile, timelinesFile} {
+	for _, name := range []string{resultFile, junitFile, htmlFile, explorationFile, timelinesFile, coverFile} {
 		if err := os.Remove(filepath.Join(f.out, name)); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return nil, fmt.Errorf("--out: %w", err)
 		}
@@ -82,18 +85,25 @@ func (o *output) warnOfOldFindings() {
 	}
 }
 
+// remarks takes what is for people only. The formats other than text must stay one document.
+func (o *output) remarks() io.Writer {
+	if o.format == "text" {
+		return o.stdout
+	}
+	return o.stderr
+}
+
 func (o *output) add(done outcome) error {
 	result := done.result
 	if done.trace != nil {
 		o.html.Draw(len(o.report.Runs), result, &done.trace.timeline)
 	}
 	o.report.Runs = append(o.report.Runs, result)
+	for _, line := range done.lines.Reached {
+		o.reached[line] = true
+	}
 	if o.text.Verbose && done.trace != nil {
-		// The other formats must stay one document.
-		w := o.stderr
-		if o.format == "text" {
-			w = o.stdout
-		}
+		w := o.remarks()
 		fmt.Fprintf(w, "trace of %s, seed %d\n", prose.Printable(result.Name), result.Seed)
 		if err := done.trace.copyTo(w); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/simrun/simrun/internal/source"
 	"cmp"
 	"errors"
 	"fmt"
@@ -33,13 +34,15 @@ type runFlags struct {
 	timeout, patience time.Duration
 	verbose, strict   bool
 	failOn            []string
-	format, out       string
+	format, out, cover string
 	shard             reports.Shard
 
 	// These are set by check. seedCount is 0 for each scenario's own seed.
 	firstSeed int64
 	seedCount int
 	sharded   bool
+	// code is the binary's own, if its lines are followed.
+	code source.Code
 }
 
 func runCommand() *cobra.Command {
@@ -58,6 +61,7 @@ Exit codes: 0 as expected, 1 a run failed, 2 bad input or nothing ran, 3 simrun 
 		RunE: f.run,
 	}
 	f.addRunFlags(cmd.Flags())
+	cmd.Flags().StringVar(&f.cover, "cover", "", "report the lines that a binary reached, and write their profile to `FILE`")
 	return cmd
 }
 
@@ -96,7 +100,7 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 		return fmt.Errorf("unknown format %q; %s", f.format, prose.Suggest(f.format, formats))
 	}
 	// An unset shell variable must not quietly test something else.
-	for _, name := range []string{"autoscaler", "binary", "image", "seed", "seeds", "out"} {
+	for _, name := range []string{"autoscaler", "binary", "image", "seed", "seeds", "out", "cover", "corpus"} {
 		if cmd.Flags().Changed(name) && cmd.Flag(name).Value.String() == "" {
 			return fmt.Errorf("--%s is empty", name)
 		}
@@ -176,6 +180,12 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if f.cover != "" && f.program.Path == "" {
+		return errNoBinary
+	}
+	if i := slices.IndexFunc(selected, func(p planned) bool { return p.skip == "" }); f.cover != "" && i >= 0 {
+		f.findCode(cmd.ErrOrStderr(), selected[i].job.Scenario)
+	}
 	out, err := f.newOutput(cmd)
 	if err != nil {
 		return err
@@ -183,7 +193,8 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if f.sharded {
 		f.shard.Selection = f.selectionHash(selected)
 	}
-	if err := cmp.Or(f.execute(cmd.Context(), tasks, out), out.finish(len(tasks))); err != nil {
+	err = f.execute(cmd.Context(), tasks, out)
+	if err := cmp.Or(err, out.cover(f.code.With(out.reached), f.cover), out.finish(len(tasks))); err != nil {
 		return unwritten(err)
 	}
 	return f.verdict(out.report, selected)

@@ -48,7 +48,7 @@ func (f *runFlags) selectionHash(selected []planned) string {
 }
 
 func (f *exploreFlags) explorationHash(s *search.Search) string {
-	settings := fmt.Sprintln("explore", s.Runs, s.Examples, s.ShrinkRuns)
+	settings := fmt.Sprintln("explore", s.Runs, s.Examples, s.ShrinkRuns, s.Guided)
 	var around []*scenarios.Scenario
 	for _, subject := range s.Subjects {
 		settings += fmt.Sprintln(subject.Cloud, subject.Kind)

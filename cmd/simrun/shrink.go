@@ -1,6 +1,8 @@
 package main
 
 import (
+	"github.com/simrun/simrun/internal/autoscaler"
+	"sync"
 	"cmp"
 	"fmt"
 	"slices"
@@ -24,7 +26,7 @@ func shrinkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "shrink PATH [flags] [-- AUTOSCALER FLAGS]",
 		Short: "Reduce a failing scenario to a small one",
-		Long: `Looks for the simplest scenario that violates the same invariant, and saves it under OUT/findings.
+		Long: `Looks for the simplest scenario that violates the same invariant from the same callers, and saves it under OUT/findings.
 The scenario's known bugs count as failures here. The file itself is left as it is.
 
 Exit codes: 1 as the result fails, 2 bad input or a scenario that does not fail, 3 simrun itself failed.`,
@@ -45,7 +47,7 @@ Exit codes: 1 as the result fails, 2 bad input or a scenario that does not fail,
 		false,
 		"leave the groups, the workloads and the settings as they are",
 	)
-	f.addFindingFlags(flags, "seeds", "jobs", "strict", "fail-on", "shard-index", "shard-count")
+	f.addFindingFlags(flags, "seeds", "strict", "fail-on", "shard-index", "shard-count")
 	return cmd
 }
 
@@ -71,21 +73,30 @@ func (f *shrinkFlags) shrink(cmd *cobra.Command, args []string) error {
 	defer k.workers.Close()
 
 	bar, runs := newProgress(cmd.ErrOrStderr(), -1), 0
-	var last sim.Result
-	f.options.Runs, f.options.Autoscaler = f.shrinkRuns, k.autoscaler(sc)
-	finding, err := shrink.Scenario(sc, func(sc *scenarios.Scenario) sim.Result {
+	var mu sync.Mutex
+	var first sim.Result
+	var symptom search.Symptom
+	f.options.Runs, f.options.Autoscaler, f.options.Jobs = f.shrinkRuns, k.autoscaler(sc), f.jobs
+	finding, err := shrink.Scenario(sc, func(candidate *scenarios.Scenario) sim.Result {
+		// The first run ends before any other begins, and lasts as long as its file says.
+		study := autoscaler.Study{Brief: first.Status != "", Suspect: true}
+		r := k.run(cmd.Context(), search.Job{Scenario: candidate, Study: study})
+		if !study.Brief {
+			first, symptom = r, search.SymptomOf(sc.Cloud, shrink.Target(r, f.options.Invariant))
+		}
+		mu.Lock()
+		defer mu.Unlock()
 		runs++
 		bar.show("shrinking", runs)
-		last = k.run(cmd.Context(), sc, false)
-		return last
+		return symptom.Only(r)
 	}, f.options)
 	bar.clear()
-	if err != nil && last.Status == sim.Error {
+	if err != nil && first.Status == sim.Error {
 		return exit{exitHarness, err.Error()}
 	} else if err != nil {
 		return err
 	}
-	finding.Scenario.Name = search.Name(sc, finding.Invariant)
+	finding.Scenario.Name = search.Name(sc, symptom)
 	err = k.report(
 		cmd.Context(),
 		&search.Example{Scenario: finding.Scenario, Result: finding.Result, ShrinkRuns: finding.Runs},

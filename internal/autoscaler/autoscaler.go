@@ -15,6 +15,7 @@ import (
 	"github.com/simrun/simrun/internal/crd"
 	"github.com/simrun/simrun/internal/driver"
 	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -67,7 +68,39 @@ type Plan struct {
 	Main func(ctx context.Context, env Env) error
 	// Driver is set in place of Main by autoscalers that run as another process.
 	Driver driver.Driver
+
+	// The next three come with Driver. Program says which code is its own, and Code lists that.
+	// Traceable returns why the Driver can tell neither callers nor lines.
+	Program   source.Program
+	Code      func() (source.Code, error)
+	Traceable func() error
+
+	Study Study
 }
+
+// Study is what a search asks of a run, beyond its result.
+type Study struct {
+	// Brief ends the run once nothing more can happen in it.
+	Brief bool
+	// Suspect says that the run is likely to fail, so that noting callers at once is cheaper than a replay.
+	Suspect bool
+	// Lines, if set, is told which lines of a binary's own code run.
+	Lines *source.Tally
+}
+
+// Studied returns an autoscaler whose runs are studied.
+func Studied(a Autoscaler, study Study) Planner {
+	return func(sc *scenarios.Scenario) (*Plan, error) {
+		plan, err := PlanFor(a, sc)
+		if err == nil {
+			plan.Study = study
+		}
+		return plan, err
+	}
+}
+
+// RefusedFlags is in the error of a binary that would not start with the flags that it was given.
+const RefusedFlags = "ended before its first request, so check autoscaler.args against this version"
 
 // Skip is the error of a scenario that an autoscaler cannot run.
 type Skip struct{ Reason string }

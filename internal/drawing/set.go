@@ -60,3 +60,15 @@ func Save(w io.Writer, h Holder) error {
 	maps.Copy(all, h.set().encoded)
 	return json.NewEncoder(w).Encode(all)
 }
+
+// Reorder follows the runs of a report to their new places. Each entry of from is a run's old place.
+func Reorder(h Holder, from []int) {
+	s := h.set()
+	old := s.encoded
+	s.encoded = map[int]json.RawMessage{}
+	for place, was := range from {
+		if old[was] != nil {
+			s.encoded[place] = old[was]
+		}
+	}
+}

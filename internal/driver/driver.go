@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/simrun/simrun/internal/source"
 )
 
 // Request is a whole HTTP request. URL has its scheme and host.
@@ -16,6 +18,8 @@ type Request struct {
 	URL    *url.URL
 	Header http.Header
 	Body   []byte
+	// Sender returns the stack that sent it. It is nil if that is not known.
+	Sender func() []source.Frame
 }
 
 // Sink takes the answer to one request: Reply once, or Open, any number of Sends and Close.
@@ -79,6 +83,15 @@ type Engine interface {
 	SetVersion(version string)
 }
 
-// Driver turns an engine until it is Done. An error is a failure of the harness. Patience is how long
-// virtual time may stand still, in wall time, or 0 for the driver's default.
-type Driver func(ctx context.Context, engine Engine, patience time.Duration) error
+// Driver turns an engine until it is Done. An error is a failure of the harness.
+type Driver func(ctx context.Context, engine Engine, opts Options) error
+
+// Options adjust one run of a Driver. None of them changes what happens in it.
+type Options struct {
+	// Patience is how long virtual time may stand still, in wall time, or 0 for the driver's default.
+	Patience time.Duration
+	// Callers has each Request know its Sender, at some cost.
+	Callers bool
+	// Lines, if set, is told which lines of the autoscaler's own code run.
+	Lines *source.Tally
+}

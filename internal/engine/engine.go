@@ -82,9 +82,12 @@ func (e *Engine) Start(end time.Duration) {
 	}
 	e.startAfter(0)
 	if end != world.Never {
-		w.After(end, func() { e.ended = true })
+		w.After(end, e.End)
 	}
 }
+
+// End makes this instant the run's last.
+func (e *Engine) End() { e.ended, e.end = true, e.Now() }
 
 // contain turns a panic of the harness into the run's error.
 func (e *Engine) contain() {

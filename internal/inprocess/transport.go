@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/source"
 )
 
 // RoundTrip carries a request to the engine, with no socket.
@@ -20,6 +21,7 @@ func (l *life) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	request.Sender = source.Here()
 	a := &answer{life: l, ctx: r.Context(), changed: make(chan struct{}, 1)}
 	l.bubble.inbox.put(
 		message{life: l, request: request, deliver: func() { a.cancel = l.bubble.engine.Submit(request, a) }},

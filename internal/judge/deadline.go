@@ -116,7 +116,8 @@ func (d *Deadline) wait() {
 			d.wait()
 		default:
 			d.missed = true
-			d.Check.Violate(d.Group, "", "%s for %s%s", d.state(), prose.Rounded(d.length), d.allowance()+d.advice())
+			message := d.state() + " for " + prose.Rounded(d.length) + d.allowance() + d.advice()
+			d.Check.Report(Violation{Group: d.Group, Message: message, Overdue: true, Since: d.began})
 		}
 	})
 }
@@ -152,6 +153,22 @@ func (c *Check) openDeadline() string {
 		}
 	}
 	return ""
+}
+
+// Deadlines counts those that can still be missed: the ones that run, and the ones that a setback has stopped.
+func (j *Judge) Deadlines() (running, stopped int) {
+	for _, deadlines := range j.deadlines {
+		for _, d := range deadlines {
+			switch {
+			case d.missed:
+			case d.stoppedBy != nil:
+				stopped++
+			default:
+				running++
+			}
+		}
+	}
+	return running, stopped
 }
 
 // ServerDeadlines keeps a deadline for each server that is in some state.

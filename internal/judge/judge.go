@@ -27,6 +27,9 @@ type Violation struct {
 	Assertion string
 	Line      int
 	Stack     string
+	// Overdue is set for a missed deadline, at which no one request is at fault. Since is when it began.
+	Overdue bool
+	Since   time.Duration
 }
 
 // State is how an invariant ended.

@@ -2,12 +2,14 @@
 package knownbugs
 
 import (
+	"strings"
 	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -30,8 +32,12 @@ func Of(entries []scenarios.Known, kind, version string) (Bugs, error) {
 	return bugs, nil
 }
 
-// Violation is what an entry is matched against. Group and Assertion may be empty.
-type Violation struct{ Invariant, Group, Assertion string }
+// Violation is what an entry is matched against. All but Invariant may be empty.
+type Violation struct {
+	Invariant, Group, Assertion string
+	// Callers are the names of functions, and Logged the errors that were logged meanwhile.
+	Callers, Logged []string
+}
 
 // Cover reports whether a violation is put down to one of the bugs.
 func (bugs Bugs) Cover(v Violation) bool {
@@ -51,12 +57,36 @@ func lists(known scenarios.Known, invariant string) bool {
 }
 
 // Within reports whether a violation is in the entry's groups and of its assertions, where it names any.
-// One that is about no group, such as a crash, is in every group.
+// One that is about no group, such as a crash, is in every group. Likewise, one without callers is from
+// every function, since nothing says otherwise.
 func Within(known scenarios.Known, v Violation) bool {
 	among := func(names []string, name string) bool {
 		return len(names) == 0 || name == "" || slices.Contains(names, name)
 	}
-	return among(known.Group, v.Group) && among(known.Assertion, v.Assertion)
+	identified := len(known.Function) == 0 || calledFrom(known, v)
+	if len(v.Callers) == 0 {
+		identified = len(known.Logged) == 0 || logs(known, v)
+	}
+	return among(known.Group, v.Group) && among(known.Assertion, v.Assertion) && identified
+}
+
+// Resembles reports whether an entry, from whatever scenario, positively describes a violation.
+func Resembles(known scenarios.Known, v Violation) bool {
+	return lists(known, v.Invariant) && (calledFrom(known, v) || logs(known, v))
+}
+
+func calledFrom(known scenarios.Known, v Violation) bool {
+	return anyPair(v.Callers, known.Function, source.Matches)
+}
+
+func logs(known scenarios.Known, v Violation) bool {
+	return anyPair(v.Logged, known.Logged, strings.Contains)
+}
+
+func anyPair(seen, named []string, match func(seen, named string) bool) bool {
+	return slices.ContainsFunc(seen, func(one string) bool {
+		return slices.ContainsFunc(named, func(other string) bool { return match(one, other) })
+	})
 }
 
 func coversVersion(known scenarios.Known, version string) (bool, error) {

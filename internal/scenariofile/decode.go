@@ -218,7 +218,7 @@ func (l *loader) sequence(n *node, v reflect.Value, f field) {
 	items := n.items
 	switch limit := itemLimits[f.key]; {
 	case n.kind == scalar && v.Type().Elem().Kind() == reflect.String &&
-		(f.key == "assertion" || !strings.ContainsAny(n.text, ", \n")):
+		(f.key == "assertion" || f.key == "logged" || !strings.ContainsAny(n.text, ", \n")):
 		items = []*node{n}
 	case n.kind != list:
 		l.reject(n, `%s takes a list, not %s; start each item with "- ", or write [a, b]`, f.key, n.describe())

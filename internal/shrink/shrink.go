@@ -2,6 +2,7 @@
 package shrink
 
 import (
+	"sync"
 	"cmp"
 	"errors"
 	"fmt"
@@ -27,6 +28,10 @@ type Options struct {
 	KeepCluster bool
 	// Autoscaler, if set, is asked for its warnings about each simpler scenario.
 	Autoscaler sim.Autoscaler
+	// Jobs is how many runs may go on at once. Above 1, runs are begun ahead in case they are needed.
+	Jobs int
+	// Until, unless it is zero, is the wall time after which no simpler scenario is tried.
+	Until time.Time
 }
 
 // Finding is a small scenario that violates an invariant.
@@ -46,7 +51,8 @@ var ErrNoViolation = errors.New("the scenario violates nothing, so there is noth
 // Scenario looks for the simplest scenario that still violates the same invariant. It removes steps,
 // groups, workloads and settings, lowers numbers, rounds times and cuts the duration. A run that ends
 // in an error reproduces nothing, and neither does a scenario that earns a new warning. The outcome
-// depends only on what run returns, never on the clock.
+// depends only on what run returns, unless Until comes first. A run may end before its duration is over,
+// if that duration would have given the same result.
 func Scenario(sc *scenarios.Scenario, run func(*scenarios.Scenario) sim.Result, opts Options) (*Finding, error) {
 	s := &shrinker{
 		run:         run,
@@ -54,7 +60,11 @@ func Scenario(sc *scenarios.Scenario, run func(*scenarios.Scenario) sim.Result, 
 		budget:      cmp.Or(opts.Runs, 300),
 		keepCluster: opts.KeepCluster,
 		tried:       map[string]bool{},
+		ahead: map[string]func() sim.Result{},
+		jobs: opts.Jobs,
+		until: opts.Until,
 	}
+	defer s.running.Wait()
 	if err := s.begin(sc, opts.Invariant); err != nil {
 		return nil, err
 	}
@@ -66,6 +76,10 @@ func Scenario(sc *scenarios.Scenario, run func(*scenarios.Scenario) sim.Result, 
 	}
 	s.cut(0)
 	s.tidy()
+	// Only a run that came to an orderly end has figures.
+	if s.Result.Figures != nil && s.Result.VirtualSeconds < s.Scenario.Duration.Seconds() {
+		s.Scenario.Duration = time.Duration(s.Result.VirtualSeconds) * time.Second
+	}
 	return &s.Finding, nil
 }
 
@@ -80,6 +94,11 @@ type shrinker struct {
 	warnings []string
 	// tried holds the text of each scenario that has run.
 	tried map[string]bool
+	// ahead holds, by their text, the runs that were begun early. Only those that are then tried count.
+	ahead   map[string]func() sim.Result
+	running sync.WaitGroup
+	jobs    int
+	until   time.Time
 }
 
 // edit makes a copy of the best scenario simpler. The outcome need not be valid.
@@ -99,17 +118,15 @@ func (s *shrinker) begin(original *scenarios.Scenario, invariant string) error {
 		return fmt.Errorf("the scenario is not valid: %w", err)
 	}
 	s.Scenario, s.Result, s.warnings, s.Runs, s.tried[text] = sc, s.run(sc), warnings, 1, true
-	violations := s.Result.Violations
 	switch {
 	case !judged(s.Result):
 		return fmt.Errorf("the run ended as %s: %s", s.Result.Status, s.Result.Reason)
-	case len(violations) == 0:
+	case len(s.Result.Violations) == 0:
 		return ErrNoViolation
 	}
-	first := max(slices.IndexFunc(violations, func(v sim.Violation) bool { return v.Invariant != judge.Assert }), 0)
-	s.Invariant = cmp.Or(invariant, violations[first].Invariant)
+	s.Invariant = cmp.Or(invariant, Target(s.Result, "").Invariant)
 	if s.violation(s.Result) == nil {
-		return fmt.Errorf("the scenario does not violate %s, but %s", s.Invariant, violations[first].Invariant)
+		return fmt.Errorf("the scenario does not violate %s, but %s", s.Invariant, Target(s.Result, "").Invariant)
 	}
 	if s.Invariant == judge.Assert {
 		s.keepOnlyAssertion(s.violation(s.Result).Line)
@@ -117,6 +134,19 @@ func (s *shrinker) begin(original *scenarios.Scenario, invariant string) error {
 		s.try(dropExpectations)
 	}
 	return nil
+}
+
+// Target returns the violation that shrinking keeps, as Options.Invariant chooses it. It is zero if there is none.
+func Target(r sim.Result, invariant string) (target sim.Violation) {
+	for _, v := range r.Violations {
+		if v.Invariant == invariant || invariant == "" && v.Invariant != judge.Assert {
+			return v
+		}
+	}
+	if invariant == "" && len(r.Violations) > 0 {
+		return r.Violations[0]
+	}
+	return target
 }
 
 // keepOnlyAssertion also keeps the cluster, since an assertion's numbers are those of that cluster.
@@ -170,6 +200,7 @@ func (s *shrinker) exhaust(p pass) (progress bool) {
 	// Cutting the duration first makes every later run cheaper. The margin lets a violation move.
 	s.cut(20 * time.Minute)
 	for i, edits := 0, p(s.Scenario); i < len(edits); i++ {
+		s.runAhead(edits[i:])
 		if s.try(edits[i]) {
 			progress, edits = true, p(s.Scenario)
 			i--
@@ -178,23 +209,60 @@ func (s *shrinker) exhaust(p pass) (progress bool) {
 	return progress
 }
 
-// try keeps an edit if the scenario still fails. It leaves two runs of the budget for the finish.
-func (s *shrinker) try(e edit) bool { return s.Runs < s.budget-2 && s.tryLast(e) }
+// runAhead begins the runs of the next few edits.
+func (s *shrinker) runAhead(edits []edit) {
+	if s.jobs <= 1 || s.spent() {
+		return
+	}
+	for _, e := range edits[:min(len(edits), s.jobs)] {
+		if c, worthARun := s.candidate(e); worthARun && s.ahead[c.text] == nil {
+			result := sync.OnceValue(func() sim.Result { return s.run(c.Scenario) })
+			s.ahead[c.text] = result
+			s.running.Go(func() { result() })
+		}
+	}
+}
+
+// spent leaves two runs of the budget for the finish.
+func (s *shrinker) spent() bool {
+	return s.Runs >= s.budget-2 || !s.until.IsZero() && time.Now().After(s.until)
+}
+
+// try keeps an edit if the scenario still fails.
+func (s *shrinker) try(e edit) bool { return !s.spent() && s.tryLast(e) }
+
+// candidate is the best scenario with an edit, as a file would give it.
+type candidate struct {
+	*scenarios.Scenario
+	text     string
+	warnings []string
+}
+
+func (s *shrinker) candidate(e edit) (c candidate, worthARun bool) {
+	edited := scenariofile.Clone(s.Scenario)
+	e(edited)
+	var err error
+	c.Scenario, c.text, c.warnings, err = s.reload(edited)
+	return c, err == nil && !s.anyNew(c.warnings) && !s.tried[c.text]
+}
 
 func (s *shrinker) tryLast(e edit) bool {
-	candidate := scenariofile.Clone(s.Scenario)
-	e(candidate)
-	candidate, text, warnings, err := s.reload(candidate)
-	if err != nil || s.anyNew(warnings) || s.tried[text] || s.Runs >= s.budget {
+	c, worthARun := s.candidate(e)
+	if !worthARun || s.Runs >= s.budget {
 		return false
 	}
-	s.tried[text] = true
+	s.tried[c.text] = true
 	s.Runs++
-	result := s.run(candidate)
+	var result sim.Result
+	if begun := s.ahead[c.text]; begun != nil {
+		result = begun()
+	} else {
+		result = s.run(c.Scenario)
+	}
 	if s.violation(result) == nil {
 		return false
 	}
-	s.Scenario, s.Result, s.warnings = candidate, result, warnings
+	s.Scenario, s.Result, s.warnings = c.Scenario, result, c.warnings
 	return true
 }
 

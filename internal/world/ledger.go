@@ -1,6 +1,7 @@
 package world
 
 import (
+	"github.com/simrun/simrun/internal/source"
 	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
@@ -45,6 +46,8 @@ type Request struct {
 
 	// Advisory is set on a write that only tells people something, so that a client can do without it.
 	Advisory bool
+	// Sender returns the stack that sent it. It is nil if that is not known.
+	Sender func() []source.Frame
 
 	// The rest is known once it is Answered.
 	Outcome string

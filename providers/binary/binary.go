@@ -8,11 +8,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
+	"sync"
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/driver"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/source"
+	"github.com/simrun/simrun/providers/binary/internal/codemap"
 	"github.com/simrun/simrun/providers/binary/internal/supervisor"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -29,6 +31,8 @@ type Binary struct {
 	planner
 	path string
 	build
+	// codeMap is read when it is first needed.
+	codeMap func() (*codemap.Map, error)
 }
 
 // planner is embedded under a name that is not exported.
@@ -50,6 +54,7 @@ func Open(path string, opts Options) (*Binary, error) {
 		}
 	}
 	b.planner = b.prepare
+	b.codeMap = sync.OnceValues(func() (*codemap.Map, error) { return codemap.Open(b.path, b.program) })
 	return b, nil
 }
 
@@ -94,12 +99,30 @@ func (b *Binary) prepare(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 	l.spec.Path, l.spec.GoVersion, l.spec.Seed = b.path, b.goVersion, sc.Seed
 	// The file's own name would make a replay depend on where it is kept.
 	l.spec.Args = append([]string{b.kind}, l.spec.Args...)
-	l.plan.Driver = func(ctx context.Context, engine driver.Engine, patience time.Duration) error {
+	l.plan.Program, l.plan.Code, l.plan.Traceable = b.program, b.code, b.traceable
+	l.plan.Driver = func(ctx context.Context, engine driver.Engine, opts driver.Options) error {
 		spec := l.spec
-		spec.Patience = patience
+		spec.Patience = opts.Patience
+		if (opts.Callers || opts.Lines != nil) && b.traceable() == nil {
+			spec.Options = opts
+			spec.Map, _ = b.codeMap()
+		}
 		return supervisor.Run(ctx, engine, spec)
 	}
 	return &l.plan, nil
+}
+
+func (b *Binary) traceable() error {
+	_, err := b.codeMap()
+	return err
+}
+
+func (b *Binary) code() (source.Code, error) {
+	m, err := b.codeMap()
+	if err != nil {
+		return nil, err
+	}
+	return m.Code(), nil
 }
 
 func whyNotABinary(sc *scenarios.Scenario) string {
@@ -117,10 +140,6 @@ func whyNotABinary(sc *scenarios.Scenario) string {
 // refusal explains a program that would not start with the flags that it was given.
 func refusal(name string) func(driver.Exit) error {
 	return func(exit driver.Exit) error {
-		return fmt.Errorf(
-			"%s ended before its first request, so check autoscaler.args against this version: %s",
-			name,
-			exit.Message,
-		)
+		return fmt.Errorf("%s %s: %s", name, autoscaler.RefusedFlags, exit.Message)
 	}
 }

@@ -1,6 +1,7 @@
 package binary
 
 import (
+	"cmp"
 	"bytes"
 	"debug/buildinfo"
 	"debug/elf"
@@ -16,12 +17,14 @@ import (
 	"github.com/simrun/simrun/internal/crd"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // build is what a program's file says of it.
 type build struct {
 	kind, version, goVersion string
+	program source.Program
 	// clouds lists the providers that were compiled into cluster-autoscaler.
 	clouds []string
 	// definitions are the custom resources that Karpenter brings.
@@ -85,7 +88,7 @@ func inspect(path string) (*Binary, error) {
 			module = dep
 		}
 	}
-	b.version = prose.Release(module.Version)
+	b.version, b.program = prose.Release(module.Version), source.Built(info, cmp.Or(module.Path, info.Path))
 	switch {
 	case info.Path == clusterAutoscalerModule, module.Path == clusterAutoscalerModule:
 		b.kind, b.version = scenarios.KindClusterAutoscaler, ""

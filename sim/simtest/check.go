@@ -9,7 +9,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/simrun/simrun/internal/atomicfile"
-	"github.com/simrun/simrun/internal/knownbugs"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/shrink"
@@ -115,11 +114,9 @@ func (s *search) report(folder string, autoscaler sim.Autoscaler, run func(*scen
 // unexpected names a violated invariant that the scenario's known entries do not cover, if it has any.
 func (s *search) unexpected() string {
 	// The run has been judged, so its version has been matched once already.
-	bugs, _ := knownbugs.Of(s.failing.Known, s.result.Autoscaler.Kind, s.result.Autoscaler.Version)
-	for _, v := range s.result.Violations {
-		if len(bugs) > 0 && !bugs.Cover(knownbugs.Violation{Invariant: v.Invariant, Group: v.Group, Assertion: v.Assertion}) {
-			return v.Invariant
-		}
+	unknown, _ := s.result.Unknown(s.failing.Known)
+	if len(unknown) > 0 && len(unknown) < len(s.result.Violations) {
+		return unknown[0].Invariant
 	}
 	return ""
 }

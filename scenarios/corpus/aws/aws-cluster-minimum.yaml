@@ -15,6 +15,7 @@ known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
     violates: [within-bounds, assert]
+    function: [deleteNodesFromCloudProvider, deleteNodeFromCloudProvider]
     why: >
       calculateUsages in resourcequotas/usage.go still counts the nodes that are being deleted, so the next
       scan finds the same room above the minimum again.

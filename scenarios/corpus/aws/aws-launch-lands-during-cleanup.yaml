@@ -26,4 +26,5 @@ known:
     versions: "1.29.5 || >=1.36.1"
     violates: [only-chosen-victims]
     mayViolate: [assert]
+    function: [deleteCreatedNodesWithErrors]
     why: DeleteInstances counts the instances, then writes that count as the desired capacity

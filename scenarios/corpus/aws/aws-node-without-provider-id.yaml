@@ -18,6 +18,7 @@ known:
   - autoscaler: cluster-autoscaler
     versions: "1.29.5 || >=1.36.1"
     violates: [drain-before-delete, assert]
+    function: [removeOldUnregisteredNodes]
     why: >
       getNotRegisteredNodes in clusterstate/clusterstate.go matches instances to Nodes by provider id
       alone, and an unregistered instance is removed with no drain. Its README for AWS requires the id.

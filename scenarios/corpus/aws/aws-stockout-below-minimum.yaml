@@ -23,4 +23,5 @@ known:
   - autoscaler: cluster-autoscaler
     versions: "1.29.5 || >=1.36.1"
     violates: [within-bounds, no-wedge]
+    function: [deleteCreatedNodesWithErrors]
     why: DeleteInstances writes the number of instances without regard to the minimum

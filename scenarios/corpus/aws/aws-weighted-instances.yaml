@@ -23,6 +23,8 @@ known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
     violates: [intended-count, only-chosen-victims]
+    function: [removeOldUnregisteredNodes]
+    avoid: give every instance type of a group the weight 1
     why: >
       createPlaceholdersForDesiredNonStartedInstances in cloudprovider/aws/auto_scaling_groups.go takes the
       desired capacity for a count of instances. It gives up on one that will never come, and loses a busy node.

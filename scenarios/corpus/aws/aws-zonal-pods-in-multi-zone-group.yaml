@@ -13,4 +13,6 @@ known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
     violates: [no-thrash]
+    function: [deleteNodesFromCloudProvider, deleteNodeFromCloudProvider, IncreaseSize]
+    avoid: one group for each zone, with --balance-similar-node-groups
     why: Process in processors/nodeinfosprovider/mixed_nodeinfos_processor.go keeps one template, and so one zone, for each group

@@ -19,4 +19,5 @@ invariants:
 known:
   - autoscaler: escalator
     violates: [minimum-restored, demand-met]
+    logged: [less than minimum of]
     why: scaleNodeGroup returns early while there are fewer nodes than min_nodes

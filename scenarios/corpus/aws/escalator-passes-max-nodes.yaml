@@ -19,4 +19,5 @@ timeline:
 known:
   - autoscaler: escalator
     violates: [within-bounds]
+    function: [scaleUpCloudProviderNodeGroup]
     why: scaleUpCloudProviderNodeGroup in pkg/controller/scale_up.go limits the increase by the cloud's maximum, and not by max_nodes

@@ -28,4 +28,5 @@ invariants:
 known:
   - autoscaler: escalator
     violates: [no-thrash]
+    function: [scaleUpUntaint]
     why: use is the requests of all pods over the capacity of the untainted nodes

@@ -19,4 +19,5 @@ timeline:
 known:
   - autoscaler: escalator
     violates: [no-stale-marks]
+    logged: [Node not in node group during scale down]
     why: DeleteNodes returns at the first node that the group does not list

@@ -15,4 +15,5 @@ autoscaler:
 known:
   - autoscaler: escalator
     violates: [no-stale-marks]
+    logged: [terminating nodes will breach minimum node size]
     why: scaleDownTaint in pkg/controller/scale_down.go checks the cloud's minimum without the nodes that are already tainted

@@ -15,4 +15,5 @@ known:
   - autoscaler: cluster-autoscaler
     versions: "<1.37"
     violates: [no-surplus, assert]
+    logged: [machine not found for node]
     why: it removes a node by marking its Machine, and fails when there is none

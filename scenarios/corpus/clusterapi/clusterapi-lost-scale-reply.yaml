@@ -20,4 +20,5 @@ known:
     violates: [only-chosen-victims]
     mayViolate: [assert]
     assertion: groups.workers.target == 3 && !nodes["workers-3"].exists
+    function: [deleteNodesFromCloudProvider, deleteNodeFromCloudProvider]
     why: after any error from the scale write it unmarks the Machine, without reading whether the write was applied

@@ -18,6 +18,7 @@ known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36"
     violates: [intended-count, only-chosen-victims]
+    function: [DecreaseTargetSize]
     why: >
       It takes back the whole increase. The provider's guard against removing existing nodes counts
       the pool's providerIDList as it was when the scale-up began.

@@ -28,4 +28,5 @@ known:
     versions: ">=1.36.1"
     violates: [demand-met]
     group: healthy
+    logged: [Failed to fix node group sizes]
     why: an error from fixNodeGroupSize ends the loop for all groups

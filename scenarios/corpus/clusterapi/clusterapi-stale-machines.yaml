@@ -26,4 +26,5 @@ known:
   - autoscaler: cluster-autoscaler
     violates: [intended-count, only-chosen-victims]
     mayViolate: [assert]
+    function: [deleteNodesFromCloudProvider, deleteNodeFromCloudProvider]
     why: the guard against a second delete reads the Machine from a cache

@@ -17,4 +17,5 @@ known:
   - autoscaler: cluster-autoscaler
     violates: [intended-count, only-chosen-victims]
     mayViolate: [assert]
+    function: [deleteNodesFromCloudProvider, deleteNodeFromCloudProvider]
     why: the guard against a second delete looks for a deletion timestamp, and ignores its own annotation

@@ -21,4 +21,5 @@ known:
     versions: "1.24.2 || 1.29.5 || >=1.36.1"
     violates: [demand-met]
     group: healthy
+    logged: [Unable to build proper template node]
     why: an error from one TargetSize ends the loop for all groups

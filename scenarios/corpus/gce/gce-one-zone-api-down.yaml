@@ -24,4 +24,5 @@ known:
     versions: "1.24.2 || 1.29.5 || >=1.36.1"
     violates: [demand-met]
     group: [pool-a, pool-c]
+    logged: [Error listing migs from zone]
     why: an error from one TargetSize ends the loop for all groups

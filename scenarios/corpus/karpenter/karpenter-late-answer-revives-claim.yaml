@@ -41,4 +41,5 @@ known:
     versions: ">=1.14.0"
     violates: [demand-met]
     group: general
+    logged: [cluster is waiting on sync]
     why: The late answer puts the deleted claim back into its memory as unlaunched, which stops all provisioning.

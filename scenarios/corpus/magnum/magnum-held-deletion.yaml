@@ -24,4 +24,5 @@ known:
     assertion:
       - groups.workers.target >= 3 && workloads.web.running == 3
       - groups.workers.target == 3 && nodes["workers-3"].exists
+    function: [deleteNodesFromCloudProvider, deleteNodeFromCloudProvider]
     why: the provider lowers the count again for a node that it has already removed, and Heat picks another

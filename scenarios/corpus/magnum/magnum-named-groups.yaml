@@ -20,4 +20,5 @@ known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.35"
     violates: [no-crash, assert]
+    function: [buildNodeFromTemplate]
     why: a group from --nodes has a nil template, which the check for dynamic resources reads

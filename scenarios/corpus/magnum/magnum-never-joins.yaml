@@ -26,4 +26,5 @@ known:
     versions: ">=1.36.1"
     violates: [only-chosen-victims]
     mayViolate: [intended-count]
+    function: [DecreaseTargetSize]
     why: updateScaleRequests takes back the whole of a scale-up that timed out, and names nobody

@@ -22,6 +22,7 @@ known:
     versions: "1.29.5 || >=1.36.1"
     violates: [demand-met]
     group: sound
+    logged: [could not discover node groups]
     why: >
       autoDiscoverNodeGroups in cloudprovider/magnum/magnum_manager_impl.go gives up at one unreadable group,
       which ends the loop. It runs once a minute, and so in every loop at this scan interval.

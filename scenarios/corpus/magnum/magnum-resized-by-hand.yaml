@@ -24,4 +24,5 @@ known:
   - autoscaler: cluster-autoscaler
     violates: [intended-count, only-chosen-victims, assert]
     assertion: workloads.web.running >= 6
+    function: [IncreaseSize]
     why: the provider reads a group's size once, so its next scale-up is a smaller absolute count

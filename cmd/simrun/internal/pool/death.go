@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -73,7 +74,7 @@ func inquest(ctx context.Context, w **worker, job Job, first *death, delivered i
 		if e.Hashed {
 			fmt.Fprintln(hash, e.AtSeconds, e.Text)
 		}
-		if job.Trace != nil && (e.Hashed || !job.HashedOnly) {
+		if job.Trace != nil && job.wants(e) {
 			delivered--
 			if delivered < 0 {
 				job.Trace(e)
@@ -104,6 +105,7 @@ func inquest(ctx context.Context, w **worker, job Job, first *death, delivered i
 		trace(e)
 	}
 	result := witness.verdict(second)
+	result.Decide(job.Scenario, sim.Options{Strict: job.Strict, Catch: job.Catch})
 	result.TraceHash = fmt.Sprintf("%x", hash.Sum(nil)[:8])
 	return result, nil
 }
@@ -156,8 +158,12 @@ func (w *witness) verdict(d *death) sim.Result {
 		r.Story, r.VirtualSeconds = append(r.Story, e), max(r.VirtualSeconds, e.AtSeconds)
 	}
 	message := "it ended its process, at this time or later: " + d.Error()
-	r.Reason = "violates " + invariant
 	r.Violations = []sim.Violation{{Invariant: invariant, AtSeconds: r.VirtualSeconds, Message: message, Stack: d.stack()}}
+	program := source.InProcess()
+	for _, f := range program.Own(source.Parse(d.stack())) {
+		caller := sim.Caller{Function: f.Function, File: f.File, Line: f.Line, Link: program.Link(f, r.Autoscaler.Version)}
+		r.Violations[0].Callers = append(r.Violations[0].Callers, caller)
+	}
 	r.Invariants = []sim.InvariantState{{Name: invariant, State: sim.Violated}}
 	r.Story = append(
 		r.Story,

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -24,10 +25,19 @@ type Job struct {
 	// Timeout is the most wall time that the run may take. Zero is no limit.
 	Timeout time.Duration
 
+	// Study is what a search asks of the run. Its Lines are filled in when Run returns.
+	Study autoscaler.Study
+
 	// Trace, if set, is given each event, on the goroutine that called Run.
 	Trace func(sim.Event) `json:"-"`
 	// HashedOnly keeps from Trace the events that the trace hash does not cover.
 	HashedOnly bool
+	// Terse keeps from it those of the log and of housekeeping.
+	Terse bool
+}
+
+func (j Job) wants(e sim.Event) bool {
+	return e.Hashed || !j.HashedOnly && (!j.Terse || e.Kind != sim.EventLog && e.Kind != sim.EventWrite)
 }
 
 // Binary is an autoscaler's executable.

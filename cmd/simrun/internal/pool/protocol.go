@@ -27,6 +27,8 @@ type message struct {
 	// Said is a line of the autoscaler's log as it is written, ahead of its Event.
 	Said   *sim.Event  `json:",omitempty"`
 	Result *sim.Result `json:",omitempty"`
+	// Reached comes with Result, for a job that follows lines.
+	Reached []int `json:",omitempty"`
 }
 
 func (m message) event() sim.Event {

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"bufio"
 	"context"
 	"encoding/json"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -60,7 +62,7 @@ func serve(t *testing.T, resolve Resolver) {
 	for req := range requests {
 		s := &sender{buffer: buffer, encoder: json.NewEncoder(buffer), eager: req.Eager}
 		result := runJob(ctx, t, req, resolve, s)
-		s.send(message{Result: &result})
+		s.send(message{Result: &result, Reached: cmp.Or(req.Job.Study.Lines, &source.Tally{}).Reached})
 	}
 }
 
@@ -78,7 +80,7 @@ func runJob(ctx context.Context, t *testing.T, req request, resolve Resolver, s 
 	opts := sim.Options{Strict: job.Strict, Catch: job.Catch, Patience: job.Patience}
 	if req.Traced || req.Eager {
 		opts.Trace = func(e sim.Event) {
-			if e.Hashed || !job.HashedOnly || req.Eager {
+			if job.wants(e) || req.Eager {
 				s.send(message{Event: &e, Hashed: e.Hashed})
 			}
 		}
@@ -88,7 +90,7 @@ func runJob(ctx context.Context, t *testing.T, req request, resolve Resolver, s 
 		ctx, cancel = context.WithTimeoutCause(ctx, job.Timeout, timedOut(job.Timeout))
 		defer cancel()
 	}
-	return sim.Run(ctx, t, job.Scenario, underTest, opts)
+	return sim.Run(ctx, t, job.Scenario, autoscaler.Studied(underTest, job.Study), opts)
 }
 
 // overheard reports an autoscaler's identity and log directly. The engine takes log lines only once

@@ -105,6 +105,9 @@ func (w *worker) run(ctx context.Context, req request, observe func(message)) (s
 		var m message
 		err = w.decoder.Decode(&m)
 		if err == nil && m.Result != nil {
+			if lines := req.Job.Study.Lines; lines != nil {
+				lines.Reached = m.Reached
+			}
 			return *m.Result, nil
 		} else if err == nil {
 			observe(m)

@@ -21,6 +21,9 @@ type Coverage struct {
 	Open     int `json:"open"`
 	Excused  int `json:"excused"`
 	Repeated int `json:"repeated"`
+	// Kept reached something new, and Varied are variants of those.
+	Kept   int `json:"kept,omitempty"`
+	Varied int `json:"varied,omitempty"`
 
 	Clouds Tally `json:"clouds"`
 	// Verbs are those that fired, Faulted the operations whose answers they changed, and Raced those
@@ -66,6 +69,7 @@ func (c *Coverage) count(t trial) {
 		Skipped:  one(r.Status == sim.Skipped),
 		Known:    one(t.known),
 		Repeated: one(t.repeated),
+		Varied: one(t.varied),
 		Open:     one(r.Status == sim.Passed && r.Undecided()),
 		Excused:  one(len(r.Excused) > 0),
 		Clouds: Tally{
@@ -104,7 +108,7 @@ func (c *Coverage) count(t trial) {
 }
 
 func (c *Coverage) counts() []*int {
-	return []*int{&c.Runs, &c.Skipped, &c.Known, &c.Open, &c.Excused, &c.Repeated}
+	return []*int{&c.Runs, &c.Skipped, &c.Known, &c.Open, &c.Excused, &c.Repeated, &c.Kept, &c.Varied}
 }
 
 func (c *Coverage) tallies() []*Tally {
@@ -158,8 +162,9 @@ func (c Coverage) String() string {
 		{"clouds", c.Clouds.list()}, {"verbs fired", c.Verbs.list()}, {"never fired", unfired},
 		{"operations faulted", c.Faulted.list()}, {"operations raced", c.Raced.list()},
 		{"invariants judged", c.Invariants.list()}, {"never judged", idle},
+		{"kept, as new", count(c.Kept)}, {"varied from those", count(c.Varied)},
 		{"repeated", count(c.Repeated)}, {"excused", count(c.Excused, c.Excuses.list()...)}, {"left open", count(c.Open)},
-		{"skipped", count(c.Skipped)}, {"known bugs", count(c.Known)}, {"failed first on", c.Symptoms.list()},
+		{"skipped", count(c.Skipped)}, {"known bugs", count(c.Known)}, {"failed on", c.Symptoms.list()},
 	} {
 		text += wrap(row.label, row.items)
 	}

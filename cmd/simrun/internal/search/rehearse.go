@@ -1,6 +1,7 @@
 package search
 
 import (
+	"github.com/simrun/simrun/internal/autoscaler"
 	"context"
 	"maps"
 	"slices"
@@ -10,14 +11,14 @@ import (
 
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
-	"github.com/simrun/simrun/sim/explore"
+	"github.com/simrun/simrun/internal/generate"
 )
 
 const rehearsals = 8
 
 // rehearse runs a few scenarios without their faults, to learn which operations the autoscaler makes.
-func (s *Search) rehearse(ctx context.Context, subject explore.Options) []string {
-	generator := explore.Scenarios(subject)
+func (s *Search) rehearse(ctx context.Context, subject generate.Options) []string {
+	generator := generate.Scenarios(subject)
 	made := map[string]bool{}
 	var mu sync.Mutex
 	var all sync.WaitGroup
@@ -31,13 +32,13 @@ func (s *Search) rehearse(ctx context.Context, subject explore.Options) []string
 			sc.Duration += sc.Timeline[len(sc.Timeline)-1].At
 		}
 		all.Go(func() {
-			s.Trace(ctx, sc, func(e sim.Event) {
+			s.Run(ctx, Job{Scenario: sc, Study: autoscaler.Study{Brief: true}, Trace: func(e sim.Event) {
 				if worthAiming(e) {
 					mu.Lock()
 					defer mu.Unlock()
 					made[e.Op] = true
 				}
-			})
+			}})
 		})
 	}
 	all.Wait()

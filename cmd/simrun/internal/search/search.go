@@ -1,11 +1,16 @@
 // Package search runs an exploration. What it finds depends on its seed and its number of runs, and
-// not on how the runs are shared out among workers or shards.
+// not on how the runs are shared out among workers. Nor does it depend on the shards, unless it is
+// guided: each shard then learns from its own runs.
 package search
 
 import (
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/source"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"strings"
+	"cmp"
 	"context"
 	"iter"
-	"math/rand/v2"
 	"time"
 
 	"pgregory.net/rapid"
@@ -14,18 +19,18 @@ import (
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
-	"github.com/simrun/simrun/sim/explore"
+	"github.com/simrun/simrun/internal/generate"
 )
 
 // Search is one exploration, or one shard of it.
 type Search struct {
 	// Subjects are what to generate. Each run takes one of them.
-	Subjects []explore.Options
+	Subjects []generate.Options
 	// Known are the bugs that are not to be reported again.
 	Known []scenarios.Known
 	Seed  int64
-	// Runs is the number of runs of all shards together, and For the wall time after which no run
-	// starts. Zero is no limit.
+	// Runs is the number of runs of all shards together, and For the wall time after which the search
+	// and any shrinking stop. Zero is no limit.
 	Runs int
 	For  time.Duration
 	// First ends it at its first finding.
@@ -35,14 +40,23 @@ type Search struct {
 	Shard                reports.Shard
 	Jobs                 int
 
+	// Guided has it vary the scenarios that reached something new. Corpus holds those of earlier
+	// searches, which are run first.
+	Guided bool
+	Corpus []*scenarios.Scenario
+	// Code is the autoscaler's own, if it is a binary whose lines can be followed.
+	Code source.Code
+
+	// Vocabulary is what a scenario may say.
+	Vocabulary catalog.Catalog
 	// Prepare gives a generated scenario what the command line says of the autoscaler.
 	Prepare func(*scenarios.Scenario) *scenarios.Scenario
 	// Autoscaler returns the one that Run would use, or nil.
 	Autoscaler func(*scenarios.Scenario) sim.Autoscaler
-	// Run is called from many goroutines. With twice, a run that does not repeat is an error.
-	Run func(ctx context.Context, sc *scenarios.Scenario, twice bool) sim.Result
-	// Trace runs a scenario for its events.
-	Trace func(context.Context, *scenarios.Scenario, func(sim.Event))
+	// Run is called from many goroutines.
+	Run func(context.Context, Job) sim.Result
+	// Keep is given each generated scenario that a guided search will vary.
+	Keep func(*scenarios.Scenario) error
 
 	// Progress is called after each run.
 	Progress func(*Outcome)
@@ -50,6 +64,19 @@ type Search struct {
 	// earlier one has the same cause.
 	Found  func(*Example) error
 	Shrunk func(e *Example, novel bool) error
+
+	// until is when For is over, or zero.
+	until time.Time
+}
+
+// Job is one run.
+type Job struct {
+	Scenario *scenarios.Scenario
+	Study    autoscaler.Study
+	// Twice makes an error of a run that does not repeat.
+	Twice bool
+	// Trace, if set, is given the events, but for those of the log and of housekeeping.
+	Trace func(sim.Event)
 }
 
 // Outcome is what a search has found and covered.
@@ -57,6 +84,8 @@ type Outcome struct {
 	Coverage Coverage `json:"coverage"`
 	// Examples are in the order of their runs, and include those that repeat a cause.
 	Examples []*Example `json:"examples"`
+	// Code has the lines that were reached, if they were followed.
+	Code source.Code `json:"code,omitempty"`
 }
 
 const (
@@ -66,66 +95,107 @@ const (
 	extensions = 2
 )
 
-// trial is one generated scenario and its result.
+// trial is one scenario and its result.
 type trial struct {
+	// number is its place in the whole exploration, from 0.
 	number   int
+	subject  *subject
 	scenario *scenarios.Scenario
+	study    autoscaler.Study
+	// saved is set for a scenario of the corpus, and varied for a variant of a kept one.
+	saved, varied bool
+
 	result   sim.Result
+	sights   sights
 	repeated bool
 	// known is set if it had violations that are not to be reported.
 	known bool
 }
 
-// Explore searches until the budget is spent or ctx ends. An error is that of Found or Shrunk.
+// subject is one of the Subjects, ready to draw from.
+type subject struct {
+	generate.Options
+	fresh *rapid.Generator[*scenarios.Scenario]
+}
+
+// Explore searches until the budget is spent or ctx ends. An error is that of Keep, Found or Shrunk.
 func (s *Search) Explore(ctx context.Context) (*Outcome, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	outcome := &Outcome{}
+	if s.For > 0 {
+		s.until = time.Now().Add(s.For)
+	}
+	outcome, guide := &Outcome{}, newGuide()
 	var err error
 	lookahead := pool.Lookahead
 	if s.First {
 		lookahead = 0
 	}
-	for t := range pool.InOrder(ctx, s.Jobs, lookahead, s.trials(ctx)) {
+	for t := range pool.InOrder(ctx, s.Jobs, lookahead, s.trials(ctx, guide)) {
 		if ctx.Err() != nil {
 			continue
 		}
-		err = s.weigh(ctx, outcome, t)
+		if guide.learn(t) && s.Guided {
+			outcome.Coverage.Kept++
+			if !t.saved {
+				err = s.Keep(t.scenario)
+			}
+		}
+		err = cmp.Or(err, s.weigh(ctx, outcome, t))
 		if err != nil || s.First && len(outcome.Examples) > 0 {
 			cancel()
 		}
 		s.Progress(outcome)
 	}
+	outcome.Code = s.Code.With(guide.reached)
 	return outcome, err
 }
 
 // trials yields this shard's trials, until the budget is spent.
-func (s *Search) trials(ctx context.Context) iter.Seq[func() trial] {
+func (s *Search) trials(ctx context.Context, guide *guide) iter.Seq[func() trial] {
 	return func(yield func(func() trial) bool) {
-		var generators []*rapid.Generator[*scenarios.Scenario]
-		for _, subject := range s.Subjects {
-			subject.Ops = s.rehearse(ctx, subject)
-			generators = append(generators, explore.Scenarios(subject))
+		var subjects []*subject
+		for _, options := range s.Subjects {
+			options.Ops = s.rehearse(ctx, options)
+			subjects = append(subjects, &subject{options, generate.Scenarios(options)})
 		}
-		began := time.Now()
-		for number := s.Shard.Index; s.Runs == 0 || number < s.Runs; number += s.Shard.Count {
-			if s.For > 0 && time.Since(began) >= s.For && number >= s.Shard.Count {
+		var learned lessons
+		runs := s.Runs + len(s.Corpus)*s.Shard.Count
+		for turn := 0; ; turn++ {
+			t := trial{number: s.Shard.Index + turn*s.Shard.Count}
+			if s.Runs > 0 && t.number >= runs || !s.until.IsZero() && time.Now().After(s.until) && turn > 0 {
 				return
 			}
-			dice := rand.New(rand.NewPCG(uint64(s.Seed), uint64(number)))
-			sc := s.Prepare(generators[dice.IntN(len(generators))].Example(int(dice.Int64())))
-			if !yield(func() trial { return s.try(ctx, number, sc) }) {
+			if turn%generation == 0 && (s.Guided || s.Code != nil) {
+				learned = guide.lessonsFor(ctx, turn/generation)
+			}
+			if s.Code != nil {
+				t.study.Lines = &source.Tally{Skip: learned.reached}
+			}
+			s.plan(&t, turn, subjects, learned.kept)
+			if !yield(func() trial { return s.try(ctx, t) }) {
 				return
 			}
 		}
 	}
 }
 
-func (s *Search) try(ctx context.Context, number int, sc *scenarios.Scenario) trial {
-	t := trial{number: number, scenario: sc, repeated: number%sampled == 0}
+func (s *Search) try(ctx context.Context, t trial) trial {
+	sc := t.scenario
+	t.repeated, t.study.Brief = t.number%sampled == 0, true
 	for extended := 0; ; extended++ {
-		t.result, t.known = s.withoutKnown(s.Run(ctx, sc, t.repeated))
-		if extended == extensions || t.result.Status != sim.Passed || !t.result.Undecided() {
+		job := Job{Scenario: sc, Study: t.study, Twice: t.repeated}
+		if s.Guided {
+			t.sights = sights{}
+			job.Trace = t.sights.see
+		}
+		t.result, t.known = s.withoutKnown(s.Run(ctx, job))
+		// A release may lack a flag that a variant was given.
+		if (t.varied || t.saved) && t.result.Status == sim.Error && strings.Contains(t.result.Reason, autoscaler.RefusedFlags) {
+			t.result.Status = sim.Skipped
+		}
+		endedIdle := t.result.VirtualSeconds < sc.Duration.Seconds()
+		if endedIdle || extended == extensions || t.result.Status != sim.Passed || !t.result.Undecided() {
 			return t
 		}
 		sc.Duration *= 2

@@ -3,8 +3,7 @@
 package supervisor
 
 import (
-	"time"
-
+	"github.com/simrun/simrun/providers/binary/internal/codemap"
 	"github.com/simrun/simrun/internal/driver"
 )
 
@@ -28,9 +27,10 @@ type Spec struct {
 	Seed  int64
 	// GoVersion is that of the toolchain that built the program, such as go1.21.8.
 	GoVersion string
-	// Patience is how long the program may compute, in real time, without waiting. The default is
-	// two minutes.
-	Patience time.Duration
+	// In Options, Patience is how long the program may compute without waiting, by default two minutes.
+	driver.Options
+	// Map is needed for the options Callers and Lines.
+	Map *codemap.Map
 
 	// ProbePort, unless it is 0, is the one port on which the program really listens, for a probe of ProbePath.
 	ProbePort uint16

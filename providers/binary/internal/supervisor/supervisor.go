@@ -52,6 +52,8 @@ type life struct {
 	// unwatch stops the context from interrupting it.
 	unwatch func() bool
 	probe   probe
+
+	sendings []sending
 }
 
 // Run turns the engine until it is done.
@@ -124,7 +126,7 @@ func (s *supervisor) Start() { s.wanted = true }
 func (s *supervisor) Kill()  { s.killed, s.wanted = true, false }
 
 func (s *supervisor) submit(request *driver.Request, sink driver.Sink) func() {
-	s.spoke = true
+	s.spoke, request.Sender = true, s.senderOf(request)
 	return s.engine.Submit(request, sink)
 }
 
@@ -269,7 +271,7 @@ func (s *supervisor) launch(ctx context.Context) error {
 	}
 	s.lives++
 	s.life = &life{Process: process, log: log, unwatch: context.AfterFunc(ctx, process.Interrupt)}
-	return nil
+	return s.setBreakpoints()
 }
 
 // bury ends the program's life, if it has one, and drops its connections.

@@ -18,6 +18,7 @@ const (
 	firstForeignCall = 0x40000000
 	// sharedAddress is above Go's heap and below the libraries.
 	sharedAddress = 0x7e0000000000
+	trap          = 0xcc // int3
 )
 
 var (
@@ -52,6 +53,13 @@ func (r *registers) transfer(request uintptr, thread int) error {
 func (r *registers) call() uint64        { return r.Orig_rax }
 func (r *registers) result() int64       { return int64(r.Rax) }
 func (r *registers) instruction() uint64 { return r.Rip }
+
+func (r *registers) stack() uint64       { return r.Rsp }
+func (r *registers) frame() uint64       { return r.Rbp }
+func (r *registers) jump(to uint64)      { r.Rip = to }
+
+// goArgument follows Go's own calling convention, not the kernel's.
+func (r *registers) goArgument(i int) uint64 { return [...]uint64{r.Rax, r.Rbx, r.Rcx}[i] }
 
 func (r *registers) slot(i int) *uint64 {
 	return [...]*uint64{&r.Rdi, &r.Rsi, &r.Rdx, &r.R10, &r.R8, &r.R9}[i]

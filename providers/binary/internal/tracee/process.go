@@ -32,6 +32,8 @@ type Process struct {
 	ready, waiting []*thread
 	monitor        *thread
 
+	breakpoints map[uint64]breakpoint
+
 	ended  bool
 	status unix.WaitStatus
 
@@ -48,6 +50,8 @@ type thread struct {
 	// leaving is set once it has asked to end, as opposed to ending the process.
 	leaving bool
 	wait    condition
+	// steppedOver is the breakpoint that is lifted while the thread runs that one instruction, or 0.
+	steppedOver uint64
 }
 
 // Now reads the program's clock.
@@ -86,9 +90,13 @@ func (p *Process) runThread(t *thread) error {
 				return err
 			}
 		}
+		request := uintptr(unix.PTRACE_CONT)
+		if t.steppedOver != 0 {
+			request = unix.PTRACE_SINGLESTEP
+		}
 		if _, _, errno := unix.RawSyscall6(
 			unix.SYS_PTRACE,
-			unix.PTRACE_CONT,
+			request,
 			uintptr(t.id),
 			0,
 			uintptr(signal),
@@ -127,6 +135,8 @@ func (p *Process) runThread(t *thread) error {
 			message, err := unix.PtraceGetEventMsg(t.id)
 			p.ended, p.status = true, unix.WaitStatus(message)
 			return err
+		case status.StopSignal() == unix.SIGTRAP:
+			signal, err = p.trapped(t)
 		default:
 			signal, err = p.screen(t, status.StopSignal())
 		}

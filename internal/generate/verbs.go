@@ -1,4 +1,4 @@
-package explore
+package generate
 
 import (
 	"cmp"
@@ -27,9 +27,7 @@ var faults = []struct {
 	{5, (*draft).scaleWorkload},
 	{3, (*draft).stockout},
 	{5, func(d *draft, s *scenarios.Step) { s.DeleteServer = new(d.drawNodes()) }},
-	{5, func(d *draft, s *scenarios.Step) {
-		s.Restart = &scenarios.Restart{For: pick(d, "for", 10*time.Second, time.Minute, 6*time.Minute)}
-	}},
+	{5, (*draft).restart},
 	{5, (*draft).holdDeletion},
 	{5, func(d *draft, s *scenarios.Step) { s.NeverJoin = new(d.drawJoin()) }},
 	{8, func(d *draft, s *scenarios.Step) {
@@ -179,6 +177,10 @@ func (d *draft) apiFault(s *scenarios.Step) {
 		f.Rate = pick(d, "rate", 0.1, 0.01)
 	}
 	s.APIFault = f
+}
+
+func (d *draft) restart(s *scenarios.Step) {
+	s.Restart = &scenarios.Restart{For: pick(d, "for", 10*time.Second, time.Minute, 6*time.Minute)}
 }
 
 func (d *draft) stockout(s *scenarios.Step) {

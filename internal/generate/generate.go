@@ -1,7 +1,8 @@
-// Package explore generates clusters and timelines that nobody scripted, for simtest.Check.
-package explore
+// Package generate draws scenarios that nobody scripted, and variants of them.
+package generate
 
 import (
+	"reflect"
 	"cmp"
 	"fmt"
 	"slices"
@@ -15,42 +16,29 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-// Drive says what makes the autoscaler's provider act.
+// Drive and its values are those of explore.Drive.
 type Drive int
 
+// The ways to make a provider act.
 const (
-	// ByLoop leaves every decision to the autoscaler. It suits any autoscaler.
 	ByLoop Drive = iota
-	// ByCalls turns the loop off, and generates call steps: batches, repeats and retries.
 	ByCalls
-	// ByBoth generates scenarios of each sort, and some with calls beside the loop.
 	ByBoth
 )
 
-// Options say what to generate. The zero value is any cluster on any cloud, for the reference.
+// Options are those of explore.Options.
 type Options struct {
-	// Cloud is empty for any cloud that the kind of autoscaler supports.
-	Cloud string
-	// Kind is the kind of autoscaler whose settings are generated. The default is the reference,
-	// which takes cluster-autoscaler's flags.
-	Kind string
-	// Around, if set, fixes the cloud, the cluster and the autoscaler, so that only the timeline and
-	// the seed vary. Half of the scenarios keep its timeline as well. Its assertions, catches and
-	// known bugs speak of its own timeline, and are left out.
-	Around *scenarios.Scenario
-	// Drive is ByCalls if Around turns the loop off.
-	Drive Drive
-	// Ops are operations that the autoscaler is known to make. Faults and races are aimed at these,
-	// as well as at classes such as cloud.write. Those of other clouds are passed over.
-	Ops []string
+	Cloud, Kind string
+	Around      *scenarios.Scenario
+	Drive       Drive
+	Ops         []string
 }
 
 // calm follows the last fault. It outlasts every default deadline.
 const calm = 2 * time.Hour
 
-// Scenarios generates valid scenarios: a troubled period with a random subset of the verbs, then a
-// calm one. Every step is optional, since some will change nothing. It panics if the cloud is unknown.
-func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
+// settled fills in what the options leave open.
+func (opts Options) settled() Options {
 	opts.Kind = cmp.Or(opts.Kind, scenarios.KindReference)
 	if base := opts.Around; base != nil {
 		opts.Cloud = base.Cloud
@@ -64,6 +52,12 @@ func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
 	} else if opts.Kind == scenarios.KindEscalator || opts.Kind == scenarios.KindKarpenter {
 		opts.Cloud = cmp.Or(opts.Cloud, scenarios.AWS)
 	}
+	return opts
+}
+
+// Scenarios is explore.Scenarios.
+func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
+	opts = opts.settled()
 	clouds := slices.DeleteFunc(
 		slices.Clone(registry.Catalog().Clouds),
 		func(c catalog.Cloud) bool { return opts.Cloud != "" && c.Name != opts.Cloud },
@@ -100,14 +94,18 @@ type draft struct {
 }
 
 func (d *draft) adopt(base *scenarios.Scenario) {
-	d.sc = scenariofile.Clone(base)
-	sc := d.sc
-	sc.Description, sc.Source, sc.Tags, sc.File, sc.Line = "", "", nil, "", 0
-	sc.Assert, sc.Catches, sc.Known = nil, nil, nil
+	d.sc = Unscripted(base)
 	if !d.oneIn("keep the timeline", 2) {
 		// Workloads and settings may name the groups that the timeline creates.
-		sc.Timeline = slices.DeleteFunc(sc.Timeline, func(s scenarios.Step) bool { return s.CreateGroup == nil })
+		d.sc.Timeline = slices.DeleteFunc(d.sc.Timeline, func(s scenarios.Step) bool { return s.CreateGroup == nil })
 	}
+}
+
+// Unscripted returns a copy of a scenario that expects nothing, so that its steps can be changed.
+func Unscripted(base *scenarios.Scenario) *scenarios.Scenario {
+	sc := scenariofile.Clone(base)
+	sc.Description, sc.Source, sc.Tags, sc.File, sc.Line = "", "", nil, "", 0
+	sc.Assert, sc.Catches, sc.Known = nil, nil, nil
 	for i := range sc.Timeline {
 		step := &sc.Timeline[i]
 		step.Optional = true
@@ -118,6 +116,16 @@ func (d *draft) adopt(base *scenarios.Scenario) {
 			step.Repeat.Until = new(base.Duration)
 		}
 	}
+	return sc
+}
+
+// Suits reports whether a scenario is of the sort that the options generate.
+func (opts Options) Suits(sc *scenarios.Scenario) bool {
+	if base := opts.Around; base != nil {
+		return sc.Cloud == base.Cloud && reflect.DeepEqual(sc.Groups, base.Groups) &&
+			reflect.DeepEqual(sc.Workloads, base.Workloads)
+	}
+	return sc.Cloud == opts.Cloud && sc.Autoscaler.Kind == opts.settled().Kind
 }
 
 // pick draws one of the choices. rapid favours the first ones, and shrinks towards them.

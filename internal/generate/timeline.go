@@ -1,4 +1,4 @@
-package explore
+package generate
 
 import (
 	"cmp"
@@ -13,6 +13,16 @@ import (
 // drawTimeline draws a few episodes. Each gives the autoscaler something to do, and has faults
 // about that time: a fault that meets no request tests nothing.
 func (d *draft) drawTimeline() {
+	d.drawFocus()
+	swarm := d.drawSwarm()
+	var at time.Duration
+	for range pick(d, "episodes", 2, 1, 3, 4) {
+		at = d.drawEpisode(at, swarm)
+	}
+	d.closeTimeline()
+}
+
+func (d *draft) drawFocus() {
 	sc := d.sc
 	first := (&scenarios.Scenario{Groups: sc.Groups, Objects: sc.Objects}).AllGroups()
 	managed := slices.DeleteFunc(slices.Clone(first), func(g scenarios.Group) bool { return !g.Managed })
@@ -20,21 +30,27 @@ func (d *draft) drawTimeline() {
 		managed = first
 	}
 	d.focus = pick(d, "focus", managed...)
-	swarm := d.drawSwarm()
+}
 
-	var at time.Duration
-	for range pick(d, "episodes", 2, 1, 3, 4) {
-		at += pick(d, "pause", 5*time.Minute, time.Minute, 2*time.Minute, 12*time.Minute, 20*time.Minute)
-		work := (*draft).scaleWorkload
-		if !sc.Autoscaler.Loop || d.Drive == ByBoth && d.oneIn("call", 16) {
-			work = (*draft).call
-		}
-		d.add(scenarios.Step{At: at}, work)
-		for range pick(d, "faults", 2, 1, 3, 0, 4) {
-			d.add(d.drawTrigger(at), pick(d, "verb", swarm...))
-		}
+// drawEpisode adds an episode some time after the last one, and returns when.
+func (d *draft) drawEpisode(last time.Duration, swarm []verb) time.Duration {
+	at := last + pick(d, "pause", 5*time.Minute, time.Minute, 2*time.Minute, 12*time.Minute, 20*time.Minute)
+	work := (*draft).scaleWorkload
+	if !d.sc.Autoscaler.Loop || d.Drive == ByBoth && d.oneIn("call", 16) {
+		work = (*draft).call
 	}
+	d.add(scenarios.Step{At: at}, work)
+	for range pick(d, "faults", 2, 1, 3, 0, 4) {
+		d.add(d.drawTrigger(at), pick(d, "verb", swarm...))
+	}
+	return at
+}
+
+// closeTimeline puts the steps in order, and the calm period after them.
+func (d *draft) closeTimeline() {
+	sc := d.sc
 	slices.SortStableFunc(sc.Timeline, func(a, b scenarios.Step) int { return cmp.Compare(a.At, b.At) })
+	var at time.Duration
 	for _, step := range sc.Timeline {
 		at = max(at, lastTime(step)+scenariofile.Lasting(step))
 	}

@@ -1,4 +1,4 @@
-package explore
+package generate
 
 import (
 	"fmt"

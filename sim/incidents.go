@@ -1,0 +1,44 @@
+package sim
+
+import (
+	"bytes"
+	"io/fs"
+	"slices"
+	"sync"
+
+	"github.com/simrun/simrun/internal/knownbugs"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/scenarios"
+)
+
+// incidents are the built-in scenarios whose known entries name a function or a logged error.
+var incidents = sync.OnceValue(func() (all []*scenarios.Scenario) {
+	files, _ := fs.Glob(scenarios.Corpus(), "*/*.yaml") // The files are embedded, and a test loads each.
+	for _, file := range files {
+		data, _ := fs.ReadFile(scenarios.Corpus(), file)
+		if bytes.Contains(data, []byte(" function: ")) || bytes.Contains(data, []byte(" logged: ")) {
+			loaded, _, _ := scenariofile.Load(file, data, registry.Catalog())
+			all = append(all, loaded...)
+		}
+	}
+	return all
+})
+
+// nameIncidents says which built-in incidents on its cloud each violation resembles.
+func (r *Result) nameIncidents(cloud string) {
+	for i := range r.Violations {
+		v := &r.Violations[i]
+		if r.Autoscaler.Kind == scenarios.KindReference || len(v.Callers)+len(v.Logged) == 0 {
+			continue
+		}
+		for _, sc := range incidents() {
+			// An entry for some versions says nothing of an autoscaler whose version is not known.
+			bugs, _ := knownbugs.Of(sc.Known, r.Autoscaler.Kind, r.Autoscaler.Version)
+			at := slices.IndexFunc(bugs, func(known scenarios.Known) bool { return knownbugs.Resembles(known, v.subject()) })
+			if at >= 0 && sc.Cloud == cloud && sc.Name != r.Name {
+				v.Resembles = append(v.Resembles, Incident{Scenario: sc.Name, Source: sc.Source, Avoid: bugs[at].Avoid})
+			}
+		}
+	}
+}
