@@ -15,6 +15,7 @@ const (
 	AWS        = "aws"
 	ClusterAPI = "clusterapi"
 	GCE        = "gce"
+	Azure = "azure"
 	Magnum     = "magnum"
 )
 

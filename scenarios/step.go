@@ -166,13 +166,15 @@ const (
 	EffectDelay     = "delay"
 	EffectHang      = "hang"
 	EffectLostReply = "lostReply"
+	EffectFailLater = "failLater"
+	EffectFalseRead = "falseRead"
 )
 
 // APIFault spoils the requests that match Op. Group is empty for every group, Count 0 for all,
 // and Status and Code zero for the service's usual answer.
 type APIFault struct {
 	Op     string        `yaml:"op" is:"required"`
-	Effect string        `yaml:"effect" oneof:"error throttle conflict delay hang lostReply"`
+	Effect string        `yaml:"effect" oneof:"error throttle conflict delay hang lostReply failLater falseRead"`
 	Group  string        `yaml:"group"`
 	Skip   int           `yaml:"skip"`
 	Count  int           `yaml:"count" is:"positive"`
@@ -186,6 +188,9 @@ type APIFault struct {
 	// Rate, if not 0, is how many requests a second it lets through, after a first Burst.
 	Rate  float64 `yaml:"rate" is:"positive"`
 	Burst int     `yaml:"burst" is:"positive"`
+
+	// Size is what a false read gives as the target of Group.
+	Size *int `yaml:"size"`
 }
 
 // StaleReads makes reads and watches show the past.

@@ -35,6 +35,10 @@ type Cloud struct {
 	TemplateSizes bool
 	// ManagedTags, if not nil, returns the cloudTags that put a group under the cloud's own Kubernetes service.
 	ManagedTags func(group string) map[string]string
+	// FailsLater is set if it accepts a write first, and reports the outcome in an operation.
+	FailsLater bool
+	// FalseReads is set if its answers take a group's size from World.ShownSize.
+	FalseReads bool
 	// Processes lists what a group's owner can suspend.
 	Processes []string
 	// PagingSwitch, if any, names the switch that must be on for api.pageSize to split a group's members.

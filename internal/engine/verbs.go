@@ -171,7 +171,11 @@ func (e *Engine) reclaim(s *step) {
 		e.World.NoticeReclaim(server)
 		e.World.After(s.Reclaim.Notice, func() {
 			s.fire()
-			e.World.Destroy(server)
+			if server.Group.StopsOnReclaim {
+				e.World.PowerOff(server)
+			} else {
+				e.World.Destroy(server)
+			}
 		})
 	})
 }

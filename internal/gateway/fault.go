@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"strings"
+	"fmt"
 	"cmp"
 	"net/http"
 	"slices"
@@ -36,6 +38,8 @@ type effects struct {
 	delay   time.Duration
 	// hang is the fault that leaves it unanswered.
 	hang *Fault
+	// deceit is the fault that answers with a success which is none.
+	deceit *Fault
 	// spent holds the faults whose count this request uses up.
 	spent []*world.Fault
 }
@@ -61,7 +65,7 @@ func (g *Gateway) inject(x *exchange) effects {
 	}
 	g.faults = slices.DeleteFunc(g.faults, func(f *Fault) bool { return f.Span.Ended() })
 	for _, f := range g.faults {
-		if !f.matches(call) {
+		if !f.matches(g.world, call) {
 			continue
 		}
 		if f.Skip > 0 {
@@ -71,7 +75,7 @@ func (g *Gateway) inject(x *exchange) effects {
 		if f.spares(g.world) {
 			continue
 		}
-		if f.Effect != scenarios.EffectDelay && (s.failure != nil || s.hang != nil) {
+		if f.Effect != scenarios.EffectDelay && (s.failure != nil || s.hang != nil || s.deceit != nil) {
 			continue
 		}
 		f.Span.Fire()
@@ -92,9 +96,25 @@ func (g *Gateway) recordHit(x *exchange, f *world.Fault) {
 	f.Fire()
 }
 
-func (f *Fault) matches(call *Call) bool {
-	return call.Op.Matches(f.Op) &&
-		(f.Group == "" || slices.ContainsFunc(call.Groups, func(g *world.Group) bool { return g.Name == f.Group }))
+func (f *Fault) matches(w *world.World, call *Call) bool {
+	switch {
+	case !call.Op.Matches(f.Op), f.Effect == scenarios.EffectFailLater && call.FailLater == nil:
+		return false
+	case f.Effect == scenarios.EffectFalseRead:
+		return !call.Op.Write && w.Misreport(f.Group, *f.Size, func() { call.Apply() })
+	}
+	return f.Group == "" || slices.ContainsFunc(call.Groups, func(g *world.Group) bool { return g.Name == f.Group })
+}
+
+func (f *Fault) deceive(w *world.World, call *Call) (response Response) {
+	if f.Effect == scenarios.EffectFailLater {
+		response = call.FailLater(f.Code)
+		response.Note = strings.TrimSpace(response.Note + " but its operation will fail")
+		return response
+	}
+	w.Misreport(f.Group, *f.Size, func() { response = call.Apply() })
+	response.Note = fmt.Sprintf("with a false size of %d for %s", *f.Size, f.Group)
+	return response
 }
 
 func (f *Fault) burst() float64 { return cmp.Or(float64(f.Burst), max(f.Rate, 1)) }
@@ -123,6 +143,8 @@ func (f *Fault) afflict(s *effects) {
 	case scenarios.EffectDelay:
 	case scenarios.EffectHang:
 		s.applied, s.hang = false, f
+	case scenarios.EffectFailLater, scenarios.EffectFalseRead:
+		s.deceit = f
 	case scenarios.EffectLostReply:
 		s.failure = &Failure{Effect: scenarios.EffectError, Status: f.Status, Code: f.Code}
 	default:

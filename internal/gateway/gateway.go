@@ -159,7 +159,9 @@ func (g *Gateway) serve(x *exchange) {
 	of := g.present()
 	w.As(world.Cause{Actor: world.Autoscaler, Request: x.record}, func() {
 		w.Emit(world.Change{Kind: world.Requested, Request: x.record})
-		if injected.applied {
+		if injected.deceit != nil {
+			response = injected.deceit.deceive(w, x.call)
+		} else if injected.applied {
 			response, of = g.apply(x)
 		}
 		if injected.failure != nil {
@@ -168,7 +170,8 @@ func (g *Gateway) serve(x *exchange) {
 		x.record.Outcome = outcome(response, injected)
 		x.record.Failed = response.Status >= http.StatusBadRequest || injected.hang != nil
 		x.record.Hung, x.record.Delay = injected.hang != nil, injected.delay
-		x.record.Spoiled, x.heldUp = x.record.Hung || injected.failure != nil, x.record.Hung || injected.delay > 0
+		x.record.Spoiled = x.record.Hung || injected.failure != nil || injected.deceit != nil
+		x.heldUp = x.record.Hung || injected.delay > 0
 		w.Emit(world.Change{Kind: world.Answered, Request: x.record})
 	})
 	for _, f := range injected.spent {

@@ -44,6 +44,9 @@ type Call struct {
 	// change nothing, since the gateway calls it again to remember the past. A write that asks for a
 	// target calls World.Ask before it validates.
 	Apply func() Response
+	// FailLater, on a write whose outcome comes in an operation, accepts it, changes nothing, and has the
+	// operation fail. The code is empty for the service's usual one.
+	FailLater func(code string) Response
 }
 
 // Response is an answer.

@@ -166,6 +166,9 @@ func (d *draft) apiFault(s *scenarios.Step) {
 			f.Op, f.Skip, f.Count, f.For = pick(d, "op", "cloud.read", "cloud.*"), 0, 0, 2*time.Hour
 		}
 	}
+	if d.cloud.FailsLater && f.Op == "cloud.write" && d.oneIn("fails later", 4) {
+		f.Effect = scenarios.EffectFailLater
+	}
 	if f.Effect == scenarios.EffectDelay {
 		f.Delay = pick(d, "delay", 8*time.Second, 25*time.Second, 2*time.Minute)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/providers/fake/aws"
+	"github.com/simrun/simrun/providers/fake/azure"
 	"github.com/simrun/simrun/providers/fake/clusterapi"
 	"github.com/simrun/simrun/providers/fake/gce"
 	"github.com/simrun/simrun/providers/fake/magnum"
@@ -20,6 +21,7 @@ import (
 // builtin is the one list of clouds.
 var builtin = []func() fake.Cloud{
 	aws.Cloud,
+	azure.Cloud,
 	clusterapi.Cloud,
 	gce.Cloud,
 	magnum.Cloud,

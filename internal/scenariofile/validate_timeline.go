@@ -305,9 +305,29 @@ func (v *validator) apiFault(path string, f *scenarios.APIFault) {
 		v.refuseKey(path+".delay", "delay needs effect: delay")
 	}
 	for _, key := range []string{"status", "code"} {
-		if (f.Effect == scenarios.EffectDelay || f.Effect == scenarios.EffectHang) && v.has(path+"."+key) {
+		errorless := []string{scenarios.EffectDelay, scenarios.EffectHang, scenarios.EffectFalseRead}
+		if slices.Contains(errorless, f.Effect) && v.has(path+"."+key) {
 			v.refuseKey(path+"."+key, "effect: %s returns no error, so it takes no %s", f.Effect, key)
 		}
+	}
+	v.deceptiveFault(path, f)
+}
+
+// deceptiveFault checks the effects that answer with a success.
+func (v *validator) deceptiveFault(path string, f *scenarios.APIFault) {
+	falseRead, failLater := f.Effect == scenarios.EffectFalseRead, f.Effect == scenarios.EffectFailLater
+	switch {
+	case !falseRead && f.Size != nil:
+		v.refuseKey(path+".size", "size needs effect: falseRead")
+	case falseRead && (f.Size == nil || f.Group == ""):
+		v.refuse(path, `effect: falseRead needs a "group", and the "size" to give for it`)
+	case failLater && v.has(path+".status"):
+		v.refuseKey(path+".status", "effect: failLater accepts the request, so it takes no status; give the operation's code")
+	case v.cloud == nil:
+	case failLater && !v.cloud.FailsLater:
+		v.refuse(path+".effect", "%s has no operations that could fail later; use effect: error", v.cloud.Name)
+	case falseRead && !v.cloud.FalseReads:
+		v.refuse(path+".effect", "%s cannot give a false size; use staleReads", v.cloud.Name)
 	}
 }
 

@@ -34,6 +34,8 @@ type Group struct {
 	NodeClaims []*NodeClaim
 	// Disruptions counts the claims that have been deleted, by the reason.
 	Disruptions map[string]int
+	// StopsOnReclaim is set if the cloud only powers off a server that it takes back.
+	StopsOnReclaim bool
 	// HandlesTermination is set if a node is drained on notice of a reclaim.
 	HandlesTermination bool
 	// NextIndex is the N of its next server.

@@ -42,6 +42,7 @@ type World struct {
 	servers   map[string]*Server
 	nodes     map[string]*Node
 	faults    []*Fault
+	falseSize *falseSize
 	zones     map[string]*zone
 	scheduler scheduler
 	daemons   []*Workload

@@ -28,6 +28,9 @@ func plan(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 	if err := autoscaler.Unsuited(sc.Autoscaler, scenarios.KindReference); err != nil {
 		return nil, err
 	}
+	if !slices.Contains(program.Clouds, sc.Cloud) {
+		return nil, &autoscaler.Skip{Reason: "the reference has no provider for " + sc.Cloud + "; give --binary"}
+	}
 	flags, err := caflags.Parse(sc)
 	if err != nil {
 		return nil, err

@@ -107,7 +107,7 @@ func (a *autoScalingGroup) describe() groupDescription {
 		AutoScalingGroupName: a.Name,
 		AutoScalingGroupARN: "arn:aws:autoscaling:" + Region + ":" + accountID + ":autoScalingGroup:" +
 			w.UUID("aws/group/"+a.Name) + ":autoScalingGroupName/" + a.Name,
-		MinSize: a.Min, MaxSize: a.Max, DesiredCapacity: a.Target, DefaultCooldown: 300,
+		MinSize: a.Min, MaxSize: a.Max, DesiredCapacity: w.ShownSize(a.Group, a.Target), DefaultCooldown: 300,
 		HealthCheckType: "EC2", CreatedTime: timestamp(a.Created), Tags: a.tags,
 	}
 	if a.Deleted {

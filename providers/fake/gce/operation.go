@@ -1,6 +1,7 @@
 package gce
 
 import (
+	"net/http"
 	"fmt"
 	"time"
 
@@ -18,6 +19,8 @@ type operation struct {
 	mig          *mig
 	began, until time.Duration
 	running      *world.Timer
+	// failure is why it ends without having changed anything, or nil.
+	failure *errorEntry
 }
 
 type operationBody struct {
@@ -30,14 +33,21 @@ type operationBody struct {
 	Progress      int    `json:"progress"`
 	InsertTime    string `json:"insertTime"`
 	EndTime       string `json:"endTime,omitempty"`
+
+	Error               *operationErrors `json:"error,omitempty"`
+	HTTPErrorStatusCode int              `json:"httpErrorStatusCode,omitempty"`
 }
 
-func (c *backend) beginOperation(r request, m *mig, verb string) gateway.Response {
+type operationErrors struct {
+	Errors []errorEntry `json:"errors"`
+}
+
+func (c *backend) beginOperation(r request, m *mig, verb string, failure *errorEntry) gateway.Response {
 	serial, takes := len(c.operations), c.model.Duration(operationTime)
 	op := &operation{
 		id: c.numericID("gce/operation", serial), kind: "compute.instanceGroupManagers." + verb, mig: m,
 		name:  fmt.Sprintf("operation-%d-%08x", world.Time(c.w.Now()).UnixMilli(), serial),
-		began: c.w.Now(), until: c.w.Now() + takes,
+		failure: failure, began: c.w.Now(), until: c.w.Now() + takes,
 		// An event, though it does nothing, tells the gateway that an answer has changed.
 		running: c.w.After(takes, func() {}),
 	}
@@ -66,6 +76,9 @@ func (op *operation) response() gateway.Response {
 	}
 	if !op.running.Active() {
 		body.Status, body.Progress, body.EndTime = "DONE", 100, timestamp(op.until)
+		if op.failure != nil {
+			body.Error, body.HTTPErrorStatusCode = &operationErrors{[]errorEntry{*op.failure}}, http.StatusServiceUnavailable
+		}
 	}
 	return showing(body)
 }

@@ -39,6 +39,7 @@ func profile() catalog.Cloud {
 	return catalog.Cloud{
 		Name: scenarios.GCE, Aliases: []string{"gcp"}, Ops: operations(), Switches: switches(),
 		Naming: naming, ProviderIDScheme: "gce", PagingSwitch: paginated.Name, TagsAreLabels: true, Check: check,
+		FailsLater: true, FalseReads: true,
 		Access: catalog.Access{
 			Hidden: []string{"GOOGLE_", "GCE_", "CLOUDSDK_"},
 			Guards: func(metadataHost string) []string { return []string{"GCE_METADATA_HOST=" + metadataHost} },

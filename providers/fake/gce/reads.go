@@ -148,6 +148,7 @@ func (c *backend) describeManager(m *mig, inList bool) managerBody {
 	if inList {
 		body.TargetSize = m.listedTarget
 	}
+	body.TargetSize = c.w.ShownSize(m.Group, body.TargetSize)
 	if c.model.Bool(paginated) {
 		body.Paging = "PAGINATED"
 	}

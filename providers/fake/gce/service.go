@@ -158,6 +158,9 @@ func (s computeService) parse(route route, raw *driver.Request, project string, 
 	}
 	zone, zoneExists := s.zones[r.zone]
 	call.Op, call.Zone = route.operation(), zone
+	if !s.validToken(raw.Header.Get("Authorization")) || project != Project && project != projectNumber {
+		call.FailLater = nil
+	}
 	switch {
 	// The token is judged here, since the gateway applies a read again long after it has expired.
 	case !s.validToken(raw.Header.Get("Authorization")):

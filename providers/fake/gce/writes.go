@@ -1,6 +1,7 @@
 package gce
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -41,7 +42,7 @@ func (ch *change) checkBatch(size int) {
 
 // write returns the call for a change, which is made at once and answered with an operation.
 func (c *backend) write(r request, verb, summary string, plan func(*mig) change) *gateway.Call {
-	call := c.onMIG(r, func(m *mig) gateway.Response {
+	serve := func(m *mig, failure *errorEntry) gateway.Response {
 		if earlier := c.requests[r.query.Get("requestId")]; earlier != nil {
 			return earlier.response()
 		}
@@ -63,9 +64,16 @@ func (c *backend) write(r request, verb, summary string, plan func(*mig) change)
 		case ch.target > catalog.MaxNodes:
 			return cloud.TooLarge()
 		}
-		ch.apply()
-		return c.beginOperation(r, m, verb)
-	})
+		if failure == nil {
+			ch.apply()
+		}
+		return c.beginOperation(r, m, verb, failure)
+	}
+	call := c.onMIG(r, func(m *mig) gateway.Response { return serve(m, nil) })
+	call.FailLater = func(code string) gateway.Response {
+		failure := &errorEntry{cmp.Or(code, "INTERNAL_ERROR"), internalError}
+		return c.withMIG(r, func(m *mig) gateway.Response { return serve(m, failure) })
+	}
 	call.Summary += " " + summary
 	return call
 }

@@ -46,6 +46,7 @@ func profile() catalog.Cloud {
 		Name: scenarios.Magnum, Aliases: []string{"openstack"}, Ops: operations(), Switches: switches(),
 		Naming:           site.Naming{OwnLabels: []string{"magnum.openstack.org/role", "magnum.openstack.org/nodegroup"}},
 		ProviderIDScheme: "openstack", Bounds: true, TagsAreLabels: true, CheckTag: checkTag, Check: check,
+		FalseReads: true,
 		Access: catalog.Access{
 			Hidden: []string{"OS_"},
 			Credentials: []string{

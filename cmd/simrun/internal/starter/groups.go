@@ -43,6 +43,7 @@ var (
 		"cloud.google.com/gke-spot":        "true",
 		"cloud.google.com/gke-preemptible": "true",
 		"cluster.x-k8s.io/interruptible":   "",
+		"kubernetes.azure.com/scalesetpriority": "spot",
 	}
 	setSuffix = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2-9]{5,}$`)
 )

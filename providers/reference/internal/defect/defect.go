@@ -14,6 +14,9 @@ import (
 // The defects, which All describes.
 const (
 	ShrinksToCount       = "aws-shrinks-to-count"
+	CachedCapacity = "azure-cached-capacity"
+	DoubleDecrement = "azure-double-decrement"
+	UnknownCapacity = "azure-unknown-capacity"
 	BatchKeepsMarks      = "clusterapi-batch-keeps-marks"
 	BatchRedundantResize = "clusterapi-batch-redundant-resize"
 	CachedReplicas       = "clusterapi-cached-replicas"
@@ -43,6 +46,21 @@ var All = []scenarios.Defect{
 		Name: ShrinksToCount, Cloud: scenarios.AWS,
 		Summary: "Gives up on missing instances by setting the desired capacity to those that exist, whatever the minimum.",
 		Source:  "https://github.com/kubernetes/autoscaler/issues/9043",
+	},
+	{
+		Name: CachedCapacity, Cloud: scenarios.Azure,
+		Summary: "Trusts for a minute what it last read of a set, so two deletes both find it above its minimum.",
+		Source:  "https://github.com/kubernetes/autoscaler/pull/4685",
+	},
+	{
+		Name: DoubleDecrement, Cloud: scenarios.Azure,
+		Summary: "Lowers its own idea of the capacity for each failed VM that it deletes, though the capacity never counted them.",
+		Source:  "https://github.com/kubernetes/autoscaler/pull/4130",
+	},
+	{
+		Name: UnknownCapacity, Cloud: scenarios.Azure,
+		Summary: "Takes a capacity that it could not read for -1, and grows the set from there.",
+		Source:  "https://github.com/kubernetes/autoscaler/issues/3240",
 	},
 	{
 		Name: BatchKeepsMarks, Cloud: scenarios.ClusterAPI,

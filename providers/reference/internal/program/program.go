@@ -2,6 +2,7 @@
 package program
 
 import (
+	"strings"
 	"context"
 	"fmt"
 	"net/http"
@@ -9,12 +10,16 @@ import (
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/aws"
+	"github.com/simrun/simrun/providers/reference/internal/azure"
 	"github.com/simrun/simrun/providers/reference/internal/clusterapi"
 	"github.com/simrun/simrun/providers/reference/internal/defect"
 	"github.com/simrun/simrun/providers/reference/internal/gce"
 	"github.com/simrun/simrun/providers/reference/internal/magnum"
 	"github.com/simrun/simrun/scenarios"
 )
+
+// Clouds are those for which it has a provider.
+var Clouds = []string{scenarios.AWS, scenarios.Azure, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}
 
 // Run runs the loop with the provider of the flags' cloud, until ctx ends.
 func Run(ctx context.Context, config loop.Config, defects defect.Set) (err error) {
@@ -39,6 +44,8 @@ func NewProvider(
 	switch flags.Cloud {
 	case scenarios.AWS:
 		return aws.New(flags, client, defects), nil
+	case scenarios.Azure:
+		return azure.New(flags, client, defects)
 	case scenarios.ClusterAPI:
 		return clusterapi.New(flags, loop.RESTConfig(transport), defects)
 	case scenarios.GCE:
@@ -46,5 +53,5 @@ func NewProvider(
 	case scenarios.Magnum:
 		return magnum.New(flags, client, defects), nil
 	}
-	return nil, fmt.Errorf("--cloud-provider is %q, and must be aws, clusterapi, gce or magnum", flags.Cloud)
+	return nil, fmt.Errorf("--cloud-provider is %q, and must be one of %s", flags.Cloud, strings.Join(Clouds, ", "))
 }

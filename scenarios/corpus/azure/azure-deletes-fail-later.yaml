@@ -1,0 +1,19 @@
+version: 2
+description: >
+  Every delete of an idle VM is accepted, and its operation then fails. Demand rises afterwards.
+  A failed delete must leave the size alone.
+source: https://github.com/kubernetes/autoscaler/issues/7432
+tags: [incident]
+cloud: azure
+duration: 90m
+groups:
+  - {name: workers, size: 12, min: 1, max: 20}
+workloads:
+  - {name: web, replicas: 8, cpu: 3}
+autoscaler:
+  args: [--scale-down-unneeded-time=10s, --scale-down-delay-after-add=1m, --scale-down-delay-after-failure=10s]
+timeline:
+  - at: 0s
+    apiFault: {op: azure.scaleSets.deleteInstances, effect: failLater, for: 20m}
+  - at: 12m
+    scaleWorkload: {name: web, replicas: 14}

@@ -1,0 +1,18 @@
+version: 2
+description: >
+  An operator grows a set to just above its minimum during a stockout, so that three VMs fail.
+  Cleaning them up must not take the set below its minimum.
+tags: [found]
+cloud: azure
+duration: 1h
+groups:
+  - {name: workers, size: 4, min: 4, max: 10}
+workloads:
+  - {name: web, replicas: 2, cpu: 3}
+timeline:
+  - at: 2m
+    deleteServer: {node: oldest, count: 2}
+  - at: 2m
+    stockout: {group: workers, for: 1m}
+  - at: 2m1s
+    resize: {group: workers, size: 5}
