@@ -65,6 +65,9 @@ func New(w *world.World) *API {
 	for _, d := range w.Cluster.Definitions {
 		a.ServeCustom(d, Rules[*Custom]{})
 	}
+	for _, d := range w.Cluster.Defined {
+		a.serveDefined(d)
+	}
 	w.Observe(a.observe)
 	return a
 }

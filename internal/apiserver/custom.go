@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"path"
 	"bytes"
 	"encoding/json"
 	"maps"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/crd"
+	"github.com/simrun/simrun/internal/manifest"
 )
 
 // Custom is an object of a resource that a CustomResourceDefinition brings.
@@ -81,6 +83,14 @@ func (a *API) ServeCustom(d *crd.Definition, rules Rules[*Custom]) Store[*Custom
 	return Store[*Custom]{t}
 }
 
+// serveDefined serves a resource that the scenario defines. Its objects have already been held to its schema.
+func (a *API) serveDefined(d manifest.Defined) {
+	store := a.ServeCustom(d.Definition, Rules[*Custom]{})
+	for _, o := range d.Objects {
+		must(Found(store, &Custom{ObjectMeta: a.foundedMeta(d.Plural, o.ObjectMeta), Content: o.Content}))
+	}
+}
+
 const statusKey = "status"
 
 // admitNew gives a new object its defaults and its generation, or refuses it.
@@ -138,7 +148,7 @@ func (q *request) keepHalf(propose proposal) proposal {
 
 // Found stores an object that is there before any client has written it, with its status and its time of creation.
 func Found(s Store[*Custom], c *Custom) error {
-	c.UID = types.UID(s.table.api.world.UUID(s.table.Name + "/" + c.Name))
+	c.UID = types.UID(s.table.api.world.UUID(path.Join(s.table.Name, c.Namespace, c.Name)))
 	if err := s.table.admitNew(c); err != nil {
 		return err
 	}

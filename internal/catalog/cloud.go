@@ -13,6 +13,8 @@ import (
 // Cloud is the profile of a fake cloud: all that the rest of simrun knows of it, without running it.
 type Cloud struct {
 	Name string
+	// Custom is set on one that another module has defined.
+	Custom bool
 	// Aliases are other words for it that users may write.
 	Aliases  []string
 	Ops      []Op

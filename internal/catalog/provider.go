@@ -34,7 +34,7 @@ type Provider struct {
 	Discovery Discovery
 }
 
-// Discovery is the grammar of --node-group-auto-discovery on one cloud.
+// Discovery is the grammar of --node-group-auto-discovery on one cloud. It is zero if there is none.
 type Discovery struct {
 	// Form shows the grammar, as in asg:tag=KEY[=VALUE],... Parse reads what follows its first colon.
 	Form  string

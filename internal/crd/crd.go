@@ -16,6 +16,9 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+// Kind is that of a definition's own manifest.
+const Kind = "CustomResourceDefinition"
+
 // Definition is a custom resource, in the version that is stored.
 type Definition struct {
 	Group, Version, Plural, Kind string
@@ -56,8 +59,8 @@ func Parse(data []byte) (*Definition, error) {
 		return nil, err
 	}
 	i := slices.IndexFunc(m.Spec.Versions, func(v version) bool { return v.Storage })
-	if i < 0 || m.Spec.Names.Kind == "" {
-		return nil, errors.New("a CustomResourceDefinition needs a kind and a version that is stored")
+	if i < 0 || m.Spec.Group == "" || m.Spec.Names.Kind == "" || m.Spec.Names.Plural == "" {
+		return nil, errors.New("a CustomResourceDefinition needs a group, a kind, a plural and a version that is stored")
 	}
 	v := m.Spec.Versions[i]
 	return &Definition{

@@ -29,7 +29,9 @@ func (d *draft) drawFlags() (args []string) {
 	if !d.oneIn("default scan interval", 8) {
 		maybe(1, "--scan-interval", "1m", "30s")
 	}
-	maybe(3, "--node-group-auto-discovery", d.cloud.Provider.Discovery.Example(groupPrefix))
+	if example := d.cloud.Provider.Discovery.Example; example != nil {
+		maybe(3, "--node-group-auto-discovery", example(groupPrefix))
+	}
 	for _, option := range d.cloud.Provider.Options {
 		flag, value, _ := strings.Cut(option, "=")
 		maybe(2, flag, value)

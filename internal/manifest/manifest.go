@@ -96,6 +96,8 @@ type Cluster struct {
 	NodeClasses []*karpenter.EC2NodeClass
 	// Definitions are those of the custom resources that the autoscaler brings.
 	Definitions []*crd.Definition
+	// Defined are the custom resources among the scenario's objects.
+	Defined []Defined
 	// Problems are mistakes and warnings. With a mistake among them, the rest is only a best effort.
 	Problems []catalog.Problem
 
@@ -123,8 +125,11 @@ func Resolve(sc *scenarios.Scenario, naming site.Naming) *Cluster {
 		c.addShort(fmt.Sprintf("workloads[%d]", i), w)
 	}
 	short := len(c.Workloads)
+	c.addDefinitions()
 	for i, o := range sc.Objects {
-		c.addObject(fmt.Sprintf("objects[%d]", i), o)
+		if path := fmt.Sprintf("objects[%d]", i); !c.addCustom(path, o) {
+			c.addObject(path, o)
+		}
 	}
 	c.supplyClasses()
 	c.nameWorkloads(short)

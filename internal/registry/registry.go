@@ -2,6 +2,7 @@
 package registry
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/simrun/simrun/internal/catalog"
@@ -27,12 +28,25 @@ var builtin = []func() fake.Cloud{
 	magnum.Cloud,
 }
 
-var clouds = sync.OnceValue(func() (all []cloud.Definition) {
+var builtinClouds = sync.OnceValue(func() (all []cloud.Definition) {
 	for _, defined := range builtin {
 		all = append(all, cloud.Of(defined()))
 	}
 	return all
 })
+
+// clouds returns the built-in clouds and the registered ones. One of those takes the place of a built-in cloud
+// of its name, so that a program goes on working when a later release gains that cloud.
+func clouds() []cloud.Definition {
+	added := cloud.Added()
+	if len(added) == 0 {
+		return builtinClouds()
+	}
+	kept := slices.DeleteFunc(slices.Clone(builtinClouds()), func(b cloud.Definition) bool {
+		return slices.ContainsFunc(added, func(a cloud.Definition) bool { return a.Name == b.Name })
+	})
+	return append(kept, added...)
+}
 
 // Find returns the cloud of that name.
 func Find(name string) (cloud.Definition, bool) {

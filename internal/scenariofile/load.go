@@ -45,6 +45,7 @@ func Load(file string, data []byte, cat catalog.Catalog) ([]*scenarios.Scenario,
 	for i, root := range documents {
 		before := l.failures
 		sc := &scenarios.Scenario{File: file}
+		l.forCommand = root.word("autoscaler", "kind") == scenarios.KindCommand
 		l.decode(root, reflect.ValueOf(sc).Elem(), field{key: "the scenario"})
 		if root.kind != mapping {
 			continue
@@ -136,6 +137,10 @@ type loader struct {
 	muted bool
 	// included holds the documents that were named by path, so that each is read once.
 	included map[string][]*node
+	// forCommand is set if the scenario's autoscaler is of the kind command. customKinds then holds the kinds
+	// that its objects define, each with whether it has namespaces.
+	forCommand  bool
+	customKinds map[groupKind]bool
 }
 
 func (l *loader) fail(at position, format string, args ...any) {

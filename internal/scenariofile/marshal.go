@@ -1,6 +1,7 @@
 package scenariofile
 
 import (
+	"cmp"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -196,7 +197,7 @@ func encodeManifest(o scenarios.Object) *yaml.Node {
 		meta.Content = slices.Insert(meta.Content, 2, plain("namespace"), textNode(namespace))
 	}
 	n := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{
-		plain("apiVersion"), textNode(manifest.Kinds[o.Kind].APIVersion), plain("kind"), textNode(o.Kind),
+		plain("apiVersion"), textNode(cmp.Or(manifest.Kinds[o.Kind].APIVersion, o.APIVersion)), plain("kind"), textNode(o.Kind),
 		plain("metadata"), meta,
 	}}
 	if len(o.Body) > 0 {

@@ -1,6 +1,7 @@
 package scenariofile
 
 import (
+	"slices"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -14,28 +15,28 @@ func (l *loader) mergePatch(n *node) json.RawMessage {
 		l.reject(n, "merge takes a mapping with something to change, such as {spec: {unschedulable: true}}")
 		return nil
 	}
-	data, err := json.Marshal(jsonValue(n, false))
+	data, err := json.Marshal(jsonValue(n, false, []string{"labels", "annotations", "taints"}))
 	if err != nil {
 		l.reject(n, "merge: %v", err)
 	}
 	return data
 }
 
-// jsonValue types plain scalars as JSON would, but for those that Kubernetes only takes as text.
-func jsonValue(n *node, asText bool) any {
+// jsonValue types plain scalars as JSON would, but for those under textKeys, which Kubernetes only takes as text.
+func jsonValue(n *node, asText bool, textKeys []string) any {
 	switch {
 	case n.kind == null:
 		return nil
 	case n.kind == mapping:
 		object := map[string]any{}
 		for _, e := range n.entries {
-			object[e.key] = jsonValue(e.value, asText || e.key == "labels" || e.key == "annotations" || e.key == "taints")
+			object[e.key] = jsonValue(e.value, asText || slices.Contains(textKeys, e.key), textKeys)
 		}
 		return object
 	case n.kind == list:
 		array := []any{}
 		for _, item := range n.items {
-			array = append(array, jsonValue(item, asText))
+			array = append(array, jsonValue(item, asText, textKeys))
 		}
 		return array
 	case n.quoted || asText:

@@ -21,6 +21,10 @@ import (
 
 // decodeObject reads a manifest. It keeps nothing that could be a secret, and nothing that a server has added.
 func (l *loader) decodeObject(n *node, v reflect.Value, f field) {
+	if l.isCustom(n) {
+		l.decodeCustom(n, v.Addr().Interface().(*scenarios.Object))
+		return
+	}
 	name := prose.Nearest(n.word("kind"), manifest.KindNames())
 	kind, known := manifest.Kinds[name]
 	if !known {
@@ -118,6 +122,7 @@ func (v *validator) resolve() {
 			v.refuse(p.Path, "%s", p.Message)
 		}
 	}
+	v.allowCustomOps(cluster.Defined)
 	v.workloads, v.resolved = map[string]*manifest.Workload{}, cluster.Workloads
 	var requested []string
 	for _, w := range cluster.Workloads {

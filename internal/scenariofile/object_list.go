@@ -38,6 +38,7 @@ func (l *loader) gatherObjects(n *node) {
 	for _, o := range all {
 		owners[ownerKey{o.word("kind"), o.word("metadata", "namespace"), o.word("metadata", "name")}] = true
 	}
+	l.findCustomKinds(all)
 	var passed []string
 	n.kind, n.items = list, nil
 	for _, o := range all {
@@ -74,7 +75,7 @@ func (l *loader) sortObject(o *node, owners map[ownerKey]bool) (keep bool, idle 
 	known, apiVersion := prose.Nearest(kind, manifest.KindNames()), o.word("apiVersion")
 	ours := known != "" && (apiVersion == "" || apiGroup(apiVersion) == apiGroup(manifest.Kinds[known].APIVersion))
 	switch {
-	case kind == "":
+	case kind == "" || l.isCustom(o):
 		return true, ""
 	case kind == "Node":
 		l.reject(o.get("kind"), "objects takes no Node; nodes go under groups, and simrun init --from converts them")

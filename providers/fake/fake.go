@@ -1,7 +1,7 @@
 // Package fake gives any Go test an in-memory cloud and Kubernetes cluster on a virtual clock. It
 // runs no autoscaler and checks no invariant: your test makes the requests, through the real SDKs.
 //
-// The clouds are the packages below this one.
+// The built-in clouds are the packages below this one. Define makes a cloud of your own.
 package fake
 
 import (
@@ -20,7 +20,7 @@ import (
 	"github.com/simrun/simrun/internal/world"
 )
 
-// Cloud is a kind of cloud. It comes from the function Cloud of a package below this one, such as aws.
+// Cloud is a kind of cloud. It comes from Define, or from the function Cloud of a package below this one, such as aws.
 type Cloud interface{ cloud.Defined }
 
 // Cluster is a running simulation. Its clock moves only in Advance, and by the few milliseconds that

@@ -85,7 +85,7 @@ func (f *Flags) addNodes(index int, value string) error {
 		return err
 	}
 	if f.provider.SelfDeclaring {
-		f.warn(index, "--nodes has no effect on %s, where a group's annotations hold its bounds", f.Cloud)
+		f.warn(index, "--nodes has no effect on %s, where each group states its own bounds", f.Cloud)
 		return nil
 	}
 	spec := NodeSpec{Range: bounds, Name: parts[2], ID: parts[2], index: index}
@@ -103,6 +103,9 @@ func (f *Flags) addNodes(index int, value string) error {
 }
 
 func (f *Flags) addDiscovery(index int, value string) error {
+	if f.provider.Discovery.Parse == nil {
+		return fmt.Errorf("simrun knows no way to discover groups on %s; leave the flag out", f.Cloud)
+	}
 	selector, err := f.provider.Discovery.Read(value)
 	if err == nil {
 		f.Discovery = append(f.Discovery, Discovery{selector, index})

@@ -46,6 +46,7 @@ type Config struct {
 type Mistakes struct {
 	DeletesPods, EvictsUnmarked, IgnoresOptOuts             bool
 	KeepsMarks, NoSecondLook, StopsAtError, StopsAtStranger bool
+	RemembersStrangers bool
 }
 
 type loop struct {
@@ -62,6 +63,8 @@ type loop struct {
 	// due is the latest time for the next scan.
 	due      time.Time
 	draining bool
+	// strangers holds the Nodes that were once in no group. Only a mistake uses it.
+	strangers map[string]bool
 }
 
 // Run runs the autoscaler until ctx ends. It outlasts every failure of a service.
@@ -72,7 +75,7 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	l := &loop{Config: config, kube: kube, spared: map[string]time.Time{}}
+	l := &loop{Config: config, kube: kube, spared: map[string]time.Time{}, strangers: map[string]bool{}}
 	for ctx.Err() == nil {
 		if kube.news.take() {
 			l.quiet, l.due = nil, time.Time{}
@@ -118,7 +121,7 @@ func (l *loop) scan(ctx context.Context) {
 		l.quiet = c
 	}
 	l.survey(ctx, c)
-	if l.Mistakes.StopsAtStranger && slices.ContainsFunc(c.nodes, func(n *node) bool { return n.member == nil }) {
+	if slices.ContainsFunc(c.nodes, l.stopsAt) {
 		return
 	}
 	for _, g := range l.groups {
@@ -127,6 +130,13 @@ func (l *loop) scan(ctx context.Context) {
 	}
 	l.scaleUp(ctx, c)
 	l.scaleDown(ctx, c)
+}
+
+func (l *loop) stopsAt(n *node) bool {
+	if l.Mistakes.RemembersStrangers && n.member == nil {
+		l.strangers[n.Name] = true
+	}
+	return l.Mistakes.StopsAtStranger && n.member == nil || l.strangers[n.Name]
 }
 
 // serveCalls takes call steps for the length of a pause.

@@ -7,13 +7,13 @@ tags: [incident]
 cloud: azure
 duration: 90m
 groups:
-  - {name: workers, size: 12, min: 1, max: 20}
+  - {name: workers, size: 20, min: 1, max: 30, victim: oldest}
 workloads:
   - {name: web, replicas: 8, cpu: 3}
 autoscaler:
-  args: [--scale-down-unneeded-time=10s, --scale-down-delay-after-add=1m, --scale-down-delay-after-failure=10s]
+  args: [--scale-down-unneeded-time=10s, --scale-down-delay-after-add=1m, --max-scale-down-parallelism=1]
 timeline:
   - at: 0s
     apiFault: {op: azure.scaleSets.deleteInstances, effect: failLater, for: 20m}
-  - at: 12m
-    scaleWorkload: {name: web, replicas: 14}
+  - at: 4m
+    scaleWorkload: {name: web, replicas: 22}

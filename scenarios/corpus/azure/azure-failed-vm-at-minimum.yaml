@@ -7,7 +7,7 @@ tags: [incident]
 cloud: azure
 duration: 2h
 groups:
-  - {name: workers, size: 3, min: 3, max: 3}
+  - {name: workers, size: 3, min: 3, max: 10}
 workloads:
   - {name: web, replicas: 3, cpu: 3}
 timeline:

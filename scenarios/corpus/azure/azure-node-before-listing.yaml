@@ -19,3 +19,5 @@ timeline:
     scaleWorkload: {name: web, replicas: 5}
 invariants:
   demand-met: {within: 15m}
+catches:
+  azure-remembers-strangers: [demand-met]

@@ -27,11 +27,14 @@ type scaleSet struct {
 	*provider
 	name string
 	last armcompute.VirtualMachineScaleSet
+	// uncounted is how many failed VMs the capacity leaves out. The target that the loop sees has them.
+	uncounted int
 
 	// Only defects use the rest.
 	cached   nodegroup.State
 	cachedAt time.Time
 	drift    int
+	unknown  bool
 }
 
 func (s *scaleSet) Read(ctx context.Context) (nodegroup.State, error) {
@@ -40,11 +43,10 @@ func (s *scaleSet) Read(ctx context.Context) (nodegroup.State, error) {
 	}
 	state, err := s.read(ctx)
 	if err != nil && s.defects.Has(defect.UnknownCapacity) && !s.cachedAt.IsZero() {
-		state, s.last.Etag = s.cached, nil
-		state.Target = -1
-		return state, nil
+		s.unknown = true
+		return s.cached, nil
 	} else if err == nil {
-		state.Target -= s.drift
+		state.RemovesTwice, s.unknown = s.defects.Has(defect.CachedCapacity), false
 		s.cached, s.cachedAt = state, time.Now()
 	}
 	return state, err
@@ -59,7 +61,7 @@ func (s *scaleSet) read(ctx context.Context) (nodegroup.State, error) {
 	}
 	s.last = found.VirtualMachineScaleSet
 	state := nodegroup.State{Target: int(*found.SKU.Capacity), Bounds: catalog.Range{Max: math.MaxInt}}
-	staying := 0
+	staying, failed, creating := 0, 0, 0
 	for pages := s.vms.NewListPager(resourceGroup, s.name, nil); pages.More(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
@@ -68,8 +70,13 @@ func (s *scaleSet) read(ctx context.Context) (nodegroup.State, error) {
 		for _, vm := range page.Value {
 			m := member(vm)
 			state.Members = append(state.Members, m)
-			if m.State == loop.Running {
+			switch m.State {
+			case loop.Running:
 				staying++
+			case loop.Failed:
+				failed++
+			case loop.Creating:
+				creating++
 			}
 		}
 	}
@@ -77,6 +84,8 @@ func (s *scaleSet) read(ctx context.Context) (nodegroup.State, error) {
 	if state.Target < staying {
 		return state, fmt.Errorf("the capacity of %s reads %d, but it has %d VMs", s.name, state.Target, staying)
 	}
+	s.uncounted = min(max(staying+failed+creating-state.Target, 0), failed)
+	state.Target += s.uncounted
 	return state, nil
 }
 
@@ -124,10 +133,15 @@ func (s *scaleSet) Template(context.Context) (*corev1.Node, error) {
 
 // Grow does not wait for the operation, whose outcome the next Read shows.
 func (s *scaleSet) Grow(ctx context.Context, target, delta int) error {
+	target -= s.uncounted + s.drift
+	if s.unknown {
+		target = -1
+	}
 	change := armcompute.VirtualMachineScaleSet{
 		Location: s.last.Location, SKU: &armcompute.SKU{Name: s.last.SKU.Name, Capacity: new(int64(target + delta))},
 	}
 	unchanged := &armcompute.VirtualMachineScaleSetsClientBeginCreateOrUpdateOptions{IfMatch: s.last.Etag}
+	s.drift = 0
 	_, err := s.sets.BeginCreateOrUpdate(ctx, resourceGroup, s.name, change, unchanged)
 	return err
 }

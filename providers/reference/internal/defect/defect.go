@@ -16,6 +16,7 @@ const (
 	ShrinksToCount       = "aws-shrinks-to-count"
 	CachedCapacity = "azure-cached-capacity"
 	DoubleDecrement = "azure-double-decrement"
+	RemembersStrangers = "azure-remembers-strangers"
 	UnknownCapacity = "azure-unknown-capacity"
 	BatchKeepsMarks      = "clusterapi-batch-keeps-marks"
 	BatchRedundantResize = "clusterapi-batch-redundant-resize"
@@ -56,6 +57,11 @@ var All = []scenarios.Defect{
 		Name: DoubleDecrement, Cloud: scenarios.Azure,
 		Summary: "Lowers its own idea of the capacity for each failed VM that it deletes, though the capacity never counted them.",
 		Source:  "https://github.com/kubernetes/autoscaler/pull/4130",
+	},
+	{
+		Name: RemembersStrangers, Cloud: scenarios.Azure,
+		Summary: "Takes a Node that no list showed at first for a stranger ever after, and ends each scan at it.",
+		Source:  "https://github.com/kubernetes/autoscaler/issues/2538",
 	},
 	{
 		Name: UnknownCapacity, Cloud: scenarios.Azure,

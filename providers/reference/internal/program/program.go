@@ -32,6 +32,7 @@ func Run(ctx context.Context, config loop.Config, defects defect.Set) (err error
 		IgnoresOptOuts: defects.Has(defect.IgnoresOptOuts),
 		KeepsMarks:     defects.Has(defect.KeepsMarks), NoSecondLook: defects.Has(defect.NoSecondLook),
 		StopsAtError: defects.Has(defect.StopsAtError), StopsAtStranger: defects.Has(defect.StopsAtStranger),
+		RemembersStrangers: defects.Has(defect.RemembersStrangers),
 	}
 	return loop.Run(ctx, config)
 }

@@ -1,0 +1,127 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/sources"
+)
+
+// table is a heading and then its rows.
+type table [][]string
+
+var listings = map[string]func(catalog.Catalog) (table, error){
+	"defects":    listDefects,
+	"invariants": listInvariants,
+	"ops":        listOps,
+	"scenarios":  listScenarios,
+	"switches":   listSwitches,
+	"verbs":      listVerbs,
+}
+
+func listCommand() *cobra.Command {
+	topics := slices.Sorted(maps.Keys(listings))
+	return &cobra.Command{
+		Use:       "list " + strings.Join(topics, "|"),
+		Short:     "List the built-in scenarios, or the words that a scenario can use",
+		ValidArgs: topics,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("list takes one of %s", strings.Join(topics, ", "))
+			}
+			list, ok := listings[args[0]]
+			if !ok {
+				return fmt.Errorf("cannot list %q; %s", args[0], prose.Suggest(args[0], topics))
+			}
+			rows, err := list(vocabulary())
+			if err != nil {
+				return exit{exitHarness, err.Error()}
+			}
+			w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			for _, row := range rows {
+				for i, cell := range row {
+					row[i] = cmp.Or(strings.Join(strings.Fields(cell), " "), "-")
+				}
+				fmt.Fprintln(w, strings.Join(row, "\t"))
+			}
+			return w.Flush()
+		},
+	}
+}
+
+func listDefects(cat catalog.Catalog) (table, error) {
+	rows := table{{"NAME", "CLOUD", "SOURCE", "WHAT THE REFERENCE THEN DOES"}}
+	for _, d := range cat.Defects {
+		rows = append(rows, []string{d.Name, d.Cloud, d.Source, d.Summary})
+	}
+	return rows, nil
+}
+
+func listInvariants(cat catalog.Catalog) (table, error) {
+	rows := table{{"NAME", "SETTINGS", "PROMISE"}}
+	for _, i := range cat.Invariants {
+		rows = append(rows, []string{i.Name, strings.Join(i.Settings, ", "), i.Promise})
+	}
+	return rows, nil
+}
+
+func listOps(cat catalog.Catalog) (table, error) {
+	clouds := map[catalog.Op][]string{}
+	for _, cloud := range cat.Clouds {
+		for _, op := range cloud.Ops {
+			clouds[op] = append(clouds[op], cloud.Name)
+		}
+	}
+	rows := table{}
+	for op, names := range clouds {
+		class := "read"
+		if op.Write {
+			class = "write"
+		}
+		if op.Cloud {
+			class = "cloud." + class
+		}
+		rows = append(rows, []string{op.Name, class, strings.Join(names, ", ")})
+	}
+	slices.SortFunc(rows, slices.Compare)
+	return append(table{{"OP", "CLASS", "CLOUDS"}}, rows...), nil
+}
+
+func listScenarios(catalog.Catalog) (table, error) {
+	corpus, _, err := sources.Load(sources.Builtin)
+	rows := table{{"NAME", "CLOUD", "AUTOSCALER", "TAGS", "DESCRIPTION"}}
+	for _, sc := range corpus {
+		rows = append(rows, []string{sc.Name, sc.Cloud, sc.Autoscaler.Kind, strings.Join(sc.Tags, ", "), sc.Description})
+	}
+	return rows, err
+}
+
+func listSwitches(cat catalog.Catalog) (table, error) {
+	rows := table{{"NAME", "DEFAULT", "CHOICES", "MEANING"}}
+	seen := map[string]bool{}
+	for _, cloud := range cat.Clouds {
+		for _, s := range cloud.Switches {
+			if !seen[s.Name] {
+				seen[s.Name], rows = true, append(rows, []string{s.Name, s.Defaults(), strings.Join(s.Values, ", "), s.Doc})
+			}
+		}
+	}
+	return rows, nil
+}
+
+func listVerbs(catalog.Catalog) (table, error) {
+	rows := table{{"VERB", "WHAT HAPPENS, AND FIELDS"}}
+	for _, v := range scenariofile.Verbs() {
+		rows = append(rows, []string{v.Name, v.Doc + " {" + strings.Join(v.Fields, ", ") + "}"})
+	}
+	return rows, nil
+}
