@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"path"
 	"cmp"
 	"crypto/sha256"
 	_ "embed" // For the page's files.
@@ -20,8 +21,20 @@ var (
 	pageSource string
 	//go:embed html/report.css
 	pageStyle string
-	//go:embed html/report.js
-	pageScript string
+	//go:embed html/shared.js
+	sharedScript string
+	//go:embed html/chart.js
+	chartScript string
+	//go:embed html/steering.js
+	steeringScript string
+	//go:embed html/events.js
+	eventsScript string
+	//go:embed html/view.js
+	viewScript string
+	//go:embed html/page.js
+	mainScript string
+
+	pageScript = sharedScript + chartScript + steeringScript + eventsScript + viewScript + mainScript
 )
 
 // HTML writes a report as one page that needs no network. The zero value is ready to use.
@@ -60,18 +73,20 @@ func drawStory(r sim.Result) *drawing.Drawing {
 type pageRun struct {
 	sim.Result
 	Number  int
+	// Address names it in a link.
+	Address string
 	Open    bool
 	Drawing template.JS
 }
 
 // Write writes the page, with the runs that need attention first.
 func (h *HTML) Write(w io.Writer, report Report) error {
-	runs := make([]pageRun, len(report.Runs))
+	runs, addresses := make([]pageRun, len(report.Runs)), addressesOf(report.Runs)
 	for i, r := range report.Runs {
 		if drawing.Encoded(h, i) == nil && len(r.Story) > 0 {
 			drawing.Keep(h, i, r, func() *drawing.Drawing { return drawStory(r) })
 		}
-		runs[i] = pageRun{Result: r, Number: i + 1, Drawing: template.JS(drawing.Encoded(h, i))}
+		runs[i] = pageRun{Result: r, Number: i + 1, Address: addresses[i], Drawing: template.JS(drawing.Encoded(h, i))}
 	}
 	order := []sim.Status{sim.Failed, sim.Error, sim.Known, sim.Caught, sim.Passed, sim.Skipped}
 	slices.SortStableFunc(runs, func(a, b pageRun) int {
@@ -84,6 +99,8 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 		"autoscaler": autoscalerOf, "clock": prose.Seconds, "describe": describe, "headline": headline,
 		"printable": prose.Printable, "promise": promiseOf,
 		"outcome": outcomeOf, "totals": totalsOf, "byHarm": byHarm, "standIn": standInNote,
+		"violations": addressed, "base": path.Base, "entered": entered,
+		"percent": func(p PackageCoverage) int { return 100 * p.Reached / p.Lines },
 		"oneLine": func(text string) string { return strings.Join(strings.Fields(text), " ") },
 	}).Parse(pageSource)
 	if err != nil {
@@ -94,13 +111,24 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 		Style           template.CSS
 		Script          template.JS
 		Runs            []pageRun
+		Code []PackageCoverage
+		Covered string
 	}{
 		Summary: report.Summary(),
 		Style:   template.CSS(lineFeeds(pageStyle)),
 		Script:  template.JS(lineFeeds(pageScript)),
 		Runs:    runs,
+		Code: report.Code,
+		Covered: drawing.Covered(h),
 		Policy:  "default-src 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript),
 	})
+}
+
+// entered returns the packages of which some line was reached, the largest first.
+func entered(code []PackageCoverage) []PackageCoverage {
+	code = slices.DeleteFunc(slices.Clone(code), func(p PackageCoverage) bool { return p.Reached == 0 || p.Lines == 0 })
+	slices.SortStableFunc(code, func(a, b PackageCoverage) int { return b.Lines - a.Lines })
+	return code
 }
 
 // lineFeeds undoes a checkout's line endings, as a browser does before it takes a digest.

@@ -31,7 +31,7 @@ func TestRunsThatPassLeaveRoomForThoseThatFail(t *testing.T) {
 	assert.Less(t, page.Len(), 12<<20)
 	assert.Contains(t, page.String(), "This report has no timeline of this run")
 	first := strings.Split(page.String(), `<details class="run"`)[1]
-	assert.True(t, strings.HasPrefix(first, ` id="run-21" open>`))
+	assert.True(t, strings.HasPrefix(first, ` id="run-21" open `))
 	assert.True(t, strings.Contains(first, `class="timeline"`))
 }
 

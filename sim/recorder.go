@@ -74,7 +74,9 @@ func (r *recorder) opening() {
 	}
 	for _, wl := range r.world.Workloads {
 		text := fmt.Sprintf("%s starts with %d running and %d pending", wl.Name, wl.Running, wl.Pending)
-		r.add(r.event(EventChange, world.Cloud, nil, text), true)
+		e := r.event(EventChange, world.Cloud, nil, text)
+		e.Workload = podsOf(wl)
+		r.add(e, true)
 	}
 }
 
@@ -114,6 +116,9 @@ func (r *recorder) observe(c *world.Change) {
 		e := r.event(kind, c.Cause.Actor, c.Group, text)
 		if c.Pod != nil {
 			e.Pending = r.world.Pending
+			if r.trace != nil {
+				e.Workload = podsOf(c.Pod.Workload)
+			}
 		} else if c.Server != nil {
 			e.Server, e.Phase = c.Server.Name, phase(c.Server)
 		}
@@ -142,6 +147,8 @@ func (r *recorder) size(g *world.Group) Size {
 	return Size{Target: g.Target, Ready: g.Count.Ready, Pending: r.world.Pending, Intended: r.judge.Intended(g)}
 }
 
+func podsOf(wl *world.Workload) *Pods { return &Pods{Name: wl.Name, Ready: wl.Serving, Wanted: wl.Wanted()} }
+
 func (r *recorder) request(request *world.Request) {
 	told := !request.Incidental && (request.Op.Write || request.Fault != nil)
 	if !told && r.trace == nil {
@@ -162,7 +169,7 @@ func (r *recorder) request(request *world.Request) {
 	if g != nil {
 		*e.Size = r.before
 	}
-	e.Op = request.Op.Name
+	e.Op, e.Housekeeping = request.Op.Name, request.Incidental && len(r.held) == 0
 	e.Request, e.Failed, e.Hashed = request.Number, request.Failed, request.Op.Write && !request.Incidental
 	r.publish(e, told)
 }
@@ -242,6 +249,11 @@ func (r *recorder) Settle() { r.judge.Settle() }
 
 func (r *recorder) violation(v judge.Violation) {
 	e := r.event(EventViolation, world.Autoscaler, v.Group, v.Invariant+": "+v.Message)
+	if v.Unlisted {
+		e.Kind = EventRepeat
+		r.add(e, false)
+		return
+	}
 	result := Violation{
 		Invariant: v.Invariant,
 		AtSeconds: e.AtSeconds,

@@ -195,6 +195,8 @@ const (
 	// EventLog is a line of the autoscaler's own log.
 	EventLog       EventKind = "log"
 	EventViolation EventKind = "violation"
+	// EventRepeat is a violation that the result only counts, since it lists many like it.
+	EventRepeat EventKind = "repeat"
 	// EventGap stands for the events cut from a long story.
 	EventGap EventKind = "gap"
 )
@@ -221,8 +223,19 @@ type Event struct {
 	Op string `json:"op,omitempty"`
 	// Failed is set on a request that got an error, or no answer.
 	Failed bool `json:"failed,omitempty"`
+	// Housekeeping is set on a request that changed nothing that is judged, such as a lease's renewal.
+	Housekeeping bool `json:"housekeeping,omitempty"`
+	// Workload is set on a pod's event, and on the event that tells how a workload starts.
+	Workload *Pods `json:"workload,omitempty"`
 	// Hashed is set if the trace hash covers the event.
 	Hashed bool `json:"-"`
+}
+
+// Pods is a workload at one moment. A pod counts as ready only while it really runs.
+type Pods struct {
+	Name   string `json:"name"`
+	Ready  int    `json:"ready"`
+	Wanted int    `json:"wanted"`
 }
 
 // Size is a group at one moment. Pending counts the whole cluster's unscheduled pods.

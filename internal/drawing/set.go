@@ -21,6 +21,8 @@ const (
 type Set struct {
 	encoded map[int]json.RawMessage
 	size    int
+	// covered says in text what an exploration tried.
+	covered string
 }
 
 // Holder is whatever embeds a Set.
@@ -72,3 +74,9 @@ func Reorder(h Holder, from []int) {
 		}
 	}
 }
+
+// Cover adds to the text that tells what the runs covered.
+func Cover(h Holder, text string) { h.set().covered += text }
+
+// Covered returns that text.
+func Covered(h Holder) string { return h.set().covered }

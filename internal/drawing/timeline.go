@@ -1,9 +1,7 @@
 package drawing
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/simrun/simrun/internal/document"
@@ -13,36 +11,29 @@ import (
 
 // These bound a timeline, however long its run.
 const (
-	mostPoints = 2000
-	mostLanes  = 5000
+	mostLanes = 5000
 	mostPhases = 40_000
-	// The list keeps the first events of each kind, and what leads up to the first violations.
-	mostEvents   = 4000
-	mostChatter  = 400
-	leadUpEvents = 60
-	mostLeadUps  = 40
-	longestText  = 600
+	mostWorkloads = 50
 )
 
 // Timeline condenses the events of one run for the HTML report. The zero value is ready to use.
 type Timeline struct {
 	groups  []*groupCurves
 	pending curve
+	workloads []*workloadCurves
 	lanes   []*lane
-	// marks holds the times of the requests.
-	reads, writes, failures marks
+	// marks holds the times of the requests and of the violations.
+	reads, writes, failures, violations marks
 
 	byGroup  map[string]*groupCurves
 	byServer map[string]*lane
+	// byWorkload holds nil for a workload that there is no room for.
+	byWorkload map[string]*workloadCurves
 	phases   int
 	// crowded is set once a server or a change to one has been left out.
 	crowded bool
 
-	listed []listedEvent
-	// unlisted holds, by kind, the latest events that did not fit.
-	unlisted map[sim.EventKind][]listedEvent
-	seen     map[sim.EventKind]int
-	total    int
+	list list
 }
 
 type groupCurves struct {
@@ -59,27 +50,30 @@ type lane struct {
 	Phases []string  `json:"phases"`
 }
 
-type listedEvent struct {
-	At      float64       `json:"at"`
-	Kind    sim.EventKind `json:"kind"`
-	Actor   string        `json:"actor,omitempty"`
-	Text    string        `json:"text"`
-	Request int           `json:"request,omitempty"`
-	// Order is its place in the whole trace.
-	Order int `json:"order"`
+type workloadCurves struct {
+	Name   string `json:"name"`
+	Ready  curve  `json:"ready"`
+	Wanted curve  `json:"wanted"`
 }
 
 // Add takes the run's next event.
 func (t *Timeline) Add(e sim.Event) {
-	if t.seen == nil {
+	if t.byGroup == nil {
 		t.byGroup, t.byServer = map[string]*groupCurves{}, map[string]*lane{}
-		t.seen, t.unlisted = map[sim.EventKind]int{}, map[sim.EventKind][]listedEvent{}
+		t.byWorkload = map[string]*workloadCurves{}
 	}
 	at := math.Round(e.AtSeconds*1000) / 1000
+	if e.Workload != nil {
+		t.count(*e.Workload, at)
+	}
+	if e.Kind == sim.EventViolation || e.Kind == sim.EventRepeat {
+		t.violations.add(at)
+	}
 	switch {
 	case e.Kind == sim.EventPod:
 		t.pending.set(at, e.Pending)
 		return
+	case classOf(e) == housekeeping:
 	case e.Kind == sim.EventRead, e.Kind == sim.EventWrite:
 		t.marksOf(e).add(at)
 	case e.Size != nil:
@@ -92,7 +86,20 @@ func (t *Timeline) Add(e sim.Event) {
 	if e.Server != "" {
 		t.enter(e.Group, e.Server, at, e.Phase)
 	}
-	t.list(e, at)
+	t.list.add(e, at)
+}
+
+func (t *Timeline) count(pods sim.Pods, at float64) {
+	w, seen := t.byWorkload[pods.Name]
+	if !seen && len(t.workloads) < mostWorkloads {
+		w = &workloadCurves{Name: pods.Name}
+		t.workloads = append(t.workloads, w)
+	}
+	t.byWorkload[pods.Name] = w
+	if w != nil {
+		w.Ready.set(at, pods.Ready)
+		w.Wanted.set(at, pods.Wanted)
+	}
 }
 
 func (t *Timeline) marksOf(request sim.Event) *marks {
@@ -140,62 +147,18 @@ func (t *Timeline) enter(group, server string, at float64, phase string) {
 	l.Times, l.Phases = append(l.Times, at), append(l.Phases, phase)
 }
 
-func (t *Timeline) list(e sim.Event, at float64) {
-	text := e.Text
-	if len(text) > longestText {
-		text = text[:longestText] + "..."
-	}
-	t.total++
-	t.seen[e.Kind]++
-	event := listedEvent{
-		At:      at,
-		Kind:    e.Kind,
-		Actor:   e.Actor,
-		Text:    prose.Printable(text),
-		Request: e.Request,
-		Order:   t.total,
-	}
-	limit, remembered := mostEvents, mostEvents
-	if e.Kind == sim.EventRead || e.Kind == sim.EventLog {
-		limit, remembered = mostChatter, leadUpEvents
-	}
-	if t.seen[e.Kind] <= limit {
-		t.listed = append(t.listed, event)
-	} else {
-		t.unlisted[e.Kind] = append(t.unlisted[e.Kind], event)
-	}
-	if len(t.unlisted[e.Kind]) == 2*remembered {
-		t.unlisted[e.Kind] = slices.Delete(t.unlisted[e.Kind], 0, remembered)
-	}
-	if e.Kind == sim.EventViolation && t.seen[e.Kind] <= mostLeadUps {
-		t.listLeadUp(e.Request)
-	}
-}
-
-func (t *Timeline) listLeadUp(cause int) {
-	for kind, events := range t.unlisted {
-		cut := max(len(events)-leadUpEvents, 0)
-		t.listed, events = append(t.listed, events[cut:]...), events[:cut]
-		i := slices.IndexFunc(events, func(e listedEvent) bool { return e.Request == cause })
-		if i >= 0 &&
-			kind == sim.EventWrite {
-			t.listed = append(t.listed, events[i])
-			events = slices.Delete(events, i, i+1)
-		}
-		t.unlisted[kind] = events
-	}
-}
-
 // Drawing is what the page's script is given of one run.
 type Drawing struct {
 	Seconds  float64        `json:"seconds"`
 	Groups   []*groupCurves `json:"groups"`
 	Pending  curve          `json:"pending"`
+	Workloads []*workloadCurves `json:"workloads"`
 	Lanes    []*lane        `json:"lanes"`
 	Faults   []sim.Fault    `json:"faults"`
 	Reads    []float64      `json:"reads"`
 	Writes   []float64      `json:"writes"`
 	Failures []float64      `json:"failures"`
+	Violations []float64 `json:"violations"`
 	Events   []listedEvent  `json:"events"`
 	// Notes say what has been left out.
 	Notes []string `json:"notes"`
@@ -203,10 +166,10 @@ type Drawing struct {
 
 // Draw returns nil if there has been no event.
 func (t *Timeline) Draw(r sim.Result) *Drawing {
-	if t.total == 0 {
+	if t.list.total == 0 {
 		return nil
 	}
-	slices.SortFunc(t.listed, func(a, b listedEvent) int { return cmp.Compare(a.Order, b.Order) })
+	events, left := t.list.rows()
 	d := &Drawing{
 		Seconds:  r.VirtualSeconds,
 		Groups:   document.OrEmpty(t.groups),
@@ -216,76 +179,23 @@ func (t *Timeline) Draw(r sim.Result) *Drawing {
 		Reads:    document.OrEmpty(t.reads.times),
 		Writes:   document.OrEmpty(t.writes.times),
 		Failures: document.OrEmpty(t.failures.times),
-		Events:   document.OrEmpty(t.listed),
+		Violations: document.OrEmpty(t.violations.times),
+		Workloads: document.OrEmpty(t.workloads),
+		Events:   events,
 		Notes:    []string{},
 	}
-	if left := t.total - len(t.listed); left > 0 {
+	if left > 0 {
 		d.Notes = append(d.Notes, "The list leaves out "+prose.Plural(left, "event")+", which the run's trace file has.")
 	}
 	if t.crowded {
 		d.Notes = append(d.Notes, "The lanes leave out the later servers and changes.")
 	}
-	if grain := max(t.reads.grain, t.writes.grain, t.failures.grain); grain > 0 {
-		d.Notes = append(d.Notes, "Requests up to "+prose.Seconds(math.Ceil(grain))+" apart may share a marker.")
+	if left := len(t.byWorkload) - len(t.workloads); left > 0 {
+		d.Notes = append(d.Notes, "The ready pods leave out the last "+prose.Plural(left, "workload")+".")
+	}
+	if grain := max(t.reads.grain, t.writes.grain, t.failures.grain, t.violations.grain); grain > 0 {
+		d.Notes = append(d.Notes, "Requests or violations up to "+prose.Seconds(math.Ceil(grain))+" apart may share a marker.")
 	}
 	return d
 }
 
-// curve is a count over time, as pairs of a time and the value from then on.
-type curve [][2]float64
-
-func (c *curve) set(at float64, count int) {
-	points := *c
-	if n := len(points); n > 0 && points[n-1][0] == at {
-		points = points[:n-1]
-	}
-	if n := len(points); n == 0 || points[n-1][1] != float64(count) {
-		points = append(points, [2]float64{at, float64(count)})
-	}
-	*c = points
-	if len(points) > mostPoints {
-		c.thin()
-	}
-}
-
-// thin keeps the lowest, the highest and the last point of each slice of time, so no peak is lost.
-func (c *curve) thin() {
-	points := *c
-	grain := points[len(points)-1][0] / (mostPoints / 6)
-	kept := curve{points[0]}
-	for rest := points[1:]; len(rest) > 0; {
-		n, low, high := 0, 0, 0
-		for ; n < len(rest) && rest[n][0] <= rest[0][0]+grain; n++ {
-			if rest[n][1] < rest[low][1] {
-				low = n
-			} else if rest[n][1] > rest[high][1] {
-				high = n
-			}
-		}
-		for _, i := range slices.Compact([]int{min(low, high), max(low, high), n - 1}) {
-			kept = append(kept, rest[i])
-		}
-		rest = rest[n:]
-	}
-	*c = kept
-}
-
-// marks are moments, of which those within grain of the one before are left out.
-type marks struct {
-	times []float64
-	grain float64
-}
-
-func (m *marks) add(at float64) {
-	if n := len(m.times); n > 0 && at-m.times[n-1] <= m.grain {
-		return
-	}
-	m.times = append(m.times, at)
-	if len(m.times) > mostPoints {
-		all := m.times
-		m.times, m.grain = nil, at/(mostPoints/2)
-		for _, earlier := range all {
-			m.add(earlier)
-		}
-	}
-}

@@ -47,11 +47,42 @@ func TestALateViolationKeepsItsRequestAndTheLogBeforeIt(t *testing.T) {
 	timeline.Add(sim.Event{Kind: sim.EventViolation, Text: "the violation", Request: 7})
 	var texts []string
 	for _, e := range timeline.Draw(r).Events {
-		texts = append(texts, e.Text)
+		if e.Kind == sim.EventWrite || e.Kind == sim.EventViolation || e.Text == "last words" {
+			texts = append(texts, e.Text)
+		}
 	}
 	assert.Equal(
 		t,
 		[]string{"the cause", "another", "last words", "the violation"},
 		slices.Compact(texts[slices.Index(texts, "the cause"):]),
 	)
+}
+
+func TestNoSortOfWriteDisplacesOneThatScales(t *testing.T) {
+	timeline := new(Timeline)
+	chatter := func() {
+		for range 10_000 {
+			timeline.Add(sim.Event{Kind: sim.EventWrite, Op: "kube.leases.update", Housekeeping: true})
+			timeline.Add(sim.Event{Kind: sim.EventWrite, Op: "kube.nodes.update"})
+			timeline.Add(sim.Event{Kind: sim.EventWrite, Op: "aws.SetDesiredCapacity", Failed: true})
+		}
+	}
+	chatter()
+	timeline.Add(sim.Event{Kind: sim.EventWrite, Op: "aws.SetDesiredCapacity", Text: "the one"})
+	chatter()
+	assert.True(t, slices.ContainsFunc(timeline.Draw(sim.Result{}).Events, func(e listedEvent) bool { return e.Text == "the one" }))
+}
+
+func TestGapsAccountForEveryEvent(t *testing.T) {
+	timeline := new(Timeline)
+	for i := range 1000 {
+		timeline.Add(sim.Event{Kind: sim.EventLog, AtSeconds: float64(i)})
+		if i == 699 {
+			timeline.Add(sim.Event{Kind: sim.EventWrite, AtSeconds: 699})
+		}
+	}
+	events := timeline.Draw(sim.Result{}).Events
+	assert.Equal(t, "292 log lines left out, from here to 11m32s", events[400].Text)
+	assert.Equal(t, "290 log lines left out, from here to 16m30s", events[409].Text)
+	assert.Len(t, events, 1000-292-290+2+1)
 }

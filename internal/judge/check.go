@@ -87,6 +87,10 @@ func (c *Check) Report(v Violation) {
 	about := subject{v.Group, v.Assertion}
 	if c.violations > listed && c.subjects[about] {
 		c.unlisted++
+		if c.enforcedFrom == 0 {
+			v.Unlisted = true
+			c.setup.Report(v)
+		}
 		return
 	}
 	c.subjects[about] = true

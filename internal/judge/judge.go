@@ -23,6 +23,8 @@ type Violation struct {
 	Excuse string
 	// Warning is set if the scenario's version of the format is older than the invariant.
 	Warning bool
+	// Unlisted is set if it only repeats the many before it, so that a result counts it and no more.
+	Unlisted bool
 	// Assertion is the name, or else the expression, of the assertion that failed.
 	Assertion string
 	Line      int

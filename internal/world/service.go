@@ -27,14 +27,14 @@ func (m *serviceMeter) catchUp(wl *Workload, now time.Duration) {
 	if m.since == 0 || wl.Serving < m.LeastServing {
 		m.LeastServing = wl.Serving
 	}
-	if wl.Serving < wl.wanted() {
+	if wl.Serving < wl.Wanted() {
 		m.Short += now - m.since
 	}
 	m.since = now
 }
 
-// wanted leaves out a DaemonSet's pods on the nodes that are starting or leaving, where nobody misses them.
-func (wl *Workload) wanted() int {
+// Wanted leaves out a DaemonSet's pods on the nodes that are starting or leaving, where nobody misses them.
+func (wl *Workload) Wanted() int {
 	if wl.Daemon() {
 		return wl.Serving + wl.missed
 	}

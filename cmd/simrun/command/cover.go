@@ -1,6 +1,7 @@
 package command
 
 import (
+	"strings"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/drawing"
 )
 
 var errNoBinary = errors.New("--cover needs --binary or --image; for an autoscaler that runs in-process, use go test -cover")
@@ -44,14 +46,20 @@ func (o *output) cover(code source.Code, file string) error {
 		o.report.Code = append(o.report.Code, reports.PackageCoverage(p))
 	}
 	printCoverage(o.remarks(), code)
+	printUnentered(o.remarks(), code)
+	var unentered strings.Builder
+	printUnentered(&unentered, code)
+	drawing.Cover(&o.html, unentered.String())
 	if file == "" {
 		return nil
 	}
 	return atomicfile.Write(file, code.WriteProfile)
 }
 
+// shown is how many packages and functions are printed.
+const shown = 12
+
 func printCoverage(w io.Writer, code source.Code) {
-	const shown = 12
 	entered := slices.DeleteFunc(code.Packages(), func(p source.Package) bool { return !p.Entered() })
 	slices.SortStableFunc(entered, func(a, b source.Package) int { return b.Lines - a.Lines })
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
@@ -59,7 +67,11 @@ func printCoverage(w io.Writer, code source.Code) {
 	for _, p := range entered[:min(len(entered), shown)] {
 		fmt.Fprintf(table, "  %d%%\t%d of %d\t%s\n", 100*p.Reached/p.Lines, p.Reached, p.Lines, prose.Printable(p.Package))
 	}
-	unentered := code.Unentered()
+	_ = table.Flush() // The summary that follows reports a broken output.
+}
+
+func printUnentered(w io.Writer, code source.Code) {
+	table, unentered := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), code.Unentered()
 	for i, f := range unentered[:min(len(unentered), shown)] {
 		if i == 0 {
 			fmt.Fprintln(table, "The largest functions there that were never entered")

@@ -38,6 +38,7 @@ func (x *exploration) finish(out *output, interrupted bool) error {
 		)
 	}
 	fmt.Fprint(out.remarks(), x.Coverage)
+	drawing.Cover(&out.html, x.Coverage.String())
 	err = cmp.Or(err, out.cover(x.Code, profile))
 	out.listFindings()
 	out.warnOfOldFindings()

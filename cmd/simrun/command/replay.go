@@ -23,6 +23,9 @@ func (f *runFlags) replayCommand(t task) string {
 		words = append(words, "--match", exactPattern(t.job.Scenario.Name))
 	}
 	words = append(words, "--seed", strconv.FormatInt(t.seed, 10))
+	if t.job.Catch != "" {
+		words = append(words, "--catch", t.job.Catch)
+	}
 	if f.strict {
 		words = append(words, "--strict")
 	}

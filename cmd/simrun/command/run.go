@@ -35,6 +35,7 @@ type runFlags struct {
 	verbose, strict   bool
 	failOn            []string
 	format, out, cover string
+	catch string
 	shard             reports.Shard
 
 	// These are set by check. seedCount is 0 for each scenario's own seed.
@@ -61,6 +62,7 @@ Exit codes: 0 as expected, 1 a run failed, 2 bad input or nothing ran, 3 simrun 
 		RunE: f.run,
 	}
 	f.addRunFlags(cmd.Flags())
+	cmd.Flags().StringVar(&f.catch, "catch", "", "run only the entry of the scenarios' catches for the defect `NAME`")
 	cmd.Flags().StringVar(&f.cover, "cover", "", "report the lines that a binary reached, and write their profile to `FILE`")
 	return cmd
 }
@@ -100,7 +102,7 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 		return fmt.Errorf("unknown format %q; %s", f.format, prose.Suggest(f.format, formats))
 	}
 	// An unset shell variable must not quietly test something else.
-	for _, name := range []string{"autoscaler", "binary", "image", "seed", "seeds", "out", "cover", "corpus"} {
+	for _, name := range []string{"autoscaler", "binary", "image", "seed", "seeds", "out", "cover", "corpus", "catch"} {
 		if cmd.Flags().Changed(name) && cmd.Flag(name).Value.String() == "" {
 			return fmt.Errorf("--%s is empty", name)
 		}
@@ -175,6 +177,12 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	if !f.replacesAutoscaler() {
 		selected = withCatches(selected)
+	}
+	if f.catch != "" {
+		selected = slices.DeleteFunc(selected, func(p planned) bool { return p.job.Catch != f.catch })
+		if len(selected) == 0 {
+			return fmt.Errorf("--catch: no selected scenario has %q under catches, which need the scenario's own autoscaler", f.catch)
+		}
 	}
 	tasks, err := f.tasks(selected)
 	if err != nil {
