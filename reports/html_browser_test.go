@@ -60,13 +60,34 @@ func show(t *testing.T, browser context.Context, timeline *Timeline, runs ...sim
 	if timeline != nil {
 		h.Draw(0, runs[0], timeline)
 	}
+	return open(t, browser, save(t, &h, Report{Runs: runs}))
+}
+
+// save writes a page, and returns its address.
+func save(t *testing.T, h *HTML, report Report) string {
 	var page strings.Builder
-	require.NoError(t, h.Write(&page, Report{Runs: runs}))
+	require.NoError(t, h.Write(&page, report))
 	file := filepath.Join(t.TempDir(), "report.html")
 	require.NoError(t, os.WriteFile(file, []byte(page.String()), 0o600))
-	p := tab{t, browser}
-	p.do(chromedp.Navigate("file://" + file))
+	return "file://" + file
+}
+
+// open loads an address in a fresh tab.
+func open(t *testing.T, browser context.Context, address string) tab {
+	fresh, cancel := chromedp.NewContext(browser)
+	t.Cleanup(cancel)
+	p := tab{t, fresh}
+	p.do(chromedp.EmulateViewport(1200, 1400), chromedp.Navigate(address))
 	return p
+}
+
+// await waits for what the page does in its own time.
+func (p tab) await(condition string) {
+	p.Helper()
+	require.Eventually(p, func() bool {
+		value, err := chromedp.Run(p.browser, chromedp.Evaluate[bool](condition))
+		return err == nil && value
+	}, time.Minute, 20*time.Millisecond, condition)
 }
 
 func (p tab) do(actions ...chromedp.Action[chromedp.Void]) {
@@ -130,7 +151,7 @@ func TestInChromium(t *testing.T) {
 		p.press("svg", "0")
 		assert.Equal(t, "0s to 3h of 3h", p.text(".extent"))
 		p.press("svg", "+")
-		assert.Equal(t, "1h30m to 3h of 3h", p.text(".extent"))
+		assert.Equal(t, "45m to 2h15m of 3h", p.text(".extent"), "a zoom centres on the window")
 	})
 
 	t.Run("faults, pending pods and new servers are drawn when they were", func(t *testing.T) {
@@ -159,7 +180,7 @@ timeline:
 		require.NoError(t, err)
 		p.do(chromedp.MouseEvent("mouseMoved", middle[0], middle[1]))
 		assert.Contains(t, p.text(".readout"), "target 5, intended 5, ready 3, pending 2")
-		p.press(".timeline select", "a")
+		p.press(".groups", "a")
 		assert.Contains(t, p.text(".readout"), "target 3, intended 3, ready 1, pending 2")
 	})
 
@@ -177,7 +198,7 @@ timeline:
 			},
 		}
 		p := show(t, browser, nil, r)
-		for _, selector := range []string{".name", ".description", ".replay", "tr.log td:last-child", ".band title", ".timeline option:last-child"} {
+		for _, selector := range []string{".name", ".description", ".replay", "tr.log td:last-child", ".band title", ".groups option:last-child"} {
 			assert.Equal(t, text, p.text(selector), selector)
 		}
 		// The page's policy would stop a script, so look for the elements too.
@@ -207,7 +228,7 @@ timeline:
 		require.Equal(t, "1", p.count(".run[open]"))
 		require.Eventually(
 			t,
-			func() bool { return p.count("svg .line") == "3" },
+			func() bool { return p.count("svg .line.target") == "1" },
 			time.Minute,
 			20*time.Millisecond,
 			"its story has no sizes to draw",

@@ -1,6 +1,6 @@
 module github.com/simrun/simrun/examples/digitalocean
 
-go 1.26
+go 1.26.7
 
 require (
 	github.com/digitalocean/godo v1.244.0

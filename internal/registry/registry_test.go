@@ -23,7 +23,7 @@ func TestEveryCloudThatHasANameIsBuiltIn(t *testing.T) {
 	for _, cloud := range registry.Catalog().Clouds {
 		names = append(names, cloud.Name)
 	}
-	assert.Equal(t, []string{scenarios.AWS, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}, names)
+	assert.Equal(t, []string{scenarios.AWS, scenarios.Azure, scenarios.ClusterAPI, scenarios.GCE, scenarios.Magnum}, names)
 }
 
 func TestAnAssertionsMistakeIsToldWithTheOthers(t *testing.T) {

@@ -221,14 +221,14 @@ groups: [{name: workers, size: 11, max: 10, bootTime: 5}]
 timeline:
   - {at: 2h, deleteServer: {node: worker-0}}
 ---
-cloud: azure
+cloud: oracle
 duration: 1h
 groups: [{name: workers}]
 `), `test.yaml:3:32: size 11 is above max 10
 test.yaml:3:55: bootTime: "5" has no unit; add s, m, h or d
 test.yaml:5:10: at 2h is not before the run ends at 1h
 test.yaml:5:35: the node "worker-0" is in no group; did you mean "workers-0"?
-test.yaml:7:8: unknown cloud "azure"; expected one of aws, clusterapi, gce, magnum
+test.yaml:7:8: unknown cloud "oracle"; expected one of aws, clusterapi, gce, magnum
 test.yaml:9:10: a group needs "size"`)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/simrun/simrun/providers/fake/clusterapi"
 	"github.com/simrun/simrun/providers/fake/gce"
 	"github.com/simrun/simrun/providers/fake/magnum"
+	"github.com/simrun/simrun/providers/fake/internal/toy"
 )
 
 const twoWorkers = "groups: [{name: workers, size: 2}]\n"
@@ -29,7 +30,7 @@ func nodeCount(t *testing.T, c *fake.Cluster) int {
 }
 
 func TestStepsApplyOnEveryCloud(t *testing.T) {
-	for _, cloud := range []fake.Cloud{aws.Cloud(), clusterapi.Cloud(), gce.Cloud(), magnum.Cloud()} {
+	for _, cloud := range []fake.Cloud{aws.Cloud(), clusterapi.Cloud(), gce.Cloud(), magnum.Cloud(), toy.Cloud()} {
 		c := fake.Start(t, cloud, twoWorkers)
 		c.Apply("stockout: {for: 10m}")
 		c.Apply("resize: {size: 3}")

@@ -20,10 +20,11 @@ import (
 	"github.com/simrun/simrun/sim"
 )
 
-// corpus has Cluster API's scenarios once for each API version, and none of Magnum's, which has no schema.
+// corpus has Cluster API's scenarios once for each API version, and none of the clouds that have no
+// schema here.
 func corpus(t *testing.T) (all []*scenarios.Scenario) {
 	for _, sc := range fixture.Corpus(t, "") {
-		if sc.Cloud != scenarios.Magnum {
+		if slices.Contains([]string{scenarios.AWS, scenarios.ClusterAPI, scenarios.GCE}, sc.Cloud) {
 			all = append(all, sc)
 		}
 		if sc.Cloud == scenarios.ClusterAPI {
