@@ -323,6 +323,8 @@ type Known struct {
 	Logged   []string `yaml:"logged"`
 	// Avoid says which setting avoids the bug.
 	Avoid string `yaml:"avoid"`
+	// SeenOn, if not empty, lists the releases on which the bug was seen. On any other it may have been mended.
+	SeenOn []string `yaml:"seenOn"`
 
 	Line int `yaml:"-"`
 }

@@ -36,23 +36,28 @@ func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
 			return Error, err.Error()
 		}
 	}
-	var whys []string
+	var whys, gone []string
 	for _, known := range bugs {
-		if missing := except(known.Violates, r.violatedWithin(known)); len(missing) > 0 {
+		missing := except(known.Violates, r.violatedWithin(known))
+		if len(missing) > 0 && knownbugs.Certain(known, r.Autoscaler.Version) {
 			const text = "the known bug on line %d no longer violates %s: if it is fixed, remove the entry or limit its versions"
 			return Failed, fmt.Sprintf(text, known.Line, list(missing))
 		}
-		whys = append(whys, known.Why)
+		if slices.ContainsFunc(r.Violations, func(v Violation) bool { return knownbugs.Bugs{known}.Cover(v.subject()) }) {
+			whys = append(whys, known.Why)
+		} else {
+			gone = append(gone, fmt.Sprintf("a bug of %s did not show: %s", list(known.SeenOn), known.Why))
+		}
 	}
 	switch unexpected := r.uncovered(bugs); {
 	case len(unexpected) > 0 && len(bugs) > 0:
 		return Failed, "violates " + list(unexpected) + ", which no known entry covers"
 	case len(unexpected) > 0:
 		return Failed, "violates " + list(unexpected)
-	case len(bugs) > 0:
+	case len(whys) > 0:
 		return Known, strings.Join(whys, "; ")
 	}
-	return Passed, ""
+	return Passed, strings.Join(gone, "; ")
 }
 
 func (v Violation) subject() knownbugs.Violation {

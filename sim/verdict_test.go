@@ -64,3 +64,32 @@ known:
 		require.Equal(t, reason == "a bug", status == Known, reason)
 	}
 }
+
+func TestABugMayBeGoneWhereItWasNotSeen(t *testing.T) {
+	sc := fixture.Scenario(t, `
+cloud: aws
+duration: 1h
+groups: [{name: a, size: 1}]
+known:
+  - {autoscaler: cluster-autoscaler, versions: ">=1.30", seenOn: 1.36.1, violates: [no-leak, no-thrash], why: a bug}`)
+	leak := []Violation{{Invariant: "no-leak"}}
+	for _, c := range []struct {
+		version    string
+		violations []Violation
+		want       Status
+	}{
+		{"1.36.1", nil, Failed},
+		{"1.36.1", leak, Failed},
+		{"1.37.0", nil, Passed},
+		{"1.33.9", nil, Passed},
+		{"1.36.1-gke.2", nil, Passed},
+		{"1.37.0", leak, Known},
+		{"1.37.0", []Violation{{Invariant: "no-crash"}}, Failed},
+		{"1.29.0", leak, Failed},
+	} {
+		r := &Result{Autoscaler: Identity{Kind: "cluster-autoscaler", Version: c.version}, Violations: c.violations}
+		status, reason := verdict(sc, r, Options{})
+		require.Equal(t, c.want, status, "%+v", c)
+		require.NotEmpty(t, reason)
+	}
+}

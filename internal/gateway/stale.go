@@ -50,13 +50,20 @@ type pastAnswer struct {
 func newPast(sc *scenarios.Scenario) past {
 	p := past{byKey: map[string]*followedRead{}}
 	for _, step := range sc.Timeline {
-		if step.StaleReads != nil {
-			p.steps = append(p.steps, step)
-			p.longest = max(p.longest, step.StaleReads.Lag)
-		}
+		p.expect(step)
 	}
 	return p
 }
+
+func (p *past) expect(step scenarios.Step) {
+	if step.StaleReads != nil {
+		p.steps = append(p.steps, step)
+		p.longest = max(p.longest, step.StaleReads.Lag)
+	}
+}
+
+// Expect tells of a step that the scenario lacks, so that the past is kept for it from now on.
+func (g *Gateway) Expect(step scenarios.Step) { g.past.expect(step) }
 
 // mayNeed reports whether a step can still make op stale.
 func (p *past) mayNeed(op catalog.Op, now time.Duration) bool {
@@ -84,14 +91,15 @@ func (g *Gateway) falsified(s *Staleness) {
 	s.Span.Fire()
 }
 
-func (g *Gateway) staleness(op catalog.Op) *Staleness {
+// staleness returns the matching fault with the longest lag, or nil.
+func (g *Gateway) staleness(op catalog.Op) (longest *Staleness) {
 	g.past.faults = slices.DeleteFunc(g.past.faults, func(s *Staleness) bool { return s.Span.Ended() })
 	for _, s := range g.past.faults {
-		if op.Matches(s.Op) {
-			return s
+		if op.Matches(s.Op) && (longest == nil || s.Lag > longest.Lag) {
+			longest = s
 		}
 	}
-	return nil
+	return longest
 }
 
 // Settle remembers the present for stale reads. Call it after the events of each instant.

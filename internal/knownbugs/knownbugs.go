@@ -109,6 +109,14 @@ func coversVersion(known scenarios.Known, version string) (bool, error) {
 	return versions.Check(semver.New(v.Major(), v.Minor(), v.Patch(), "", "")), nil
 }
 
+// Certain reports whether an entry insists on its bug in this version. A vendor's build is not the release
+// that it is named after, since it may carry the fix.
+func Certain(known scenarios.Known, version string) bool {
+	return len(known.SeenOn) == 0 || slices.ContainsFunc(known.SeenOn, func(seen string) bool {
+		return strings.TrimPrefix(seen, "v") == strings.TrimPrefix(version, "v")
+	})
+}
+
 // AssertionName returns what an entry calls an assertion.
 func AssertionName(a scenarios.Assertion) string {
 	return cmp.Or(a.Name, a.Always, a.Eventually, a.Finally)

@@ -122,6 +122,11 @@ func (v *validator) known() {
 		v.violable(path+".violates", k.Violates)
 		v.violable(path+".mayViolate", k.MayViolate)
 		v.knownScope(path, k)
+		for j, release := range k.SeenOn {
+			if _, err := semver.StrictNewVersion(strings.TrimPrefix(release, "v")); err != nil {
+				v.refuse(index(path+".seenOn", j), "%s is not one release; write it whole, such as 1.36.1", prose.Quote(release))
+			}
+		}
 		if !v.has(path + ".versions") {
 			continue
 		}

@@ -118,6 +118,7 @@ func (c *Cluster) Apply(step string) {
 		if r := written.Repeat; r != nil && r.Until != nil {
 			*r.Until += e.Now()
 		}
+		e.Gateway.Expect(*written)
 		e.Schedule(written)
 		e.Advance(e.Now())
 	})

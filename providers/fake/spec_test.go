@@ -81,14 +81,15 @@ func TestTheProfileSaysWhoGoesAndWhatIsRepaired(t *testing.T) {
 
 func TestADefinedCloudsReadsCanBeStaleOrFalse(t *testing.T) {
 	c := fake.Start(t, toy.Cloud(), twoWorkers)
+	c.Apply("{optional: true, staleReads: {op: toy.get, lag: 1ms, for: 5m}}")
 	c.Apply("{at: 1m, staleReads: {op: toy.get, lag: 5m, for: 2m}}")
 	callToy(t, c, http.MethodGet, "workers")
 	c.Advance(90 * time.Second)
 	callToy(t, c, http.MethodPut, "workers/4")
-	assert.Equal(t, 2, callToy(t, c, http.MethodGet, "workers").Target)
+	assert.Equal(t, 2, callToy(t, c, http.MethodGet, "workers").Target, "the longer lag wins")
 
 	c.Advance(10 * time.Minute)
-	c.Apply("apiFault: {op: toy.get, effect: falseRead, size: 1, count: 1}")
+	c.Apply("apiFault: {op: toy.get, effect: falseRead, group: workers, size: 1, count: 1}")
 	assert.Equal(t, 1, callToy(t, c, http.MethodGet, "workers").Target)
 	assert.Equal(t, 4, callToy(t, c, http.MethodGet, "workers").Target)
 }

@@ -99,6 +99,7 @@ func rootCommand() *cobra.Command {
 		initCommand(),
 		compareCommand(),
 		listCommand(),
+		explainCommand(),
 		schemaCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,

@@ -10,11 +10,14 @@ import (
 	"github.com/simrun/simrun/cmd/simrun/internal/pool"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // outcome is a finished task.
 type outcome struct {
 	result sim.Result
+	// scenario is nil for a result that was read from a file.
+	scenario *scenarios.Scenario
 	trace  *traceFiles
 	lines  source.Tally
 	// cut is set if an interrupt ended the run, which then says nothing.
@@ -61,7 +64,7 @@ func (f *runFlags) perform(ctx context.Context, workers *pool.Pool, t task) outc
 	sc, job := *t.job.Scenario, t.job
 	sc.Seed = t.seed
 	job.Scenario, job.Strict, job.Timeout, job.Patience = &sc, f.strict, f.timeout, f.patience
-	var o outcome
+	o := outcome{scenario: &sc}
 	if t.skip != "" {
 		o.result = pool.Unrun(job, sim.Skipped, t.skip)
 		o.result.Autoscaler.Kind = cmp.Or(f.programKind, sc.Autoscaler.Kind)

@@ -1,6 +1,8 @@
 package command
 
 import (
+	"strings"
+	"slices"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,6 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/docs"
+	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/scenarios"
 )
 
 func manual(t *testing.T) map[string]string {
@@ -27,19 +32,56 @@ func manual(t *testing.T) map[string]string {
 	return pages
 }
 
+var (
+	link       = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading    = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInLinks = regexp.MustCompile(`[^\w -]`)
+)
+
+func anchors(page string) (all []string) {
+	for _, match := range heading.FindAllStringSubmatch(page, -1) {
+		all = append(all, strings.ReplaceAll(notInLinks.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-"))
+	}
+	return all
+}
+
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
-	for path, text := range manual(t) {
+	pages := manual(t)
+	for path, text := range pages {
 		for _, match := range link.FindAllStringSubmatch(text, -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(path), match[1]))
+			target := path
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(path), match[1])
+			}
+			_, err := os.Stat(target)
 			assert.NoError(t, err, path)
+			assert.True(t, match[2] == "" || slices.Contains(anchors(pages[target]), match[2]), "%s: %s", path, match[0])
 		}
 	}
 }
 
-func TestTheManualHasEveryInvariant(t *testing.T) {
-	pages := manual(t)
+var example = regexp.MustCompile(`\$ simrun builtin:(\S+) (?:--strict|--defect (\S+))\n(.*)\n`)
+
+func TestEachInvariantIsExplainedWithATrueExample(t *testing.T) {
 	for _, invariant := range registry.Catalog().Invariants {
-		assert.Contains(t, pages["../../../docs/invariants.md"], "| `"+invariant.Name+"` |")
+		t.Run(invariant.Name, func(t *testing.T) {
+			text := docs.Invariant(invariant.Name)
+			require.True(t, strings.HasPrefix(text, invariant.Promise+"\n"), text)
+			if invariant.OfPools {
+				return // The misdeeds in karpenterconf check those examples.
+			}
+			match := example.FindStringSubmatch(text)
+			require.NotNil(t, match)
+			corpus := fixture.Corpus(t, "")
+			w := witness{scenario: *corpus[slices.IndexFunc(corpus, func(sc *scenarios.Scenario) bool { return sc.Name == match[1] })]}
+			w.scenario.Autoscaler.Defects = strings.Fields(match[2])
+			var messages []string
+			for _, v := range w.run(t).Violations {
+				if v.Invariant == invariant.Name {
+					messages = append(messages, v.Message)
+				}
+			}
+			assert.Contains(t, messages, match[3])
+		})
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
+	"github.com/simrun/simrun/internal/scenariofile"
 )
 
 // output prints each run as it comes, where the format allows, and the whole report at the end.
@@ -114,8 +115,18 @@ func (o *output) add(done outcome) error {
 		return o.text.Run(o.stdout, result)
 	case "github":
 		return reports.GitHub(o.stdout, result)
+	case "markdown":
+		return writeMarkdown(o.stdout, done)
 	}
 	return nil
+}
+
+func writeMarkdown(w io.Writer, done outcome) error {
+	if done.scenario == nil {
+		return reports.Markdown(w, done.result, "")
+	}
+	text, err := scenariofile.Marshal(done.scenario)
+	return cmp.Or(err, reports.Markdown(w, done.result, string(text)))
 }
 
 func (o *output) finish(expectedRuns int) error {

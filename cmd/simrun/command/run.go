@@ -23,7 +23,7 @@ import (
 const maxRuns = 1_000_000
 
 var (
-	formats    = []string{"text", "json", "junit", "github"}
+	formats    = []string{"text", "json", "junit", "github", "markdown"}
 	conditions = []string{"skipped", "open"}
 )
 

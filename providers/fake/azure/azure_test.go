@@ -123,7 +123,7 @@ func TestAWriteThatFailsLaterChangesNothing(t *testing.T) {
 
 func TestAFalseReadLeavesTheVMsListed(t *testing.T) {
 	b := start(t, threeWorkers)
-	b.Apply("apiFault: {op: cloud.read, effect: falseRead, size: 0, count: 1}")
+	b.Apply("apiFault: {op: cloud.read, effect: falseRead, group: workers, size: 0, count: 1}")
 	assert.Equal(t, allRunning, b.states(), "a read that has no size does not use the fault up")
 	assert.Equal(t, 0, b.capacity())
 	assert.Equal(t, 3, b.capacity())

@@ -23,6 +23,8 @@ import (
 	"github.com/simrun/simrun/providers/internal/karpenterconf"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
+	"github.com/simrun/simrun/docs"
+	"github.com/simrun/simrun/internal/registry"
 )
 
 // hand is a program that does to a pool whatever a test says, through the APIs that Karpenter uses.
@@ -266,7 +268,7 @@ var misdeeds = []misdeed{
 	{name: "keeps replacing what it launched", invariant: "no-thrash", wrong: churn(6), right: churn(3)},
 }
 
-func (m misdeed) state(t *testing.T, act func(hand)) string {
+func (m misdeed) run(t *testing.T, act func(hand)) sim.Result {
 	expireAfter := map[bool]string{true: "70m", false: "Never"}[m.expires]
 	limit := map[bool]int{true: m.limit, false: 100}[m.limit > 0]
 	sc := fixture.Scenario(t, fmt.Sprintf(cluster, limit, expireAfter, 1+m.morePods, m.optsOut, m.step))
@@ -284,6 +286,11 @@ func (m misdeed) state(t *testing.T, act func(hand)) string {
 	})
 	r := sim.Run(t.Context(), t, sc, program, sim.Options{})
 	require.NotEqual(t, sim.Error, r.Status, r.Reason+r.Stacks)
+	return r
+}
+
+func (m misdeed) state(t *testing.T, act func(hand)) string {
+	r := m.run(t, act)
 	return r.Invariants[slices.IndexFunc(r.Invariants, func(s sim.InvariantState) bool { return s.Name == m.invariant })].State
 }
 
@@ -293,5 +300,17 @@ func TestEachMisdeedInAPoolIsSeenAndItsInnocentTwinIsNot(t *testing.T) {
 			assert.Equal(t, "violated", m.state(t, m.wrong))
 			assert.NotEqual(t, "violated", m.state(t, m.right))
 		})
+	}
+}
+
+func TestTheManualsExamplesForPoolsAreTrue(t *testing.T) {
+	for _, invariant := range registry.Catalog().Invariants {
+		if !invariant.OfPools {
+			continue
+		}
+		m := misdeeds[slices.IndexFunc(misdeeds, func(m misdeed) bool { return m.invariant == invariant.Name })]
+		violations := m.run(t, m.wrong).Violations
+		first := violations[slices.IndexFunc(violations, func(v sim.Violation) bool { return v.Invariant == m.invariant })]
+		assert.True(t, strings.Contains(docs.Invariant(m.invariant), "\n"+first.Message+"\n"), "%s: %s", m.invariant, first.Message)
 	}
 }

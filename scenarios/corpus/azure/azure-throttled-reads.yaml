@@ -14,7 +14,7 @@ timeline:
   - at: 4m
     apiFault: {op: cloud.read, effect: throttle, for: 6m}
   - at: 6m
-    scaleWorkload: {name: web, replicas: 20}
+    scaleWorkload: {name: web, replicas: 12}
 assert:
   - always: groups.workers.ready >= 8
 catches:

@@ -46,7 +46,7 @@ func (s *scaleSet) Read(ctx context.Context) (nodegroup.State, error) {
 		s.unknown = true
 		return s.cached, nil
 	} else if err == nil {
-		state.RemovesTwice, s.unknown = s.defects.Has(defect.CachedCapacity), false
+		state.Unchecked, s.unknown = s.defects.Has(defect.CachedCapacity), false
 		s.cached, s.cachedAt = state, time.Now()
 	}
 	return state, err

@@ -37,6 +37,8 @@ type State struct {
 	Ready int
 	// RemovesTwice, which only a defect sets, drops the care for members that are already leaving.
 	RemovesTwice bool
+	// Unchecked, which only a defect sets, drops the doubt of a target that does not show the last write.
+	Unchecked bool
 }
 
 // Member is an instance, and what the cloud's API calls it.
@@ -133,7 +135,7 @@ func (g *Group) Template(ctx context.Context) (*corev1.Node, error) {
 
 func (g *Group) read(ctx context.Context) error {
 	state, err := g.cloud.Read(ctx)
-	if err == nil && state.Target != g.wrote && time.Since(g.wroteAt) < trustWrites {
+	if err == nil && !state.Unchecked && state.Target != g.wrote && time.Since(g.wroteAt) < trustWrites {
 		err = fmt.Errorf("the cloud does not show the target of %d yet", g.wrote)
 	}
 	g.unread = err
@@ -253,7 +255,7 @@ func (g *Group) remove(ctx context.Context, victims []Member) error {
 		return fmt.Errorf("%d fewer than %d is below the minimum of %d", units, target, g.MinSize())
 	case g.shrinking:
 		return errShrinking
-	case target == g.loweredFrom && len(g.removed) > 0 && target-2*units < g.MinSize():
+	case !g.state.Unchecked && target == g.loweredFrom && len(g.removed) > 0 && target-2*units < g.MinSize():
 		return fmt.Errorf("the target of %d may be from before its last removal", target)
 	}
 	removed, err := g.cloud.Remove(ctx, target, victims)
