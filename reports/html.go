@@ -1,13 +1,13 @@
 package reports
 
 import (
-	"path"
 	"cmp"
 	"crypto/sha256"
 	_ "embed" // For the page's files.
 	"encoding/base64"
 	"html/template"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -72,7 +72,7 @@ func drawStory(r sim.Result) *drawing.Drawing {
 // pageRun is one run as the template sees it.
 type pageRun struct {
 	sim.Result
-	Number  int
+	Number int
 	// Address names it in a link.
 	Address string
 	Open    bool
@@ -111,14 +111,14 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 		Style           template.CSS
 		Script          template.JS
 		Runs            []pageRun
-		Code []PackageCoverage
-		Covered string
+		Code            []PackageCoverage
+		Covered         string
 	}{
 		Summary: report.Summary(),
 		Style:   template.CSS(lineFeeds(pageStyle)),
 		Script:  template.JS(lineFeeds(pageScript)),
 		Runs:    runs,
-		Code: report.Code,
+		Code:    report.Code,
 		Covered: drawing.Covered(h),
 		Policy:  "default-src 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript),
 	})

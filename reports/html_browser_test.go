@@ -175,7 +175,7 @@ timeline:
 		p.press("svg", "0")
 		share := fmt.Sprintf("(%s.getBBox().width / %s.getBBox().width).toFixed(2)", one(".band"), one(".panel"))
 		assert.Equal(t, "0.25", p.eval(share))
-		middle, err := chromedp.Run(browser, chromedp.Evaluate[[2]float64](
+		middle, err := chromedp.Run(p.browser, chromedp.Evaluate[[2]float64](
 			fmt.Sprintf("(box => [box.x + box.width / 2, box.y + 2])(%s.getBoundingClientRect())", one(".band"))))
 		require.NoError(t, err)
 		p.do(chromedp.MouseEvent("mouseMoved", middle[0], middle[1]))

@@ -35,15 +35,21 @@ func (p tab) click(selector string, down float64) {
 func thirteenHours() (*Timeline, sim.Result) {
 	timeline, r := new(Timeline), sim.Result{Name: "long", Status: sim.Failed, VirtualSeconds: 13 * 3600}
 	for at := 0.0; at < r.VirtualSeconds; at += 4 {
-		timeline.Add(sim.Event{AtSeconds: at, Kind: sim.EventWrite, Op: "kube.leases.update", Text: "a lease", Housekeeping: true})
+		timeline.Add(
+			sim.Event{AtSeconds: at, Kind: sim.EventWrite, Op: "kube.leases.update", Text: "a lease", Housekeeping: true},
+		)
 		if at < 3600 {
 			timeline.Add(sim.Event{AtSeconds: at, Kind: sim.EventLog, Text: "a loop"})
 		}
 		switch at {
 		case 6 * 3600:
-			timeline.Add(sim.Event{AtSeconds: at, Kind: sim.EventRead, Text: "aws.DescribeAutoScalingGroups -> 500", Failed: true})
+			timeline.Add(
+				sim.Event{AtSeconds: at, Kind: sim.EventRead, Text: "aws.DescribeAutoScalingGroups -> 500", Failed: true},
+			)
 		case 12 * 3600:
-			timeline.Add(sim.Event{AtSeconds: at, Kind: sim.EventWrite, Op: "aws.SetDesiredCapacity", Text: "aws.SetDesiredCapacity 4"})
+			timeline.Add(
+				sim.Event{AtSeconds: at, Kind: sim.EventWrite, Op: "aws.SetDesiredCapacity", Text: "aws.SetDesiredCapacity 4"},
+			)
 		case 12*3600 + 600:
 			r.Violations = []sim.Violation{{Invariant: "assert", AtSeconds: at, Message: "too few"}}
 			timeline.Add(sim.Event{AtSeconds: at, Kind: sim.EventViolation, Text: "assert: too few"})
@@ -81,7 +87,11 @@ func TestSharingInChromium(t *testing.T) {
 		assert.Equal(t, "1", colleague.count(".run[open]"))
 		assert.Equal(t, extent, colleague.text(".run[open] .extent"))
 		assert.Equal(t, picked, colleague.text(".run[open] [aria-current]"))
-		assert.Equal(t, "true", colleague.eval("(box => box.top >= 0 && box.top < innerHeight)("+one(".linked")+".getBoundingClientRect())"))
+		assert.Equal(
+			t,
+			"true",
+			colleague.eval("(box => box.top >= 0 && box.top < innerHeight)("+one(".linked")+".getBoundingClientRect())"),
+		)
 
 		assert.Contains(t, open(t, browser, address+"#run-2").rows(), "magnum.resize")
 		assert.Contains(t, open(t, browser, address+"#run=lost").text("#notice"), "no run called lost")

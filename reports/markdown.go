@@ -19,7 +19,14 @@ func Markdown(w io.Writer, r sim.Result, scenario string) error {
 	}
 	var b strings.Builder
 	b.WriteString("## " + escape(r.Name+": "+strings.Join(strings.Fields(r.Reason), " ")) + "\n\n")
-	b.WriteString(escape("simrun ran "+autoscalerOf(r)) + " against a simulated cloud, with seed " + strconv.FormatInt(r.Seed, 10) + ".\n\n")
+	b.WriteString(
+		escape(
+			"simrun ran "+autoscalerOf(r),
+		) + " against a simulated cloud, with seed " + strconv.FormatInt(
+			r.Seed,
+			10,
+		) + ".\n\n",
+	)
 	block := func(heading, language, text string) {
 		if text != "" {
 			b.WriteString("### " + heading + "\n\n" + fenced(language, text))
@@ -62,7 +69,13 @@ func sourceLinks(r sim.Result) string {
 		for _, c := range v.Callers {
 			if c.Link != "" {
 				place := path.Base(c.File) + ":" + strconv.Itoa(c.Line)
-				links += "- [" + escape(place) + "](<" + inLink.Replace(prose.Printable(c.Link)) + ">) " + escape(path.Base(c.Function)) + "\n"
+				links += "- [" + escape(
+					place,
+				) + "](<" + inLink.Replace(
+					prose.Printable(c.Link),
+				) + ">) " + escape(
+					path.Base(c.Function),
+				) + "\n"
 			}
 		}
 		if links != "" {

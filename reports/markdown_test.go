@@ -14,7 +14,9 @@ func TestAMarkdownFindingHasWhatAReportNeeds(t *testing.T) {
 	r := failure()
 	r.Name, r.Reproduce = "<b>@all", "simrun x.yaml"
 	r.Autoscaler = sim.Identity{Kind: "cluster-autoscaler", Version: "1.36.1", Args: []string{"--scan-interval=1m"}}
-	r.Violations[0].Callers = []sim.Caller{{Function: "a/core.Run", File: "a/core/run.go", Line: 7, Link: "https://example.com/run.go#L7"}}
+	r.Violations[0].Callers = []sim.Caller{
+		{Function: "a/core.Run", File: "a/core/run.go", Line: 7, Link: "https://example.com/run.go#L7"},
+	}
 	var b strings.Builder
 	require.NoError(t, Markdown(&b, r, "description: |\n  ```\n"))
 	for _, want := range []string{

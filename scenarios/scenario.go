@@ -15,7 +15,7 @@ const (
 	AWS        = "aws"
 	ClusterAPI = "clusterapi"
 	GCE        = "gce"
-	Azure = "azure"
+	Azure      = "azure"
 	Magnum     = "magnum"
 )
 

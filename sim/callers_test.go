@@ -49,6 +49,12 @@ timeline: [{at: 5m, scaleWorkload: {name: web, replicas: 3}}]
 invariants: {demand-met: {within: 2h}}
 autoscaler: {args: [--scan-interval=4h]}
 `)
-	result := sim.Run(t.Context(), t, sc, autoscaler.Studied(reference.New(), autoscaler.Study{Brief: true}), sim.Options{})
+	result := sim.Run(
+		t.Context(),
+		t,
+		sc,
+		autoscaler.Studied(reference.New(), autoscaler.Study{Brief: true}),
+		sim.Options{},
+	)
 	assert.Greater(t, result.VirtualSeconds, (2 * time.Hour).Seconds())
 }

@@ -21,7 +21,7 @@ type loggedLine struct {
 
 var (
 	// logHead matches what klog, zap and logrus put before a message: the time, and the process's id.
-	logHead = regexp.MustCompile(`^[EWF]\d{4} [\d:.]+ +\d+ |"(time|ts)":"[^"]*",?|^time="[^"]*" `)
+	logHead     = regexp.MustCompile(`^[EWF]\d{4} [\d:.]+ +\d+ |"(time|ts)":"[^"]*",?|^time="[^"]*" `)
 	klogWarning = regexp.MustCompile(`^W\d{4} [\d:.]+ +\d+ (\S+)\]`)
 	// particular matches what changes each time that the same error is logged: a word with a digit.
 	particular = regexp.MustCompile(`[\w-]*\d[\w-]*`)
@@ -77,7 +77,10 @@ func (l *errorLog) repeated(since, until time.Duration) (repeated []LoggedError)
 		repeated[places[kind]] = LoggedError{Text: text, Times: repeated[places[kind]].Times + 1}
 		latest[text] = line.at
 	}
-	repeated = slices.DeleteFunc(repeated, func(e LoggedError) bool { return e.Times < least || latest[e.Text] < (since+until)/2 })
+	repeated = slices.DeleteFunc(
+		repeated,
+		func(e LoggedError) bool { return e.Times < least || latest[e.Text] < (since+until)/2 },
+	)
 	slices.SortStableFunc(repeated, func(a, b LoggedError) int { return b.Times - a.Times })
 	return repeated[:min(len(repeated), most)]
 }

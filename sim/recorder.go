@@ -1,12 +1,12 @@
 package sim
 
 import (
-	"time"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/judge"
@@ -147,7 +147,9 @@ func (r *recorder) size(g *world.Group) Size {
 	return Size{Target: g.Target, Ready: g.Count.Ready, Pending: r.world.Pending, Intended: r.judge.Intended(g)}
 }
 
-func podsOf(wl *world.Workload) *Pods { return &Pods{Name: wl.Name, Ready: wl.Serving, Wanted: wl.Wanted()} }
+func podsOf(wl *world.Workload) *Pods {
+	return &Pods{Name: wl.Name, Ready: wl.Serving, Wanted: wl.Wanted()}
+}
 
 func (r *recorder) request(request *world.Request) {
 	told := !request.Incidental && (request.Op.Write || request.Fault != nil)

@@ -11,7 +11,9 @@ import (
 
 // Decide gives a result the verdict that its violations earn under the scenario's known entries and
 // catches. Run does so already. This is for a result that was put together some other way.
-func (r *Result) Decide(sc *scenarios.Scenario, opts Options) { r.Status, r.Reason = verdict(sc, r, opts) }
+func (r *Result) Decide(sc *scenarios.Scenario, opts Options) {
+	r.Status, r.Reason = verdict(sc, r, opts)
+}
 
 // Unknown returns the violations that none of the entries covers.
 func (r Result) Unknown(entries []scenarios.Known) ([]Violation, error) {

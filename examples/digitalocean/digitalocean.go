@@ -103,7 +103,12 @@ func getTemplate(_ *fake.Request, g *fake.Group) fake.Reply {
 	resources := &godo.KubernetesNodePoolResources{
 		CPU: offers.Cpu().Value(), Memory: offers.Memory().String(), Pods: offers.Pods().Value(),
 	}
-	template := &godo.KubernetesNodeTemplate{Name: g.Name(), Labels: node.Labels, Capacity: resources, Allocatable: resources}
+	template := &godo.KubernetesNodeTemplate{
+		Name:        g.Name(),
+		Labels:      node.Labels,
+		Capacity:    resources,
+		Allocatable: resources,
+	}
 	for _, taint := range node.Spec.Taints {
 		template.Taints = append(template.Taints, taint.ToString())
 	}

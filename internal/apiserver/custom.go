@@ -1,10 +1,10 @@
 package apiserver
 
 import (
-	"path"
 	"bytes"
 	"encoding/json"
 	"maps"
+	"path"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"

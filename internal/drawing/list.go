@@ -163,6 +163,10 @@ func (l *list) rows() (rows []listedEvent, left int) {
 }
 
 func (s *shelf) gap(before, after listedEvent) listedEvent {
-	text := fmt.Sprintf("%s left out, from here to %s", prose.Plural(after.nth-before.nth-1, s.noun), prose.Seconds(after.At))
+	text := fmt.Sprintf(
+		"%s left out, from here to %s",
+		prose.Plural(after.nth-before.nth-1, s.noun),
+		prose.Seconds(after.At),
+	)
 	return listedEvent{At: before.At, Kind: sim.EventGap, Filter: s.filter, Text: text, Order: before.Order}
 }

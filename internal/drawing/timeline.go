@@ -11,17 +11,17 @@ import (
 
 // These bound a timeline, however long its run.
 const (
-	mostLanes = 5000
-	mostPhases = 40_000
+	mostLanes     = 5000
+	mostPhases    = 40_000
 	mostWorkloads = 50
 )
 
 // Timeline condenses the events of one run for the HTML report. The zero value is ready to use.
 type Timeline struct {
-	groups  []*groupCurves
-	pending curve
+	groups    []*groupCurves
+	pending   curve
 	workloads []*workloadCurves
-	lanes   []*lane
+	lanes     []*lane
 	// marks holds the times of the requests and of the violations.
 	reads, writes, failures, violations marks
 
@@ -29,7 +29,7 @@ type Timeline struct {
 	byServer map[string]*lane
 	// byWorkload holds nil for a workload that there is no room for.
 	byWorkload map[string]*workloadCurves
-	phases   int
+	phases     int
 	// crowded is set once a server or a change to one has been left out.
 	crowded bool
 
@@ -149,17 +149,17 @@ func (t *Timeline) enter(group, server string, at float64, phase string) {
 
 // Drawing is what the page's script is given of one run.
 type Drawing struct {
-	Seconds  float64        `json:"seconds"`
-	Groups   []*groupCurves `json:"groups"`
-	Pending  curve          `json:"pending"`
-	Workloads []*workloadCurves `json:"workloads"`
-	Lanes    []*lane        `json:"lanes"`
-	Faults   []sim.Fault    `json:"faults"`
-	Reads    []float64      `json:"reads"`
-	Writes   []float64      `json:"writes"`
-	Failures []float64      `json:"failures"`
-	Violations []float64 `json:"violations"`
-	Events   []listedEvent  `json:"events"`
+	Seconds    float64           `json:"seconds"`
+	Groups     []*groupCurves    `json:"groups"`
+	Pending    curve             `json:"pending"`
+	Workloads  []*workloadCurves `json:"workloads"`
+	Lanes      []*lane           `json:"lanes"`
+	Faults     []sim.Fault       `json:"faults"`
+	Reads      []float64         `json:"reads"`
+	Writes     []float64         `json:"writes"`
+	Failures   []float64         `json:"failures"`
+	Violations []float64         `json:"violations"`
+	Events     []listedEvent     `json:"events"`
 	// Notes say what has been left out.
 	Notes []string `json:"notes"`
 }
@@ -171,18 +171,18 @@ func (t *Timeline) Draw(r sim.Result) *Drawing {
 	}
 	events, left := t.list.rows()
 	d := &Drawing{
-		Seconds:  r.VirtualSeconds,
-		Groups:   document.OrEmpty(t.groups),
-		Pending:  document.OrEmpty(t.pending),
-		Lanes:    document.OrEmpty(t.lanes),
-		Faults:   document.OrEmpty(r.Faults),
-		Reads:    document.OrEmpty(t.reads.times),
-		Writes:   document.OrEmpty(t.writes.times),
-		Failures: document.OrEmpty(t.failures.times),
+		Seconds:    r.VirtualSeconds,
+		Groups:     document.OrEmpty(t.groups),
+		Pending:    document.OrEmpty(t.pending),
+		Lanes:      document.OrEmpty(t.lanes),
+		Faults:     document.OrEmpty(r.Faults),
+		Reads:      document.OrEmpty(t.reads.times),
+		Writes:     document.OrEmpty(t.writes.times),
+		Failures:   document.OrEmpty(t.failures.times),
 		Violations: document.OrEmpty(t.violations.times),
-		Workloads: document.OrEmpty(t.workloads),
-		Events:   events,
-		Notes:    []string{},
+		Workloads:  document.OrEmpty(t.workloads),
+		Events:     events,
+		Notes:      []string{},
 	}
 	if left > 0 {
 		d.Notes = append(d.Notes, "The list leaves out "+prose.Plural(left, "event")+", which the run's trace file has.")
@@ -194,8 +194,10 @@ func (t *Timeline) Draw(r sim.Result) *Drawing {
 		d.Notes = append(d.Notes, "The ready pods leave out the last "+prose.Plural(left, "workload")+".")
 	}
 	if grain := max(t.reads.grain, t.writes.grain, t.failures.grain, t.violations.grain); grain > 0 {
-		d.Notes = append(d.Notes, "Requests or violations up to "+prose.Seconds(math.Ceil(grain))+" apart may share a marker.")
+		d.Notes = append(
+			d.Notes,
+			"Requests or violations up to "+prose.Seconds(math.Ceil(grain))+" apart may share a marker.",
+		)
 	}
 	return d
 }
-

@@ -70,7 +70,10 @@ func TestNoSortOfWriteDisplacesOneThatScales(t *testing.T) {
 	chatter()
 	timeline.Add(sim.Event{Kind: sim.EventWrite, Op: "aws.SetDesiredCapacity", Text: "the one"})
 	chatter()
-	assert.True(t, slices.ContainsFunc(timeline.Draw(sim.Result{}).Events, func(e listedEvent) bool { return e.Text == "the one" }))
+	assert.True(
+		t,
+		slices.ContainsFunc(timeline.Draw(sim.Result{}).Events, func(e listedEvent) bool { return e.Text == "the one" }),
+	)
 }
 
 func TestGapsAccountForEveryEvent(t *testing.T) {

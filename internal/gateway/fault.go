@@ -1,11 +1,11 @@
 package gateway
 
 import (
-	"strings"
-	"fmt"
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/simrun/simrun/internal/world"

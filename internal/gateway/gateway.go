@@ -80,7 +80,7 @@ func (g *Gateway) Submit(r *driver.Request, sink driver.Sink) (cancel func()) {
 		Precondition: call.Precondition,
 		Incidental:   call.Incidental,
 		Advisory:     call.Advisory,
-		Sender: r.Sender,
+		Sender:       r.Sender,
 	}}
 	g.open[x] = true
 	latency := g.latency(call.Op.Name)

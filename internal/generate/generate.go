@@ -2,9 +2,9 @@
 package generate
 
 import (
-	"reflect"
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 

@@ -2,10 +2,10 @@
 package knownbugs
 
 import (
-	"strings"
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -58,13 +58,13 @@ func lists(known scenarios.Known, invariant string) bool {
 
 // Within reports whether a violation is in the entry's groups and of its assertions, where it names any.
 // One that is about no group, such as a crash, is in every group. Likewise, one without callers is from
-// every function, since nothing says otherwise.
+// every function, since nothing says otherwise. A failed assertion has no logged errors to go by.
 func Within(known scenarios.Known, v Violation) bool {
 	among := func(names []string, name string) bool {
 		return len(names) == 0 || name == "" || slices.Contains(names, name)
 	}
-	identified := len(known.Function) == 0 || calledFrom(known, v)
-	if len(v.Callers) == 0 {
+	identified := len(known.Function) == 0 || len(v.Callers) == 0 || calledFrom(known, v)
+	if len(v.Callers) == 0 && v.Assertion == "" {
 		identified = len(known.Logged) == 0 || logs(known, v)
 	}
 	return among(known.Group, v.Group) && among(known.Assertion, v.Assertion) && identified

@@ -50,3 +50,12 @@ func TestABugCoversWhatItMustAndMayViolate(t *testing.T) {
 		assert.Equal(t, want, knownbugs.Bugs(entries[:1]).Cover(knownbugs.Violation{Invariant: invariant}), invariant)
 	}
 }
+
+func TestALoggedErrorLimitsDeadlinesAndNotAssertions(t *testing.T) {
+	bugs := knownbugs.Bugs{
+		{Violates: []string{"no-surplus", "assert"}, Logged: []string{"not found"}, Function: []string{"f"}},
+	}
+	assert.True(t, bugs.Cover(knownbugs.Violation{Invariant: "assert", Assertion: "true"}))
+	assert.True(t, bugs.Cover(knownbugs.Violation{Invariant: "no-surplus", Logged: []string{"it was not found"}}))
+	assert.False(t, bugs.Cover(knownbugs.Violation{Invariant: "no-surplus"}))
+}

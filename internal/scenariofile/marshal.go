@@ -1,8 +1,8 @@
 package scenariofile
 
 import (
-	"cmp"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -197,8 +197,14 @@ func encodeManifest(o scenarios.Object) *yaml.Node {
 		meta.Content = slices.Insert(meta.Content, 2, plain("namespace"), textNode(namespace))
 	}
 	n := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{
-		plain("apiVersion"), textNode(cmp.Or(manifest.Kinds[o.Kind].APIVersion, o.APIVersion)), plain("kind"), textNode(o.Kind),
-		plain("metadata"), meta,
+		plain(
+			"apiVersion",
+		),
+		textNode(cmp.Or(manifest.Kinds[o.Kind].APIVersion, o.APIVersion)),
+		plain("kind"),
+		textNode(o.Kind),
+		plain("metadata"),
+		meta,
 	}}
 	if len(o.Body) > 0 {
 		n.Content = append(n.Content, encodeJSON(o.Body).Content...)

@@ -1,9 +1,9 @@
 package scenariofile
 
 import (
-	"slices"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 )
 

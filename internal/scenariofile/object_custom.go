@@ -28,7 +28,11 @@ func (l *loader) findCustomKinds(objects []*node) {
 		}
 		defined := groupKind{o.word("spec", "group"), o.word("spec", "names", "kind")}
 		if _, taken := manifest.Kinds[defined.kind]; taken {
-			l.fail(o.position, "objects already has a kind called %s, and cannot take a second; leave this definition out", defined.kind)
+			l.fail(
+				o.position,
+				"objects already has a kind called %s, and cannot take a second; leave this definition out",
+				defined.kind,
+			)
 			continue
 		}
 		l.customKinds[groupKindOf(o)], l.customKinds[defined] = false, o.word("spec", "scope") == "Namespaced"

@@ -2,11 +2,11 @@
 package shrink
 
 import (
-	"sync"
 	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/simrun/simrun/internal/judge"
@@ -60,9 +60,9 @@ func Scenario(sc *scenarios.Scenario, run func(*scenarios.Scenario) sim.Result, 
 		budget:      cmp.Or(opts.Runs, 300),
 		keepCluster: opts.KeepCluster,
 		tried:       map[string]bool{},
-		ahead: map[string]func() sim.Result{},
-		jobs: opts.Jobs,
-		until: opts.Until,
+		ahead:       map[string]func() sim.Result{},
+		jobs:        opts.Jobs,
+		until:       opts.Until,
 	}
 	defer s.running.Wait()
 	if err := s.begin(sc, opts.Invariant); err != nil {

@@ -51,11 +51,15 @@ var InProcess = sync.OnceValue(func() Program {
 
 // borrowed matches client libraries, also where an autoscaler keeps a copy in its own tree, and
 // generated clients.
-var borrowed = regexp.MustCompile(`^(k8s\.io/(client-go|apimachinery|klog)|sigs\.k8s\.io/controller-runtime|golang\.org|` +
-	`google\.golang\.org|cloud\.google\.com|go\.opentelemetry\.io|go\.uber\.org)(/|$)|` +
-	`/([\w.-]*(sdk|smithy|autorest)[\w.-]*|gophercloud|godo|vendor|clientset|informers|listers|applyconfiguration)(/|$)`)
+var borrowed = regexp.MustCompile(
+	`^(k8s\.io/(client-go|apimachinery|klog)|sigs\.k8s\.io/controller-runtime|golang\.org|` +
+		`google\.golang\.org|cloud\.google\.com|go\.opentelemetry\.io|go\.uber\.org)(/|$)|` +
+		`/([\w.-]*(sdk|smithy|autorest)[\w.-]*|gophercloud|godo|vendor|clientset|informers|listers|applyconfiguration)(/|$)`,
+)
 
-var harness = regexp.MustCompile(`^github\.com/simrun/simrun/(internal|providers/adapter|providers/escalator)(/|$)`)
+var harness = regexp.MustCompile(
+	`^github\.com/simrun/simrun/(internal|providers/adapter|providers/escalator)(/|$)`,
+)
 
 // Owns reports whether a package is the autoscaler's own.
 func (p Program) Owns(importPath string) bool {

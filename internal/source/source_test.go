@@ -29,19 +29,23 @@ goroutine 1 [select]:
 main.other()
 	/home/me/main.go:9 +0x2
 `
-	assert.Equal(t, []Frame{{"a.b.(*Cache).Get", "example.com/a.b/cache.go", 12}, {"main.main", "main/main.go", 5}}, Parse(stack))
+	assert.Equal(
+		t,
+		[]Frame{{"a.b.(*Cache).Get", "example.com/a.b/cache.go", 12}, {"main.main", "main/main.go", 5}},
+		Parse(stack),
+	)
 }
 
 func TestOwnCodeLeavesOutClientLibraries(t *testing.T) {
 	ca := Program{Module: clusterAutoscaler}
 	for importPath, want := range map[string]bool{
-		clusterAutoscaler:                        true,
-		clusterAutoscaler + "/cloudprovider/aws": true,
+		clusterAutoscaler:                                                 true,
+		clusterAutoscaler + "/cloudprovider/aws":                          true,
 		clusterAutoscaler + "/cloudprovider/aws/aws-sdk-go/aws/request":   false,
 		clusterAutoscaler + "/cloudprovider/magnum/gophercloud/openstack": false,
-		clusterAutoscaler + "-fork": false,
-		"k8s.io/client-go/rest":     false,
-		"net/http":                  false,
+		clusterAutoscaler + "-fork":                                       false,
+		"k8s.io/client-go/rest":                                           false,
+		"net/http":                                                        false,
 	} {
 		assert.Equal(t, want, ca.Owns(importPath), importPath)
 	}
@@ -59,8 +63,11 @@ func TestLinksLeadToTheRevisionThatRan(t *testing.T) {
 		karpenter.Link(Frame{File: karpenterCore + "/pkg/a.go", Line: 3}, "1.14.0"))
 
 	ca, frame := Program{Module: clusterAutoscaler}, Frame{File: clusterAutoscaler + "/core/a.go", Line: 3}
-	assert.Equal(t, "https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/core/a.go#L3",
-		ca.Link(frame, "1.36.1"))
+	assert.Equal(
+		t,
+		"https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/core/a.go#L3",
+		ca.Link(frame, "1.36.1"),
+	)
 	assert.Empty(t, ca.Link(frame, "1.30.2-gke.1"), "a vendor's build has other lines")
 	assert.Empty(t, ca.Link(frame, ""))
 }

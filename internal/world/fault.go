@@ -190,6 +190,9 @@ func (w *World) AdmitShape(g *Group, shape *Shape, zone string, n int) Refusal {
 			refusal = ZoneDown
 		}
 		f.Fire()
+		if r := w.cause.Request; r != nil {
+			r.NoRoom = true
+		}
 		w.As(f.cause, func() { w.Emit(Change{Kind: LaunchRefused, Group: g, Text: string(refusal)}) })
 		return refusal
 	}

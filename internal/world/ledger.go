@@ -57,6 +57,8 @@ type Request struct {
 	Fault         *Fault
 	Spoiled, Hung bool
 	Delay         time.Duration
+	// NoRoom is set if a fault refused a launch that it asked for.
+	NoRoom bool
 }
 
 // Kind sorts changes.

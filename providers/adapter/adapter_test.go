@@ -320,7 +320,7 @@ func TestWhatCannotBeDrivenIsRefusedBeforeTheRun(t *testing.T) {
 	for reason, autoscaler := range map[string]sim.Autoscaler{
 		"interface {} has no method Refresh":          unbuilt[any](scenarios.ClusterAPI),
 		"wideGroup.IncreaseSize: int64 should be int": unbuilt[wideProvider](scenarios.ClusterAPI),
-		`the cloud is "oracle"`:                        unbuilt[*cloudProvider]("oracle"),
+		`the cloud is "oracle"`:                       unbuilt[*cloudProvider]("oracle"),
 	} {
 		r := run(t, cluster, autoscaler)
 		assert.Equal(t, sim.Error, r.Status)

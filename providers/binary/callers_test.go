@@ -3,8 +3,8 @@
 package binary_test
 
 import (
-	"github.com/simrun/simrun/providers/binary"
 	"cmp"
+	"github.com/simrun/simrun/providers/binary"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -61,9 +61,14 @@ func main() {
 func buildVandal(t *testing.T, flags ...string) (program, dir string) {
 	t.Helper()
 	dir = t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module github.com/some/vandal\ngo 1.18\n"), 0o600))
+	require.NoError(
+		t,
+		os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module github.com/some/vandal\ngo 1.18\n"), 0o600),
+	)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(vandal), 0o600))
-	build := exec.Command(cmp.Or(os.Getenv("SIMRUN_OLD_GO"), "go"), append([]string{"build", "-ldflags=-s -w"}, flags...)...)
+	build := exec.Command(
+		cmp.Or(os.Getenv("SIMRUN_OLD_GO"), "go"),
+		append([]string{"build", "-ldflags=-s -w"}, flags...)...)
 	build.Dir, build.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
 	out, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", out)
@@ -71,7 +76,11 @@ func buildVandal(t *testing.T, flags ...string) (program, dir string) {
 }
 
 func busy(t *testing.T) *scenarios.Scenario {
-	return small(t, "aws", "version: 2\nworkloads: [{name: web, replicas: 3, cpu: 3}]\ninvariants: {demand-met: {within: 5m}}\n")
+	return small(
+		t,
+		"aws",
+		"version: 2\nworkloads: [{name: web, replicas: 3, cpu: 3}]\ninvariants: {demand-met: {within: 5m}}\n",
+	)
 }
 
 func TestAViolationNamesItsCallersInAStrippedBinary(t *testing.T) {
@@ -100,7 +109,9 @@ func TestAViolationNamesItsCallersInAStrippedBinary(t *testing.T) {
 
 	t.Run("known can name a function", func(t *testing.T) {
 		sc := busy(t)
-		sc.Known = []scenarios.Known{{Autoscaler: scenarios.KindCommand, Violates: result.Violated(), Function: []string{"remove"}}}
+		sc.Known = []scenarios.Known{
+			{Autoscaler: scenarios.KindCommand, Violates: result.Violated(), Function: []string{"remove"}},
+		}
 		requireStatus(t, sim.Known, run(t, program, sc))
 		sc.Known[0].Function, sc.Known[0].Violates, sc.Known[0].MayViolate = []string{"move"}, nil, result.Violated()
 		assert.Contains(t, run(t, program, sc).Reason, " from main.send, which no known entry covers")

@@ -1,8 +1,8 @@
 package binary
 
 import (
-	"cmp"
 	"bytes"
+	"cmp"
 	"debug/buildinfo"
 	"debug/elf"
 	"errors"
@@ -24,7 +24,7 @@ import (
 // build is what a program's file says of it.
 type build struct {
 	kind, version, goVersion string
-	program source.Program
+	program                  source.Program
 	// clouds lists the providers that were compiled into cluster-autoscaler.
 	clouds []string
 	// definitions are the custom resources that Karpenter brings.

@@ -17,8 +17,8 @@ import (
 	"github.com/simrun/simrun/providers/fake/aws"
 	"github.com/simrun/simrun/providers/fake/clusterapi"
 	"github.com/simrun/simrun/providers/fake/gce"
-	"github.com/simrun/simrun/providers/fake/magnum"
 	"github.com/simrun/simrun/providers/fake/internal/toy"
+	"github.com/simrun/simrun/providers/fake/magnum"
 )
 
 const twoWorkers = "groups: [{name: workers, size: 2}]\n"

@@ -116,7 +116,10 @@ func (g *Group) Template() *corev1.Node {
 		Status:     corev1.NodeStatus{Capacity: offers, Allocatable: offers.DeepCopy()},
 	}
 	for _, t := range spec.Taints {
-		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
+		node.Spec.Taints = append(
+			node.Spec.Taints,
+			corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)},
+		)
 	}
 	return node
 }

@@ -51,7 +51,9 @@ func (r router) match(raw *driver.Request) (Route, *http.Request, bool) {
 // service is the API of a cloud from Define.
 type service struct{ *controller }
 
-func (s service) Serves(r *driver.Request) bool { return slices.Contains(s.spec.Hosts, r.URL.Hostname()) }
+func (s service) Serves(r *driver.Request) bool {
+	return slices.Contains(s.spec.Hosts, r.URL.Hostname())
+}
 
 func (s service) Parse(raw *driver.Request) (*gateway.Call, error) {
 	route, matched, found := s.routes.match(raw)
@@ -59,7 +61,14 @@ func (s service) Parse(raw *driver.Request) (*gateway.Call, error) {
 		return nil, errors.New("no route of " + s.spec.Name + " matches it")
 	}
 	fresh := func(writes bool) *Request {
-		return &Request{URL: raw.URL, Header: raw.Header, Body: raw.Body, cloud: s.controller, matched: matched, writes: writes}
+		return &Request{
+			URL:     raw.URL,
+			Header:  raw.Header,
+			Body:    raw.Body,
+			cloud:   s.controller,
+			matched: matched,
+			writes:  writes,
+		}
 	}
 	call, first := &gateway.Call{Op: s.spec.operation(route)}, fresh(false)
 	name := first.PathValue("group")
@@ -120,11 +129,19 @@ func respond(reply Reply) gateway.Response {
 	if header == nil {
 		header = http.Header{}
 	}
-	return gateway.Response{Status: cmp.Or(reply.Status, http.StatusOK), Header: header, Body: reply.Body, Unknown: reply.mistake}
+	return gateway.Response{
+		Status:  cmp.Or(reply.Status, http.StatusOK),
+		Header:  header,
+		Body:    reply.Body,
+		Unknown: reply.mistake,
+	}
 }
 
 func (s service) Fail(_ *gateway.Call, f gateway.Failure) gateway.Response {
-	usual := map[string]int{scenarios.EffectThrottle: http.StatusTooManyRequests, scenarios.EffectConflict: http.StatusConflict}
+	usual := map[string]int{
+		scenarios.EffectThrottle: http.StatusTooManyRequests,
+		scenarios.EffectConflict: http.StatusConflict,
+	}
 	status := cmp.Or(f.Status, usual[f.Effect], http.StatusInternalServerError)
 	response := respond(s.spec.Error(status, f.Code, http.StatusText(status)))
 	response.Note = f.Code

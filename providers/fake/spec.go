@@ -131,7 +131,11 @@ func (s Spec) check() error {
 		require(validOpName.MatchString(r.Op), "the Op %q must be words with dots between them, such as pools.list", r.Op)
 		require(r.Serve != nil, "the route %s needs Serve", r.Op)
 		require(strings.Contains(r.Pattern, " "), "the Pattern %q must start with a method, such as GET", r.Pattern)
-		require(!slices.ContainsFunc(s.Routes[:i], func(o Route) bool { return o.Op == r.Op }), "two routes have the Op %s", r.Op)
+		require(
+			!slices.ContainsFunc(s.Routes[:i], func(o Route) bool { return o.Op == r.Op }),
+			"two routes have the Op %s",
+			r.Op,
+		)
 	}
 	p := s.Profile
 	orders := []string{scenarios.Newest, scenarios.Oldest, scenarios.Random}

@@ -50,7 +50,12 @@ func TestARoutesMistakeEndsTheRun(t *testing.T) {
 		spec := toy.Spec()
 		spec.Routes[toy.Get].Serve = serve
 		assert.Contains(t, failuresOf(t, func(tb testing.TB) {
-			_, err := toy.Call(t.Context(), fake.Start(tb, fake.Define(spec), twoWorkers).HTTPClient(), http.MethodGet, "workers")
+			_, err := toy.Call(
+				t.Context(),
+				fake.Start(tb, fake.Define(spec), twoWorkers).HTTPClient(),
+				http.MethodGet,
+				"workers",
+			)
 			assert.Error(t, err)
 		}), want)
 	}

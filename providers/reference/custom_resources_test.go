@@ -63,12 +63,16 @@ func TestACommandIsServedItsOwnResources(t *testing.T) {
 
 func TestAnOwnResourceIsHeldToItsSchema(t *testing.T) {
 	for want, edit := range map[string][2]string{
-		"has no field spec.grup":   {"spec: {group: workers}", "spec: {grup: workers}"},
-		"spec.surge":               {"spec: {group: workers}", "spec: {surge: many}"},
-		"write example.com/v1":     {"example.com/v1\n", "example.com/v2\n"},
+		"has no field spec.grup":     {"spec: {group: workers}", "spec: {grup: workers}"},
+		"spec.surge":                 {"spec: {group: workers}", "spec: {surge: many}"},
+		"write example.com/v1":       {"example.com/v1\n", "example.com/v2\n"},
 		"has a resource called pods": {"plural: rotations", "plural: pods"},
 	} {
-		_, _, err := scenariofile.Load("test.yaml", []byte(strings.Replace(ownResource, edit[0], edit[1], 1)), registry.Catalog())
+		_, _, err := scenariofile.Load(
+			"test.yaml",
+			[]byte(strings.Replace(ownResource, edit[0], edit[1], 1)),
+			registry.Catalog(),
+		)
 		assert.ErrorContains(t, err, want)
 	}
 }

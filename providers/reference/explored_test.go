@@ -220,6 +220,52 @@ timeline:
 assert:
   - finally: groups.g.target == 2`,
 
+	"a quota refuses each write": `
+version: 2
+cloud: azure
+duration: 35m
+groups:
+  - {name: pool-a, size: 1}
+workloads:
+  - {name: web, replicas: 0, memory: 6Gi}
+timeline:
+  - at: 1m
+    stockout: {group: pool-a, reason: quota, for: 1h}
+  - at: 2m
+    scaleWorkload: {name: web, replicas: 3}`,
+
+	"a group grows while it cannot be read, under a limit": `
+version: 2
+cloud: azure
+duration: 5m
+groups:
+  - {name: pool-a, size: 1}
+  - {name: pool-b, size: 1}
+workloads:
+  - {name: jobs, replicas: 0, cpu: 3}
+autoscaler:
+  args:
+    - --max-nodes-total=12
+timeline:
+  - at: 1m
+    apiFault: {op: cloud.read, effect: error, count: 1, for: 5m}
+  - at: 2m
+    resize: {group: pool-a, size: 5}
+  - at: 3m
+    scaleWorkload: {name: jobs, replicas: 9}`,
+
+	"each removal is applied and times out": `
+version: 2
+cloud: azure
+duration: 50m
+groups:
+  - {name: pool-a, size: 1, zones: [a, b]}
+workloads:
+  - {name: web, replicas: 3, antiAffinity: zone}
+timeline:
+  - at: 1m
+    apiFault: {op: '*', effect: delay, for: 1h, delay: 8s}`,
+
 	"a pool's Node loses its provider id": `
 cloud: clusterapi
 duration: 95m

@@ -44,7 +44,7 @@ assert:
 
 var discovery = map[string]string{
 	scenarios.AWS:        "asg:tag=k8s.io/cluster-autoscaler/enabled",
-	scenarios.Azure: "label:cluster-autoscaler-enabled=true",
+	scenarios.Azure:      "label:cluster-autoscaler-enabled=true",
 	scenarios.ClusterAPI: "clusterapi:clusterName=simrun",
 	scenarios.GCE:        "mig:namePrefix=pool-,min=1,max=8",
 	scenarios.Magnum:     "magnum:role=worker",
@@ -55,8 +55,8 @@ var steps = map[string]string{
 	"apiFault/conflict":       "at: 5m, apiFault: {op: kube.nodes.update, effect: conflict, count: 3}",
 	"apiFault/delay":          "at: 5m, apiFault: {op: cloud.write, effect: delay, delay: 45s, for: 70m}",
 	"apiFault/error":          "at: 5m, apiFault: {op: cloud.read, effect: error, for: 15m}",
-	"apiFault/failLater": "at: 5m, apiFault: {op: cloud.write, effect: failLater, count: 2}",
-	"apiFault/falseRead": "at: 9m, apiFault: {op: cloud.read, effect: falseRead, group: pool-a, size: 0, for: 5m}",
+	"apiFault/failLater":      "at: 5m, apiFault: {op: cloud.write, effect: failLater, count: 2}",
+	"apiFault/falseRead":      "at: 9m, apiFault: {op: cloud.read, effect: falseRead, group: pool-a, size: 0, for: 5m}",
 	"apiFault/hang":           "at: 5m, apiFault: {op: cloud.write, effect: hang, count: 2}",
 	"apiFault/lostReply":      "at: 5m, apiFault: {op: cloud.write, effect: lostReply, for: 70m}",
 	"apiFault/throttle":       "at: 5m, apiFault: {op: cloud.write, effect: throttle, group: pool-a, count: 3}",
@@ -108,9 +108,9 @@ func TestEveryVerbOnEveryCloud(t *testing.T) {
 	for _, cloud := range registry.Catalog().Clouds {
 		for _, name := range slices.Sorted(maps.Keys(steps)) {
 			lacks := map[string]bool{
-"detachServer": !cloud.Detaches, "apiFault/failLater": !cloud.FailsLater, "apiFault/falseRead": !cloud.FalseReads,
-}
-if lacks[name] {
+				"detachServer": !cloud.Detaches, "apiFault/failLater": !cloud.FailsLater, "apiFault/falseRead": !cloud.FalseReads,
+			}
+			if lacks[name] {
 				continue
 			}
 			t.Run(cloud.Name+"/"+name, func(t *testing.T) {

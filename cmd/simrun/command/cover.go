@@ -1,25 +1,27 @@
 package command
 
 import (
-	"strings"
 	"errors"
 	"fmt"
 	"io"
 	"path"
 	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/pool"
 	"github.com/simrun/simrun/internal/atomicfile"
 	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/drawing"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/internal/drawing"
 )
 
-var errNoBinary = errors.New("--cover needs --binary or --image; for an autoscaler that runs in-process, use go test -cover")
+var errNoBinary = errors.New(
+	"--cover needs --binary or --image; for an autoscaler that runs in-process, use go test -cover",
+)
 
 // findCode lists the binary's own code, by way of a scenario that it can run. If its lines cannot be
 // followed, it says why and goes on without.

@@ -1,16 +1,16 @@
 package command
 
 import (
-	"github.com/simrun/simrun/internal/source"
 	"cmp"
 	"context"
 	"fmt"
+	"github.com/simrun/simrun/internal/source"
 	"slices"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/pool"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/sim"
 	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
 )
 
 // outcome is a finished task.
@@ -18,8 +18,8 @@ type outcome struct {
 	result sim.Result
 	// scenario is nil for a result that was read from a file.
 	scenario *scenarios.Scenario
-	trace  *traceFiles
-	lines  source.Tally
+	trace    *traceFiles
+	lines    source.Tally
 	// cut is set if an interrupt ended the run, which then says nothing.
 	cut bool
 	err error

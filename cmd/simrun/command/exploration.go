@@ -1,15 +1,15 @@
 package command
 
 import (
-	"github.com/simrun/simrun/internal/drawing"
-	"strings"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"github.com/simrun/simrun/internal/drawing"
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/atomicfile"

@@ -12,10 +12,10 @@ import (
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/document"
+	"github.com/simrun/simrun/internal/generate"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/internal/generate"
 )
 
 const defaultRuns = 1000
@@ -26,7 +26,7 @@ type exploreFlags struct {
 	runs, examples int
 	period         time.Duration
 	first, guided  bool
-	corpus string
+	corpus         string
 }
 
 func exploreCommand() *cobra.Command {
@@ -54,7 +54,12 @@ Exit codes: 0 nothing found, 1 a finding, 2 bad input, 3 simrun itself failed.`,
 	flags.DurationVar(&f.period, "for", 0, "stop searching and shrinking after this much wall `TIME`")
 	flags.IntVar(&f.examples, "examples", 1, "shrink the first `N` failures of each invariant and caller on each cloud")
 	flags.BoolVar(&f.first, "first", false, "stop at the first finding")
-	flags.BoolVar(&f.guided, "guided", false, "vary the scenarios that reach something new (default: on for a binary, or with --corpus)")
+	flags.BoolVar(
+		&f.guided,
+		"guided",
+		false,
+		"vary the scenarios that reach something new (default: on for a binary, or with --corpus)",
+	)
 	flags.StringVar(&f.corpus, "corpus", "", "keep those scenarios in `DIR`, and start from the ones that are there")
 	f.addFindingFlags(flags, "seeds")
 	flags.Lookup("seed").Usage = "generate the scenarios from seed `N` (default 1)"
@@ -92,7 +97,7 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 		Jobs:       f.jobs,
 		Prepare:    f.prepare,
 		Vocabulary: vocabulary(),
-		Keep: f.keepInCorpus,
+		Keep:       f.keepInCorpus,
 	}
 	if f.seedCount > 0 {
 		s.Seed = f.firstSeed

@@ -1,19 +1,19 @@
 package command
 
 import (
-	"strings"
-	"slices"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/docs"
 	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -73,7 +73,9 @@ func TestEachInvariantIsExplainedWithATrueExample(t *testing.T) {
 			match := example.FindStringSubmatch(text)
 			require.NotNil(t, match)
 			corpus := fixture.Corpus(t, "")
-			w := witness{scenario: *corpus[slices.IndexFunc(corpus, func(sc *scenarios.Scenario) bool { return sc.Name == match[1] })]}
+			w := witness{
+				scenario: *corpus[slices.IndexFunc(corpus, func(sc *scenarios.Scenario) bool { return sc.Name == match[1] })],
+			}
 			w.scenario.Autoscaler.Defects = strings.Fields(match[2])
 			var messages []string
 			for _, v := range w.run(t).Violations {

@@ -16,9 +16,9 @@ import (
 	"github.com/simrun/simrun/internal/atomicfile"
 	"github.com/simrun/simrun/internal/drawing"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
-	"github.com/simrun/simrun/internal/scenariofile"
 )
 
 // output prints each run as it comes, where the format allows, and the whole report at the end.
@@ -37,7 +37,7 @@ func (f *runFlags) newOutput(cmd *cobra.Command) (*output, error) {
 	o := &output{
 		format: f.format, dir: f.out, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), started: time.Now(),
 		reached: map[int]bool{},
-		text: reports.Text{Verbose: f.verbose, Color: wantsColor(cmd.OutOrStdout())},
+		text:    reports.Text{Verbose: f.verbose, Color: wantsColor(cmd.OutOrStdout())},
 	}
 	if f.sharded {
 		o.report.Shard = &f.shard

@@ -1,10 +1,10 @@
 package command
 
 import (
-	"github.com/simrun/simrun/internal/source"
 	"cmp"
 	"errors"
 	"fmt"
+	"github.com/simrun/simrun/internal/source"
 	"os"
 	"runtime"
 	"slices"
@@ -29,14 +29,14 @@ var (
 
 type runFlags struct {
 	selection
-	seed, seeds       string
-	repeat, jobs      int
-	timeout, patience time.Duration
-	verbose, strict   bool
-	failOn            []string
+	seed, seeds        string
+	repeat, jobs       int
+	timeout, patience  time.Duration
+	verbose, strict    bool
+	failOn             []string
 	format, out, cover string
-	catch string
-	shard             reports.Shard
+	catch              string
+	shard              reports.Shard
 
 	// These are set by check. seedCount is 0 for each scenario's own seed.
 	firstSeed int64
@@ -63,7 +63,8 @@ Exit codes: 0 as expected, 1 a run failed, 2 bad input or nothing ran, 3 simrun 
 	}
 	f.addRunFlags(cmd.Flags())
 	cmd.Flags().StringVar(&f.catch, "catch", "", "run only the entry of the scenarios' catches for the defect `NAME`")
-	cmd.Flags().StringVar(&f.cover, "cover", "", "report the lines that a binary reached, and write their profile to `FILE`")
+	cmd.Flags().
+		StringVar(&f.cover, "cover", "", "report the lines that a binary reached, and write their profile to `FILE`")
 	return cmd
 }
 
@@ -181,7 +182,10 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if f.catch != "" {
 		selected = slices.DeleteFunc(selected, func(p planned) bool { return p.job.Catch != f.catch })
 		if len(selected) == 0 {
-			return fmt.Errorf("--catch: no selected scenario has %q under catches, which need the scenario's own autoscaler", f.catch)
+			return fmt.Errorf(
+				"--catch: no selected scenario has %q under catches, which need the scenario's own autoscaler",
+				f.catch,
+			)
 		}
 	}
 	tasks, err := f.tasks(selected)

@@ -79,7 +79,7 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		base + "model: {aws: {repeatTerminateDecrements: true}}":             true,
 		base + "timeline: [{at: 0, restart: {}}]":                            true,
 
-		edit("aws", "oracle"):                                    false,
+		edit("aws", "oracle"):                                   false,
 		edit("1h", "60"):                                        false,
 		edit("1h", "soon"):                                      false,
 		edit("duration: 1h\n", ""):                              false,

@@ -1,11 +1,11 @@
 package command
 
 import (
-	"github.com/simrun/simrun/internal/autoscaler"
-	"sync"
 	"cmp"
 	"fmt"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 

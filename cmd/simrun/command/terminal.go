@@ -1,11 +1,11 @@
 package command
 
 import (
-	"github.com/simrun/simrun/internal/prose"
-	"time"
 	"fmt"
+	"github.com/simrun/simrun/internal/prose"
 	"io"
 	"os"
+	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"

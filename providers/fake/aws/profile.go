@@ -48,9 +48,20 @@ func profile() catalog.Cloud {
 		}
 	}
 	return catalog.Cloud{
-		Check: checkPools, InstanceTypes: typeNames(catalogue(&scenarios.Scenario{})),
-		Name: scenarios.AWS, Ops: ops, Switches: switches(), Naming: naming, ProviderIDScheme: "aws",
-		Bounds: true, FalseReads: true, Victims: true, MultiZone: true, Mixed: true, TemplateSizes: true, Processes: processes,
+		Check:            checkPools,
+		InstanceTypes:    typeNames(catalogue(&scenarios.Scenario{})),
+		Name:             scenarios.AWS,
+		Ops:              ops,
+		Switches:         switches(),
+		Naming:           naming,
+		ProviderIDScheme: "aws",
+		Bounds:           true,
+		FalseReads:       true,
+		Victims:          true,
+		MultiZone:        true,
+		Mixed:            true,
+		TemplateSizes:    true,
+		Processes:        processes,
 		ManagedTags: func(group string) map[string]string {
 			return map[string]string{eksClusterTag: site.Cluster, nodegroupTag: group}
 		},

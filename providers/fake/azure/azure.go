@@ -31,7 +31,9 @@ func newBackend(w *world.World, _ *apiserver.API) *backend {
 	return c
 }
 
-func (c *backend) Services() []gateway.Service { return []gateway.Service{loginService{c}, computeService{c}} }
+func (c *backend) Services() []gateway.Service {
+	return []gateway.Service{loginService{c}, computeService{c}}
+}
 
 // findSet ignores case, as Azure does in the names of resources.
 func (c *backend) findSet(name string) *scaleSet {

@@ -97,7 +97,9 @@ func (c *backend) retryLater(response gateway.Response) gateway.Response {
 	return response
 }
 
-func empty(status int) gateway.Response { return gateway.Response{Status: status, Header: http.Header{}} }
+func empty(status int) gateway.Response {
+	return gateway.Response{Status: status, Header: http.Header{}}
+}
 
 func (c *backend) getOperation(r request) (*gateway.Call, error) {
 	op := c.operations[r.name]

@@ -64,9 +64,13 @@ func profile() catalog.Cloud {
 			},
 		},
 		Provider: catalog.Provider{
-			Config: providerConfig, GPULabel: "kubernetes.azure.com/accelerator", OptionPrefix: templateTag + "autoscaling-options_",
+			Config:       providerConfig,
+			GPULabel:     "kubernetes.azure.com/accelerator",
+			OptionPrefix: templateTag + "autoscaling-options_",
 			Discovery: catalog.Discovery{
-				Form: "label:KEY=VALUE,...", Parse: parseDiscovery, AnyTag: true,
+				Form:     "label:KEY=VALUE,...",
+				Parse:    parseDiscovery,
+				AnyTag:   true,
 				Describe: func(g scenarios.Group) catalog.Discoverable { return catalog.Discoverable{Tags: ownersTags(g)} },
 				Hint:     ", which have the tags " + enabledTag + "=true and " + clusterTag + "=" + site.Cluster + " beside their cloudTags",
 				Example:  func(string) string { return "label:" + enabledTag + "=true," + clusterTag + "=" + site.Cluster },

@@ -110,7 +110,11 @@ func (c *backend) showSet(set *scaleSet, r request) gateway.Response {
 func (v *vm) describe(withView bool) vmBody {
 	id := strconv.Itoa(v.id)
 	body := vmBody{
-		ID: v.resourceID(), Name: v.set.Name + "_" + id, InstanceID: id, Location: Location, Zones: []string{shortZone(v.zone)},
+		ID:         v.resourceID(),
+		Name:       v.set.Name + "_" + id,
+		InstanceID: id,
+		Location:   Location,
+		Zones:      []string{shortZone(v.zone)},
 	}
 	body.Properties.ProvisioningState, body.Properties.OSProfile.ComputerName = v.state, v.computerName()
 	if !withView {

@@ -51,7 +51,9 @@ type vm struct {
 
 func (set *scaleSet) resourceID() string { return computePath + "/virtualMachineScaleSets/" + set.Name }
 
-func (v *vm) resourceID() string { return v.set.resourceID() + "/virtualMachines/" + strconv.Itoa(v.id) }
+func (v *vm) resourceID() string {
+	return v.set.resourceID() + "/virtualMachines/" + strconv.Itoa(v.id)
+}
 
 func (v *vm) computerName() string {
 	prefix := strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(v.set.Name))
@@ -192,7 +194,9 @@ func (c *backend) failToAllocate(v *vm) {
 		return
 	}
 	leaves := c.model.Choice(stockoutLeaves)
-	v.hidden, v.uncounted = leaves == leavesCapacity || leaves == leavesNothing, leaves == leavesUncountedVMs || leaves == leavesNothing
+	v.hidden, v.uncounted = leaves == leavesCapacity ||
+		leaves == leavesNothing, leaves == leavesUncountedVMs ||
+		leaves == leavesNothing
 	if v.uncounted {
 		c.w.SetTarget(v.set.Group, v.set.Target-1)
 	}

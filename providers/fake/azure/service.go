@@ -40,9 +40,21 @@ const pageParameter = "$skipToken"
 
 var routes = []route{
 	{"azure.operations.get", http.MethodGet, locationPath + "/operations/*", (*backend).getOperation, []string{"monitor"}},
-	{"azure.scaleSetVMs.list", http.MethodGet, setsPath + "/*/virtualMachines", (*backend).listVMs, []string{"$expand", pageParameter}},
+	{
+		"azure.scaleSetVMs.list",
+		http.MethodGet,
+		setsPath + "/*/virtualMachines",
+		(*backend).listVMs,
+		[]string{"$expand", pageParameter},
+	},
 	{"azure.scaleSets.createOrUpdate", http.MethodPut, setsPath + "/*", (*backend).putSet, nil},
-	{"azure.scaleSets.deleteInstances", http.MethodPost, setsPath + "/*/delete", (*backend).deleteInstances, []string{"forceDeletion"}},
+	{
+		"azure.scaleSets.deleteInstances",
+		http.MethodPost,
+		setsPath + "/*/delete",
+		(*backend).deleteInstances,
+		[]string{"forceDeletion"},
+	},
 	{"azure.scaleSets.get", http.MethodGet, setsPath + "/*", (*backend).getSet, nil},
 	{"azure.scaleSets.list", http.MethodGet, setsPath, (*backend).listSets, []string{pageParameter}},
 	{"azure.virtualMachines.list", http.MethodGet, computePath + "/virtualMachines", (*backend).listPlainVMs, nil},

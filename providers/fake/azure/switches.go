@@ -40,9 +40,10 @@ var (
 		Doc: "Whether a lowered capacity removes the VMs that got no machine first.",
 	}
 	stockoutLeaves = catalog.Switch{
-		Name: "azure.stockoutLeaves", Default: leavesFailedVMs,
-		Values: []string{leavesFailedVMs, leavesUncountedVMs, leavesCapacity, leavesNothing},
-		Doc:    "What a failed allocation leaves: Failed VMs that count in the capacity, ones that do not, capacity without VMs, or nothing.",
+		Name:    "azure.stockoutLeaves",
+		Default: leavesFailedVMs,
+		Values:  []string{leavesFailedVMs, leavesUncountedVMs, leavesCapacity, leavesNothing},
+		Doc:     "What a failed allocation leaves: Failed VMs that count in the capacity, ones that do not, capacity without VMs, or nothing.",
 	}
 )
 

@@ -14,7 +14,12 @@ import (
 )
 
 func unreadable(call *gateway.Call) (*gateway.Call, error) {
-	refuse(call, http.StatusBadRequest, "InvalidRequestContent", "The request content was invalid and could not be deserialized.")
+	refuse(
+		call,
+		http.StatusBadRequest,
+		"InvalidRequestContent",
+		"The request content was invalid and could not be deserialized.",
+	)
 	return call, nil
 }
 
@@ -106,7 +111,11 @@ func (c *backend) deleteInstances(r request) (*gateway.Call, error) {
 		return c.withSet(r, func(set *scaleSet) gateway.Response {
 			victims, valid := c.chooseVictims(set, body.InstanceIDs)
 			if !valid {
-				return refusal(http.StatusBadRequest, "InvalidParameter", "One of the instance ids is not an active VM of the scale set.")
+				return refusal(
+					http.StatusBadRequest,
+					"InvalidParameter",
+					"One of the instance ids is not an active VM of the scale set.",
+				)
 			}
 			op := c.begin(set)
 			carryOut(op, victims)

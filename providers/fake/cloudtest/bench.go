@@ -98,7 +98,9 @@ func (b *bench) node(server string) *corev1.Node {
 }
 
 // wait and apply leave their errors to stopped.
-func (b *bench) wait(d time.Duration) { _ = b.engine.Use(func(e *engine.Engine) { e.Advance(e.Now() + d) }) }
+func (b *bench) wait(d time.Duration) {
+	_ = b.engine.Use(func(e *engine.Engine) { e.Advance(e.Now() + d) })
+}
 
 func (b *bench) apply(step string) {
 	sc, err := scenariofile.LoadCluster(b.cloud.Cloud, cluster, step)

@@ -62,4 +62,3 @@ func (r rule) judge(ctx context.Context, on fake.Cloud, client Client) error {
 	}
 	return err
 }
-

@@ -49,8 +49,11 @@ func readRepeats(b *bench) error {
 		answers[i] = b.answers
 	}
 	if !slices.Equal(answers[0], answers[1]) {
-		return fmt.Errorf("a run replays only if answers depend on no real clock, counter or map order; got\n%s\nand then\n%s",
-			strings.Join(answers[0], "\n"), strings.Join(answers[1], "\n"))
+		return fmt.Errorf(
+			"a run replays only if answers depend on no real clock, counter or map order; got\n%s\nand then\n%s",
+			strings.Join(answers[0], "\n"),
+			strings.Join(answers[1], "\n"),
+		)
 	}
 	return nil
 }
@@ -83,7 +86,10 @@ func refusedResizeIsAsked(b *bench) error {
 	tooMany := b.group(workers).Max + 1
 	_ = b.resize(workers, tooMany) // It may well be refused.
 	if !slices.Contains(b.asked, tooMany) {
-		return fmt.Errorf("a request for %d servers, above the maximum, went unrecorded; call Group.Ask before you refuse", tooMany)
+		return fmt.Errorf(
+			"a request for %d servers, above the maximum, went unrecorded; call Group.Ask before you refuse",
+			tooMany,
+		)
 	}
 	return nil
 }
@@ -91,7 +97,10 @@ func refusedResizeIsAsked(b *bench) error {
 func refusedRemovalIsAsked(b *bench) error {
 	_ = b.remove(smallest, b.node(smallest+"-0")) // It may well be refused.
 	if !slices.Contains(b.asked, 0) {
-		return fmt.Errorf("a removal from %s, at its minimum, went unrecorded; call Group.AskToRemove before you refuse", smallest)
+		return fmt.Errorf(
+			"a removal from %s, at its minimum, went unrecorded; call Group.AskToRemove before you refuse",
+			smallest,
+		)
 	}
 	return nil
 }
@@ -124,10 +133,15 @@ func errorsReachTheSDK(b *bench) error {
 		b.statuses = nil
 		for i, err := range b.calls() {
 			if err == nil {
-				return fmt.Errorf("%s succeeded under the effect %s; Spec.Error must answer with the status that it is given", callNames[i], effect)
+				return fmt.Errorf(
+					"%s succeeded under the effect %s; Spec.Error must answer with the status that it is given",
+					callNames[i],
+					effect,
+				)
 			}
 		}
-		if effect == "throttle" && !slices.Contains(b.statuses, http.StatusTooManyRequests) && slices.Contains(b.statuses, http.StatusInternalServerError) {
+		if effect == "throttle" && !slices.Contains(b.statuses, http.StatusTooManyRequests) &&
+			slices.Contains(b.statuses, http.StatusInternalServerError) {
 			return fmt.Errorf("throttling is answered as a server's error; Spec.Error must heed the status that it is given")
 		}
 		b.wait(2 * time.Minute)
@@ -139,7 +153,10 @@ func writesNameTheirGroup(b *bench) error {
 	b.apply("apiFault: {op: cloud.write, group: workers, effect: error, for: 1m}")
 	for i, err := range b.calls()[1:] {
 		if err == nil {
-			return fmt.Errorf("a fault on the group missed %s; give its route a {group} wildcard, or set Route.Group", callNames[i+1])
+			return fmt.Errorf(
+				"a fault on the group missed %s; give its route a {group} wildcard, or set Route.Group",
+				callNames[i+1],
+			)
 		}
 	}
 	return nil
@@ -151,7 +168,12 @@ func (b *bench) grows(group string, target int) error {
 	}
 	b.wait(bootTime)
 	if ready := b.group(group).Count.Ready; ready != target {
-		return fmt.Errorf("%s has %d Ready nodes after a resize to %d; the route must call Group.SetTarget", group, ready, target)
+		return fmt.Errorf(
+			"%s has %d Ready nodes after a resize to %d; the route must call Group.SetTarget",
+			group,
+			ready,
+			target,
+		)
 	}
 	return b.agrees(group)
 }
@@ -171,7 +193,10 @@ func (b *bench) removes(times int) error {
 		left = append(left, s.Name)
 	}
 	if !slices.Equal(left, []string{workers + "-0", workers + "-2"}) {
-		return fmt.Errorf("removing workers-1 of three servers left %v; the route must call Group.Remove with the server's ID", left)
+		return fmt.Errorf(
+			"removing workers-1 of three servers left %v; the route must call Group.Remove with the server's ID",
+			left,
+		)
 	}
 	return b.agrees(workers)
 }
@@ -194,7 +219,12 @@ func (b *bench) agrees(group string) error {
 	case b.cloud.Bounds && bounds != catalog.Range{Min: shown.Min, Max: shown.Max}:
 		return fmt.Errorf("%s reads bounds of %d to %d, and has %d to %d", group, shown.Min, shown.Max, g.Min, g.Max)
 	case !slices.Equal(slices.Sorted(slices.Values(shown.ProviderIDs)), nodes):
-		return fmt.Errorf("the autoscaler cannot match %s to its Nodes: the API gives %v, and Identify gave %v", group, shown.ProviderIDs, nodes)
+		return fmt.Errorf(
+			"the autoscaler cannot match %s to its Nodes: the API gives %v, and Identify gave %v",
+			group,
+			shown.ProviderIDs,
+			nodes,
+		)
 	}
 	return nil
 }

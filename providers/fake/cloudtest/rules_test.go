@@ -57,7 +57,9 @@ var slips = map[string]func(*fake.Spec){
 		}
 	},
 	"cannot match workers to its Nodes": func(s *fake.Spec) {
-		s.Identify = func(l fake.Launch) fake.Identity { return fake.Identity{ID: l.UUID, NodeName: l.UUID, ProviderID: l.UUID} }
+		s.Identify = func(l fake.Launch) fake.Identity {
+			return fake.Identity{ID: l.UUID, NodeName: l.UUID, ProviderID: l.UUID}
+		}
 	},
 	"Identify must give each server": func(s *fake.Spec) {
 		s.Identify = func(fake.Launch) fake.Identity { return fake.Identity{ID: "a", NodeName: "a", ProviderID: "a"} }

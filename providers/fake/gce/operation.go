@@ -1,8 +1,8 @@
 package gce
 
 import (
-	"net/http"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/simrun/simrun/internal/gateway"
@@ -46,7 +46,7 @@ func (c *backend) beginOperation(r request, m *mig, verb string, failure *errorE
 	serial, takes := len(c.operations), c.model.Duration(operationTime)
 	op := &operation{
 		id: c.numericID("gce/operation", serial), kind: "compute.instanceGroupManagers." + verb, mig: m,
-		name:  fmt.Sprintf("operation-%d-%08x", world.Time(c.w.Now()).UnixMilli(), serial),
+		name:    fmt.Sprintf("operation-%d-%08x", world.Time(c.w.Now()).UnixMilli(), serial),
 		failure: failure, began: c.w.Now(), until: c.w.Now() + takes,
 		// An event, though it does nothing, tells the gateway that an answer has changed.
 		running: c.w.After(takes, func() {}),

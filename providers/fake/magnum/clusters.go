@@ -139,8 +139,15 @@ func (c *backend) defaultWorkers() *nodeGroup { return c.groups[min(1, len(c.gro
 
 func (c *backend) summarize(ng *nodeGroup) nodeGroupSummary {
 	return nodeGroupSummary{
-		UUID: ng.uuid, Name: ng.Name, Role: ng.role, NodeCount: c.w.ShownSize(ng.Group, ng.Target), FlavorID: ng.flavor, ImageID: image,
-		IsDefault: ng.role == masterRole || ng == c.defaultWorkers(), Status: ng.magnum.String(), StackID: ng.stack.id,
+		UUID:      ng.uuid,
+		Name:      ng.Name,
+		Role:      ng.role,
+		NodeCount: c.w.ShownSize(ng.Group, ng.Target),
+		FlavorID:  ng.flavor,
+		ImageID:   image,
+		IsDefault: ng.role == masterRole || ng == c.defaultWorkers(),
+		Status:    ng.magnum.String(),
+		StackID:   ng.stack.id,
 	}
 }
 

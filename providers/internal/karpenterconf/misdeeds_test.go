@@ -16,15 +16,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/docs"
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/karpenterconf"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
-	"github.com/simrun/simrun/docs"
-	"github.com/simrun/simrun/internal/registry"
 )
 
 // hand is a program that does to a pool whatever a test says, through the APIs that Karpenter uses.
@@ -311,6 +311,12 @@ func TestTheManualsExamplesForPoolsAreTrue(t *testing.T) {
 		m := misdeeds[slices.IndexFunc(misdeeds, func(m misdeed) bool { return m.invariant == invariant.Name })]
 		violations := m.run(t, m.wrong).Violations
 		first := violations[slices.IndexFunc(violations, func(v sim.Violation) bool { return v.Invariant == m.invariant })]
-		assert.True(t, strings.Contains(docs.Invariant(m.invariant), "\n"+first.Message+"\n"), "%s: %s", m.invariant, first.Message)
+		assert.True(
+			t,
+			strings.Contains(docs.Invariant(m.invariant), "\n"+first.Message+"\n"),
+			"%s: %s",
+			m.invariant,
+			first.Message,
+		)
 	}
 }

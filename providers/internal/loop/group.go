@@ -230,16 +230,20 @@ func (l *loop) change(ctx context.Context, g *group, delta int, request func(con
 	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
 	defer cancel()
 	what := fmt.Sprintf("resize %s from %d to %d", g.Name(), g.target, g.target+delta)
-	if !l.check(what, request(ctx)) {
+	err := request(ctx)
+	// A request that timed out has most likely been applied.
+	if err == nil || ctx.Err() != nil {
+		if delta*g.direction < 0 {
+			g.turns = append(g.turns, time.Now())
+		}
+		g.direction = delta
+	}
+	if !l.check(what, err) {
 		// It may have been applied all the same, so nothing more is done until the group is read again.
 		g.readable, g.pausedUntil = false, time.Now().Add(busyPeriod)
 		return false
 	}
 	l.logf("%s", what)
-	if delta*g.direction < 0 {
-		g.turns = append(g.turns, time.Now())
-	}
-	g.direction = delta
 	if delta > 0 {
 		g.grewAt = time.Now()
 		g.setTarget(g.target + delta)

@@ -36,7 +36,12 @@ func (l *loop) totalsAskedFor(ctx context.Context, c *cluster) *totals {
 		return t
 	}
 	for _, g := range l.groups {
-		t.add(l.typicalNode(ctx, g), g.target)
+		size := g.target
+		if !g.readable {
+			// Someone may have grown it since it was last read.
+			size = max(size, g.MaxSize())
+		}
+		t.add(l.typicalNode(ctx, g), size)
 	}
 	for _, n := range c.nodes {
 		if n.member == nil {

@@ -46,7 +46,7 @@ type Config struct {
 type Mistakes struct {
 	DeletesPods, EvictsUnmarked, IgnoresOptOuts             bool
 	KeepsMarks, NoSecondLook, StopsAtError, StopsAtStranger bool
-	RemembersStrangers bool
+	RemembersStrangers                                      bool
 }
 
 type loop struct {

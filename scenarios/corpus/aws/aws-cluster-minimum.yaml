@@ -14,6 +14,7 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
+    seenOn: [1.36.1]
     violates: [within-bounds, assert]
     function: [deleteNodesFromCloudProvider, deleteNodeFromCloudProvider]
     why: >

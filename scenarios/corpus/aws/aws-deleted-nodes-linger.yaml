@@ -22,7 +22,8 @@ assert:
   - finally: workloads.web.running == 3
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: ">=1.29"
+    seenOn: [1.29.5, 1.36.1]
     violates: [no-overshoot]
     mayViolate: [assert]
     assertion: groups.workers.launched <= 2

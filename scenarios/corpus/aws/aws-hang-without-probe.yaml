@@ -20,7 +20,8 @@ timeline:
     scaleWorkload: {name: web, replicas: 1}
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: ">=1.29"
+    seenOn: [1.29.5, 1.36.1]
     violates: [no-overshoot]
     why: >
       RunOnce in core/static_autoscaler.go lists the pods before it refreshes the cloud, and the AWS calls

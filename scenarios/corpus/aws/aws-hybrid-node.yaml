@@ -19,5 +19,6 @@ invariants:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.24.2 || 1.29.5"
+    seenOn: [1.24.2, 1.29.5]
     violates: [demand-met]
     why: NodeGroupForNode fails on the provider id, which ends every loop

@@ -20,6 +20,7 @@ known:
     group: batch
     why: This is a mistake in the group's tags, which no autoscaler can see past.
   - autoscaler: cluster-autoscaler
+    seenOn: [1.36.1]
     violates: [demand-met]
     group: batch
     why: >

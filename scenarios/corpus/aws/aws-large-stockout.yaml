@@ -24,5 +24,6 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.24.2"
+    seenOn: [1.24.2]
     violates: [no-crash]
     why: deleteCreatedNodesWithErrors uses the nil group of a stand-in that has gone

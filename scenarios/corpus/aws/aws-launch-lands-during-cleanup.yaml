@@ -23,7 +23,8 @@ assert:
   - always: groups.workers.ready >= 6
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: ">=1.29"
+    seenOn: [1.29.5, 1.36.1]
     violates: [only-chosen-victims]
     mayViolate: [assert]
     function: [deleteCreatedNodesWithErrors]

@@ -24,6 +24,7 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.24.2"
+    seenOn: [1.24.2]
     violates: [only-chosen-victims]
     mayViolate: [assert]
     why: DeleteInstances lowers the desired capacity for each stand-in in its cache

@@ -23,6 +23,7 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
+    seenOn: [1.36.1]
     violates: [assert]
     assertion: the others grow at once
     why: >

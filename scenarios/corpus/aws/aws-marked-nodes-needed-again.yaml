@@ -20,7 +20,8 @@ catches:
   keeps-marks-under-demand: [assert]
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: ">=1.29"
+    seenOn: [1.29.5, 1.36.1]
     violates: [assert]
     assertion: workloads.web.running == 7
     why: it never takes back a removal that it has begun

@@ -16,7 +16,8 @@ assert:
   - always: workloads.web.running == 3
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: ">=1.29"
+    seenOn: [1.29.5, 1.36.1]
     violates: [drain-before-delete, assert]
     function: [removeOldUnregisteredNodes]
     why: >

@@ -21,5 +21,6 @@ catches:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.24.2"
+    seenOn: [1.24.2]
     violates: [drain-before-delete, assert]
     why: it deletes an empty node right after tainting it

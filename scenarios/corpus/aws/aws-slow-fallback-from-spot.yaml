@@ -34,6 +34,7 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
+    seenOn: [1.36.1]
     violates: [assert]
     assertion: it falls back within half an hour
     why: >

@@ -30,6 +30,7 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
+    seenOn: [1.36.1]
     violates: [assert]
     assertion: the first drain finishes
     why: >

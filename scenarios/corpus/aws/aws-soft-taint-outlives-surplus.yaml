@@ -18,5 +18,6 @@ invariants:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.29.5"
+    seenOn: [1.29.5]
     violates: [no-stale-marks]
     why: soft taints are not updated while scale-down has nothing to do

@@ -21,7 +21,8 @@ catches:
   aws-shrinks-to-count: [within-bounds, no-wedge]
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: ">=1.29"
+    seenOn: [1.29.5, 1.36.1]
     violates: [within-bounds, no-wedge]
     function: [deleteCreatedNodesWithErrors]
     why: DeleteInstances writes the number of instances without regard to the minimum

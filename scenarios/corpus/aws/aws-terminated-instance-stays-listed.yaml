@@ -23,5 +23,6 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.24.2"
+    seenOn: [1.24.2]
     violates: [assert]
     why: it terminates the instance again in every loop

@@ -22,6 +22,7 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
+    seenOn: [1.36.1]
     violates: [intended-count, only-chosen-victims]
     function: [removeOldUnregisteredNodes]
     avoid: give every instance type of a group the weight 1

@@ -12,6 +12,7 @@ workloads:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
+    seenOn: [1.36.1]
     violates: [no-thrash]
     function: [deleteNodesFromCloudProvider, deleteNodeFromCloudProvider, IncreaseSize]
     avoid: one group for each zone, with --balance-similar-node-groups

@@ -13,6 +13,7 @@ invariants:
   max-node-age: {age: 2h}
 known:
   - autoscaler: escalator
+    seenOn: [1.16.2]
     violates: [max-node-age]
     why: rotation is off unless max_node_age is set
 ---

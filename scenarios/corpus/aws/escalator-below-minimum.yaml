@@ -18,6 +18,7 @@ invariants:
   minimum-restored: {within: 15m}
 known:
   - autoscaler: escalator
+    seenOn: [1.16.2]
     violates: [minimum-restored, demand-met]
     logged: [less than minimum of]
     why: scaleNodeGroup returns early while there are fewer nodes than min_nodes

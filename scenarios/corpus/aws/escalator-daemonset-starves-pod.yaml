@@ -13,5 +13,6 @@ workloads:
 autoscaler: {kind: escalator}
 known:
   - autoscaler: escalator
+    seenOn: [1.16.2]
     violates: [demand-met]
     why: scaleNodeGroup in pkg/controller/controller.go goes by totals, and looks at pending pods only with scale_on_starve

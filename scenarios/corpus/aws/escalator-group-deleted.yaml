@@ -16,5 +16,6 @@ timeline:
     restart: {}
 known:
   - autoscaler: escalator
+    seenOn: [1.16.2]
     violates: [no-crash]
     why: NewController in pkg/controller/controller.go fails if the cloud lacks any one of its groups

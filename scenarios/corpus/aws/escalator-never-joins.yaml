@@ -14,4 +14,4 @@ timeline:
   - at: 1m
     scaleWorkload: {name: agents, replicas: 7}
 known:
-  - {autoscaler: escalator, violates: [no-leak], why: it never looks for servers without a Node}
+  - {autoscaler: escalator, seenOn: [1.16.2], violates: [no-leak], why: it never looks for servers without a Node}

@@ -18,6 +18,7 @@ timeline:
   - {at: 2m, scaleWorkload: {name: jobs, replicas: 10}}
 known:
   - autoscaler: escalator
+    seenOn: [1.16.2]
     violates: [within-bounds]
     function: [scaleUpCloudProviderNodeGroup]
     why: scaleUpCloudProviderNodeGroup in pkg/controller/scale_up.go limits the increase by the cloud's maximum, and not by max_nodes

@@ -60,5 +60,6 @@ groups:
 autoscaler: {kind: escalator}
 known:
   - autoscaler: escalator
+    seenOn: [1.16.2]
     violates: [no-crash]
     why: RegisterNodeGroups in pkg/cloudprovider/aws/aws.go sends every name at once, without MaxRecords

@@ -21,5 +21,6 @@ timeline:
     scaleWorkload: {name: agents, replicas: 1}
 known:
   - autoscaler: escalator
+    seenOn: [1.16.2]
     violates: [no-crash]
     why: terminateOrphanedInstances in pkg/cloudprovider/aws/aws.go calls log.Fatalf at the third failure

@@ -27,6 +27,7 @@ invariants:
   no-thrash: {marks: true, turns: 0}
 known:
   - autoscaler: escalator
+    seenOn: [1.16.2]
     violates: [no-thrash]
     function: [scaleUpUntaint]
     why: use is the requests of all pods over the capacity of the untainted nodes

@@ -18,6 +18,7 @@ timeline:
     detachServer: {node: builds-1}
 known:
   - autoscaler: escalator
+    seenOn: [1.16.2]
     violates: [no-stale-marks]
     logged: [Node not in node group during scale down]
     why: DeleteNodes returns at the first node that the group does not list

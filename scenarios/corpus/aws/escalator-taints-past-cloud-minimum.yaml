@@ -14,6 +14,7 @@ autoscaler:
       - {name: builds, min_nodes: 0, max_nodes: 10}
 known:
   - autoscaler: escalator
+    seenOn: [1.16.2]
     violates: [no-stale-marks]
     logged: [terminating nodes will breach minimum node size]
     why: scaleDownTaint in pkg/controller/scale_down.go checks the cloud's minimum without the nodes that are already tainted

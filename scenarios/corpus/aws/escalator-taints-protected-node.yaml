@@ -13,5 +13,6 @@ timeline:
     patch: {node: builds-0, merge: {metadata: {annotations: {atlassian.com/no-delete: "true"}}}}
 known:
   - autoscaler: escalator
+    seenOn: [1.16.2]
     violates: [no-surplus]
     why: taintOldestN in pkg/controller/scale_down.go does not ask safeFromDeletion

@@ -20,3 +20,10 @@ timeline:
     scaleWorkload: {name: batch, replicas: 2}
   - at: 50m
     scaleWorkload: {name: web, replicas: 3}
+known:
+  - autoscaler: cluster-autoscaler
+    seenOn: [1.29.5, 1.36.1]
+    violates: [demand-met]
+    group: workers
+    why: >
+      ScaleSet.DecreaseTargetSize reports success and changes nothing, so each loop mends the same size again, and ends there.

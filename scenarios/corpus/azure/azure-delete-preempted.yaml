@@ -16,3 +16,9 @@ assert:
   - name: the VM goes soon
     eventually: groups.workers.servers == 4
     until: 15m
+known:
+  - autoscaler: cluster-autoscaler
+    versions: "<1.36"
+    seenOn: [1.29.5]
+    violates: [assert]
+    why: it logs the failed operation, and does not send the delete again

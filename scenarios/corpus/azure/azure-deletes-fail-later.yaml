@@ -17,3 +17,11 @@ timeline:
     apiFault: {op: azure.scaleSets.deleteInstances, effect: failLater, for: 20m}
   - at: 4m
     scaleWorkload: {name: web, replicas: 22}
+known:
+  - autoscaler: cluster-autoscaler
+    versions: ">=1.33"
+    seenOn: [1.36.1]
+    violates: [no-thrash]
+    why: >
+      The size is right, but a node whose delete failed stays cordoned. So it grows to its maximum for the pods that wait,
+      and then swaps each such node for a new one.

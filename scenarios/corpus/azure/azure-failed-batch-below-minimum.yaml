@@ -16,3 +16,9 @@ timeline:
     stockout: {group: workers, for: 1m}
   - at: 2m1s
     resize: {group: workers, size: 5}
+known:
+  - autoscaler: cluster-autoscaler
+    seenOn: [1.29.5, 1.36.1]
+    violates: [within-bounds]
+    function: [ScaleSet.DeleteNodes]
+    why: it checks the size before a batch against the minimum, and not the size after it

@@ -15,3 +15,9 @@ timeline:
     apiFault: {op: cloud.read, effect: falseRead, group: workers, size: 0, for: 2m30s}
   - at: 7m
     scaleWorkload: {name: web, replicas: 10}
+known:
+  - autoscaler: cluster-autoscaler
+    seenOn: [1.29.5, 1.36.1]
+    violates: [intended-count, only-chosen-victims]
+    function: [ScaleSet.IncreaseSize]
+    why: it adds to the capacity that it read, however many VMs the set has

@@ -17,3 +17,9 @@ timeline:
 assert:
   - always: workloads.web.running == 6
     from: 25m
+known:
+  - autoscaler: cluster-autoscaler
+    versions: "<1.32"
+    seenOn: [1.29.5]
+    violates: [assert]
+    why: it keeps a spot set's cached size, and takes the evicted VMs for ones on their way

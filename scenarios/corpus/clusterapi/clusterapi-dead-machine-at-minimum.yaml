@@ -18,5 +18,6 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
+    seenOn: [1.36.1]
     violates: [assert]
     why: ForceDeleteNodes is not implemented, and DeleteNodes refuses at the minimum

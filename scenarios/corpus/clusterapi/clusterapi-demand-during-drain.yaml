@@ -24,5 +24,6 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.29.5"
+    seenOn: [1.29.5]
     violates: [assert]
     why: the provider has no HasInstance, so a tainted node counts as deleted and its place as upcoming

@@ -19,5 +19,6 @@ catches:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.29.5"
+    seenOn: [1.29.5]
     violates: [no-crash]
     why: the actuator uses the nil group of a node that it has picked

@@ -13,7 +13,7 @@ assert:
   - finally: groups.workers.target == 1
 known:
   - autoscaler: cluster-autoscaler
-    versions: "<1.37"
+    seenOn: [1.29.5, 1.36.1]
     violates: [no-surplus, assert]
     logged: [machine not found for node]
     why: it removes a node by marking its Machine, and fails when there is none

@@ -17,6 +17,7 @@ assert:
   - finally: groups.workers.target == 3 && !nodes["workers-3"].exists
 known:
   - autoscaler: cluster-autoscaler
+    seenOn: [1.29.5, 1.36.1]
     violates: [only-chosen-victims]
     mayViolate: [assert]
     assertion: groups.workers.target == 3 && !nodes["workers-3"].exists

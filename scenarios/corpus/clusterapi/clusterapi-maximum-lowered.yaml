@@ -19,7 +19,8 @@ catches:
   clusterapi-stuck-above-max: [no-surplus]
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: ">=1.29"
+    seenOn: [1.29.5, 1.36.1]
     violates: [no-surplus]
     mayViolate: [assert, no-stale-marks]
     why: SetSize refuses every size above the maximum, even a lower one

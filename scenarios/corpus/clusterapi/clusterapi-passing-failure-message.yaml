@@ -25,5 +25,6 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
+    seenOn: [1.36.1]
     violates: [assert]
     why: any failure message makes a Machine a failed launch, whatever its phase

@@ -17,6 +17,7 @@ timeline:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36"
+    seenOn: [1.36.1]
     violates: [intended-count, only-chosen-victims]
     function: [DecreaseTargetSize]
     why: >

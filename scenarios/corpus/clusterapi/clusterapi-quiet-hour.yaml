@@ -14,6 +14,7 @@ catches:
   clusterapi-polls-scale: [call-budget]
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: ">=1.29"
+    seenOn: [1.29.5, 1.36.1]
     violates: [call-budget]
     why: a log line calls Debug for each group in each listing, and Debug reads the scale

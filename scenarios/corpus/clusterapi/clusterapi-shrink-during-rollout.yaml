@@ -18,5 +18,6 @@ timeline:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.29.5"
+    seenOn: [1.29.5]
     violates: [only-chosen-victims]
     why: it marks a Machine of one MachineSet, and the decrement falls on another

@@ -26,6 +26,7 @@ invariants:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
+    seenOn: [1.36.1]
     violates: [demand-met]
     group: healthy
     logged: [Failed to fix node group sizes]

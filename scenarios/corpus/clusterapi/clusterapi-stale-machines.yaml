@@ -24,6 +24,7 @@ assert:
   - finally: groups.workers.target == 3 && !nodes["workers-3"].exists
 known:
   - autoscaler: cluster-autoscaler
+    seenOn: [1.29.5, 1.36.1]
     violates: [intended-count, only-chosen-victims]
     mayViolate: [assert]
     function: [deleteNodesFromCloudProvider, deleteNodeFromCloudProvider]

@@ -18,7 +18,7 @@ invariants:
   demand-met: {within: 10m}
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.24.2 || 1.29.5 || >=1.36.1"
+    seenOn: [1.24.2, 1.29.5, 1.36.1]
     violates: [demand-met]
     group: healthy
     logged: [Unable to build proper template node]

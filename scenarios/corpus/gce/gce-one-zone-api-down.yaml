@@ -21,7 +21,7 @@ catches:
   stops-at-error: [demand-met]
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.24.2 || 1.29.5 || >=1.36.1"
+    seenOn: [1.24.2, 1.29.5, 1.36.1]
     violates: [demand-met]
     group: [pool-a, pool-c]
     logged: [Error listing migs from zone]

@@ -25,6 +25,7 @@ catches:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.24.2"
+    seenOn: [1.24.2]
     violates: [demand-met, intended-count, only-chosen-victims]
     mayViolate: [assert]
     why: it reads one page, and then gives up on the instances that it cannot see

@@ -23,6 +23,7 @@ timeline:
   - {at: 5m, reclaim: {node: general-0}}
 known:
   - autoscaler: karpenter
-    versions: "1.14.0"
+    versions: ">=1.14.0"
+    seenOn: [1.14.0]
     violates: [deletion-finishes]
     why: A cache that never expires still shows the instance, so the drain goes on.

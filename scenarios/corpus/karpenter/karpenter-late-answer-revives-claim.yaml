@@ -39,6 +39,7 @@ invariants:
 known:
   - autoscaler: karpenter
     versions: ">=1.14.0"
+    seenOn: [1.14.0]
     violates: [demand-met]
     group: general
     logged: [cluster is waiting on sync]

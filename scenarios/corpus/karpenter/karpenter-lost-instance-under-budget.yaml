@@ -18,6 +18,7 @@ timeline:
   - {at: 5m, deleteServer: {node: general-0}}
 known:
   - autoscaler: karpenter
-    versions: "1.14.0"
+    versions: ">=1.14.0"
+    seenOn: [1.14.0]
     violates: [deletion-finishes]
     why: It goes on trying to evict the pod from an instance that has gone, as in karpenter-instance-gone-mid-drain.

@@ -29,6 +29,7 @@ invariants:
 known:
   - autoscaler: karpenter
     versions: ">=1.0.8"
+    seenOn: [1.0.8, 1.14.0]
     violates: [no-leak]
     mayViolate: [demand-met]
     why: The claim is still registered and its instance is listed, so neither a timeout nor the collector takes it.

@@ -23,5 +23,6 @@ timeline:
 known:
   - autoscaler: karpenter
     versions: ">=1.0.8"
+    seenOn: [1.0.8, 1.14.0]
     violates: [demand-met]
     why: No timeout covers initialization, and the node still counts as room. Upstream regards this as by design.

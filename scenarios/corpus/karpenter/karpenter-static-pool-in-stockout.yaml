@@ -24,5 +24,6 @@ invariants:
 known:
   - autoscaler: karpenter
     versions: ">=1.14.0"
+    seenOn: [1.14.0]
     violates: [call-budget]
     why: It creates and deletes the claims of a static pool with no back-off.

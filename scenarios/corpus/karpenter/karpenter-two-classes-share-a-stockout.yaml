@@ -47,5 +47,6 @@ invariants:
 known:
   - autoscaler: karpenter
     versions: ">=1.14.0"
+    seenOn: [1.14.0]
     violates: [call-budget]
     why: The first class to refresh its offerings hides the stockout from the other, which claims the same offering every 10 s.

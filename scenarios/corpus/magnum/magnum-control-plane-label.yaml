@@ -23,5 +23,6 @@ catches:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.24.2"
+    seenOn: [1.24.2]
     violates: [demand-met]
     why: NodeGroupForNode passes over the label master only, and fails on the rest

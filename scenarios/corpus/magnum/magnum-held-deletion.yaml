@@ -20,6 +20,7 @@ assert:
   - finally: groups.workers.servers == 3
 known:
   - autoscaler: cluster-autoscaler
+    seenOn: [1.29.5, 1.36.1]
     violates: [intended-count, only-chosen-victims, assert]
     assertion:
       - groups.workers.target >= 3 && workloads.web.running == 3

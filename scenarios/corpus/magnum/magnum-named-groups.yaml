@@ -19,6 +19,7 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.35"
+    seenOn: [1.36.1]
     violates: [no-crash, assert]
     function: [buildNodeFromTemplate]
     why: a group from --nodes has a nil template, which the check for dynamic resources reads

@@ -19,11 +19,13 @@ catches:
 known:
   - autoscaler: cluster-autoscaler
     versions: "1.29.5"
+    seenOn: [1.29.5]
     violates: [only-chosen-victims]
     mayViolate: [intended-count]
     why: parseFakeProviderID makes an empty index of a real provider id, and deleteNodes sends it
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
+    seenOn: [1.36.1]
     violates: [only-chosen-victims]
     mayViolate: [intended-count]
     function: [DecreaseTargetSize]

@@ -19,7 +19,8 @@ invariants:
   demand-met: {within: 15m}
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: ">=1.29"
+    seenOn: [1.29.5, 1.36.1]
     violates: [demand-met]
     group: sound
     logged: [could not discover node groups]

@@ -15,6 +15,7 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
+    seenOn: [1.36.1]
     violates: [assert, no-overshoot]
     group: small
     why: its template of an empty group has a thousand cores for each of the flavor's

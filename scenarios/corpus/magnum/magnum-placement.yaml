@@ -33,5 +33,6 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.29 <1.30"
+    seenOn: [1.29.5]
     violates: [assert]
     why: it has no template for an empty Magnum group, and while one exists it fails to grow any group

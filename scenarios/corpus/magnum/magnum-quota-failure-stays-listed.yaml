@@ -20,6 +20,7 @@ assert:
   - {always: groups.workers.target >= 5 && groups.workers.removed == 0, from: 5m}
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: ">=1.29"
+    seenOn: [1.29.5, 1.36.1]
     violates: [assert]
     why: it remembers a deletion for ten minutes, and then lowers the count for the same member again

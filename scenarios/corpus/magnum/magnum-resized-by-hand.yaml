@@ -22,6 +22,7 @@ assert:
   - finally: workloads.web.running == 7
 known:
   - autoscaler: cluster-autoscaler
+    seenOn: [1.29.5, 1.36.1]
     violates: [intended-count, only-chosen-victims, assert]
     assertion: workloads.web.running >= 6
     function: [IncreaseSize]

@@ -23,5 +23,6 @@ assert:
 known:
   - autoscaler: cluster-autoscaler
     versions: ">=1.36.1"
+    seenOn: [1.36.1]
     violates: [assert]
     why: a Node that is in no refs_map ends every loop, until that Node has gone

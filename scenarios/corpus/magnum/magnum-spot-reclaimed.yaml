@@ -18,7 +18,8 @@ catches:
   magnum-empty-id: [only-chosen-victims]
 known:
   - autoscaler: cluster-autoscaler
-    versions: "1.29.5 || >=1.36.1"
+    versions: ">=1.29"
+    seenOn: [1.29.5, 1.36.1]
     violates: [only-chosen-victims]
     mayViolate: [intended-count]
     why: parseFakeProviderID makes an empty index of a real provider id, and deleteNodes sends it

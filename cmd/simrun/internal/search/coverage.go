@@ -69,7 +69,7 @@ func (c *Coverage) count(t trial) {
 		Skipped:  one(r.Status == sim.Skipped),
 		Known:    one(t.known),
 		Repeated: one(t.repeated),
-		Varied: one(t.varied),
+		Varied:   one(t.varied),
 		Open:     one(r.Status == sim.Passed && r.Undecided()),
 		Excused:  one(len(r.Excused) > 0),
 		Clouds: Tally{

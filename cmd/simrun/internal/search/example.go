@@ -1,19 +1,19 @@
 package search
 
 import (
-	"path"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/internal/scenariofile"
 	"github.com/simrun/simrun/internal/shrink"
+	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -57,7 +57,10 @@ func SymptomOf(cloud string, v sim.Violation) Symptom {
 	if v.Invariant == noCrash {
 		s.Wording = wording(v.Message)
 	} else if len(v.Logged) > 0 {
-		s.Wording = strings.TrimPrefix(cmp.Or(logPlace.FindString(v.Logged[0].Text), wording(v.Logged[0].Text)), `"message":"`)
+		s.Wording = strings.TrimPrefix(
+			cmp.Or(logPlace.FindString(v.Logged[0].Text), wording(v.Logged[0].Text)),
+			`"message":"`,
+		)
 	}
 	s.Callers = signature(v.Callers)
 	return s

@@ -104,7 +104,8 @@ func (s *Search) plan(t *trial, turn int, subjects []*subject, kept []trial) {
 	if s.Guided && len(kept) > 0 && dice.IntN(freshOneIn) > 0 {
 		for range attempts {
 			parent := chooseParent(dice, kept)
-			variant := generate.Variants(parent.scenario, parent.sights.requests, parent.subject.Options).Example(int(dice.Int64()))
+			variant := generate.Variants(parent.scenario, parent.sights.requests, parent.subject.Options).
+				Example(int(dice.Int64()))
 			if variant := s.runnable(variant); variant != nil {
 				t.scenario, t.subject, t.varied, t.study.Suspect = variant, parent.subject, true, parent.failed()
 				return

@@ -1,17 +1,17 @@
 package search
 
 import (
-	"github.com/simrun/simrun/internal/autoscaler"
 	"context"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/simrun/simrun/internal/generate"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
-	"github.com/simrun/simrun/internal/generate"
 )
 
 const rehearsals = 8

@@ -4,22 +4,22 @@
 package search
 
 import (
-	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/source"
-	"github.com/simrun/simrun/internal/autoscaler"
-	"strings"
 	"cmp"
 	"context"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/source"
 	"iter"
+	"strings"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/internal/generate"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
-	"github.com/simrun/simrun/internal/generate"
 )
 
 // Search is one exploration, or one shard of it.
@@ -191,7 +191,8 @@ func (s *Search) try(ctx context.Context, t trial) trial {
 		}
 		t.result, t.known = s.withoutKnown(s.Run(ctx, job))
 		// A release may lack a flag that a variant was given.
-		if (t.varied || t.saved) && t.result.Status == sim.Error && strings.Contains(t.result.Reason, autoscaler.RefusedFlags) {
+		if (t.varied || t.saved) && t.result.Status == sim.Error &&
+			strings.Contains(t.result.Reason, autoscaler.RefusedFlags) {
 			t.result.Status = sim.Skipped
 		}
 		endedIdle := t.result.VirtualSeconds < sc.Duration.Seconds()

@@ -1,11 +1,11 @@
 package search
 
 import (
-	"fmt"
-	"github.com/simrun/simrun/internal/source"
-	"github.com/simrun/simrun/internal/registry"
 	"context"
 	"errors"
+	"fmt"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/source"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/generate"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
-	"github.com/simrun/simrun/internal/generate"
 )
 
 // pretend stands for an autoscaler with two bugs, one of which shows in two ways.
@@ -46,7 +46,7 @@ func newSearch() *Search {
 		Shard: reports.Shard{Count: 1}, Jobs: 1, Run: pretend,
 		Prepare:    func(sc *scenarios.Scenario) *scenarios.Scenario { return sc },
 		Vocabulary: registry.Catalog(),
-		Keep: func(*scenarios.Scenario) error { return nil },
+		Keep:       func(*scenarios.Scenario) error { return nil },
 		Autoscaler: func(*scenarios.Scenario) sim.Autoscaler { return nil },
 		Progress:   func(*Outcome) {},
 		Found:      func(*Example) error { return nil },
@@ -114,7 +114,11 @@ func TestAnOpenDeadlineLengthensTheRun(t *testing.T) {
 	s.Runs, s.ShrinkRuns = 1, 1
 	s.Run = func(_ context.Context, job Job) sim.Result {
 		if length := job.Scenario.Duration; length < 8*time.Hour {
-			return sim.Result{Status: sim.Passed, VirtualSeconds: length.Seconds(), Invariants: []sim.InvariantState{{Name: "no-surplus", State: "open"}}}
+			return sim.Result{
+				Status:         sim.Passed,
+				VirtualSeconds: length.Seconds(),
+				Invariants:     []sim.InvariantState{{Name: "no-surplus", State: "open"}},
+			}
 		}
 		return sim.Result{Status: sim.Failed, Violations: []sim.Violation{{Invariant: "no-surplus"}}}
 	}
@@ -203,7 +207,10 @@ func TestACommonBugDoesNotHideARareOneOfTheSameInvariant(t *testing.T) {
 	}
 	s := newSearch()
 	s.Run = func(_ context.Context, job Job) sim.Result {
-		r := sim.Result{Status: sim.Failed, Violations: []sim.Violation{from("common"), {Invariant: "no-surplus", Group: "a"}}}
+		r := sim.Result{
+			Status:     sim.Failed,
+			Violations: []sim.Violation{from("common"), {Invariant: "no-surplus", Group: "a"}},
+		}
 		r.Autoscaler.Kind = scenarios.KindReference
 		if slices.ContainsFunc(job.Scenario.Timeline, func(step scenarios.Step) bool { return step.Restart != nil }) {
 			r.Violations = append(r.Violations, from("rare"))
@@ -216,10 +223,18 @@ func TestACommonBugDoesNotHideARareOneOfTheSameInvariant(t *testing.T) {
 		}
 		return found
 	}
-	assert.ElementsMatch(t, []string{"aws within-bounds from common []", "aws within-bounds from rare [restart]"}, findings())
+	assert.ElementsMatch(
+		t,
+		[]string{"aws within-bounds from common []", "aws within-bounds from rare [restart]"},
+		findings(),
+	)
 
 	s.Known = []scenarios.Known{
-		{Autoscaler: scenarios.KindReference, Violates: []string{"within-bounds", "no-surplus"}, Function: []string{"common"}},
+		{
+			Autoscaler: scenarios.KindReference,
+			Violates:   []string{"within-bounds", "no-surplus"},
+			Function:   []string{"common"},
+		},
 	}
 	assert.Equal(t, []string{"aws within-bounds from rare [restart]"}, findings())
 }

@@ -36,13 +36,13 @@ var (
 		"kubernetes.azure.com/agentpool",
 	}
 	spotLabels = map[string]string{
-		"eks.amazonaws.com/capacityType":   "SPOT",
-		"karpenter.sh/capacity-type":       "spot",
-		"node-lifecycle":                   "spot",
-		"lifecycle":                        "Ec2Spot",
-		"cloud.google.com/gke-spot":        "true",
-		"cloud.google.com/gke-preemptible": "true",
-		"cluster.x-k8s.io/interruptible":   "",
+		"eks.amazonaws.com/capacityType":        "SPOT",
+		"karpenter.sh/capacity-type":            "spot",
+		"node-lifecycle":                        "spot",
+		"lifecycle":                             "Ec2Spot",
+		"cloud.google.com/gke-spot":             "true",
+		"cloud.google.com/gke-preemptible":      "true",
+		"cluster.x-k8s.io/interruptible":        "",
 		"kubernetes.azure.com/scalesetpriority": "spot",
 	}
 	setSuffix = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2-9]{5,}$`)

@@ -3,11 +3,11 @@
 package codemap
 
 import (
-	"regexp"
 	"cmp"
 	"errors"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -28,7 +28,7 @@ type Map struct {
 	program source.Program
 	// packages holds the import path of each of the program's own folders, and placed those import paths.
 	packages map[string]string
-	placed map[string]bool
+	placed   map[string]bool
 	lines    func() lines
 }
 

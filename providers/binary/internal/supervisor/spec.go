@@ -3,8 +3,8 @@
 package supervisor
 
 import (
-	"github.com/simrun/simrun/providers/binary/internal/codemap"
 	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/providers/binary/internal/codemap"
 )
 
 const (

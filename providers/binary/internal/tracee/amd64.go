@@ -54,9 +54,9 @@ func (r *registers) call() uint64        { return r.Orig_rax }
 func (r *registers) result() int64       { return int64(r.Rax) }
 func (r *registers) instruction() uint64 { return r.Rip }
 
-func (r *registers) stack() uint64       { return r.Rsp }
-func (r *registers) frame() uint64       { return r.Rbp }
-func (r *registers) jump(to uint64)      { r.Rip = to }
+func (r *registers) stack() uint64  { return r.Rsp }
+func (r *registers) frame() uint64  { return r.Rbp }
+func (r *registers) jump(to uint64) { r.Rip = to }
 
 // goArgument follows Go's own calling convention, not the kernel's.
 func (r *registers) goArgument(i int) uint64 { return [...]uint64{r.Rax, r.Rbx, r.Rcx}[i] }

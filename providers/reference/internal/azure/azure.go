@@ -61,7 +61,11 @@ func (p *provider) discover(ctx context.Context) error {
 		for _, set := range page.Value {
 			tags, name := tagsOf(set), *set.Name
 			finds := func(d caflags.Discovery) bool { return d.Finds(catalog.Discoverable{Name: name, Tags: tags}) }
-			if bounds, err := catalog.ParseRange(tags["min"], tags["max"]); err == nil && slices.ContainsFunc(p.flags.Discovery, finds) {
+			if bounds, err := catalog.ParseRange(
+				tags["min"],
+				tags["max"],
+			); err == nil &&
+				slices.ContainsFunc(p.flags.Discovery, finds) {
 				p.Add(nodegroup.Spec{ID: name, Name: name, Bounds: &bounds}, &scaleSet{provider: p, name: name})
 			}
 		}

@@ -1,15 +1,15 @@
 package azure
 
 import (
-	"github.com/simrun/simrun/providers/reference/internal/defect"
-	"time"
-	"slices"
 	"context"
 	"errors"
 	"fmt"
+	"github.com/simrun/simrun/providers/reference/internal/defect"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v6"

@@ -14,10 +14,10 @@ import (
 // The defects, which All describes.
 const (
 	ShrinksToCount       = "aws-shrinks-to-count"
-	CachedCapacity = "azure-cached-capacity"
-	DoubleDecrement = "azure-double-decrement"
-	RemembersStrangers = "azure-remembers-strangers"
-	UnknownCapacity = "azure-unknown-capacity"
+	CachedCapacity       = "azure-cached-capacity"
+	DoubleDecrement      = "azure-double-decrement"
+	RemembersStrangers   = "azure-remembers-strangers"
+	UnknownCapacity      = "azure-unknown-capacity"
 	BatchKeepsMarks      = "clusterapi-batch-keeps-marks"
 	BatchRedundantResize = "clusterapi-batch-redundant-resize"
 	CachedReplicas       = "clusterapi-cached-replicas"
@@ -54,7 +54,8 @@ var All = []scenarios.Defect{
 		Source:  "https://github.com/kubernetes/autoscaler/pull/4685",
 	},
 	{
-		Name: DoubleDecrement, Cloud: scenarios.Azure,
+		Name:    DoubleDecrement,
+		Cloud:   scenarios.Azure,
 		Summary: "Lowers its own idea of the capacity for each failed VM that it deletes, though the capacity never counted them.",
 		Source:  "https://github.com/kubernetes/autoscaler/pull/4130",
 	},

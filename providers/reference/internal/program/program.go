@@ -2,10 +2,10 @@
 package program
 
 import (
-	"strings"
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
