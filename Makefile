@@ -6,7 +6,7 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 .PHONY: build corpus karpenter test differential lint install-lint bench dist always
 
 build:
-	go build -o bin/simrun ./cmd/simrun
+	go build -ldflags '-s -w' -o bin/simrun ./cmd/simrun
 
 corpus: build
 	bin/simrun builtin:

@@ -28,7 +28,7 @@ var (
 )
 
 func isError(line string) bool {
-	if len(line) > 5 && strings.Contains("EWF", line[:1]) && '0' <= line[1] && line[1] <= '9' {
+	if len(line) > 5 && strings.ContainsAny(line[:1], "EWF") && '0' <= line[1] && line[1] <= '9' {
 		return true
 	}
 	for _, mark := range []string{`"level":"ERROR"`, `"level":"error"`, "level=error", "level=warn"} {

@@ -7,7 +7,7 @@ groups:
   - {name: batch, size: 0, min: 0, max: 3, taints: [{key: dedicated, value: batch, effect: NoSchedule}]}
 workloads:
   - {name: web, replicas: 2, cpu: 3}
-  - {name: jobs, replicas: 0, cpu: 3, group: batch}
+  - {name: jobs, replicas: 0, cpu: 3, group: batch, tolerations: [{key: dedicated, operator: Exists}]}
 timeline:
   - at: 5m
     scaleWorkload: {name: web, replicas: 4}
