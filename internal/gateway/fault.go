@@ -109,7 +109,9 @@ func (f *Fault) matches(w *world.World, call *Call) bool {
 func (f *Fault) deceive(w *world.World, call *Call) (response Response) {
 	if f.Effect == scenarios.EffectFailLater {
 		response = call.FailLater(f.Code)
-		response.Note = strings.TrimSpace(response.Note + " but its operation will fail")
+		if response.Status < http.StatusBadRequest {
+			response.Note = strings.TrimSpace(response.Note + " but its operation will fail")
+		}
 		return response
 	}
 	w.Misreport(f.Group, *f.Size, func() { response = call.Apply() })

@@ -5,23 +5,22 @@ description: >
 source: https://github.com/kubernetes/autoscaler/issues/7432
 tags: [incident]
 cloud: azure
-duration: 90m
+duration: 10m
 groups:
   - {name: workers, size: 20, min: 1, max: 30, victim: oldest}
 workloads:
   - {name: web, replicas: 8, cpu: 3}
 autoscaler:
-  args: [--scale-down-unneeded-time=10s, --scale-down-delay-after-add=1m, --max-scale-down-parallelism=1]
+  args: [--scale-down-unneeded-time=10s, --scale-down-delay-after-add=1m]
 timeline:
   - at: 0s
     apiFault: {op: azure.scaleSets.deleteInstances, effect: failLater, for: 20m}
-  - at: 4m
-    scaleWorkload: {name: web, replicas: 22}
+  - at: 1m
+    scaleWorkload: {name: web, replicas: 9}
 known:
   - autoscaler: cluster-autoscaler
-    versions: ">=1.33"
-    seenOn: [1.36.1]
-    violates: [no-thrash]
-    why: >
-      The size is right, but a node whose delete failed stays cordoned. So it grows to its maximum for the pods that wait,
-      and then swaps each such node for a new one.
+    versions: "<1.36"
+    seenOn: [1.29.5]
+    violates: [only-chosen-victims]
+    function: [ScaleSet.IncreaseSize]
+    why: each delete lowers its cached size, also when the operation fails, and the next scale-up adds to that

@@ -17,3 +17,10 @@ timeline:
     stockout: {group: workers, for: 1m}
   - at: 2m1s
     resize: {group: workers, size: 3}
+known:
+  - autoscaler: cluster-autoscaler
+    versions: "<1.36"
+    seenOn: [1.29.5]
+    violates: [demand-met]
+    logged: [min size reached]
+    why: it will not delete the failed VM at the minimum, and grows nothing while it keeps trying
