@@ -75,7 +75,7 @@ func New(w *world.World) *API {
 func (a *API) observe(c *world.Change) {
 	switch c.Kind {
 	case world.NodeRegistered, world.NodeRemoved:
-		a.storage.syncLimit(c.Node)
+		a.storage.syncCSINode(c.Node)
 		a.nodes.sync(c.Node)
 	case world.NodeChanged:
 		a.nodes.sync(c.Node)

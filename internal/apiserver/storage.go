@@ -64,10 +64,10 @@ func (m *storageMirror) syncClaim(c *world.Claim) {
 	m.claims.Put(claim)
 }
 
-// syncLimit gives a node of a group with an attach limit the CSINode that states it.
-func (m *storageMirror) syncLimit(n *world.Node) {
+// syncCSINode gives every node a CSINode, as its kubelet does. It states the attach limit, if there is one.
+func (m *storageMirror) syncCSINode(n *world.Node) {
 	limit := n.Server.Group.Spec.AttachLimit
-	if n.Removed || limit == 0 {
+	if n.Removed {
 		m.csiNodes.Remove("", n.Name)
 		return
 	}
@@ -76,9 +76,11 @@ func (m *storageMirror) syncLimit(n *world.Node) {
 	}}
 	for _, driver := range m.api.world.Cluster.Drivers() {
 		if manifest.TopologyOf(driver) == corev1.LabelTopologyZone {
-			o.Spec.Drivers = append(o.Spec.Drivers, storagev1.CSINodeDriver{
-				Name: driver, NodeID: n.Server.ID, Allocatable: &storagev1.VolumeNodeResources{Count: new(int32(limit))},
-			})
+			installed := storagev1.CSINodeDriver{Name: driver, NodeID: n.Server.ID}
+			if limit > 0 {
+				installed.Allocatable = &storagev1.VolumeNodeResources{Count: new(int32(limit))}
+			}
+			o.Spec.Drivers = append(o.Spec.Drivers, installed)
 		}
 	}
 	m.csiNodes.Put(o)

@@ -147,3 +147,11 @@ func (d *draft) drawEscalatorConfig() *scenarios.EscalatorConfig {
 	}
 	return config
 }
+
+// boundsAreInFlags reports whether cluster-autoscaler is to get --nodes. It then ignores the cloud's bounds, as
+// it documents, so changing only those would be the operator's mistake.
+func (d *draft) boundsAreInFlags() bool {
+	a, provider := d.sc.Autoscaler, d.cloud.Provider
+	discovers := func(arg string) bool { return strings.HasPrefix(arg, "--node-group-auto-discovery") }
+	return a.Kind == scenarios.KindClusterAutoscaler && !provider.SelfDeclaring && !slices.ContainsFunc(a.Args, discovers)
+}

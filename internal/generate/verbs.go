@@ -241,7 +241,7 @@ func (d *draft) resize(s *scenarios.Step) {
 	g := d.drawTarget()
 	size := min(max(g.Size+pick(d, "by", 1, -1, 3, -2), g.Min), g.Max)
 	s.Resize = &scenarios.Resize{Group: g.Name, Size: &size}
-	if !d.cloud.Bounds || d.oneIn("size only", 2) {
+	if !d.cloud.Bounds || d.boundsAreInFlags() || d.oneIn("size only", 2) {
 		return
 	}
 	least := max(size-d.between("below", 0, 3), 0)
