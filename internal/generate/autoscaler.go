@@ -155,3 +155,9 @@ func (d *draft) boundsAreInFlags() bool {
 	discovers := func(arg string) bool { return strings.HasPrefix(arg, "--node-group-auto-discovery") }
 	return a.Kind == scenarios.KindClusterAutoscaler && !provider.SelfDeclaring && !slices.ContainsFunc(a.Args, discovers)
 }
+
+func (d *draft) usesFleets() bool {
+	config := d.sc.Autoscaler.Config
+	return config != nil &&
+		slices.ContainsFunc(config.NodeGroups, func(e scenarios.EscalatorGroup) bool { return e.AWS.LaunchTemplateID != "" })
+}

@@ -169,6 +169,11 @@ func (d *draft) apiFault(s *scenarios.Step) {
 	if d.cloud.FailsLater && f.Op == "cloud.write" && d.oneIn("fails later", 4) {
 		f.Effect = scenarios.EffectFailLater
 	}
+	// Escalator's poll of a fleet ties with its own deadline if an answer is slow, and Go breaks the tie at random.
+	slow := []string{scenarios.EffectDelay, scenarios.EffectHang, scenarios.EffectThrottle}
+	if d.usesFleets() && !strings.HasPrefix(f.Op, "kube.") && slices.Contains(slow, f.Effect) {
+		f.Effect = scenarios.EffectError
+	}
 	if f.Effect == scenarios.EffectDelay {
 		f.Delay = pick(d, "delay", 8*time.Second, 25*time.Second, 2*time.Minute)
 	}
