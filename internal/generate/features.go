@@ -31,7 +31,7 @@ func (d *draft) drawNodeFeatures(g *scenarios.Group) {
 		}
 	}
 	g.TerminationHandler = d.oneIn("termination handler", 8)
-	if d.placesPods() && d.cloud.TemplateSizes && d.oneIn("GPUs", 16) {
+	if d.placesPods() && d.cloud.TemplateSizes && d.cloud.Provider.GPULabel != "" && d.oneIn("GPUs", 16) {
 		g.Resources, g.Labels = map[string]int{gpu: 2}, map[string]string{d.cloud.Provider.GPULabel: "t4"}
 		g.ResourcesAfter = pick(d, "resourcesAfter", 0, time.Minute)
 	}

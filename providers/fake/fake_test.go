@@ -124,7 +124,10 @@ func TestEveryNodeHasACSINode(t *testing.T) {
 	c := fake.Start(t, aws.Cloud(), twoWorkers)
 	c.Apply("resize: {size: 3}")
 	c.Advance(5 * time.Minute)
-	csiNodes, err := kubernetes.NewForConfigOrDie(c.RESTConfig()).StorageV1().CSINodes().List(t.Context(), metav1.ListOptions{})
+	csiNodes, err := kubernetes.NewForConfigOrDie(c.RESTConfig()).
+		StorageV1().
+		CSINodes().
+		List(t.Context(), metav1.ListOptions{})
 	require.NoError(t, err)
 	require.Len(t, csiNodes.Items, 3)
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -129,6 +130,27 @@ func TestTheTrackRecordHasEveryIncidentAndKnownBug(t *testing.T) {
 				"docs/track-record.md lacks %s",
 				sc.Name,
 			)
+		}
+	}
+}
+
+func TestEachKnownBugHasOneClassAndItsReleases(t *testing.T) {
+	record, err := os.ReadFile("../../../docs/track-record.md")
+	require.NoError(t, err)
+	_, counted, _ := strings.Cut(string(record), "## New bugs")
+	counted, _, _ = strings.Cut(counted, "## Met, and not counted")
+	assert.Contains(t, string(record), fmt.Sprintf("**%d new bugs**", strings.Count(counted, "\n| `")))
+	for _, sc := range fixture.Corpus(t, "") {
+		assert.Equal(t, slices.Contains(sc.Tags, "found"), strings.Contains(counted, "`"+sc.Name+"`"), sc.Name)
+		classes := slices.DeleteFunc(
+			[]string{"found", "incident", "reported", "documented", "unverified"},
+			func(class string) bool {
+				return !slices.Contains(sc.Tags, class)
+			},
+		)
+		for _, known := range sc.Known {
+			assert.Len(t, classes, 1, sc.Name)
+			assert.True(t, len(known.SeenOn) > 0 || known.Autoscaler == scenarios.KindReference, sc.Name)
 		}
 	}
 }

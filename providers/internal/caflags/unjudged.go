@@ -30,6 +30,9 @@ var unjudged = map[string]func(f *Flags, value string) string{
 	"kube-client-qps":       whenBelow(1, "can slow it past any deadline"),
 	"gpu-total": func(f *Flags, value string) string {
 		kind, _, _ := strings.Cut(value, ":")
+		if f.provider.GPULabel == "" {
+			return "is not judged, since this cloud names no label for the type of a GPU"
+		}
 		if slices.ContainsFunc(f.groups, func(g scenarios.Group) bool { return g.Labels[f.provider.GPULabel] == kind }) {
 			return ""
 		}

@@ -2,7 +2,7 @@ version: 2
 description: >
   A busy, Ready node has no provider id, as when its kubelet lacks --provider-id. Its instance must not
   pass for one that never joined, and be ended with its pods on it.
-tags: [found]
+tags: [documented]
 cloud: aws
 duration: 25m
 groups:

@@ -2,7 +2,7 @@ version: 2
 description: >
   A group spans three zones and its pods need one of them. cluster-autoscaler takes one node for the
   likeness of all, so it adds nodes that land elsewhere, removes them as idle, and adds them again.
-tags: [found]
+tags: [documented]
 cloud: aws
 duration: 35m
 groups:

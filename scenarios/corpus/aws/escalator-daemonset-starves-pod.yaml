@@ -2,7 +2,7 @@ version: 2
 description: >
   A DaemonSet leaves room for one large pod on each node. Escalator leaves DaemonSets out of its
   sums, sees 67% in use, and never adds the node that the fourth pod needs.
-tags: [found]
+tags: [reported]
 cloud: aws
 duration: 70m
 groups:

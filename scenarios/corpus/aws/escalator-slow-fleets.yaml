@@ -2,7 +2,7 @@ version: 2
 description: >
   Three fleets in a row are not ready in time, here because EC2's answers lag. Escalator then ends its
   own process, and with it the scaling of every other group.
-tags: [found]
+tags: [documented]
 cloud: aws
 duration: 10m
 groups:

@@ -1,7 +1,7 @@
 version: 2
 description: >
   A stockout leaves one set with capacity that no VM fills. Another set must still grow.
-tags: [found]
+tags: [unverified]
 cloud: azure
 duration: 2h
 model: {azure.stockoutLeaves: capacity}

@@ -2,7 +2,7 @@ version: 2
 description: >
   An operator grows a set to just above its minimum during a stockout, so that three VMs fail.
   Cleaning them up must not take the set below its minimum.
-tags: [found]
+tags: [documented]
 cloud: azure
 duration: 1h
 groups:

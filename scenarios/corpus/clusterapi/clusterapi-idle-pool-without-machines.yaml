@@ -2,7 +2,7 @@ version: 2
 description: >
   No fault at all: a MachinePool whose provider makes no Machines has nothing to do, and should
   shrink to its minimum.
-tags: [found]
+tags: [documented]
 cloud: clusterapi
 duration: 2h
 groups:

@@ -2,7 +2,7 @@ version: 2
 description: >
   An idle node is removed while the MachineSet controller is twenty minutes behind, so its Machine
   shows no sign of deletion. The group must shrink once.
-tags: [found]
+tags: [unverified]
 cloud: clusterapi
 duration: 50m
 groups:

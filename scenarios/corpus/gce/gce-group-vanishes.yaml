@@ -21,5 +21,5 @@ known:
     seenOn: [1.24.2, 1.29.5, 1.36.1]
     violates: [demand-met]
     group: healthy
-    logged: [Unable to build proper template node]
+    logged: [Unable to build proper template node, was not found]
     why: an error from one TargetSize ends the loop for all groups

@@ -1,6 +1,6 @@
 version: 2
 description: An instance is lost under a pod whose budget allows no eviction. There is nothing left to drain, so its Node and claim must go.
-tags: [found]
+tags: [reported]
 cloud: aws
 duration: 20m
 groups:

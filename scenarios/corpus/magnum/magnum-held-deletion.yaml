@@ -2,7 +2,7 @@ version: 2
 description: >
   An idle node is removed, but its deletion is held for an hour and it stays Ready, so it looks
   idle again and again. The group must shrink once.
-tags: [baseline]
+tags: [baseline, found]
 cloud: magnum
 duration: 90m
 groups:

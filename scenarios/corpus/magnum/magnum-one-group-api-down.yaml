@@ -1,6 +1,6 @@
 version: 2
 description: Every request about one node group fails. The other must still grow for its pods.
-tags: [found]
+tags: [reported]
 cloud: magnum
 duration: 30m
 groups:

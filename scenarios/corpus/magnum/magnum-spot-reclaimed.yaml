@@ -2,7 +2,7 @@ version: 2
 description: >
   The cloud takes a spot server back. Cleaning up after it with an empty id makes Heat remove a healthy
   member instead.
-tags: [found]
+tags: [reported]
 cloud: magnum
 duration: 25m
 groups:
