@@ -40,8 +40,8 @@ import (
 type Env struct {
 	// ClusterName, Kubeconfig, CloudConfig, Nodes and AutoDiscovery are the values of cluster-autoscaler's
 	// --cluster-name, --kubeconfig, --cloud-config, --nodes and --node-group-auto-discovery.
-	// CloudConfig is empty except on Magnum. If the scenario gives neither group flag, Nodes names its
-	// groups on AWS and Compute Engine, and AutoDiscovery finds them on Magnum.
+	// CloudConfig is empty on a cloud that needs none. If the scenario gives neither group flag, Nodes
+	// names its groups on most clouds, and AutoDiscovery finds them on Magnum.
 	ClusterName, Kubeconfig, CloudConfig string
 	Nodes, AutoDiscovery                 []string
 	// Args holds the scenario's autoscaler.args, each as --flag=value or --flag.

@@ -14,7 +14,9 @@ import (
 	"github.com/simrun/simrun/docs"
 	"github.com/simrun/simrun/internal/fixture"
 	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
 )
 
 func manual(t *testing.T) map[string]string {
@@ -85,5 +87,21 @@ func TestEachInvariantIsExplainedWithATrueExample(t *testing.T) {
 			}
 			assert.Contains(t, messages, match[3])
 		})
+	}
+}
+
+func TestTheReadmesFindingIsWhatSimrunPrints(t *testing.T) {
+	_, shown, _ := strings.Cut(manual(t)["../../../README.md"], "```console\n$ simrun builtin:")
+	shown, _, _ = strings.Cut(shown, "```")
+	name, shown, _ := strings.Cut(shown, " --strict\n")
+	sc := fixture.Corpus(t, name)[0]
+	var printed strings.Builder
+	require.NoError(
+		t,
+		reports.Text{}.Run(&printed, sim.Run(t.Context(), t, sc, inProcess[sc.Autoscaler.Kind], sim.Options{Strict: true})),
+	)
+	require.NotEmpty(t, shown)
+	for line := range strings.Lines(shown) {
+		assert.Contains(t, printed.String(), line)
 	}
 }

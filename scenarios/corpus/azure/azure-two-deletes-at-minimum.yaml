@@ -1,6 +1,6 @@
 version: 2
 description: >
-  Two deletes come ten seconds apart, and the set has room for only one above its minimum.
+  Two deletes come two minutes apart, and the set has room for only one above its minimum.
 source: https://github.com/kubernetes/autoscaler/pull/4685
 tags: [incident]
 cloud: azure
@@ -12,7 +12,7 @@ autoscaler:
 timeline:
   - at: 2m
     call: {deleteNodes: [workers-0]}
-  - at: 2m10s
+  - at: 4m
     call: {deleteNodes: [workers-1]}
 assert:
   - finally: groups.workers.ready == 2

@@ -38,7 +38,7 @@ type scaleSet struct {
 }
 
 func (s *scaleSet) Read(ctx context.Context) (nodegroup.State, error) {
-	if s.defects.Has(defect.CachedCapacity) && time.Since(s.cachedAt) < time.Minute {
+	if s.defects.Has(defect.CachedCapacity) && time.Since(s.cachedAt) < 5*time.Minute {
 		return s.cached, nil
 	}
 	state, err := s.read(ctx)

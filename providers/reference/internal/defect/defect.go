@@ -50,7 +50,7 @@ var All = []scenarios.Defect{
 	},
 	{
 		Name: CachedCapacity, Cloud: scenarios.Azure,
-		Summary: "Trusts for a minute what it last read of a set, so two deletes both find it above its minimum.",
+		Summary: "Trusts for 5 minutes what it last read of a set, so two deletes both find it above its minimum.",
 		Source:  "https://github.com/kubernetes/autoscaler/pull/4685",
 	},
 	{
