@@ -28,7 +28,12 @@ func checkDeletionFinishes(check *judge.Check) {
 		}
 		if s != nil && s.NodeClaim != nil && begunToEnd(s) {
 			ending.Watch(s, func() *judge.Deadline {
-				return check.NewDeadline(s.Group, judge.Remove, setting(check.Settings.Within, 10*time.Minute), func() string {
+				within := 10 * time.Minute
+				if s.LastNode == nil && !s.NodeClaim.Deleting {
+					// The autoscaler looks for a server that has yet to join only when its time to join is up.
+					within += max(s.Launched+check.Policy(s.Group).JoinTimeout-check.World.Now(), 0)
+				}
+				return check.NewDeadline(s.Group, judge.Remove, setting(check.Settings.Within, within), func() string {
 					return lingering(check, s)
 				})
 			})

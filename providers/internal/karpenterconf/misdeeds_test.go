@@ -219,6 +219,17 @@ var misdeeds = []misdeed{
 		wrong: nothing, right: func(h hand) { h.delete(idle); h.finish(idle) },
 	},
 	{
+		name: "keeps the claim of an instance that was lost before it joined", invariant: "deletion-finishes",
+		step:  "{at: 330s, deleteServer: {node: newest}}",
+		wrong: func(h hand) { h.launch("new", "m5.xlarge") },
+		right: func(h hand) {
+			h.launch("new", "m5.xlarge")
+			h.wait(16 * time.Minute)
+			h.delete("new")
+			h.finish("new")
+		},
+	},
+	{
 		name: "leaves drifted nodes", invariant: "drift-replaced", step: drift,
 		wrong: nothing, right: func(h hand) { ends(idle, "Drifted")(h); ends(spare, "Drifted")(h) },
 	},
