@@ -54,7 +54,11 @@ func TestAFaultBuysWhatItCostAndTheBackOff(t *testing.T) {
 				p.hit(failing)
 			}
 		}), time.Minute},
-		"a failed write":            {hit(func(r *world.Request) { failing(r); r.Op.Write = true }), 21 * time.Minute},
+		"a failed write": {hit(func(r *world.Request) { failing(r); r.Op.Write = true }), 21 * time.Minute},
+		"a failed read where no write could pass": {hit(func(r *world.Request) {
+			failing(r)
+			r.Op.Cloud, r.Fault.HitsEveryWrite = true, true
+		}), 21 * time.Minute},
 		"a failed event":            {hit(func(r *world.Request) { failing(r); r.Op.Write, r.Advisory = true, true }), 0},
 		"a fault that is idle":      {lasting(world.Fault{Kind: world.APIFault}, 10*time.Minute, nothing), 0},
 		"a restart":                 {lasting(world.Fault{Kind: world.Restart}, time.Minute, nothing), 12 * time.Minute},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/world"
@@ -49,7 +50,9 @@ func registered(s *world.Server) bool { return s.State.Registered }
 func listed(s *world.Server) bool     { return s.State.Member }
 
 func (e *Engine) apiFault(s *step) {
-	if span := (&world.Fault{Kind: world.APIFault}); e.aim(span, s.APIFault.Group) {
+	f := s.APIFault
+	everyWrite := catalog.Op{Cloud: true, Write: true}.Matches(f.Op) && f.Count == 0 && f.Share == 0 && f.Rate == 0
+	if span := (&world.Fault{Kind: world.APIFault, HitsEveryWrite: everyWrite}); e.aim(span, f.Group) {
 		e.begin(s, span, s.APIFault.For)
 		e.Gateway.AddFault(&gateway.Fault{APIFault: *s.APIFault, Span: span})
 	}

@@ -133,6 +133,9 @@ func failureOf(r *world.Request) loss {
 		return lostTime
 	case r.Op.Write && !r.Incidental:
 		return lostWrite
+	case r.Op.Cloud && r.Fault.HitsEveryWrite:
+		// A resize that begins with a read fails there, and is backed off all the same.
+		return lostWrite
 	}
 	return lostRead
 }

@@ -40,6 +40,8 @@ type Fault struct {
 	// or the lag of stale reads.
 	Count int
 	Delay time.Duration
+	// HitsEveryWrite is set on an API fault that no write to the cloud can get past.
+	HitsEveryWrite bool
 	// Fired, if set, is called each time that it changes something.
 	Fired func()
 	// Over, if set, is called when it ends.
