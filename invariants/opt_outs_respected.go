@@ -63,11 +63,14 @@ func (o *optOuts) follow(c *judge.Change) {
 func (o *optOuts) judgeRemoval(s *world.Server) {
 	o.Judged = true
 	since, optedOut := o.since[s]
+	excuse := ""
+	if lag := o.Lag(); lag > 0 && s.LastNode != nil && o.World.Now()-s.LastNode.Created <= lag {
+		excuse = "stale reads hid its Node, so it looked like a server that had failed to join"
+	}
 	switch decided, _ := o.Removing(s); {
 	case o.Policy(s.Group).KeepsNodes:
-		o.Violate(s.Group, "", "it removed %s, though it is told not to scale down", s.Name)
+		o.Violate(s.Group, excuse, "it removed %s, though it is told not to scale down", s.Name)
 	case optedOut:
-		excuse := ""
 		if since >= decided-o.Blindness() {
 			excuse = "the node opted out too late for it to notice before it chose that node"
 		}

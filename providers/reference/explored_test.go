@@ -266,6 +266,43 @@ timeline:
   - at: 1m
     apiFault: {op: '*', effect: delay, for: 1h, delay: 8s}`,
 
+	"stale reads hide a Node while scale-down is off": `
+version: 2
+cloud: azure
+duration: 25m
+groups:
+  - {name: pool-a, size: 1}
+workloads:
+  - {name: web, replicas: 1}
+autoscaler:
+  args:
+    - --max-node-provision-time=10m
+    - --scale-down-enabled=false
+timeline:
+  - at: 1m
+    repeat: {every: 5m, until: 21m}
+    staleReads: {op: kube.nodes.read, lag: 10m, for: 5m}
+  - at: 2m
+    deleteServer: {node: oldest, group: pool-a}`,
+
+	"a group stays unreadable, under a limit": `
+version: 2
+cloud: azure
+duration: 2h5m
+groups:
+  - {name: pool-a, size: 1}
+  - {name: pool-b, size: 1}
+workloads:
+  - {name: web, replicas: 5}
+autoscaler:
+  args:
+    - --max-nodes-total=6
+timeline:
+  - at: 1m
+    apiFault: {op: cloud.*, effect: error, group: pool-a, for: 2h}
+  - at: 1m
+    zoneOutage: {zone: a, for: 1h}`,
+
 	"a pool's Node loses its provider id": `
 cloud: clusterapi
 duration: 95m

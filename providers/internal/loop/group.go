@@ -21,8 +21,9 @@ const (
 // group is what the loop knows of a Group.
 type group struct {
 	Group
-	// readable is false if target and members are from an earlier scan.
+	// readable is false if target and members are from an earlier scan, at readAt.
 	readable bool
+	readAt   time.Time
 	target   int
 	members  []*member
 	// unfilled counts the slots of the target that have no member, and has not changed since filledAt.
@@ -100,6 +101,7 @@ func (g *group) read(ctx context.Context) error {
 		g.members = append(g.members, m)
 	}
 	g.setTarget(target)
+	g.readAt = time.Now()
 	return nil
 }
 

@@ -37,8 +37,8 @@ func (l *loop) totalsAskedFor(ctx context.Context, c *cluster) *totals {
 	}
 	for _, g := range l.groups {
 		size := g.target
-		if !g.readable {
-			// Someone may have grown it since it was last read.
+		if !g.readable && !l.reached(g.readAt.Add(l.Flags.MaxNodeProvisionTime)) {
+			// Someone may have grown it since it was last read. Later, the new Nodes show that.
 			size = max(size, g.MaxSize())
 		}
 		t.add(l.typicalNode(ctx, g), size)
