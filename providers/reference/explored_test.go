@@ -303,6 +303,24 @@ timeline:
   - at: 1m
     zoneOutage: {zone: a, for: 1h}`,
 
+	"the new Nodes of an unreadable group join, under a limit": `
+version: 2
+cloud: azure
+duration: 1h10m
+groups:
+  - {name: pool-a, size: 1}
+  - {name: pool-b, size: 1}
+workloads:
+  - {name: jobs, replicas: 17}
+autoscaler:
+  args:
+    - --cores-total=8:24
+timeline:
+  - at: 1m
+    apiFault: {op: cloud.read, effect: error, group: pool-a, for: 2h}
+  - at: 1m
+    deleteServer: {node: oldest, group: pool-a}`,
+
 	"a pool's Node loses its provider id": `
 cloud: clusterapi
 duration: 95m

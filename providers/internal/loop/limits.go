@@ -35,8 +35,13 @@ func (l *loop) totalsAskedFor(ctx context.Context, c *cluster) *totals {
 	if len(t.limits) == 0 {
 		return t
 	}
+	// The new Nodes of a group that cannot be read look like strangers, but its target has counted them.
+	counted := 0
 	for _, g := range l.groups {
 		size := g.target
+		if !g.readable {
+			counted += g.unfilled
+		}
 		if !g.readable && !l.reached(g.readAt.Add(l.Flags.MaxNodeProvisionTime)) {
 			// Someone may have grown it since it was last read. Later, the new Nodes show that.
 			size = max(size, g.MaxSize())
@@ -44,7 +49,9 @@ func (l *loop) totalsAskedFor(ctx context.Context, c *cluster) *totals {
 		t.add(l.typicalNode(ctx, g), size)
 	}
 	for _, n := range c.nodes {
-		if n.member == nil {
+		if n.member == nil && counted > 0 {
+			counted--
+		} else if n.member == nil {
 			t.add(n.Node, 1)
 		}
 	}
