@@ -156,6 +156,9 @@ func (j *Judge) answered(c *Change) {
 	if r.Spoiled {
 		s.loss = failureOf(r)
 	}
+	if r.Spoiled && r.Op.Cloud && !r.Op.Write && len(r.Groups) > 0 {
+		j.allowForUnknownSizes(r.Groups)
+	}
 	s.slight = s.loss == lostTime && !r.Hung && r.Delay < noticeable
 	c.Upsets = !s.slight
 	if !r.Hung && r.Delay == 0 {

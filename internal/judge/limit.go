@@ -18,12 +18,30 @@ func (j *Judge) Total(limit autoscaler.Limit, nodes func(*world.Group) int) (tot
 // MayGrow reports whether the group's maximum and the cluster's limits leave room for one more node,
 // however an autoscaler counts the servers that are coming and going.
 func (j *Judge) MayGrow(g *world.Group) bool {
-	most := func(g *world.Group) int { return len(g.Servers) + max(g.Target-g.Capacity, 0) }
-	full := func(limit autoscaler.Limit) bool {
+	return g.Target < j.Bounds(g).Max && j.limitsAdmit(g, mostNodes)
+}
+
+func mostNodes(g *world.Group) int { return len(g.Servers) + max(g.Target-g.Capacity, 0) }
+
+func (j *Judge) limitsAdmit(g *world.Group, nodes func(*world.Group) int) bool {
+	return !slices.ContainsFunc(j.Policy(g).Limits, func(limit autoscaler.Limit) bool {
 		more := limit.PerNode(autoscaler.SizeOf(g.Spec))
-		return more > 0 && j.Total(limit, most)+more > float64(limit.Max)
+		return more > 0 && j.Total(limit, nodes)+more > float64(limit.Max)
+	})
+}
+
+// allowForUnknownSizes follows a failed read of some groups. Another group need not grow if, for all that the
+// autoscaler can tell, those have used up a limit.
+func (j *Judge) allowForUnknownSizes(unread []*world.Group) {
+	atWorst := func(g *world.Group) int {
+		if slices.Contains(unread, g) {
+			return max(mostNodes(g), j.Bounds(g).Max)
+		}
+		return mostNodes(g)
 	}
-	return g.Target < j.Bounds(g).Max && !slices.ContainsFunc(j.Policy(g).Limits, full)
+	j.forgive(&setback{tasks: Grow, loss: lostRead, reaches: func(g *world.Group) bool {
+		return !slices.Contains(unread, g) && !j.limitsAdmit(g, atWorst)
+	}})
 }
 
 // MayShrink reports whether the cluster's limits let one of the group's nodes go, however an

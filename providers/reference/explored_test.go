@@ -321,6 +321,34 @@ timeline:
   - at: 1m
     deleteServer: {node: oldest, group: pool-a}`,
 
+	"an unreadable group shrinks unseen, under a limit": `
+version: 2
+cloud: azure
+duration: 1h30m
+groups:
+  - {name: pool-a, size: 1}
+  - {name: pool-b, size: 1}
+objects:
+  - apiVersion: apps/v1
+    kind: StatefulSet
+    metadata: {name: db}
+    spec:
+      replicas: 0
+      template:
+        metadata: {labels: {app: db}}
+        spec:
+          containers: [{name: db, resources: {requests: {cpu: "3"}}}]
+autoscaler:
+  args:
+    - --max-nodes-total=6
+timeline:
+  - at: 1m
+    scaleWorkload: {name: db, replicas: 6}
+  - at: 2m
+    deleteServer: {node: oldest, group: pool-a}
+  - at: 2m
+    apiFault: {op: cloud.read, effect: error, group: pool-a, for: 2h}`,
+
 	"a pool's Node loses its provider id": `
 cloud: clusterapi
 duration: 95m
