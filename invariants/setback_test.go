@@ -71,6 +71,12 @@ func TestAFaultBuysWhatItCostAndTheBackOff(t *testing.T) {
 			stale.Fire()
 			stale.Fire()
 		}), 5 * time.Second},
+		"a failed write after one whose back-off was cut short": {func(p *past) {
+			for range 2 {
+				p.wait(5 * time.Minute)
+				p.hit(func(r *world.Request) { failing(r); r.Op.Write = true })
+			}
+		}, 10 * time.Minute},
 		"a back-off longer than the deadline has run": {func(p *past) {
 			p.wait(5 * time.Minute)
 			p.hit(func(r *world.Request) { failing(r); r.Op.Write = true })

@@ -83,9 +83,9 @@ func (d *Deadline) follow() {
 func (d *Deadline) windBack(backoff time.Duration) {
 	now := d.Check.World.Now()
 	if more := now + backoff - max(d.recovered, now); more > 0 {
-		d.recovered = now + backoff
-		if ran := d.ran(); ran > 0 {
-			d.since = d.start() + min(more, ran)
+		// Only what was given counts as given, so that a back-off that was cut short leaves the next its due.
+		if given := min(more, d.ran()); given > 0 {
+			d.since, d.recovered = d.start()+given, max(d.recovered, now)+given
 		}
 	}
 }
