@@ -158,7 +158,8 @@ func TestSharingInChromium(t *testing.T) {
 		p.press("#theme", "d")
 		p.press("#find", "magnum-server")
 		p.do(chromedp.Navigate(save(t, &HTML{}, Report{})))
-		p.eval("history.back()")
+		// The page may be gone before this is answered. What follows shows whether it went back.
+		_, _ = chromedp.Run(p.browser, chromedp.Evaluate[string]("String(history.back())"))
 		p.await(one("#theme") + `.value === "dark" && document.documentElement.dataset.theme === "dark"`)
 		p.await(one("#run-1") + ".hidden")
 	})
