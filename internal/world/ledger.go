@@ -1,10 +1,10 @@
 package world
 
 import (
-	"github.com/simrun/simrun/internal/source"
 	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
 )
 

@@ -4,7 +4,6 @@ package binary_test
 
 import (
 	"cmp"
-	"github.com/simrun/simrun/providers/binary"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/source"
+	"github.com/simrun/simrun/providers/binary"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )

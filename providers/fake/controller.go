@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/world"
 )
@@ -109,19 +110,14 @@ func (c *controller) DeleteGroup(g *world.Group) {
 }
 
 // Rollout replaces one server at a time, and gives each new one its time to boot.
-func (c *controller) Rollout(g *world.Group, done func()) { c.replaceInTurn(g, g.Live(), done) }
-
-func (c *controller) replaceInTurn(g *world.Group, old []*world.Server, done func()) {
-	old = slices.DeleteFunc(old, func(s *world.Server) bool { return !s.State.Live })
-	if len(old) == 0 {
-		done()
-		return
-	}
-	c.w.As(world.Cause{}, func() {
-		c.w.Terminate(old[0], world.Removal{}, nil)
-		c.fill(g)
+func (c *controller) Rollout(g *world.Group, done func()) {
+	cloud.ReplaceInTurn(g, done, func(s *world.Server, next func()) {
+		c.w.As(world.Cause{}, func() {
+			c.w.Terminate(s, world.Removal{}, nil)
+			c.fill(g)
+		})
+		c.w.After(g.Spec.BootTime, next)
 	})
-	c.w.After(g.Spec.BootTime, func() { c.replaceInTurn(g, old, done) })
 }
 
 // observe notices a server that has vanished behind the cloud's back.

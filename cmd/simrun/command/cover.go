@@ -48,9 +48,8 @@ func (o *output) cover(code source.Code, file string) error {
 		o.report.Code = append(o.report.Code, reports.PackageCoverage(p))
 	}
 	printCoverage(o.remarks(), code)
-	printUnentered(o.remarks(), code)
 	var unentered strings.Builder
-	printUnentered(&unentered, code)
+	printUnentered(io.MultiWriter(&unentered, o.remarks()), code)
 	drawing.Cover(&o.html, unentered.String())
 	if file == "" {
 		return nil

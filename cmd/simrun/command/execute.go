@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"github.com/simrun/simrun/internal/source"
 	"slices"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/pool"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )

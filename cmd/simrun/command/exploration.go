@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"github.com/simrun/simrun/internal/drawing"
 	"io"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/drawing"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"

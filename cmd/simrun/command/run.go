@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"github.com/simrun/simrun/internal/source"
 	"os"
 	"runtime"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )

@@ -3,13 +3,13 @@ package command
 import (
 	"cmp"
 	"fmt"
-	"github.com/simrun/simrun/internal/autoscaler"
 	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/shrink"
 	"github.com/simrun/simrun/scenarios"

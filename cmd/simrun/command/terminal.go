@@ -2,13 +2,14 @@ package command
 
 import (
 	"fmt"
-	"github.com/simrun/simrun/internal/prose"
 	"io"
 	"os"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/simrun/simrun/internal/prose"
 )
 
 func isTerminal(w io.Writer) bool {

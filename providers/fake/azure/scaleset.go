@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
@@ -290,23 +291,15 @@ func (c *backend) DeleteGroup(g *world.Group) {
 
 // Rollout replaces one VM at a time under a new id, and gives each its time to boot.
 func (c *backend) Rollout(g *world.Group, done func()) {
-	set, old := c.byGroup[g], g.Live()
-	var next func()
-	next = func() {
-		old = slices.DeleteFunc(old, func(s *world.Server) bool { return !s.State.Live })
-		if len(old) == 0 {
-			done()
-			return
-		}
-		v := c.byServer[old[0]]
+	cloud.ReplaceInTurn(g, done, func(s *world.Server, next func()) {
+		v := c.byServer[s]
 		c.w.As(world.Cause{}, func() {
 			c.terminate(v, world.Removal{})
 			zones := []string{v.zone}
-			c.allocate(set, zones, c.admit(set, zones))
+			c.allocate(v.set, zones, c.admit(v.set, zones))
 		})
 		c.w.After(g.Spec.BootTime, next)
-	}
-	next()
+	})
 }
 
 // observe lowers the capacity for a VM that is deleted by hand, or evicted under the policy Delete.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -83,19 +84,11 @@ func (c *backend) dropIfDeleted(m *mig) {
 
 // Rollout is a rolling replace that recreates one VM at a time, and gives each its time to boot.
 func (c *backend) Rollout(g *world.Group, done func()) {
-	old := g.Live()
-	var next func()
-	next = func() {
-		old = slices.DeleteFunc(old, func(s *world.Server) bool { return !s.State.Live })
-		if len(old) == 0 {
-			done()
-			return
-		}
-		in := c.byServer[old[0]]
+	cloud.ReplaceInTurn(g, done, func(s *world.Server, next func()) {
+		in := c.byServer[s]
 		in.onBooted = append(in.onBooted, next)
 		c.w.As(world.Cause{}, func() { c.recreate(in) })
-	}
-	next()
+	})
 }
 
 // live returns the instances that count towards the target.

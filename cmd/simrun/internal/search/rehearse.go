@@ -2,13 +2,13 @@ package search
 
 import (
 	"context"
-	"github.com/simrun/simrun/internal/autoscaler"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/generate"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"

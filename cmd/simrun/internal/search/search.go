@@ -6,9 +6,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/source"
 	"iter"
 	"strings"
 	"time"
@@ -16,7 +13,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/generate"
+	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/source"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -15,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/generate"
+	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"

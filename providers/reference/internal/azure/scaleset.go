@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"github.com/simrun/simrun/providers/reference/internal/defect"
 	"math"
 	"net/http"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"github.com/simrun/simrun/internal/catalog"
 	fakeazure "github.com/simrun/simrun/providers/fake/azure"
 	"github.com/simrun/simrun/providers/internal/loop"
+	"github.com/simrun/simrun/providers/reference/internal/defect"
 	"github.com/simrun/simrun/providers/reference/internal/nodegroup"
 )
 
