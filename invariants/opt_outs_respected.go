@@ -64,7 +64,8 @@ func (o *optOuts) judgeRemoval(s *world.Server) {
 	o.Judged = true
 	since, optedOut := o.since[s]
 	excuse := ""
-	if lag := o.Lag(); lag > 0 && s.LastNode != nil && o.World.Now()-s.LastNode.Created <= lag {
+	// A mark shows that it had seen the Node.
+	if lag := o.Lag(); lag > 0 && !s.State.Marked && s.LastNode != nil && o.World.Now()-s.LastNode.Created <= lag {
 		excuse = "stale reads hid its Node, so it looked like a server that had failed to join"
 	}
 	switch decided, _ := o.Removing(s); {

@@ -51,7 +51,8 @@ func listed(s *world.Server) bool     { return s.State.Member }
 
 func (e *Engine) apiFault(s *step) {
 	f := s.APIFault
-	everyWrite := catalog.Op{Cloud: true, Write: true}.Matches(f.Op) && f.Count == 0 && f.Share == 0 && f.Rate == 0
+	everyWrite := catalog.Op{Cloud: true, Write: true}.Matches(f.Op) && f.Effect != scenarios.EffectFalseRead &&
+		f.Count == 0 && f.Share == 0 && f.Rate == 0
 	if span := (&world.Fault{Kind: world.APIFault, HitsEveryWrite: everyWrite}); e.aim(span, f.Group) {
 		e.begin(s, span, s.APIFault.For)
 		e.Gateway.AddFault(&gateway.Fault{APIFault: *s.APIFault, Span: span})
