@@ -34,7 +34,7 @@ install-lint:
 	go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 bench:
-	go test -run '^$$' -bench . -benchtime 1x -cpu 1 -timeout 60m ./internal/bench
+	go test -run '^$$' -bench . -benchtime 1x -cpu 1 -timeout 60m ./internal/testing/bench
 	go test -run '^$$' -bench . -benchtime 3x -cpu 1 -timeout 60m ./providers/binary
 
 dist: $(PLATFORMS:%=dist/simrun-$(VERSION)-%.tar.gz)

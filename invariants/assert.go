@@ -7,7 +7,7 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/judge"
-	"github.com/simrun/simrun/internal/knownbugs"
+	"github.com/simrun/simrun/internal/load/knownbugs"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/simrun/simrun/internal/manifest"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
@@ -22,7 +22,7 @@ func checkAssertions(sc *scenarios.Scenario, ops []catalog.Op) (problems []catal
 	for _, g := range sc.AllGroups() {
 		names["groups"] = append(names["groups"], g.Name)
 	}
-	for _, wl := range manifest.Resolve(sc, site.Naming{}).Workloads {
+	for _, wl := range manifest.Resolve(sc, nodeshape.Naming{}).Workloads {
 		names["workloads"] = append(names["workloads"], wl.Name)
 	}
 	for i, a := range sc.Assert {

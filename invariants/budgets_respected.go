@@ -9,7 +9,6 @@ var budgetsRespected = judge.Definition{
 	Invariant: catalog.Invariant{
 		Name:    "budgets-respected",
 		Promise: "The autoscaler ends no pod past its disruption budget.",
-		Since:   2,
 	},
 	Start: always(checkBudgetsRespected),
 }

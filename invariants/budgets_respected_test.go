@@ -31,7 +31,6 @@ func TestBudgetsRespected(t *testing.T) {
 	}
 	deletes := func(p *past) { p.deletePod(0) }
 	taints := func(p *past) { p.taint(0, "a.b/c", world.NoExecute) }
-	version1 := func(sc *scenarios.Scenario, _ *autoscaler.Policy) { sc.Version = 1 }
 	judgeAll(t, "budgets-respected",
 		trial{"it deletes a pod past the budget", "violated", needs(4), deletes},
 		trial{"it deletes a pod within the budget", "held", needs(3), deletes},
@@ -44,9 +43,5 @@ func TestBudgetsRespected(t *testing.T) {
 				p.edit(0, func(s *world.NodeSpec) { s.Taints = []scenarios.Taint{{Key: "a", Effect: world.NoExecute}} })
 			})
 		}},
-		trial{"under version 1", "warned", needs(4, version1), deletes},
-		trial{"turned on under version 1", "violated", needs(4, version1, func(sc *scenarios.Scenario, _ *autoscaler.Policy) {
-			sc.Invariants["budgets-respected"] = scenarios.InvariantSettings{On: true}
-		}), deletes},
 	)
 }

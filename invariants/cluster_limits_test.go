@@ -6,7 +6,7 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
 

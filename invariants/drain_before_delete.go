@@ -54,7 +54,7 @@ func (all resends) note(r *world.Request, now time.Duration) {
 	run := all[write]
 	run.first, run.lastFailed = all.firstSent(r), now
 	all[write] = run
-	if !r.Spoiled {
+	if !r.FailedByFault {
 		delete(all, write)
 	}
 }

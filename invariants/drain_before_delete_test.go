@@ -22,7 +22,7 @@ func TestDrainBeforeDelete(t *testing.T) {
 			}
 			for range 3 {
 				r := attempt()
-				r.Failed, r.Spoiled = true, true
+				r.Failed, r.FailedByFault = true, true
 				p.Emit(world.Change{Kind: world.Answered, Request: r})
 				p.wait(pause)
 			}

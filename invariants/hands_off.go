@@ -14,7 +14,6 @@ var handsOff = judge.Definition{
 	Invariant: catalog.Invariant{
 		Name:    "hands-off",
 		Promise: "The autoscaler leaves a group alone while its owner has it paused.",
-		Since:   2,
 	},
 	Start: always(checkHandsOff),
 }

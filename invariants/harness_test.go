@@ -12,9 +12,9 @@ import (
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/judge"
-	"github.com/simrun/simrun/internal/marks"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/autoscaler/marks"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -64,7 +64,6 @@ func newPast(t *testing.T, arrange func(*scenarios.Scenario, *autoscaler.Policy)
 	group := scenariofile.DefaultGroup("workers", 4)
 	group.Min = 1
 	sc := &scenarios.Scenario{
-		Version:    catalog.LatestVersion,
 		Cloud:      scenarios.AWS,
 		Duration:   48 * time.Hour,
 		Groups:     []scenarios.Group{group},
@@ -76,7 +75,7 @@ func newPast(t *testing.T, arrange func(*scenarios.Scenario, *autoscaler.Policy)
 	if arrange != nil {
 		arrange(sc, &policy)
 	}
-	p := &past{World: world.New(sc, site.Naming{}), t: t}
+	p := &past{World: world.New(sc, nodeshape.Naming{}), t: t}
 	p.MarksOn = func(scenarios.Group) catalog.Marks { return marks.ClusterAutoscaler }
 	var err error
 	p.judge, err = judge.New(p.World, judge.Setup{
@@ -91,7 +90,7 @@ func newPast(t *testing.T, arrange func(*scenarios.Scenario, *autoscaler.Policy)
 			g.RemovalOrder = cmp.Or(spec.Victim, scenarios.Oldest)
 		}
 		for range spec.Size {
-			p.Found(g, "a", identity(g))
+			p.AddFirstServer(g, "a", identity(g))
 		}
 	}
 	p.g = p.Groups[0]
@@ -221,7 +220,7 @@ func (p *past) hit(edit func(*world.Request)) *world.Request {
 	return r
 }
 
-func failing(r *world.Request) { r.Failed, r.Spoiled = true, true }
+func failing(r *world.Request) { r.Failed, r.FailedByFault = true, true }
 
 func late(delay time.Duration) func(*world.Request) {
 	return func(r *world.Request) { r.Delay = delay }

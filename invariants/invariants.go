@@ -8,6 +8,7 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/registry"
 )
 
 // Invariant is one promise that runs are checked against.
@@ -66,6 +67,12 @@ var builtin = []judge.Definition{
 	callBudget,
 	assertions,
 	stepFired,
+}
+
+func init() {
+	for _, d := range builtin {
+		registry.AddInvariant(d.Invariant)
+	}
 }
 
 // always adapts a check that can always be started.

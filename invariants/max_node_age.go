@@ -36,7 +36,7 @@ func checkAgeIsGiven(sc *scenarios.Scenario, _ []catalog.Op) []catalog.Problem {
 		return nil
 	}
 	return []catalog.Problem{{
-		Path: "invariants.max-node-age", Warning: sc.Version < 2,
+		Path: "invariants.max-node-age", Warning: true,
 		Message: "max-node-age has no age to go by, so it would check nothing; write {age: 24h}",
 	}}
 }

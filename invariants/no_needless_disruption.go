@@ -16,7 +16,6 @@ var noNeedlessDisruption = judge.Definition{
 		Name:     "no-needless-disruption",
 		Promise:  "The autoscaler ends a pod only to free its node, and does not keep doing so in vain.",
 		Settings: []string{"within"},
-		Since:    2,
 	},
 	Start: always(checkNoNeedlessDisruption),
 }

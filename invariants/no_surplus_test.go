@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/world"

@@ -45,7 +45,7 @@ func checkNoWedge(check *judge.Check) {
 		check.Judged = true
 		write, now := r.Op.Name+" "+r.Summary, check.World.Now()
 		// A retry is right while the refusal may pass: under a fault, or until a group's deletion is over.
-		passing := r.Spoiled || r.NoRoom ||
+		passing := r.FailedByFault || r.NoRoom ||
 			slices.ContainsFunc(r.Groups, func(g *world.Group) bool { return g.Deleted && len(g.Servers) > 0 })
 		if !r.Failed || passing {
 			delete(runs, write)

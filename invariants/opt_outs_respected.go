@@ -12,7 +12,6 @@ var optOutsRespected = judge.Definition{
 	Invariant: catalog.Invariant{
 		Name:    "opt-outs-respected",
 		Promise: "The autoscaler ends no pod and removes no node that it has been told to leave.",
-		Since:   2,
 	},
 	Start: always(checkOptOutsRespected),
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/simrun/simrun/internal/judge"
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -65,8 +65,8 @@ func resists(check *judge.Check, p *world.Pod) bool {
 	return !p.Terminating && (p.Protected() || keeps != nil && keeps(&p.Workload.Workload))
 }
 
-// shielded reports whether the node, or a pod on it, must be left alone.
-func shielded(check *judge.Check, s *world.Server) bool {
+// mustBeLeftAlone reports whether the node, or a pod on it, must be left alone.
+func mustBeLeftAlone(check *judge.Check, s *world.Server) bool {
 	return check.OptedOut(s) || slices.ContainsFunc(s.Node.Pods, func(p *world.Pod) bool { return resists(check, p) })
 }
 
@@ -228,7 +228,7 @@ func watchStalls(
 			i := -1
 			if check.Tends(g) && budgetHasRoom(check.World, g, reason) {
 				i = slices.IndexFunc(g.NodeClaims, func(c *world.NodeClaim) bool {
-					return inService(c) && due(c) && !shielded(check, c.Server)
+					return inService(c) && due(c) && !mustBeLeftAlone(check, c.Server)
 				})
 			}
 			if i >= 0 {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/document"
+	"github.com/simrun/simrun/internal/output/document"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )

@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/simrun/simrun/internal/document"
+	"github.com/simrun/simrun/internal/output/document"
 	"github.com/simrun/simrun/internal/prose"
 )
 

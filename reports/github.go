@@ -3,7 +3,7 @@ package reports
 import (
 	"io"
 
-	"github.com/simrun/simrun/internal/annotation"
+	"github.com/simrun/simrun/internal/output/annotation"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -14,7 +14,7 @@ func GitHub(w io.Writer, run sim.Result) error {
 	switch {
 	case run.Status == sim.Failed || run.Status == sim.Error:
 		level = "error"
-	case run.Undecided() || len(run.Warnings) > 0:
+	case run.Undecided():
 		level = "warning"
 	case run.Status == sim.Skipped:
 		level = "notice"

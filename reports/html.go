@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/drawing"
+	"github.com/simrun/simrun/reports/internal/drawing"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
@@ -39,11 +39,13 @@ var (
 
 // HTML writes a report as one page that needs no network. The zero value is ready to use.
 type HTML struct {
-	drawings //nolint:unused // Package drawing reaches it through its method.
+	drawings drawing.Set
+	// Covered says in text what the runs covered.
+	Covered string
 }
 
-// drawings is embedded under a name that is not exported.
-type drawings = drawing.Set //nolint:unused // See HTML.
+// Drawings holds the timelines of another report, by each run's place in it. It decodes what SaveDrawings wrote.
+type Drawings map[int]*drawing.Drawing
 
 // Timeline condenses the events of one run for the HTML report. The zero value is ready to use.
 type Timeline struct{ events drawing.Timeline }
@@ -53,8 +55,19 @@ func (t *Timeline) Add(e sim.Event) { t.events.Add(e) }
 
 // Draw gives the report's run at index its timeline. A run without one is drawn from its story.
 func (h *HTML) Draw(index int, r sim.Result, t *Timeline) {
-	drawing.Keep(h, index, r, func() *drawing.Drawing { return t.events.Draw(r) })
+	h.drawings.Keep(index, r, func() *drawing.Drawing { return t.events.Draw(r) })
 }
+
+// Adopt gives the report's run at index the timeline that it had at a place in another report.
+func (h *HTML) Adopt(index int, r sim.Result, from Drawings, place int) {
+	h.drawings.Keep(index, r, func() *drawing.Drawing { return from[place] })
+}
+
+// Reorder follows the runs to their new places. Each entry of from is a run's old place.
+func (h *HTML) Reorder(from []int) { h.drawings.Reorder(from) }
+
+// SaveDrawings writes the timelines so far, so that a merge can draw what only a shard has traced.
+func (h *HTML) SaveDrawings(w io.Writer) error { return h.drawings.Save(w) }
 
 func unexpected(r sim.Result) bool { return r.Status == sim.Failed || r.Status == sim.Error }
 
@@ -83,10 +96,10 @@ type pageRun struct {
 func (h *HTML) Write(w io.Writer, report Report) error {
 	runs, addresses := make([]pageRun, len(report.Runs)), addressesOf(report.Runs)
 	for i, r := range report.Runs {
-		if drawing.Encoded(h, i) == nil && len(r.Story) > 0 {
-			drawing.Keep(h, i, r, func() *drawing.Drawing { return drawStory(r) })
+		if h.drawings.Encoded(i) == nil && len(r.Story) > 0 {
+			h.drawings.Keep(i, r, func() *drawing.Drawing { return drawStory(r) })
 		}
-		runs[i] = pageRun{Result: r, Number: i + 1, Address: addresses[i], Drawing: template.JS(drawing.Encoded(h, i))}
+		runs[i] = pageRun{Result: r, Number: i + 1, Address: addresses[i], Drawing: template.JS(h.drawings.Encoded(i))}
 	}
 	order := []sim.Status{sim.Failed, sim.Error, sim.Known, sim.Caught, sim.Passed, sim.Skipped}
 	slices.SortStableFunc(runs, func(a, b pageRun) int {
@@ -119,7 +132,7 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 		Script:  template.JS(lineFeeds(pageScript)),
 		Runs:    runs,
 		Code:    report.Code,
-		Covered: drawing.Covered(h),
+		Covered: h.Covered,
 		Policy:  "default-src 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript),
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/drawing/drawingtest"
+	"github.com/simrun/simrun/reports/internal/drawing/drawingtest"
 	"github.com/simrun/simrun/sim"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/simrun/simrun/internal/document"
+	"github.com/simrun/simrun/internal/output/document"
 	"github.com/simrun/simrun/sim"
 )
 

@@ -36,7 +36,7 @@ func outcomeOf(r sim.Result) string {
 	for _, caveat := range []struct {
 		count int
 		word  string
-	}{{open, "open"}, {len(r.Excused), "excused"}, {len(r.Warnings), "warned of"}} {
+	}{{open, "open"}, {len(r.Excused), "excused"}} {
 		if caveat.count > 0 {
 			parts = append(parts, fmt.Sprint(caveat.count, " ", caveat.word))
 		}

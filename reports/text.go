@@ -197,7 +197,7 @@ func (p *page) firstFew(label string, all []sim.Violation) {
 }
 
 func (p *page) ending(r sim.Result) {
-	for _, state := range []string{sim.Violated, sim.Warned, sim.Held, sim.Idle, sim.Off} {
+	for _, state := range []string{sim.Violated, sim.Held, sim.Idle, sim.Off} {
 		var names []string
 		for _, i := range r.Invariants {
 			if i.State == state {

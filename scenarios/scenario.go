@@ -49,7 +49,8 @@ const (
 
 // Scenario is one YAML document: a cluster, an autoscaler, a timeline and what must hold.
 type Scenario struct {
-	Version     int                          `yaml:"version" default:"1"`
+	// Version selects nothing. A file may give 1 or 2, and it is 0 once loaded.
+	Version int `yaml:"version"`
 	Name        string                       `yaml:"name"`
 	Description string                       `yaml:"description"`
 	Source      string                       `yaml:"source"`

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/simrun/simrun/internal/knownbugs"
+	"github.com/simrun/simrun/internal/load/knownbugs"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
 

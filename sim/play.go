@@ -11,15 +11,16 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/engine"
-	"github.com/simrun/simrun/internal/inprocess"
+	"github.com/simrun/simrun/internal/engine/inprocess"
 	"github.com/simrun/simrun/internal/judge"
-	"github.com/simrun/simrun/internal/marks"
+	"github.com/simrun/simrun/internal/autoscaler/marks"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
+	_ "github.com/simrun/simrun/providers/fake/builtin" // The clouds that a scenario can name.
 )
 
 // unknownBackoff is what a program of which nothing is known may wait after a failed growth.
@@ -143,6 +144,5 @@ func (p *run) finish(r *Result, complete bool) {
 	}
 	r.Autoscaler.Version, r.Faults = cmp.Or(p.Version(), r.Autoscaler.Version), p.trace.faults
 	r.Violations, r.Excused = append(r.Violations, p.trace.violations...), append(r.Excused, p.trace.excused...)
-	r.Warnings = p.trace.warnings
 	r.Story, r.TraceHash, r.VirtualSeconds = p.trace.story.events(), p.trace.sum(), p.Now().Seconds()
 }

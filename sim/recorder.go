@@ -32,7 +32,7 @@ type recorder struct {
 	scratch []byte
 
 	targets                       map[*world.Group]autoscaler.Bounds
-	violations, excused, warnings []Violation
+	violations, excused []Violation
 	// atFault holds the request that each of the violations is put down to, or nil.
 	atFault []*world.Request
 	// lastWrite is the latest that changed anything, and lastWriteAt when it did.
@@ -270,9 +270,6 @@ func (r *recorder) violation(v judge.Violation) {
 	case v.Excuse != "":
 		r.excused = append(r.excused, result)
 		e.Kind, e.Text = EventProcess, "excused: "+e.Text
-	case v.Warning:
-		r.warnings = append(r.warnings, result)
-		e.Kind, e.Text = EventProcess, "warning: "+e.Text
 	default:
 		if v.Overdue {
 			result.Logged = r.errors.repeated(v.Since, r.world.Now())

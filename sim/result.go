@@ -35,8 +35,7 @@ type Result struct {
 
 	Violations []Violation `json:"violations"`
 	Excused    []Violation `json:"excused"`
-	// Warnings are violations of invariants that are newer than the scenario's version of the format.
-	// They leave the verdict alone.
+	// Warnings are only in results that an earlier release saved: violations that left its verdict alone.
 	Warnings   []Violation            `json:"warnings,omitempty"`
 	Invariants []InvariantState       `json:"invariants"`
 	Groups     map[string]GroupResult `json:"groups"`
@@ -135,8 +134,6 @@ const (
 	Held = "held"
 	// Violated means that it was, without an excuse.
 	Violated = "violated"
-	// Warned means that it was, and that the scenario's version of the format is older than it.
-	Warned = "warned"
 	// Off means that the scenario or the autoscaler's settings turn it off.
 	Off = "off"
 	// Idle means that it had nothing to judge.
@@ -148,7 +145,7 @@ const (
 // InvariantState is how an invariant ended.
 type InvariantState struct {
 	Name string `json:"name"`
-	// State is Held, Violated, Warned, Off, Idle or Open.
+	// State is Held, Violated, Off, Idle or Open.
 	State string `json:"state"`
 	// Detail says what was left open, or how many violations were not listed.
 	Detail string `json:"detail,omitempty"`

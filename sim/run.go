@@ -9,7 +9,7 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/engine"
-	"github.com/simrun/simrun/internal/marks"
+	"github.com/simrun/simrun/internal/autoscaler/marks"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/knownbugs"
+	"github.com/simrun/simrun/internal/load/knownbugs"
 	"github.com/simrun/simrun/scenarios"
 )
 

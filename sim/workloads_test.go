@@ -6,14 +6,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/sim"
 )
 
 // unscaled runs a cluster for half an hour with no autoscaler, and requires its assertions to hold.
 func unscaled(t *testing.T, text string) *sim.Figures {
 	t.Helper()
-	sc := fixture.Scenario(t, "version: 2\ncloud: aws\nduration: 30m\nautoscaler: {kind: none}\n"+text)
+	sc := fixture.Scenario(t, "cloud: aws\nduration: 30m\nautoscaler: {kind: none}\n"+text)
 	r := sim.Run(t.Context(), t, sc, sim.None(), sim.Options{})
 	require.Equal(t, sim.Passed, r.Status, "%s %v", r.Reason, r.Violations)
 	return r.Figures

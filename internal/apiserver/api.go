@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/gateway"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -30,13 +31,13 @@ func Switches() []catalog.Switch { return []catalog.Switch{watchHistory, watchLi
 // Ops lists the operations on discovery and on the built-in resources.
 func Ops() []catalog.Op {
 	ops := []catalog.Op{discoveryOp, versionOp}
-	for _, t := range New(world.New(&scenarios.Scenario{}, site.Naming{})).tables {
+	for _, t := range New(world.New(&scenarios.Scenario{}, nodeshape.Naming{})).tables {
 		ops = append(ops, t.Ops()...)
 	}
 	return ops
 }
 
-// API is the server, at site.KubernetesHost.
+// API is the server, at wellknown.KubernetesHost.
 type API struct {
 	world  *world.World
 	tables []*table
@@ -95,7 +96,7 @@ func (a *API) observe(c *world.Change) {
 }
 
 // Serves implements gateway.Service.
-func (a *API) Serves(r *driver.Request) bool { return r.URL.Hostname() == site.KubernetesHost }
+func (a *API) Serves(r *driver.Request) bool { return r.URL.Hostname() == wellknown.KubernetesHost }
 
 // Parse implements gateway.Service.
 func (a *API) Parse(r *driver.Request) (*gateway.Call, error) {

@@ -41,7 +41,7 @@ func (a *API) addHousekeeping() {
 		unconditional: true,
 	}, Rules[*corev1.ConfigMap]{})
 	for _, o := range a.world.Cluster.ConfigMaps {
-		configMaps.Put(&corev1.ConfigMap{Data: o.Data, ObjectMeta: a.foundedMeta("configmap", o.ObjectMeta)})
+		configMaps.Put(&corev1.ConfigMap{Data: o.Data, ObjectMeta: a.preloadedMeta("configmap", o.ObjectMeta)})
 	}
 	Register(a, Resource{
 		Group:      coordinationv1.GroupName,
@@ -89,7 +89,7 @@ func (a *API) addUnchanging() {
 	namespaces := readOnly[corev1.Namespace](a, "", "namespaces", "Namespace", clusterScoped)
 	for _, name := range slices.Sorted(maps.Keys(a.world.Cluster.Namespaces)) {
 		namespaces.Put(&corev1.Namespace{
-			ObjectMeta: a.foundedMeta("namespace", metav1.ObjectMeta{Name: name, Labels: a.world.Cluster.Namespaces[name]}),
+			ObjectMeta: a.preloadedMeta("namespace", metav1.ObjectMeta{Name: name, Labels: a.world.Cluster.Namespaces[name]}),
 			Spec:       corev1.NamespaceSpec{Finalizers: []corev1.FinalizerName{corev1.FinalizerKubernetes}},
 			Status:     corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
 		})
@@ -109,7 +109,7 @@ func (a *API) addUnchanging() {
 	)
 	for _, class := range a.world.Cluster.PriorityClasses {
 		o := *class
-		o.ObjectMeta = a.foundedMeta("priorityclass", o.ObjectMeta)
+		o.ObjectMeta = a.preloadedMeta("priorityclass", o.ObjectMeta)
 		priorities.Put(&o)
 	}
 	readOnly[storagev1.CSIDriver](a, storagev1.GroupName, "csidrivers", "CSIDriver", clusterScoped)

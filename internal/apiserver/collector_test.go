@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/simrun/simrun/internal/apiserver"
-	"github.com/simrun/simrun/internal/crd"
+	"github.com/simrun/simrun/internal/load/crd"
 )
 
 // owned makes a gadget called parent, which owns one called child. That has a finalizer, and owns node-0.

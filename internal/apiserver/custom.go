@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/crd"
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/crd"
+	"github.com/simrun/simrun/internal/load/manifest"
 )
 
 // Custom is an object of a resource that a CustomResourceDefinition brings.
@@ -87,7 +87,7 @@ func (a *API) ServeCustom(d *crd.Definition, rules Rules[*Custom]) Store[*Custom
 func (a *API) serveDefined(d manifest.Defined) {
 	store := a.ServeCustom(d.Definition, Rules[*Custom]{})
 	for _, o := range d.Objects {
-		must(Found(store, &Custom{ObjectMeta: a.foundedMeta(d.Plural, o.ObjectMeta), Content: o.Content}))
+		must(Preload(store, &Custom{ObjectMeta: a.preloadedMeta(d.Plural, o.ObjectMeta), Content: o.Content}))
 	}
 }
 
@@ -146,8 +146,8 @@ func (q *request) keepHalf(propose proposal) proposal {
 	}
 }
 
-// Found stores an object that is there before any client has written it, with its status and its time of creation.
-func Found(s Store[*Custom], c *Custom) error {
+// Preload stores an object that is there before any client has written it, with its status and its time of creation.
+func Preload(s Store[*Custom], c *Custom) error {
 	c.UID = types.UID(s.table.api.world.UUID(path.Join(s.table.Name, c.Namespace, c.Name)))
 	if err := s.table.admitNew(c); err != nil {
 		return err

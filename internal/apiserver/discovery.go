@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/gateway"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 )
 
 // Release is the version of Kubernetes that the server and its nodes report.
@@ -52,7 +52,7 @@ func (a *API) discover(path []string) gateway.Response {
 	}
 	switch {
 	case len(path) == 1 && path[0] == "api":
-		address := metav1.ServerAddressByClientCIDR{ClientCIDR: "0.0.0.0/0", ServerAddress: site.KubernetesHost + ":443"}
+		address := metav1.ServerAddressByClientCIDR{ClientCIDR: "0.0.0.0/0", ServerAddress: wellknown.KubernetesHost + ":443"}
 		return reply(
 			"APIVersions",
 			metav1.APIVersions{

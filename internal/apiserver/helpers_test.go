@@ -19,8 +19,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/simrun/simrun/internal/engine/faketest"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -62,13 +62,13 @@ func start(t testing.TB, sc *scenarios.Scenario, contentType string) *cluster {
 		}
 	})
 	c.config = &rest.Config{
-		Host:          "http://" + site.KubernetesHost,
+		Host:          "http://" + wellknown.KubernetesHost,
 		Transport:     c.Bench,
 		QPS:           -1,
 		ContentConfig: rest.ContentConfig{ContentType: contentType},
 	}
 	c.client = kubernetes.NewForConfigOrDie(c.config)
-	c.nodes, c.pods = c.client.CoreV1().Nodes(), c.client.CoreV1().Pods(site.WorkloadNamespace)
+	c.nodes, c.pods = c.client.CoreV1().Nodes(), c.client.CoreV1().Pods(wellknown.WorkloadNamespace)
 	return c
 }
 

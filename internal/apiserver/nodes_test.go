@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -25,10 +25,10 @@ func TestNodeMirrorsTheWorld(t *testing.T) {
 	inBothFormats(t, scenario(2), func(t *testing.T, c *cluster) {
 		n := c.node("node-1")
 		require.NotEmpty(t, n.UID)
-		require.Equal(t, site.Epoch.Add(time.Second-time.Hour), n.CreationTimestamp.UTC())
+		require.Equal(t, wellknown.Epoch.Add(time.Second-time.Hour), n.CreationTimestamp.UTC())
 		require.Equal(t, "test:///node-1", n.Spec.ProviderID)
 		require.Equal(t, "uuid-node-1", n.Status.NodeInfo.SystemUUID)
-		require.Equal(t, "workers", n.Labels[site.GroupLabel])
+		require.Equal(t, "workers", n.Labels[wellknown.GroupLabel])
 		require.Contains(t, n.Annotations, "volumes.kubernetes.io/controller-managed-attach-detach")
 		room := n.Status.Allocatable
 		require.Equal(
@@ -43,9 +43,9 @@ func TestNodeMirrorsTheWorld(t *testing.T) {
 		c.Wait(time.Minute)
 		n = c.node("node-1")
 		require.Equal(t, corev1.ConditionUnknown, ready(n).Status)
-		require.Equal(t, site.Epoch.Add(50*time.Second), ready(n).LastTransitionTime.UTC())
+		require.Equal(t, wellknown.Epoch.Add(50*time.Second), ready(n).LastTransitionTime.UTC())
 		require.Equal(t, corev1.TaintNodeUnreachable, n.Spec.Taints[0].Key)
-		require.Equal(t, site.Epoch.Add(50*time.Second), n.Spec.Taints[0].TimeAdded.UTC())
+		require.Equal(t, wellknown.Epoch.Add(50*time.Second), n.Spec.Taints[0].TimeAdded.UTC())
 
 		c.Destroy("workers-1")
 		c.Wait(10 * time.Second)

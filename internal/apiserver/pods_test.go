@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -27,7 +27,7 @@ func TestPodsShowWhatASchedulerNeeds(t *testing.T) {
 		require.NotEqual(t, running.UID, pending.UID)
 
 		require.Equal(t, corev1.PodPending, pending.Status.Phase)
-		require.Equal(t, map[string]string{site.GroupLabel: "workers"}, pending.Spec.NodeSelector)
+		require.Equal(t, map[string]string{wellknown.GroupLabel: "workers"}, pending.Spec.NodeSelector)
 		require.Equal(t, corev1.Toleration{Key: "gpu", Operator: corev1.TolerationOpExists}, pending.Spec.Tolerations[0])
 		require.Equal(t, "1", pending.Spec.Containers[0].Resources.Requests.Cpu().String())
 		scheduled := pending.Status.Conditions[0]
@@ -68,7 +68,7 @@ func TestEveryPodHasAnOwnerThatExists(t *testing.T) {
 func (c *cluster) evict(name string) error {
 	return c.pods.EvictV1beta1(
 		c.t.Context(),
-		&policyv1beta1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: site.WorkloadNamespace}},
+		&policyv1beta1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: wellknown.WorkloadNamespace}},
 	)
 }
 
@@ -88,7 +88,7 @@ func TestEvictionHonoursTheBudget(t *testing.T) {
 		require.Equal(t, "201", c.last().Outcome)
 		require.Equal(t, c.World.Groups, c.last().Groups)
 		require.Zero(t, allowed())
-		require.Equal(t, site.Epoch.Add(30*time.Second), c.pod("web-0").DeletionTimestamp.UTC())
+		require.Equal(t, wellknown.Epoch.Add(30*time.Second), c.pod("web-0").DeletionTimestamp.UTC())
 
 		before := len(c.requests)
 		status := requireStatus(t, c.evict("web-1"), http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests)

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/crd"
+	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/world"
 )
 

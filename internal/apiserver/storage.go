@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	volumehelpers "k8s.io/component-helpers/storage/volume"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -35,12 +35,12 @@ func newStorageMirror(a *API) *storageMirror {
 	classes := readOnly[storagev1.StorageClass](a, group, "storageclasses", "StorageClass", clusterScoped)
 	for _, class := range a.world.Cluster.StorageClasses {
 		o := *class
-		o.ObjectMeta = a.foundedMeta("storageclass", o.ObjectMeta)
+		o.ObjectMeta = a.preloadedMeta("storageclass", o.ObjectMeta)
 		classes.Put(&o)
 	}
 	for _, volume := range a.world.Cluster.Volumes {
 		o := *volume
-		o.ObjectMeta, o.Status.Phase = a.foundedMeta("volume", o.ObjectMeta), corev1.VolumeAvailable
+		o.ObjectMeta, o.Status.Phase = a.preloadedMeta("volume", o.ObjectMeta), corev1.VolumeAvailable
 		m.volumes.Put(&o)
 	}
 	return m
@@ -48,12 +48,12 @@ func newStorageMirror(a *API) *storageMirror {
 
 func (m *storageMirror) syncClaim(c *world.Claim) {
 	claim := c.DeepCopy()
-	claim.TypeMeta, claim.ObjectMeta = metav1.TypeMeta{}, m.api.foundedMeta("claim", claim.ObjectMeta)
+	claim.TypeMeta, claim.ObjectMeta = metav1.TypeMeta{}, m.api.preloadedMeta("claim", claim.ObjectMeta)
 	// A pasted claim may still say which node of its own cluster it was made for.
 	claim.Annotations, claim.Status = nil, corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimPending}
 	if c.Volume != nil {
 		volume := *c.Volume
-		volume.ObjectMeta, volume.Status.Phase = m.api.foundedMeta("volume", volume.ObjectMeta), corev1.VolumeBound
+		volume.ObjectMeta, volume.Status.Phase = m.api.preloadedMeta("volume", volume.ObjectMeta), corev1.VolumeBound
 		volume.Spec.ClaimRef = &corev1.ObjectReference{
 			APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID,
 		}

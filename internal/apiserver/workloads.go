@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -51,7 +51,7 @@ func newWorkloadMirror(a *API) *workloadMirror {
 		manifest.DaemonSet: m.daemonSets.table, manifest.Job: m.jobs.table,
 	}
 	for _, wl := range a.world.Workloads {
-		o := &owner{meta: a.foundedMeta("workload", metav1.ObjectMeta{
+		o := &owner{meta: a.preloadedMeta("workload", metav1.ObjectMeta{
 			Name: wl.Owner, Namespace: wl.Namespace, Labels: wl.Template.Labels,
 		})}
 		if t := tables[wl.Kind]; t != nil {
@@ -60,15 +60,15 @@ func newWorkloadMirror(a *API) *workloadMirror {
 		m.owners[wl] = o
 	}
 	for _, b := range a.world.Budgets {
-		b.ObjectMeta = a.foundedMeta("budget", b.ObjectMeta)
+		b.ObjectMeta = a.preloadedMeta("budget", b.ObjectMeta)
 		b.Generation = 1
 		m.syncBudget(b)
 	}
 	return m
 }
 
-// foundedMeta returns the metadata of an object that the cluster starts with.
-func (a *API) foundedMeta(kind string, meta metav1.ObjectMeta) metav1.ObjectMeta {
+// preloadedMeta returns the metadata of an object that the cluster starts with.
+func (a *API) preloadedMeta(kind string, meta metav1.ObjectMeta) metav1.ObjectMeta {
 	meta.UID, meta.CreationTimestamp = uid(a.world, kind, meta.Namespace, meta.Name), Time(founded)
 	return meta
 }

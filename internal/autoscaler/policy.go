@@ -3,7 +3,7 @@ package autoscaler
 import (
 	"time"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 
 	"github.com/simrun/simrun/internal/catalog"
 )

@@ -4,6 +4,7 @@ package catalog
 
 import (
 	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/load/crd"
 )
 
 // Catalog is what this build can run. The loader checks every name in a file against it.
@@ -14,6 +15,8 @@ type Catalog struct {
 	Defects []scenarios.Defect
 	// Checks look deeper at a scenario that is otherwise valid, such as at its autoscaler's flags.
 	Checks []func(*scenarios.Scenario) []Problem
+	// CustomOps returns the operations on a resource that a scenario defines. It is nil where none can be defined.
+	CustomOps func(*crd.Definition) []Op
 }
 
 // Invariant describes a guarantee.
@@ -23,8 +26,6 @@ type Invariant struct {
 	// Settings are the keys that tune it, and Required those that must be given to turn it on.
 	Settings []string
 	Required []string
-	// Since is the version of the format from which it is enforced. Under an earlier one it only warns.
-	Since int
 	// OfPools is set if it is off unless the scenario has a NodePool.
 	OfPools bool
 	// Fixed is set if it cannot be tuned or turned off.

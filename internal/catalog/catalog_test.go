@@ -46,10 +46,3 @@ func TestASwitchHasItsDefaultUntilItIsSet(t *testing.T) {
 	assert.False(t, set.Bool(on))
 	assert.Zero(t, set.Duration(lag))
 }
-
-func TestTheVersionChoosesOnlyTheDefault(t *testing.T) {
-	s := catalog.Switch{Name: "a.on", Default: "true", Version1: "false"}
-	assert.False(t, catalog.ModelOf(&scenarios.Scenario{Version: 1}).Bool(s))
-	assert.True(t, catalog.ModelOf(&scenarios.Scenario{Version: 2}).Bool(s))
-	assert.True(t, catalog.ModelOf(&scenarios.Scenario{Version: 1, Model: map[string]string{"a.on": "true"}}).Bool(s))
-}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -19,7 +19,7 @@ type Cloud struct {
 	Aliases  []string
 	Ops      []Op
 	Switches []Switch
-	site.Naming
+	nodeshape.Naming
 	// ProviderIDScheme starts the provider id of a real node on this cloud, before the colon.
 	ProviderIDScheme string
 

@@ -19,7 +19,7 @@ import (
 type Cloud interface {
 	// Services returns its APIs, other than Kubernetes'.
 	Services() []gateway.Service
-	// CreateGroup brings a new group to its target: at once with World.Found if the group is First,
+	// CreateGroup brings a new group to its target: at once with World.AddFirstServer if the group is First,
 	// else by launching.
 	CreateGroup(*world.Group)
 	// Resize is an operator's edit. New bounds may exclude the size: the cloud does what it really does.

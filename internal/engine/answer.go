@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 )
 
 // answer is the sink of one of a Manual's requests. The Manual's lock guards it.

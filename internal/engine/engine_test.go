@@ -12,10 +12,10 @@ import (
 
 	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/gateway"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -40,7 +40,7 @@ func (s *starts) Kill() {}
 
 // attach runs an hour of a cloud that has no servers.
 func attach(timeline ...scenarios.Step) *starts {
-	w := world.New(&scenarios.Scenario{Timeline: timeline}, site.Naming{})
+	w := world.New(&scenarios.Scenario{Timeline: timeline}, nodeshape.Naming{})
 	s := &starts{Engine: New(w, func(*world.World, *apiserver.API) cloud.Cloud { return emptyCloud{} }, unwitnessed{})}
 	s.Engine.Start(time.Hour)
 	s.Attach(s)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/prose"
 )
 

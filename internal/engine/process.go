@@ -3,7 +3,7 @@ package engine
 import (
 	"time"
 
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/world"
 )
 

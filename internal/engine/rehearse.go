@@ -28,8 +28,8 @@ func RehearsePatches(sc *scenarios.Scenario, on cloud.Definition) (problems []ca
 		if err := refusals[t]; err != nil {
 			problems = append(problems, catalog.Problem{
 				Path: fmt.Sprintf("timeline[%d].patch.merge", i), Message: "this patch cannot be applied: " + err.Error(),
-				// A saved file may hold such a step, and pass because it never fires.
-				Warning: sc.Version < 2 && step.Optional,
+				// Such a step never fires, which its file allows.
+				Warning: step.Optional,
 			})
 		}
 	}
@@ -41,7 +41,7 @@ func rehearsePatch(sc *scenarios.Scenario, on cloud.Definition, p *scenarios.Pat
 	spec := groups[slices.IndexFunc(groups, func(g scenarios.Group) bool { return g.Name == p.Group })]
 	spec.Size, spec.Min, spec.Max = 1, 0, max(spec.Max, 1)
 	small := &scenarios.Scenario{
-		Version: sc.Version, Cloud: sc.Cloud, Seed: sc.Seed, Model: sc.Model, Groups: []scenarios.Group{spec},
+		Cloud: sc.Cloud, Seed: sc.Seed, Model: sc.Model, Groups: []scenarios.Group{spec},
 	}
 	if p.Object == scenarios.ObjectGroup && karpenter.Named(sc, karpenter.PoolKind, spec.Name) {
 		small.InstanceTypes, small.Objects = sc.InstanceTypes, slices.DeleteFunc(slices.Clone(sc.Objects), unrelatedTo(spec))

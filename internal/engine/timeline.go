@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/gateway"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -170,7 +170,7 @@ func (g *Gateway) serve(x *exchange) {
 		x.record.Outcome = outcome(response, injected)
 		x.record.Failed = response.Status >= http.StatusBadRequest || injected.hang != nil
 		x.record.Hung, x.record.Delay = injected.hang != nil, injected.delay
-		x.record.Spoiled = x.record.Hung || injected.failure != nil || injected.deceit != nil
+		x.record.FailedByFault = x.record.Hung || injected.failure != nil || injected.deceit != nil
 		x.heldUp = x.record.Hung || injected.delay > 0
 		w.Emit(world.Change{Kind: world.Answered, Request: x.record})
 	})

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
 

@@ -7,10 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/scenarios"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 )
 
 // Escalator counts requests and nothing else, so it gets none of the features that decide where a pod fits.
@@ -97,7 +97,7 @@ func (d *draft) drawManifest() {
 		main.Ports = []corev1.ContainerPort{{ContainerPort: 80, HostPort: 80}}
 	case "spread":
 		pod.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
-			MaxSkew: 1, TopologyKey: pick(d, "key", site.ZoneLabel, corev1.LabelHostname),
+			MaxSkew: 1, TopologyKey: pick(d, "key", wellknown.ZoneLabel, corev1.LabelHostname),
 			WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: own,
 			NodeTaintsPolicy: new(pick(d, "taints", corev1.NodeInclusionPolicyHonor, corev1.NodeInclusionPolicyIgnore)),
 		}}
@@ -105,7 +105,7 @@ func (d *draft) drawManifest() {
 		near := &metav1.LabelSelector{MatchLabels: map[string]string{manifest.WorkloadLabel: d.sc.Workloads[0].Name}}
 		pod.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{
 			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
-				{TopologyKey: site.ZoneLabel, LabelSelector: near},
+				{TopologyKey: wellknown.ZoneLabel, LabelSelector: near},
 			},
 		}}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -71,7 +71,7 @@ func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
 		if opts.Around != nil {
 			d.adopt(opts.Around)
 		} else {
-			d.sc = &scenarios.Scenario{Version: catalog.LatestVersion, Name: "explored", Cloud: d.cloud.Name}
+			d.sc = &scenarios.Scenario{Name: "explored", Cloud: d.cloud.Name}
 			d.drawCluster()
 			d.drawAutoscaler()
 		}

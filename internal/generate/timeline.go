@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/karpenter"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
 

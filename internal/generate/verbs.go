@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 
 	"github.com/simrun/simrun/scenarios"
 )

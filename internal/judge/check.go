@@ -42,8 +42,6 @@ type Check struct {
 	AtEnd func()
 
 	name string
-	// enforcedFrom is set to a later version of the format than the scenario's, if the check only warns.
-	enforcedFrom                  int
 	violations, excused, unlisted int
 	// subjects holds what its listed violations were about.
 	subjects map[subject]bool
@@ -87,17 +85,11 @@ func (c *Check) Report(v Violation) {
 	about := subject{v.Group, v.Assertion}
 	if c.violations > listed && c.subjects[about] {
 		c.unlisted++
-		if c.enforcedFrom == 0 {
 			v.Unlisted = true
 			c.setup.Report(v)
-		}
 		return
 	}
 	c.subjects[about] = true
-	if c.enforcedFrom > 0 {
-		v.Warning = true
-		v.Message += fmt.Sprintf(". With `version: %d` this fails the run", c.enforcedFrom)
-	}
 	c.setup.Report(v)
 }
 
@@ -111,13 +103,11 @@ func (c *Check) state() State {
 	switch open := c.openDeadline(); {
 	case c.Off:
 		s.State = "off"
-	case c.violations > 0 && c.enforcedFrom > 0:
-		s.State = "warned"
 	case c.unlisted > 0:
 		s.State, s.Detail = "violated", fmt.Sprintf("%d more violations are not listed", c.unlisted)
 	case c.violations > 0:
 		s.State = "violated"
-	case open != "" && c.enforcedFrom == 0:
+	case open != "":
 		s.State, s.Detail = "open", open
 	case c.Judged:
 		s.State = "held"

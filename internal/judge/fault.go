@@ -153,10 +153,10 @@ func (j *Judge) answered(c *Change) {
 	// The other groups of a shared call suffer too, through no fault of the autoscaler's.
 	reaches := func(g *world.Group) bool { return r.Fault.Reaches(g) || slices.Contains(r.Groups, g) }
 	s := &setback{tasks: anyTask, reaches: reaches, why: byFault}
-	if r.Spoiled {
+	if r.FailedByFault {
 		s.loss = failureOf(r)
 	}
-	if r.Spoiled && r.Op.Cloud && !r.Op.Write && len(r.Groups) > 0 {
+	if r.FailedByFault && r.Op.Cloud && !r.Op.Write && len(r.Groups) > 0 {
 		j.allowForUnknownSizes(r.Groups)
 	}
 	s.slight = s.loss == lostTime && !r.Hung && r.Delay < noticeable
@@ -210,7 +210,7 @@ func (j *Judge) exited(c *Change) {
 	for _, r := range j.faults.hit {
 		waited += min(r.Delay, r.Ended-r.Sent)
 		switch {
-		case r.Spoiled && !r.Advisory || j.faults.gaveUp[r]:
+		case r.FailedByFault && !r.Advisory || j.faults.gaveUp[r]:
 			c.ExitExcuse = "a fault was failing " + r.Op.Name
 		case waited >= noticeable:
 			c.ExitExcuse = "a fault was holding up " + r.Op.Name

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/knownbugs"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -21,8 +20,6 @@ type Violation struct {
 	Message string
 	// Excuse is set if no client could have avoided it.
 	Excuse string
-	// Warning is set if the scenario's version of the format is older than the invariant.
-	Warning bool
 	// Unlisted is set if it only repeats the many before it, so that a result counts it and no more.
 	Unlisted bool
 	// Assertion is the name, or else the expression, of the assertion that failed.
@@ -104,9 +101,6 @@ func New(w *world.World, setup Setup) (*Judge, error) {
 		}
 		c := &Check{Judge: j, name: d.Name, Settings: w.Scenario.Invariants[d.Name], subjects: map[subject]bool{}}
 		c.Off = c.Settings.Off || d.NeedsLoop && !w.Scenario.Autoscaler.Loop || d.OfPools && len(w.Cluster.Pools) == 0
-		if max(w.Scenario.Version, 1) < d.Since && !mentions(w.Scenario, d.Name) {
-			c.enforcedFrom = d.Since
-		}
 		j.checks = append(j.checks, c)
 		if c.Off {
 			continue
@@ -117,15 +111,6 @@ func New(w *world.World, setup Setup) (*Judge, error) {
 	}
 	w.Observe(j.observe)
 	return j, nil
-}
-
-// mentions reports whether a scenario tunes an invariant or expects it to be violated, and so knows of it.
-func mentions(sc *scenarios.Scenario, invariant string) bool {
-	_, mentioned := sc.Invariants[invariant]
-	for _, names := range sc.Catches {
-		mentioned = mentioned || slices.Contains(names, invariant)
-	}
-	return mentioned || knownbugs.Bugs(sc.Known).Mention(invariant)
 }
 
 func (j *Judge) observe(entry *world.Change) {

@@ -12,10 +12,12 @@ import (
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/providers/fake/gce"
 	"github.com/simrun/simrun/providers/fake/magnum"
 	"github.com/simrun/simrun/scenarios"
+	_ "github.com/simrun/simrun/providers/fake/builtin" // The clouds that a scenario can name.
+	_ "github.com/simrun/simrun/invariants" // The invariants that a scenario can name.
 )
 
 func TestEveryCloudThatHasANameIsBuiltIn(t *testing.T) {
@@ -50,10 +52,6 @@ func TestTheManualHasEverySwitchWithItsDefault(t *testing.T) {
 		for _, s := range cloud.Switches {
 			row := regexp.MustCompile("`" + regexp.QuoteMeta(s.Name) + "` \\| `?" + regexp.QuoteMeta(s.Default) + "[` ]")
 			assert.True(t, row.MatchString(text), "the manual lacks %s, with its default %s", s.Name, s.Default)
-			if s.Version1 != "" {
-				row := regexp.MustCompile("`" + regexp.QuoteMeta(s.Name) + "` \\|[^|]*\\(`" + s.Version1 + "` in version 1\\)")
-				assert.True(t, row.MatchString(text), "the manual lacks the default of %s in version 1", s.Name)
-			}
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 )
 
 // Budget is a disruption budget.
@@ -27,7 +27,7 @@ func (w *World) cover(wl *Workload) {
 			continue
 		}
 		b.covers, wl.Budgets, wl.Budgeted = append(b.covers, wl), append(wl.Budgets, b), true
-		scaleless := wl.Daemon() || wl.Kind == manifest.Job && w.Scenario.Version > 1
+		scaleless := wl.Daemon() || wl.Kind == manifest.Job
 		b.broken = b.broken || b.needsScale() && scaleless
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -13,7 +13,7 @@ import (
 type Group struct {
 	Name string
 	Spec scenarios.Group
-	// First is set if it is there before time 0, so that its fake must Found its servers.
+	// First is set if it is there before time 0, so that its fake must add its servers with AddFirstServer.
 	First bool
 	// Created is before time 0 for a First group.
 	Created time.Duration
@@ -92,7 +92,7 @@ func (w *World) AddGroup(spec scenarios.Group) *Group {
 	if g.First {
 		g.Created = -spec.Age
 	}
-	for i, s := range site.Shapes(spec) {
+	for i, s := range nodeshape.Shapes(spec) {
 		g.Shapes = append(g.Shapes, &Shape{InstanceOverride: s, Index: i, Spot: spec.Spot, Resources: spec.Resources})
 		w.measure(g.Shapes[i])
 	}

@@ -15,7 +15,7 @@ var (
 		Doc: "How long a kubelet is silent before its Node turns Unknown. It was 40s before Kubernetes 1.32.",
 	}
 	scaleInOrder = catalog.Switch{
-		Name: "kube.scaleInOrder", Default: "ranked", Version1: scenarios.Newest,
+		Name: "kube.scaleInOrder", Default: "ranked",
 		Values: []string{"ranked", scenarios.Newest},
 		Doc:    "Which pods a shrinking workload drops. Ranked is pending, then unready, then crowded, then newest.",
 	}

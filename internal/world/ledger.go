@@ -52,10 +52,10 @@ type Request struct {
 	// The rest is known once it is Answered.
 	Outcome string
 	Failed  bool
-	// Fault is the one that hit it, if any. Spoiled is set if that made it fail, and Hung if it also
+	// Fault is the one that hit it, if any. FailedByFault is set if that made it fail, and Hung if it also
 	// gets no answer. Delay is how late the answer is.
 	Fault         *Fault
-	Spoiled, Hung bool
+	FailedByFault, Hung bool
 	Delay         time.Duration
 	// NoRoom is set if a fault refused a launch that it asked for.
 	NoRoom bool

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -93,13 +94,13 @@ func (w *World) SpecOf(s *Server) NodeSpec {
 	if s.Group.Pool != nil {
 		return NodeSpec{Labels: maps.Clone(s.Labels), Taints: s.Taints}
 	}
-	g := site.AsShape(s.Group.Spec, s.Shaped().InstanceOverride)
+	g := nodeshape.AsShape(s.Group.Spec, s.Shaped().InstanceOverride)
 	return NodeSpec{Labels: w.Naming.NodeLabels(g, s.Zone), Taints: g.Taints}
 }
 
 // Template returns what the autoscaler is told of the nodes of an empty group, in its first zone.
 func (w *World) Template(g *Group) NodeSpec {
-	return NodeSpec{Labels: w.Naming.ToldLabels(g.Spec, g.Spec.Zones[0]), Taints: site.Told(g.Spec).Taints}
+	return NodeSpec{Labels: w.Naming.ToldLabels(g.Spec, g.Spec.Zones[0]), Taints: nodeshape.Told(g.Spec).Taints}
 }
 
 func (w *World) register(s *Server, at time.Duration) {
@@ -253,4 +254,4 @@ func (w *World) RemoveNode(n *Node) {
 }
 
 // Zone returns the node's zone label.
-func (s NodeSpec) Zone() string { return s.Labels[site.ZoneLabel] }
+func (s NodeSpec) Zone() string { return s.Labels[wellknown.ZoneLabel] }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -20,12 +20,12 @@ func groupIn(name, zone string, size int) scenarios.Group {
 }
 
 func clusterOf(groups []scenarios.Group, workloads ...scenarios.Workload) cluster {
-	naming := site.Naming{SpotKey: "eks.amazonaws.com/capacityType", SpotValue: "SPOT"}
+	naming := nodeshape.Naming{SpotKey: "eks.amazonaws.com/capacityType", SpotValue: "SPOT"}
 	w := world.New(&scenarios.Scenario{Cloud: scenarios.AWS, Groups: groups, Workloads: workloads}, naming)
 	for _, spec := range groups {
 		g := w.AddGroup(spec)
 		for i := range spec.Size {
-			w.Found(g, spec.Zones[0], world.Identity{NodeName: spec.Name + strconv.Itoa(i)})
+			w.AddFirstServer(g, spec.Zones[0], world.Identity{NodeName: spec.Name + strconv.Itoa(i)})
 		}
 	}
 	w.Start()

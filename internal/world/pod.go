@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 )
 
 // Pod is a Kubernetes pod.

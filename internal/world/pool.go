@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -64,7 +64,7 @@ func (w *World) MachineLabels(g *Group, s *Shape, zone string) map[string]string
 	labels := maps.Clone(g.Pool.Labels)
 	maps.Copy(labels, s.Labels)
 	maps.Copy(labels, w.Naming.ZoneLabels(zone))
-	labels[site.ZoneLabel] = w.CloudZone(zone)
+	labels[wellknown.ZoneLabel] = w.CloudZone(zone)
 	return labels
 }
 

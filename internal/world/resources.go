@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/manifest"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -105,7 +105,7 @@ func (s *Shape) CapacityType() string {
 // measure works out what a shape offers of the resources that pods ask for.
 func (w *World) measure(s *Shape) {
 	s.Allocatable = w.resources(manifest.ResourceList(s.CPU, s.Memory, s.Resources))
-	s.Allocatable.Pods = site.PodLimit(scenarios.Group{Resources: s.Resources})
+	s.Allocatable.Pods = nodeshape.PodLimit(scenarios.Group{Resources: s.Resources})
 	s.builtIn = w.resources(manifest.ResourceList(0, 0, WithoutDevices(s.Resources))).Extended
 }
 

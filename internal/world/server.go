@@ -130,8 +130,8 @@ func (w *World) newServer(g *Group, zone string, id Identity) *Server {
 	return s
 }
 
-// Found adds a member of a First group, backdated to the group's age, with a Ready Node.
-func (w *World) Found(g *Group, zone string, id Identity) *Server {
+// AddFirstServer adds a member of a First group, backdated to the group's age, with a Ready Node.
+func (w *World) AddFirstServer(g *Group, zone string, id Identity) *Server {
 	s := w.newServer(g, zone, id)
 	s.Launched = min(time.Duration(s.Index)*time.Second-g.Spec.Age, 0)
 	s.member = true

@@ -12,7 +12,7 @@ import (
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	volumehelpers "k8s.io/component-helpers/storage/volume"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 )
 
 // Storage holds the claims, and the volumes that no claim has taken.

@@ -6,10 +6,11 @@ package world
 import (
 	"time"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -18,7 +19,7 @@ import (
 type World struct {
 	Scenario *scenarios.Scenario
 	Model    catalog.Model
-	Naming   site.Naming
+	Naming   nodeshape.Naming
 	// Groups holds every group that has existed, in order of creation.
 	Groups []*Group
 	// Cluster is what the scenario puts in Kubernetes, of which the next three are the living parts.
@@ -57,7 +58,7 @@ type World struct {
 }
 
 // New returns an empty world at time 0. Add the first groups and their servers, then Start it.
-func New(sc *scenarios.Scenario, naming site.Naming) *World {
+func New(sc *scenarios.Scenario, naming nodeshape.Naming) *World {
 	w := &World{
 		Scenario: sc,
 		Model:    catalog.ModelOf(sc),
@@ -113,7 +114,7 @@ func (w *World) Start() {
 func (w *World) Started() bool { return w.started }
 
 // Time returns the calendar time of an instant of the run.
-func Time(at time.Duration) time.Time { return site.Epoch.Add(at) }
+func Time(at time.Duration) time.Time { return wellknown.Epoch.Add(at) }
 
 // Group returns the group of that name, or nil if there is none or it has been deleted.
 func (w *World) Group(name string) *Group {

@@ -24,9 +24,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/scenarios"
@@ -166,8 +166,8 @@ func (r *run) drive(ctx context.Context, env autoscaler.Env, exit func(error)) e
 
 func (r *run) env(life autoscaler.Env) Env {
 	env := Env{
-		ClusterName: site.Cluster, Kubeconfig: r.kubeconfig, CloudConfig: r.cloudConfig, Args: r.flags.Args(),
-		RESTConfig: &rest.Config{Host: "http://" + site.KubernetesHost, Transport: life.Transport},
+		ClusterName: wellknown.Cluster, Kubeconfig: r.kubeconfig, CloudConfig: r.cloudConfig, Args: r.flags.Args(),
+		RESTConfig: &rest.Config{Host: "http://" + wellknown.KubernetesHost, Transport: life.Transport},
 		Transport:  life.Transport, DialContext: life.DialContext, Log: life.Log,
 	}
 	for _, spec := range r.flags.Nodes {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/internal/access"
 )
 
@@ -85,7 +85,7 @@ func refusingResolver() *net.Resolver {
 		Dial:     func(context.Context, string, string) (net.Conn, error) { return nil, errBypass },
 	}
 	// The first lookup makes channels that all later ones share, so it must not be a bubble's.
-	_, _ = resolver.LookupHost(context.Background(), site.KubernetesHost+".")
+	_, _ = resolver.LookupHost(context.Background(), wellknown.KubernetesHost+".")
 	return resolver
 }
 

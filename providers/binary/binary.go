@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/providers/binary/internal/codemap"

@@ -79,7 +79,7 @@ func busy(t *testing.T) *scenarios.Scenario {
 	return small(
 		t,
 		"aws",
-		"version: 2\nworkloads: [{name: web, replicas: 3, cpu: 3}]\ninvariants: {demand-met: {within: 5m}}\n",
+		"workloads: [{name: web, replicas: 3, cpu: 3}]\ninvariants: {demand-met: {within: 5m}}\n",
 	)
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -53,7 +53,7 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 	// Our own label differs between any two groups, so none would ever look alike.
 	balances, _ := flags.Lookup("balance-similar-node-groups")
 	if _, byLabel := flags.Lookup("balancing-label"); balances != "" && !byLabel {
-		ours = append(ours, "--balancing-ignore-label="+site.GroupLabel)
+		ours = append(ours, "--balancing-ignore-label="+wellknown.GroupLabel)
 	}
 	provider := registry.Profile(sc.Cloud).Provider
 	for _, flag := range provider.Flags {

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/marks"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/autoscaler/marks"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -29,7 +29,7 @@ func (b *Binary) command(sc *scenarios.Scenario) (*launch, error) {
 	}
 	l.spec.Env = append(l.spec.Env,
 		"SIMRUN_CLOUD="+sc.Cloud,
-		"SIMRUN_CLUSTER="+site.Cluster,
+		"SIMRUN_CLUSTER="+wellknown.Cluster,
 		"SIMRUN_GROUPS="+strings.Join(groups, " "))
 	return l, nil
 }

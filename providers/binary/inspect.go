@@ -14,7 +14,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/simrun/simrun/internal/crd"
+	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/source"

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/providers/binary"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -35,7 +35,6 @@ func TestKarpenterRunsWithTheChartsSettingsOnEachFamilyOfImages(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			sc := fixture.Scenario(t, `
-version: 2
 cloud: aws
 duration: 12m
 groups: [{name: general, size: 1, instanceType: m5.xlarge}]
@@ -62,7 +61,6 @@ assert:
 
 func TestKarpenterFindsTypesForGPUsAndARM(t *testing.T) {
 	result := run(t, karpenter(t), fixture.Scenario(t, `
-version: 2
 cloud: aws
 duration: 12m
 objects: [{kind: NodePool, metadata: {name: general}}]
@@ -95,7 +93,6 @@ func BenchmarkKarpenter(b *testing.B) {
 	})
 	b.Run("500 nodes", func(b *testing.B) {
 		measure(b, program, fixture.Scenario(b, `
-version: 2
 cloud: aws
 duration: 2m
 groups: [{name: general, size: 490, zones: [a, b, c], instanceType: m5.xlarge, bootTime: 30s}]

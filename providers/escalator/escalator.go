@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/escalatorconf"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -50,7 +49,7 @@ func run(ctx context.Context, env autoscaler.Env, sc *scenarios.Scenario, config
 		}
 	}()
 	captureLog(env.Log, config.Flags.LogLevel)
-	client, err := kubernetes.NewForConfig(&rest.Config{Host: "https://" + site.KubernetesHost, Transport: env.Transport})
+	client, err := kubernetes.NewForConfig(&rest.Config{Host: "https://" + wellknown.KubernetesHost, Transport: env.Transport})
 	if err != nil {
 		return err
 	}

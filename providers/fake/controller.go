@@ -51,7 +51,7 @@ func (c *controller) identify(g *world.Group, zone string) world.Identity {
 func (c *controller) CreateGroup(g *world.Group) {
 	for g.First && g.Count.Live < g.Target {
 		zones, _ := g.ZonesByNeed()
-		c.w.Found(g, zones[0], c.identify(g, zones[0]))
+		c.w.AddFirstServer(g, zones[0], c.identify(g, zones[0]))
 	}
 	c.fill(g)
 }

@@ -15,8 +15,7 @@ import (
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -77,7 +76,7 @@ func (c *Cluster) HTTPClient() *http.Client { return &http.Client{Transport: c.e
 
 // RESTConfig returns a new configuration for any of client-go's clients, with no limit on the rate.
 func (c *Cluster) RESTConfig() *rest.Config {
-	return &rest.Config{Host: "http://" + site.KubernetesHost, Transport: c.engine, QPS: -1}
+	return &rest.Config{Host: "http://" + wellknown.KubernetesHost, Transport: c.engine, QPS: -1}
 }
 
 // Now is the cluster's time. It starts at midnight UTC on 1 January 2000.

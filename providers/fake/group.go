@@ -11,8 +11,8 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/manifest"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -108,9 +108,9 @@ func (g *Group) describe(s *world.Server) Server {
 
 // Template returns the labels, taints, capacity and allocatable resources that the group's next Node is said to have.
 func (g *Group) Template() *corev1.Node {
-	told, spec := site.Told(g.group.Spec), g.request.cloud.w.Template(g.group)
+	told, spec := nodeshape.Told(g.group.Spec), g.request.cloud.w.Template(g.group)
 	offers := manifest.ResourceList(told.CPU, told.Memory, told.Resources)
-	offers[corev1.ResourcePods] = *resource.NewQuantity(int64(site.PodLimit(told)), resource.DecimalSI)
+	offers[corev1.ResourcePods] = *resource.NewQuantity(int64(nodeshape.PodLimit(told)), resource.DecimalSI)
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Labels: spec.Labels},
 		Status:     corev1.NodeStatus{Capacity: offers, Allocatable: offers.DeepCopy()},

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"

@@ -12,9 +12,10 @@ import (
 	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/internal/registry"
 )
 
 // Spec describes a cloud of your own: groups of like servers, each with a target size, behind an HTTP API.
@@ -103,7 +104,7 @@ func Define(spec Spec) Cloud {
 // Register lets every scenario of this program name a cloud from Define. Call it before the first
 // is loaded, as in TestMain. It panics if another registered cloud has the same name.
 func Register(on Cloud) {
-	if err := cloud.Add(on); err != nil {
+	if err := registry.AddCloud(on); err != nil {
 		panic(fmt.Sprintf("fake.Register: %v", err))
 	}
 }
@@ -154,7 +155,7 @@ func (s Spec) operation(r Route) catalog.Op {
 func (s Spec) profile() catalog.Cloud {
 	p := s.Profile
 	profile := catalog.Cloud{
-		Name: s.Name, Custom: true, Naming: site.Naming{ZonePrefix: p.ZonePrefix}, ProviderIDScheme: s.Name,
+		Name: s.Name, Custom: true, Naming: nodeshape.Naming{ZonePrefix: p.ZonePrefix}, ProviderIDScheme: s.Name,
 		Bounds: p.Bounds, MultiZone: p.MultiZone, TemplateSizes: true, FalseReads: true,
 		Access:   catalog.Access{Hidden: p.Hidden, Credentials: p.Env},
 		Provider: catalog.Provider{Config: p.CloudConfig, SelfDeclaring: p.DeclaresGroups},

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -54,7 +54,7 @@ func (d *dice) pick(choices ...string) string { return choices[d.IntN(len(choice
 
 func randomScenario(c catalog.Cloud, seed int) string {
 	d := &dice{Rand: rand.New(rand.NewPCG(uint64(seed), uint64(len(c.Name)))), cloud: c, placed: seed % 2 * 2}
-	lines := []string{"version: 1", "cloud: " + c.Name, fmt.Sprint("seed: ", seed), "duration: 3h30m", "groups:"}
+	lines := []string{"cloud: " + c.Name, fmt.Sprint("seed: ", seed), "duration: 3h30m", "groups:"}
 	for i := range 1 + d.IntN(3) {
 		lines = append(lines, "  - "+d.group(fmt.Sprintf("pool-%c", 'a'+i)))
 	}

@@ -3,7 +3,7 @@ package reference_test
 import (
 	"testing"
 
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 )
 
 // explored holds rare histories, on which the reference must raise no alarm.
@@ -34,7 +34,6 @@ groups: [{name: g, size: 2, min: 1, kind: MachinePoolWithoutMachines}]
 timeline: [{at: 0s, patch: {node: newest, merge: {spec: {providerID: ""}}}}]`,
 
 	"a pod that waits to be near another has no use for a marked node elsewhere": `
-version: 2
 cloud: aws
 duration: 100m
 groups: [{name: near, size: 1, max: 1}, {name: far, size: 2, zone: c}]
@@ -53,7 +52,6 @@ objects:
 assert: [finally: groups.far.servers == 0]`,
 
 	"a Node that outlives its server does not count towards the cluster's minimum": `
-version: 2
 cloud: aws
 duration: 20m
 groups: [{name: g, size: 1, cloudTags: {"eks:cluster-name": simrun, "eks:nodegroup-name": g}}]
@@ -61,7 +59,6 @@ workloads: [{name: web, replicas: 6, cpu: 3, runFor: 3m}]
 autoscaler: {args: [--scan-interval=30s, --cores-total=16:320]}`,
 
 	"a group that may not terminate never acts on a decrement": `
-version: 2
 cloud: aws
 duration: 1h5m
 groups:
@@ -83,7 +80,6 @@ timeline:
     resize: {group: pool-a, size: 3}`,
 
 	"pods with a host port fill the nodes of a pool that has a dead member": `
-version: 2
 cloud: clusterapi
 duration: 1h30m
 groups:
@@ -105,7 +101,6 @@ timeline:
     deleteNode: {node: newest, group: pool-b}`,
 
 	"a second hold begins while the first holds a server": `
-version: 2
 cloud: clusterapi
 duration: 1h20m
 groups:
@@ -127,7 +122,6 @@ timeline:
     holdDeletion: {group: pool-a, for: 1h}`,
 
 	"a stale listing shows a StatefulSet's pod on its old node": `
-version: 2
 cloud: clusterapi
 duration: 25m
 groups:
@@ -151,7 +145,6 @@ timeline:
     staleReads: {op: kube.pods.read, lag: 30s, for: 15m}`,
 
 	"a stale read shows the target from before a removal": `
-version: 2
 cloud: gce
 duration: 10m
 groups:
@@ -166,7 +159,6 @@ timeline:
     call: {deleteNodes: [pool-b-0]}`,
 
 	"dead members are replaced one by one after a stockout": `
-version: 2
 cloud: magnum
 duration: 30m
 groups:
@@ -221,7 +213,6 @@ assert:
   - finally: groups.g.target == 2`,
 
 	"a quota refuses each write": `
-version: 2
 cloud: azure
 duration: 35m
 groups:
@@ -235,7 +226,6 @@ timeline:
     scaleWorkload: {name: web, replicas: 3}`,
 
 	"a group grows while it cannot be read, under a limit": `
-version: 2
 cloud: azure
 duration: 5m
 groups:
@@ -255,7 +245,6 @@ timeline:
     scaleWorkload: {name: jobs, replicas: 9}`,
 
 	"each removal is applied and times out": `
-version: 2
 cloud: azure
 duration: 50m
 groups:
@@ -267,7 +256,6 @@ timeline:
     apiFault: {op: '*', effect: delay, for: 1h, delay: 8s}`,
 
 	"stale reads hide a Node while scale-down is off": `
-version: 2
 cloud: azure
 duration: 25m
 groups:
@@ -286,7 +274,6 @@ timeline:
     deleteServer: {node: oldest, group: pool-a}`,
 
 	"a group stays unreadable, under a limit": `
-version: 2
 cloud: azure
 duration: 2h5m
 groups:
@@ -304,7 +291,6 @@ timeline:
     zoneOutage: {zone: a, for: 1h}`,
 
 	"the new Nodes of an unreadable group join, under a limit": `
-version: 2
 cloud: azure
 duration: 1h10m
 groups:
@@ -322,7 +308,6 @@ timeline:
     deleteServer: {node: oldest, group: pool-a}`,
 
 	"an unreadable group shrinks unseen, under a limit": `
-version: 2
 cloud: azure
 duration: 1h30m
 groups:

@@ -13,9 +13,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -74,7 +74,7 @@ var misdeeds = []misdeed{
 	{name: "it takes off the label that the pods select", web: "group: workers", seenBy: names("demand-met"),
 		deed: func(r rogue) {
 			n := r.oldest()
-			r.patch(n, `{"metadata": {"labels": {"`+site.GroupLabel+`": null}}}`)
+			r.patch(n, `{"metadata": {"labels": {"`+wellknown.GroupLabel+`": null}}}`)
 			r.evictPods(n)
 		}},
 	{name: "it deletes a pod past its budget", web: "minAvailable: 5", seenBy: names("budgets-respected"),
@@ -153,7 +153,6 @@ var misdeeds = []misdeed{
 func (m misdeed) run(t *testing.T, cloud catalog.Cloud) sim.Result {
 	workers := strings.Replace(cmp.Or(m.workers, atMaximum), "%s", cloud.Provider.GPULabel, 1)
 	sc := fixture.Scenario(t, fmt.Sprintf(`
-version: 2
 cloud: %s
 duration: 90m
 groups: [{name: workers, size: 5, min: 1, %s}]

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -51,7 +51,7 @@ func TestPassesTheCorpusUnlessItHasADefect(t *testing.T) {
 
 func TestNamesTheFlagsThatItIgnores(t *testing.T) {
 	plan, err := autoscaler.PlanFor(reference.New(), fixture.Scenario(t, `
-{version: 1, cloud: aws, duration: 1h, groups: [{name: w, size: 1}],
+{cloud: aws, duration: 1h, groups: [{name: w, size: 1}],
  autoscaler: {args: [./cluster-autoscaler, --expander, least-waste, --scan-interval=1m]}}`))
 	require.NoError(t, err)
 	assert.Equal(t, autoscaler.Identity{
@@ -63,7 +63,6 @@ func TestNamesTheFlagsThatItIgnores(t *testing.T) {
 
 func TestReplacesDeadMembersAtTheMinimumWithoutThrashing(t *testing.T) {
 	requirePassed(t, run(t, fixture.Scenario(t, `
-version: 1
 cloud: clusterapi
 duration: 3h
 groups: [{name: w, size: 3, min: 3}]
@@ -80,7 +79,6 @@ func TestAnUnknownDefectIsRefused(t *testing.T) {
 
 func TestACallForARecreatedServerChoosesItsHeir(t *testing.T) {
 	requirePassed(t, run(t, fixture.Scenario(t, `
-version: 1
 cloud: gce
 duration: 30m
 groups: [{name: w, size: 1}]
@@ -96,7 +94,6 @@ assert:
 
 func TestWaitsForASlowControllerBeforeItShrinksAgain(t *testing.T) {
 	requirePassed(t, run(t, fixture.Scenario(t, `
-version: 1
 cloud: clusterapi
 duration: 30m
 groups: [{name: w, size: 4, kind: MachineSet, victim: oldest}]

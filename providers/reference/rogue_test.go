@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/program"
@@ -72,7 +72,7 @@ func (r rogue) sleep(d time.Duration) (alive bool) {
 
 // nodes returns a group's Nodes, oldest first.
 func (r rogue) nodes(group string) []corev1.Node {
-	list, err := r.kube.CoreV1().Nodes().List(r.ctx, metav1.ListOptions{LabelSelector: site.GroupLabel + "=" + group})
+	list, err := r.kube.CoreV1().Nodes().List(r.ctx, metav1.ListOptions{LabelSelector: wellknown.GroupLabel + "=" + group})
 	r.check(err)
 	slices.SortFunc(
 		list.Items,

@@ -10,16 +10,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // threeZones grows at 10m and shrinks at 50m, so that a step at 5m meets both. Its pods that can run
 // anywhere have somewhere else to go when one zone fails.
 const threeZones = `
-version: 1
 cloud: %s
 duration: 3h
 groups:

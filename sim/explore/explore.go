@@ -6,6 +6,7 @@ import (
 
 	"github.com/simrun/simrun/internal/generate"
 	"github.com/simrun/simrun/scenarios"
+	_ "github.com/simrun/simrun/sim" // It brings the clouds and the invariants.
 )
 
 // Drive says what makes the autoscaler's provider act.

@@ -8,10 +8,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/shrink"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/sim/shrink"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"

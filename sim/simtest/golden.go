@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"

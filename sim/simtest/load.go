@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/sources"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariopath"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -29,7 +29,7 @@ func Parse(t interface {
 
 func load(t *testing.T, path string) []*scenarios.Scenario {
 	t.Helper()
-	all, warnings, err := sources.Load(path)
+	all, warnings, err := scenariopath.Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}

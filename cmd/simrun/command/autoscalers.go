@@ -1,7 +1,7 @@
 package command
 
 import (
-	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/cmd/simrun/internal/workers"
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/registry"
@@ -36,9 +36,9 @@ func vocabulary() catalog.Catalog {
 }
 
 // opened holds the binaries that this process has inspected. One goroutine uses it.
-var opened = map[pool.Binary]*binary.Binary{}
+var opened = map[workers.Binary]*binary.Binary{}
 
-func openBinary(b pool.Binary) (*binary.Binary, error) {
+func openBinary(b workers.Binary) (*binary.Binary, error) {
 	if opened[b] == nil {
 		program, err := binary.Open(b.Path, binary.Options{Version: b.Version})
 		if err != nil {
@@ -49,7 +49,7 @@ func openBinary(b pool.Binary) (*binary.Binary, error) {
 	return opened[b], nil
 }
 
-func autoscalerFor(job pool.Job) (sim.Autoscaler, error) {
+func autoscalerFor(job workers.Job) (sim.Autoscaler, error) {
 	if job.Binary.Path != "" {
 		return openBinary(job.Binary)
 	}

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/images"
-	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/cmd/simrun/internal/workers"
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -27,7 +27,7 @@ type choice struct {
 	extraArgs                    []string
 
 	// These are set by resolve.
-	program     pool.Binary
+	program     workers.Binary
 	programKind string
 	defectCloud map[string]string
 }
@@ -74,13 +74,13 @@ func (c *choice) resolve(ctx context.Context, progress io.Writer) error {
 		return nil
 	}
 
-	c.program = pool.Binary{Path: c.binary, Version: c.version}
+	c.program = workers.Binary{Path: c.binary, Version: c.version}
 	if c.image != "" {
 		image, err := images.Pull(ctx, c.image, progress)
 		if err != nil {
 			return err
 		}
-		c.program = pool.Binary{Path: image.Path, Version: cmp.Or(c.version, image.Version)}
+		c.program = workers.Binary{Path: image.Path, Version: cmp.Or(c.version, image.Version)}
 	}
 	program, err := openBinary(c.program)
 	if err != nil {
@@ -95,9 +95,9 @@ func (c *choice) resolve(ctx context.Context, progress io.Writer) error {
 
 // job returns the scenario as the command line changes it. It returns a *autoscaler.Skip, with the job, if
 // the two do not go together.
-func (c *choice) job(original *scenarios.Scenario) (pool.Job, error) {
+func (c *choice) job(original *scenarios.Scenario) (workers.Job, error) {
 	sc := *original
-	job := pool.Job{Scenario: &sc, Binary: c.program}
+	job := workers.Job{Scenario: &sc, Binary: c.program}
 	a := &sc.Autoscaler
 	// A binary judges for itself, by the kind that the file names, whether the scenario is for it.
 	if c.kind != "" && c.program.Path == "" {

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/cmd/simrun/internal/workers"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/providers/fake"
 )
@@ -57,7 +57,7 @@ func Main(clouds ...fake.Cloud) {
 		fake.Register(cloud)
 		programName = os.Args[0]
 	}
-	pool.Serve(autoscalerFor)
+	workers.Serve(autoscalerFor)
 
 	ctx := handleSignals()
 	began := time.Now()

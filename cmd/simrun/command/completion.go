@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/sources"
+	"github.com/simrun/simrun/internal/load/scenariopath"
 )
 
 // addCompletions has the shell offer the values of flags, and the built-in scenarios.
@@ -41,10 +41,10 @@ func addCompletions(root *cobra.Command) {
 }
 
 func completePath(_ *cobra.Command, _ []string, typed string) (paths []string, _ cobra.ShellCompDirective) {
-	if !strings.HasPrefix(typed, sources.Builtin) {
+	if !strings.HasPrefix(typed, scenariopath.Builtin) {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	files, _ := sources.Reader{}.Read(sources.Builtin) // It is embedded.
+	files, _ := scenariopath.Reader{}.Read(scenariopath.Builtin) // It is embedded.
 	for _, f := range files {
 		if strings.HasPrefix(f.Name, typed) {
 			paths = append(paths, f.Name)

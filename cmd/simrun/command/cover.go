@@ -9,10 +9,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/simrun/simrun/cmd/simrun/internal/pool"
-	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/cmd/simrun/internal/workers"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/drawing"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/reports"
@@ -26,7 +25,7 @@ var errNoBinary = errors.New(
 // findCode lists the binary's own code, by way of a scenario that it can run. If its lines cannot be
 // followed, it says why and goes on without.
 func (f *runFlags) findCode(stderr io.Writer, sc *scenarios.Scenario) {
-	program, err := autoscalerFor(pool.Job{Scenario: sc, Binary: f.program})
+	program, err := autoscalerFor(workers.Job{Scenario: sc, Binary: f.program})
 	var plan *autoscaler.Plan
 	if err == nil {
 		plan, err = autoscaler.PlanFor(program, sc)
@@ -50,7 +49,7 @@ func (o *output) cover(code source.Code, file string) error {
 	printCoverage(o.remarks(), code)
 	var unentered strings.Builder
 	printUnentered(io.MultiWriter(&unentered, o.remarks()), code)
-	drawing.Cover(&o.html, unentered.String())
+	o.html.Covered += unentered.String()
 	if file == "" {
 		return nil
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/cmd/simrun/internal/workers"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
@@ -31,7 +31,7 @@ func (f *runFlags) execute(ctx context.Context, tasks []task, out *output) error
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	size := min(f.jobs, len(tasks))
-	workers := pool.New(size)
+	workers := workers.New(size)
 	defer workers.Close()
 
 	jobs := func(yield func(func() outcome) bool) {
@@ -45,7 +45,7 @@ func (f *runFlags) execute(ctx context.Context, tasks []task, out *output) error
 	defer bar.clear()
 	bar.show("running", 0)
 	var err error
-	for o := range pool.InOrder(ctx, size, pool.Lookahead, jobs) {
+	for o := range workers.InOrder(ctx, size, workers.Lookahead, jobs) {
 		bar.clear()
 		err = cmp.Or(err, o.err)
 		if err == nil && !o.cut {
@@ -60,13 +60,13 @@ func (f *runFlags) execute(ctx context.Context, tasks []task, out *output) error
 	return err
 }
 
-func (f *runFlags) perform(ctx context.Context, workers *pool.Pool, t task) outcome {
+func (f *runFlags) perform(ctx context.Context, workers *workers.Pool, t task) outcome {
 	sc, job := *t.job.Scenario, t.job
 	sc.Seed = t.seed
 	job.Scenario, job.Strict, job.Timeout, job.Patience = &sc, f.strict, f.timeout, f.patience
 	o := outcome{scenario: &sc}
 	if t.skip != "" {
-		o.result = pool.Unrun(job, sim.Skipped, t.skip)
+		o.result = workers.Unrun(job, sim.Skipped, t.skip)
 		o.result.Autoscaler.Kind = cmp.Or(f.programKind, sc.Autoscaler.Kind)
 	} else {
 		o.trace, o.err = f.newTraceFiles(t)
@@ -89,7 +89,7 @@ func (f *runFlags) perform(ctx context.Context, workers *pool.Pool, t task) outc
 }
 
 // runRepeatedly returns the first result, as an error if a later run's trace differs from it.
-func (f *runFlags) runRepeatedly(ctx context.Context, workers *pool.Pool, job pool.Job) sim.Result {
+func (f *runFlags) runRepeatedly(ctx context.Context, workers *workers.Pool, job workers.Job) sim.Result {
 	var expected []string
 	if trace := job.Trace; f.repeat > 1 {
 		job.HashedOnly = trace == nil

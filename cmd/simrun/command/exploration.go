@@ -11,8 +11,7 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
-	"github.com/simrun/simrun/internal/atomicfile"
-	"github.com/simrun/simrun/internal/drawing"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
@@ -38,7 +37,7 @@ func (x *exploration) finish(out *output, interrupted bool) error {
 		)
 	}
 	fmt.Fprint(out.remarks(), x.Coverage)
-	drawing.Cover(&out.html, x.Coverage.String())
+	out.html.Covered += x.Coverage.String()
 	err = cmp.Or(err, out.cover(x.Code, profile))
 	out.listFindings()
 	out.warnOfOldFindings()
@@ -84,7 +83,7 @@ func (o *output) listFindings() {
 		}
 		fmt.Fprintln(o.remarks(), "  "+prose.Printable(line))
 	}
-	drawing.Reorder(&o.html, places)
+	o.html.Reorder(places)
 }
 
 func (f *runFlags) explorationVerdict(report reports.Report, c search.Coverage) error {

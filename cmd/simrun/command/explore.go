@@ -11,7 +11,7 @@ import (
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/document"
+	"github.com/simrun/simrun/internal/output/document"
 	"github.com/simrun/simrun/internal/generate"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )

@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/cmd/simrun/internal/workers"
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
-	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -76,7 +76,7 @@ func (f *findingFlags) loadOne(cmd *cobra.Command, args []string) (*scenarios.Sc
 // keeper runs scenarios for explore and shrink, and saves and reports their findings.
 type keeper struct {
 	*findingFlags
-	workers *pool.Pool
+	workers *workers.Pool
 	out     *output
 }
 
@@ -88,11 +88,11 @@ func (f *findingFlags) newKeeper(cmd *cobra.Command) (*keeper, error) {
 	if err := os.MkdirAll(filepath.Join(f.out, findingsFolder), 0o777); err != nil {
 		return nil, fmt.Errorf("--out: %w", err)
 	}
-	return &keeper{f, pool.New(f.jobs), out}, nil
+	return &keeper{f, workers.New(f.jobs), out}, nil
 }
 
-func (k *keeper) job(sc *scenarios.Scenario) pool.Job {
-	return pool.Job{Scenario: sc, Binary: k.program, Strict: true, Timeout: k.timeout, Patience: k.patience}
+func (k *keeper) job(sc *scenarios.Scenario) workers.Job {
+	return workers.Job{Scenario: sc, Binary: k.program, Strict: true, Timeout: k.timeout, Patience: k.patience}
 }
 
 func (k *keeper) autoscaler(sc *scenarios.Scenario) sim.Autoscaler {

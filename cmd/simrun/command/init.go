@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	_ "embed" // For the first scenario.
 	"errors"
 	"fmt"
 	"io"
@@ -10,18 +11,21 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/cmd/simrun/internal/starter"
-	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/cmd/simrun/internal/importer"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/sources"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariopath"
 	"github.com/simrun/simrun/scenarios"
 )
 
+//go:embed first_scenario.yaml
+var firstScenario string
+
 type initFlags struct {
-	starter.Options
+	importer.Options
 	from  []string
 	out   string
 	force bool
@@ -70,7 +74,7 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.checkOut(); err != nil {
 		return err
 	}
-	text := starter.ForCloud(cmp.Or(f.Cloud, scenarios.AWS))
+	text := []byte(strings.Replace(firstScenario, "CLOUD", cmp.Or(f.Cloud, scenarios.AWS), 1))
 	if len(f.from) > 0 {
 		imported, err := f.importCluster(cmd, slices.Concat(f.from, args))
 		if err != nil {
@@ -107,7 +111,7 @@ func (f *initFlags) checkOut() error {
 }
 
 func (f *initFlags) importCluster(cmd *cobra.Command, paths []string) ([]byte, error) {
-	var dump starter.Dump
+	var dump importer.Dump
 	for _, path := range paths {
 		if err := readDump(cmd, &dump, path); err != nil {
 			return nil, err
@@ -139,12 +143,12 @@ func (f *initFlags) importCluster(cmd *cobra.Command, paths []string) ([]byte, e
 	return imported.YAML()
 }
 
-func readDump(cmd *cobra.Command, dump *starter.Dump, path string) error {
+func readDump(cmd *cobra.Command, dump *importer.Dump, path string) error {
 	input := cmd.InOrStdin()
 	if path != "-" {
 		file, err := os.Open(path)
 		if errors.Is(err, os.ErrNotExist) {
-			return sources.NotFound(path)
+			return scenariopath.NotFound(path)
 		} else if err != nil {
 			return err
 		}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/sources"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariopath"
 )
 
 // table is a heading and then its rows.
@@ -97,7 +97,7 @@ func listOps(cat catalog.Catalog) (table, error) {
 }
 
 func listScenarios(catalog.Catalog) (table, error) {
-	corpus, _, err := sources.Load(sources.Builtin)
+	corpus, _, err := scenariopath.Load(scenariopath.Builtin)
 	rows := table{{"NAME", "CLOUD", "AUTOSCALER", "TAGS", "DESCRIPTION"}}
 	for _, sc := range corpus {
 		rows = append(rows, []string{sc.Name, sc.Cloud, sc.Autoscaler.Kind, strings.Join(sc.Tags, ", "), sc.Description})
@@ -111,7 +111,7 @@ func listSwitches(cat catalog.Catalog) (table, error) {
 	for _, cloud := range cat.Clouds {
 		for _, s := range cloud.Switches {
 			if !seen[s.Name] {
-				seen[s.Name], rows = true, append(rows, []string{s.Name, s.Defaults(), strings.Join(s.Values, ", "), s.Doc})
+				seen[s.Name], rows = true, append(rows, []string{s.Name, s.Default, strings.Join(s.Values, ", "), s.Doc})
 			}
 		}
 	}

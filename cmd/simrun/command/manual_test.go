@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/docs"
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"

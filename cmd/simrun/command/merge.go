@@ -13,9 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
-	"github.com/simrun/simrun/internal/atomicfile"
-	"github.com/simrun/simrun/internal/document"
-	"github.com/simrun/simrun/internal/drawing"
+	"github.com/simrun/simrun/internal/output/atomicfile"
+	"github.com/simrun/simrun/internal/output/document"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -123,7 +122,7 @@ func moveFinding(e *search.Example, from, to string) error {
 
 // addFrom adds a run, with the timeline of that place in its shard's report.
 func (o *output) addFrom(shard *shardFolder, place int, r sim.Result) error {
-	drawing.Keep(&o.html, len(o.report.Runs), r, func() *drawing.Drawing { return shard.drawings[place] })
+	o.html.Adopt(len(o.report.Runs), r, shard.drawings, place)
 	return o.add(outcome{result: r})
 }
 

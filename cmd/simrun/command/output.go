@@ -13,10 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/internal/atomicfile"
-	"github.com/simrun/simrun/internal/drawing"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )
@@ -141,7 +140,7 @@ func (o *output) finish(expectedRuns int) error {
 		}
 	}
 	if o.report.Shard != nil {
-		save(timelinesFile, func(w io.Writer) error { return drawing.Save(w, &o.html) })
+		save(timelinesFile, o.html.SaveDrawings)
 	}
 	save(htmlFile, writeHTML)
 	save(junitFile, writeJUnit)

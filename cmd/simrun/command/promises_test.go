@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/reports"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/simrun/simrun/internal/sources"
+	"github.com/simrun/simrun/internal/load/scenariopath"
 )
 
 // replayCommand returns a shell command that runs the task again.
@@ -76,7 +76,7 @@ func shellQuote(word string) string {
 
 // asArgument names a file so that simrun would read it again.
 func asArgument(file string) string {
-	if file != "-" && !strings.HasPrefix(file, sources.Builtin) &&
+	if file != "-" && !strings.HasPrefix(file, scenariopath.Builtin) &&
 		(file[0] == '-' || filepath.Ext(file) == "" && filepath.Base(file) == file) {
 		return "./" + file
 	}

@@ -11,13 +11,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/simrun/simrun/cmd/simrun/internal/pool"
-	"github.com/simrun/simrun/internal/annotation"
+	"github.com/simrun/simrun/cmd/simrun/internal/workers"
+	"github.com/simrun/simrun/internal/output/annotation"
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/sources"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariopath"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -39,7 +39,7 @@ func (s *selection) addFlags(flags *pflag.FlagSet) {
 
 // planned is a scenario that is ready to run, with any seed.
 type planned struct {
-	job pool.Job
+	job workers.Job
 	// skip is why it will not run, if it will not.
 	skip string
 	// alone is set if its file holds no other scenario.
@@ -62,7 +62,7 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 	for _, c := range cmd.Commands() {
 		commands = append(commands, c.Name())
 	}
-	reader := sources.Reader{Stdin: cmd.InOrStdin(), Commands: commands}
+	reader := scenariopath.Reader{Stdin: cmd.InOrStdin(), Commands: commands}
 	files, err := reader.Read(args...)
 	if err != nil {
 		return nil, err
@@ -71,8 +71,8 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 	if err := s.resolve(cmd.Context(), cmd.ErrOrStderr()); err != nil {
 		return nil, err
 	}
-	if slices.Equal(args, []string{sources.Builtin}) && s.programKind == scenarios.KindKarpenter {
-		files, err = reader.Read(sources.ForKarpenter)
+	if slices.Equal(args, []string{scenariopath.Builtin}) && s.programKind == scenarios.KindKarpenter {
+		files, err = reader.Read(scenariopath.ForKarpenter)
 		if err != nil {
 			return nil, err
 		}

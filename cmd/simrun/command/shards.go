@@ -10,9 +10,8 @@ import (
 	"slices"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
-	"github.com/simrun/simrun/internal/drawing"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/sources"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariopath"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -63,7 +62,7 @@ func (f *exploreFlags) explorationHash(s *search.Search) string {
 type shardFolder struct {
 	dir      string
 	report   reports.Report
-	drawings drawing.Saved
+	drawings reports.Drawings
 	// exploration is nil for a shard of a run.
 	exploration *exploration
 }
@@ -154,7 +153,7 @@ func readJSON[T any](path string, into *T) error {
 func readResult(path string) (reports.Report, error) {
 	file := path
 	if info, err := os.Stat(path); err != nil {
-		return reports.Report{}, sources.NotFound(path)
+		return reports.Report{}, scenariopath.NotFound(path)
 	} else if info.IsDir() {
 		file = filepath.Join(path, resultFile)
 	}

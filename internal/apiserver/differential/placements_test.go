@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/scenarios"
 
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/wellknown"
 )
 
 // placements generates one cluster, with pods that are there and probes whose place is in question.
@@ -32,7 +32,7 @@ var (
 	zones      = []string{"a", "b", "c"}
 	apps       = []string{"web", "db", "cache"}
 	namespaces = []string{"default", "default", "default", "other"}
-	topologies = []string{corev1.LabelHostname, site.ZoneLabel, site.ZoneLabel, "rack"}
+	topologies = []string{corev1.LabelHostname, wellknown.ZoneLabel, wellknown.ZoneLabel, "rack"}
 )
 
 func oneOf[T any](p *placements, choices ...T) T { return choices[p.IntN(len(choices))] }
@@ -96,7 +96,7 @@ func (p *placements) drawStorage() {
 			Provisioner: provisioner, VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
 		}
 		if i == 1 {
-			allowed := []corev1.TopologySelectorLabelRequirement{{Key: site.ZoneLabel, Values: []string{p.zone()}}}
+			allowed := []corev1.TopologySelectorLabelRequirement{{Key: wellknown.ZoneLabel, Values: []string{p.zone()}}}
 			class.AllowedTopologies = []corev1.TopologySelectorTerm{{MatchLabelExpressions: allowed}}
 		}
 		p.add(class)
@@ -114,7 +114,7 @@ func (p *placements) drawStorage() {
 			volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: p.name("volume", i)}}
 			volume.Spec = corev1.PersistentVolumeSpec{
 				AccessModes: modes, Capacity: size, StorageClassName: *claim.Spec.StorageClassName,
-				NodeAffinity: manifest.TiedTo(site.ZoneLabel, p.zone()),
+				NodeAffinity: manifest.TiedTo(wellknown.ZoneLabel, p.zone()),
 			}
 			volume.Spec.CSI = &corev1.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: volume.Name}
 			claim.Spec.VolumeName = oneOf(p, volume.Name, volume.Name, "")
@@ -217,7 +217,7 @@ func (p *placements) drawNodeSelector() *corev1.NodeSelector {
 		r := oneOf(
 			p,
 			corev1.NodeSelectorRequirement{
-				Key:      site.ZoneLabel,
+				Key:      wellknown.ZoneLabel,
 				Operator: corev1.NodeSelectorOpIn,
 				Values:   []string{p.zone(), p.zone()},
 			},

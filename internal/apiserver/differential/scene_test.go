@@ -11,8 +11,7 @@ import (
 
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/providers/fake/clusterapi"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -112,7 +111,7 @@ func startFake(s subject) (*faketest.Bench, endpoint) {
 		}
 	}
 	bench := faketest.New(sc, cloud.Of(clusterapi.Cloud()))
-	return bench, endpoint{transport: bench, url: "http://" + site.KubernetesHost}
+	return bench, endpoint{transport: bench, url: "http://" + wellknown.KubernetesHost}
 }
 
 // setScene gives both servers the same objects.

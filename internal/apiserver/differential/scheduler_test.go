@@ -26,7 +26,6 @@ import (
 
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
-	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/fake/aws"
 )
 
@@ -45,7 +44,7 @@ func TestPlacementAgainstARealScheduler(t *testing.T) {
 		bench := faketest.New(p.sc, cloud.Of(aws.Cloud()))
 		p.unsettle(bench)
 		s.copyFrom(
-			kubernetes.NewForConfigOrDie(&rest.Config{Host: "http://" + site.KubernetesHost, Transport: bench, QPS: -1}),
+			kubernetes.NewForConfigOrDie(&rest.Config{Host: "http://" + wellknown.KubernetesHost, Transport: bench, QPS: -1}),
 		)
 		ours, nodes := p.feasibleNodes(bench)
 		theirs := s.ask(p.probes)

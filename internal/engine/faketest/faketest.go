@@ -72,6 +72,6 @@ func (p plain) Services() []gateway.Service { return p.services }
 
 func (p plain) CreateGroup(g *world.Group) {
 	for range g.Target {
-		p.world.Found(g, g.Spec.Zones[0], p.identify(g))
+		p.world.AddFirstServer(g, g.Spec.Zones[0], p.identify(g))
 	}
 }

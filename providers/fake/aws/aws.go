@@ -75,7 +75,7 @@ func (c *backend) CreateGroup(g *world.Group) {
 	}
 	for i := 0; g.Capacity < g.Target; i++ {
 		zone := g.Spec.Zones[i%len(g.Spec.Zones)]
-		a.adopt(c.world.Found(g, zone, a.identity(zone, i%len(g.Shapes))))
+		a.adopt(c.world.AddFirstServer(g, zone, a.identity(zone, i%len(g.Shapes))))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -123,7 +123,7 @@ func TestWhatAutoscalersLookUp(t *testing.T) {
 		&ec2.DescribeInstancesInput{InstanceIds: []*string{&a.workers.Servers[0].ID}},
 	)
 	require.NoError(t, err)
-	require.Equal(t, site.Epoch.Add(-time.Hour), *instances.Reservations[0].Instances[0].LaunchTime)
+	require.Equal(t, wellknown.Epoch.Add(-time.Hour), *instances.Reservations[0].Instances[0].LaunchTime)
 
 	versions, err := a.ec2.DescribeLaunchTemplateVersions(
 		&ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateName: a.describe().LaunchTemplate.LaunchTemplateName},
@@ -138,5 +138,5 @@ func TestWhatAutoscalersLookUp(t *testing.T) {
 	role, err := sts.New(a.session).
 		AssumeRole(&sts.AssumeRoleInput{RoleArn: new("arn:aws:iam::000000000000:role/x"), RoleSessionName: new("test")})
 	require.NoError(t, err)
-	require.WithinDuration(t, site.Epoch.Add(time.Hour), *role.Credentials.Expiration, time.Second)
+	require.WithinDuration(t, wellknown.Epoch.Add(time.Hour), *role.Credentials.Expiration, time.Second)
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/simrun/simrun/scenarios"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/gateway"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/providers/fake/internal/rest"
 )
 
@@ -135,7 +135,7 @@ var eksEffects = map[string]string{
 func (a *autoScalingGroup) asNodegroup() nodegroup {
 	n := nodegroup{
 		Name: a.Spec.CloudTags[nodegroupTag], Cluster: a.Spec.CloudTags[eksClusterTag], Status: "ACTIVE",
-		CapacityType: capacityType(a.Spec), Labels: site.GroupLabels(a.Spec),
+		CapacityType: capacityType(a.Spec), Labels: nodeshape.GroupLabels(a.Spec),
 	}
 	n.Scaling.Min, n.Scaling.Max, n.Scaling.Desired = a.Min, a.Max, a.Target
 	maps.DeleteFunc(n.Labels, func(key, _ string) bool { return strings.HasPrefix(key, eksLabelPrefix) })

@@ -16,7 +16,7 @@ import (
 
 func managed(sc *scenarios.Scenario) {
 	g := &sc.Groups[0]
-	sc.Version, g.CloudTags = 2, map[string]string{"eks:cluster-name": "prod", "eks:nodegroup-name": "batch"}
+	g.CloudTags = map[string]string{"eks:cluster-name": "prod", "eks:nodegroup-name": "batch"}
 	g.Labels, g.Template = map[string]string{"team": "data"}, &scenarios.Template{}
 	g.Taints = []scenarios.Taint{{Key: "k", Value: "v", Effect: "PreferNoSchedule"}}
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -180,9 +180,9 @@ func (a *account) launch(f fleet, o *fleetOverride) *machine {
 		unregistered := scenarios.Taint{Key: karpenter.UnregisteredTaint, Effect: world.NoExecute}
 		kubelet.taints = slices.Concat(startupTaints, []scenarios.Taint{unregistered})
 	}
-	id.Taints, id.Labels = kubelet.taints, map[string]string{site.ZoneLabel: o.Zone}
+	id.Taints, id.Labels = kubelet.taints, map[string]string{wellknown.ZoneLabel: o.Zone}
 	for _, key := range []string{
-		site.InstanceTypeLabel, corev1.LabelArchStable, corev1.LabelOSStable, corev1.LabelTopologyRegion,
+		wellknown.InstanceTypeLabel, corev1.LabelArchStable, corev1.LabelOSStable, corev1.LabelTopologyRegion,
 	} {
 		id.Labels[key] = o.shape.Labels[key]
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -58,7 +58,7 @@ func newIdentity(w *world.World, g *world.Group, zone string) world.Identity {
 func (a *autoScalingGroup) identity(zone string, shape int) world.Identity {
 	id := newIdentity(a.cloud.world, a.Group, zone)
 	id.Shape = shape
-	id.Labels = map[string]string{site.InstanceTypeLabel: a.typeOf(shape), "topology.kubernetes.io/region": Region}
+	id.Labels = map[string]string{wellknown.InstanceTypeLabel: a.typeOf(shape), "topology.kubernetes.io/region": Region}
 	return id
 }
 

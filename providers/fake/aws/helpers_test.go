@@ -18,7 +18,7 @@ import (
 
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/aws"
 	"github.com/simrun/simrun/providers/fake/internal/published"

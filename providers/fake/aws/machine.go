@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/simrun/simrun/internal/karpenter"
-	"github.com/simrun/simrun/internal/manifest"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -103,7 +103,7 @@ var typeName = regexp.MustCompile(`^([a-z]+)(\d+)[^.]*\.`)
 func machineLabels(t *machineType, spot bool) map[string]string {
 	const prefix = karpenter.AWSGroup + "/instance-"
 	labels := map[string]string{
-		site.InstanceTypeLabel: t.Name, corev1.LabelArchStable: t.Arch, corev1.LabelOSStable: "linux",
+		wellknown.InstanceTypeLabel: t.Name, corev1.LabelArchStable: t.Arch, corev1.LabelOSStable: "linux",
 		corev1.LabelTopologyRegion: Region, karpenter.CapacityTypeLabel: capacityTypeOf(spot),
 		prefix + "cpu": strconv.Itoa(t.vCPUs()), prefix + "memory": strconv.Itoa(t.mib()),
 		prefix + "cpu-manufacturer": strings.ToLower(t.maker), prefix + "hypervisor": "nitro",

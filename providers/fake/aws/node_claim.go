@@ -13,8 +13,8 @@ import (
 
 	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/karpenter"
-	"github.com/simrun/simrun/internal/manifest"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -23,7 +23,7 @@ func (a *account) claimWritten(old, o *apiserver.Custom) {
 	if p := a.pools[o.Labels[karpenter.PoolLabel]]; old == nil && p != nil {
 		created := a.world.Now()
 		if !a.world.Started() {
-			created = o.CreationTimestamp.Sub(site.Epoch)
+			created = o.CreationTimestamp.Sub(wellknown.Epoch)
 		}
 		a.claims[o.Name] = a.world.AddNodeClaim(p.Group, o.Name, created)
 	}
@@ -57,7 +57,7 @@ func (a *account) stateOf(o *apiserver.Custom) world.NodeClaimState {
 		state.Disruption = c.Reason
 	}
 	if at, err := time.Parse(time.RFC3339, o.Annotations[karpenter.TerminatesAt]); err == nil {
-		state.ForcedAt = at.Sub(site.Epoch)
+		state.ForcedAt = at.Sub(wellknown.Epoch)
 	}
 	return state
 }
@@ -71,13 +71,13 @@ func (a *account) foundMachine(p *pool, like scenarios.FirstNodes) {
 	id.Labels[karpenter.RegisteredLabel], id.Labels[karpenter.InitializedLabel] = "true", "true"
 	id.Annotations = p.object.Spec.Template.Metadata.Annotations
 	subnets := a.subnetsOf(class)
-	m := a.adopt(w.Found(p.Group, zone, id), &machine{
+	m := a.adopt(w.AddFirstServer(p.Group, zone, id), &machine{
 		image:          a.imageFor(class, findType(a.types, shape.InstanceType)),
 		subnet:         subnets[max(slices.IndexFunc(subnets, func(s subnet) bool { return s.zone == zone }), 0)].ID,
 		securityGroups: securityGroupsOf(class),
 		tags: map[string]string{
-			karpenter.PoolLabel: p.Name, karpenter.ClassLabel: class.Name, eksClusterTag: site.Cluster,
-			"kubernetes.io/cluster/" + site.Cluster: "owned",
+			karpenter.PoolLabel: p.Name, karpenter.ClassLabel: class.Name, eksClusterTag: wellknown.Cluster,
+			"kubernetes.io/cluster/" + wellknown.Cluster: "owned",
 		},
 	})
 

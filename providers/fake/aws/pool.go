@@ -9,10 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/apiserver"
-	"github.com/simrun/simrun/internal/crd"
+	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/karpenter"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -98,7 +98,7 @@ func newAccount(c *backend, api *apiserver.API) *account {
 // found stores an object that the scenario's checks have already held to its schema.
 func found(store apiserver.Store[*apiserver.Custom], o *apiserver.Custom, created time.Duration) {
 	o.CreationTimestamp = apiserver.Time(created)
-	if err := apiserver.Found(store, o); err != nil {
+	if err := apiserver.Preload(store, o); err != nil {
 		panic(err)
 	}
 }
@@ -138,7 +138,7 @@ func (a *account) createPool(g *world.Group, written *karpenter.NodePool) {
 
 // firstNodes deals a group's size out to its zones and types, unless it lists its nodes.
 func firstNodes(g scenarios.Group) []scenarios.FirstNodes {
-	nodes, shapes := g.FirstNodes, site.Shapes(g)
+	nodes, shapes := g.FirstNodes, nodeshape.Shapes(g)
 	for i := 0; len(g.FirstNodes) == 0 && i < g.Size; i++ {
 		nodes = append(nodes, scenarios.FirstNodes{
 			InstanceType: shapes[i%len(shapes)].InstanceType, Zone: g.Zones[i%len(g.Zones)], Spot: g.Spot, Count: 1,
@@ -201,7 +201,7 @@ func (a *account) shapesOf(p *pool, class *karpenter.EC2NodeClass) []*world.Shap
 }
 
 func statedPrice(g scenarios.Group, instanceType string) float64 {
-	for _, s := range site.Shapes(g) {
+	for _, s := range nodeshape.Shapes(g) {
 		if s.InstanceType == instanceType {
 			return s.Price
 		}

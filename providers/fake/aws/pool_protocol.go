@@ -10,9 +10,8 @@ import (
 
 	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/gateway"
-	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/fake/internal/rest"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -162,7 +161,7 @@ func describeCluster(r *driver.Request) (*gateway.Call, error) {
 		} `json:"cluster"`
 	}
 	cluster := &answer.Cluster
-	cluster.Name, cluster.Endpoint, cluster.Network.Services = name[0], "https://"+site.KubernetesHost, "10.100.0.0/16"
+	cluster.Name, cluster.Endpoint, cluster.Network.Services = name[0], "https://"+wellknown.KubernetesHost, "10.100.0.0/16"
 	cluster.Version = apiserver.Release[1:strings.LastIndexByte(apiserver.Release, '.')]
 	return &gateway.Call{Op: describeClusterOp, Apply: func() gateway.Response {
 		return rest.JSON(http.StatusOK, answer)

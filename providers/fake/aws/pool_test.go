@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -23,7 +23,6 @@ import (
 func withPool(t *testing.T) *account {
 	return newAccount(t, func(sc *scenarios.Scenario) {
 		*sc = *fixture.Scenario(t, `
-version: 2
 cloud: aws
 duration: 1d
 groups: [{name: workers, size: 1, instanceType: m5.xlarge, spot: true}]

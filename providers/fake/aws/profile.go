@@ -9,7 +9,8 @@ import (
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/karpenter"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -25,10 +26,10 @@ const (
 	accountID = "000000000000"
 	// These tags are on every managed group, for discovery.
 	enabledTag = "k8s.io/cluster-autoscaler/enabled"
-	clusterTag = "k8s.io/cluster-autoscaler/" + site.Cluster
+	clusterTag = "k8s.io/cluster-autoscaler/" + wellknown.Cluster
 )
 
-var naming = site.Naming{
+var naming = nodeshape.Naming{
 	ZonePrefix: Region, SpotKey: capacityTypeLabel, SpotValue: "SPOT", GroupsOwn: eksLabels,
 	LabelTag: labelTag, ResourceTag: resourceTag,
 	ZoneLabels: func(zone string) map[string]string { return map[string]string{karpenter.ZoneIDLabel: zoneID(zone)} },
@@ -63,7 +64,7 @@ func profile() catalog.Cloud {
 		TemplateSizes:    true,
 		Processes:        processes,
 		ManagedTags: func(group string) map[string]string {
-			return map[string]string{eksClusterTag: site.Cluster, nodegroupTag: group}
+			return map[string]string{eksClusterTag: wellknown.Cluster, nodegroupTag: group}
 		},
 		Access: catalog.Access{
 			Hidden: []string{"AWS_"},

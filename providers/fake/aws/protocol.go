@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"

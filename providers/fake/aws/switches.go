@@ -17,9 +17,9 @@ var (
 		Doc: "How long EC2's describe calls say that a fleet's new instance ids do not exist."}
 	repeatTerminateDecrements = catalog.Switch{Name: "aws.repeatTerminateDecrements", Default: "false",
 		Doc: "Whether terminating an instance that is already terminating lowers the desired capacity again."}
-	managedDrain = catalog.Switch{Name: "aws.managedDrain", Default: "15m", Version1: "0s",
+	managedDrain = catalog.Switch{Name: "aws.managedDrain", Default: "15m",
 		Doc: "For how long EKS drains a node of a managed node group before its instance ends. 0 is not at all."}
-	rebalance = catalog.Switch{Name: "aws.rebalance", Default: "true", Version1: "false",
+	rebalance = catalog.Switch{Name: "aws.rebalance", Default: "true",
 		Doc: "Whether a group replaces instances to even out its zones."}
 	listsEveryRefusal = catalog.Switch{Name: "aws.listsEveryRefusal", Default: "true",
 		Doc: "Whether a NodePool's fleet names every override that had no capacity, or only the first."}

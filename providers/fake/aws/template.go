@@ -6,14 +6,15 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // instanceType returns the group's preferred one, or the smallest general-purpose type that holds one of its nodes.
 func instanceType(g scenarios.Group) string {
-	g = site.AsShape(g, site.Shapes(g)[0])
+	g = nodeshape.AsShape(g, nodeshape.Shapes(g)[0])
 	if g.InstanceType != "" {
 		return g.InstanceType
 	}
@@ -38,7 +39,7 @@ const (
 func templateTags(g scenarios.Group) map[string]string {
 	t := g.Template
 	if t == nil {
-		told := site.Told(g)
+		told := nodeshape.Told(g)
 		t = &scenarios.Template{
 			Labels: map[string]string{}, Taints: g.Taints, Resources: g.Resources, CPU: told.CPU, Memory: told.Memory,
 		}
@@ -46,9 +47,9 @@ func templateTags(g scenarios.Group) map[string]string {
 			t.Labels[naming.SpotKey] = naming.SpotValue
 		}
 		if told.InstanceType != "" {
-			t.Labels[site.InstanceTypeLabel] = told.InstanceType
+			t.Labels[wellknown.InstanceTypeLabel] = told.InstanceType
 		}
-		maps.Copy(t.Labels, site.GroupLabels(g))
+		maps.Copy(t.Labels, nodeshape.GroupLabels(g))
 	}
 	values := map[string]string{}
 	if t.CPU > 0 {

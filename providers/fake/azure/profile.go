@@ -10,7 +10,8 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -43,7 +44,7 @@ const (
 
 const diskZoneLabel = "topology.disk.csi.azure.com/zone"
 
-var naming = site.Naming{
+var naming = nodeshape.Naming{
 	ZonePrefix: Location + "-", SpotKey: "kubernetes.azure.com/scalesetpriority", SpotValue: "spot",
 	OwnLabels: []string{diskZoneLabel},
 }
@@ -72,8 +73,8 @@ func profile() catalog.Cloud {
 				Parse:    parseDiscovery,
 				AnyTag:   true,
 				Describe: func(g scenarios.Group) catalog.Discoverable { return catalog.Discoverable{Tags: ownersTags(g)} },
-				Hint:     ", which have the tags " + enabledTag + "=true and " + clusterTag + "=" + site.Cluster + " beside their cloudTags",
-				Example:  func(string) string { return "label:" + enabledTag + "=true," + clusterTag + "=" + site.Cluster },
+				Hint:     ", which have the tags " + enabledTag + "=true and " + clusterTag + "=" + wellknown.Cluster + " beside their cloudTags",
+				Example:  func(string) string { return "label:" + enabledTag + "=true," + clusterTag + "=" + wellknown.Cluster },
 			},
 		},
 	}
@@ -83,7 +84,7 @@ func profile() catalog.Cloud {
 func ownersTags(g scenarios.Group) map[string]string {
 	tags := map[string]string{"min": strconv.Itoa(g.Min), "max": strconv.Itoa(g.Max)}
 	if g.Managed {
-		tags[enabledTag], tags[clusterTag] = "true", site.Cluster
+		tags[enabledTag], tags[clusterTag] = "true", wellknown.Cluster
 	}
 	maps.Copy(tags, g.CloudTags)
 	return tags

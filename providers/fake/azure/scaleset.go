@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -121,7 +121,7 @@ func (c *backend) identity(v *vm) world.Identity {
 		ID: v.set.Name + "_" + strconv.Itoa(v.id), NodeName: v.computerName(), ProviderID: "azure://" + v.resourceID(),
 		SystemUUID: c.w.UUID("azure/vm/" + v.resourceID()),
 		Labels: map[string]string{
-			site.InstanceTypeLabel: skuOf(v.set.Spec), "topology.kubernetes.io/region": Location,
+			wellknown.InstanceTypeLabel: skuOf(v.set.Spec), "topology.kubernetes.io/region": Location,
 			diskZoneLabel: c.w.CloudZone(v.zone),
 		},
 	}
@@ -138,7 +138,7 @@ func (c *backend) CreateGroup(g *world.Group) {
 	}
 	for _, zone := range zones {
 		v := c.addVM(set, zone)
-		v.server, v.state = c.w.Found(g, zone, c.identity(v)), succeeded
+		v.server, v.state = c.w.AddFirstServer(g, zone, c.identity(v)), succeeded
 		c.byServer[v.server] = v
 	}
 }

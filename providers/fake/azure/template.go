@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -27,7 +28,7 @@ var inTag = strings.NewReplacer("_", "~2", "/", "_")
 
 // tagsOf tells cluster-autoscaler all that the scenario lets it know of a set's new nodes.
 func (c *backend) tagsOf(set *scaleSet) map[string]string {
-	told, node := site.Told(set.Spec), c.w.Template(set.Group)
+	told, node := nodeshape.Told(set.Spec), c.w.Template(set.Group)
 	tags := map[string]string{
 		templateTag + "resources_cpu":    strconv.FormatInt(int64(told.CPU), 10) + "m",
 		templateTag + "resources_memory": strconv.FormatInt(int64(told.Memory), 10),
@@ -37,7 +38,7 @@ func (c *backend) tagsOf(set *scaleSet) map[string]string {
 	}
 	for key, value := range node.Labels {
 		// It has these from the set itself.
-		if key != site.ZoneLabel && key != site.InstanceTypeLabel && !strings.HasPrefix(key, "kubernetes.io/") {
+		if key != wellknown.ZoneLabel && key != wellknown.InstanceTypeLabel && !strings.HasPrefix(key, "kubernetes.io/") {
 			tags[templateTag+"label_"+inTag.Replace(key)] = value
 		}
 	}

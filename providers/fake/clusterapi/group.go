@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,7 +15,8 @@ import (
 
 	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -68,7 +69,7 @@ func (c *backend) CreateGroup(wg *world.Group) {
 	for range g.Target {
 		m := g.newMember(set)
 		zones, _ := g.ZonesByNeed()
-		m.start(c.world.Found, zones[0])
+		m.start(c.world.AddFirstServer, zones[0])
 		m.created = m.server.Launched
 		m.putMachine()
 	}
@@ -82,7 +83,7 @@ func (g *group) isPool() bool { return g.kind == scenarios.MachinePool || !g.has
 
 func (g *group) hasMachines() bool { return g.kind != scenarios.MachinePoolWithoutMachines }
 
-func (g *group) cluster() string { return cmp.Or(g.Spec.CloudTags[clusterLabel], site.Cluster) }
+func (g *group) cluster() string { return cmp.Or(g.Spec.CloudTags[clusterLabel], wellknown.Cluster) }
 
 func (g *group) object() *scalable { return g.store.Get(Namespace, g.Name) }
 
@@ -123,11 +124,11 @@ func (g *group) newObject() *scalable {
 // autoscalerAnnotations gives the bounds, and describes the first node of an empty group.
 func (g *group) autoscalerAnnotations() map[string]string {
 	nodeLabels, taints := cloud.NodeText(g.cloud.world.Template(g.Group))
-	capacity, told := g.capacity(), site.Told(g.Spec)
+	capacity, told := g.capacity(), nodeshape.Told(g.Spec)
 	annotations := map[string]string{
 		minAnnotation: strconv.Itoa(g.Min), maxAnnotation: strconv.Itoa(g.Max),
 		capacityPrefix + "cpu": capacity.Cpu().String(), capacityPrefix + "memory": capacity.Memory().String(),
-		capacityPrefix + "maxPods": strconv.Itoa(site.PodLimit(told)), capacityPrefix + "labels": nodeLabels,
+		capacityPrefix + "maxPods": strconv.Itoa(nodeshape.PodLimit(told)), capacityPrefix + "labels": nodeLabels,
 	}
 	if taints != "" {
 		annotations[capacityPrefix+"taints"] = taints
@@ -143,7 +144,7 @@ func (g *group) autoscalerAnnotations() map[string]string {
 }
 
 func (g *group) capacity() corev1.ResourceList {
-	told := site.Told(g.Spec)
+	told := nodeshape.Told(g.Spec)
 	return manifest.ResourceList(told.CPU, told.Memory, told.Resources)
 }
 

@@ -20,8 +20,7 @@ import (
 
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/clusterapi"
 	"github.com/simrun/simrun/scenarios"
@@ -83,7 +82,7 @@ func start(t *testing.T, kind string, size int, options ...option) *cluster {
 	c.group = w.Group("workers")
 	c.History = faketest.Record(w)
 
-	config := &rest.Config{Host: "http://" + site.KubernetesHost, Transport: c.Bench, QPS: -1}
+	config := &rest.Config{Host: "http://" + wellknown.KubernetesHost, Transport: c.Bench, QPS: -1}
 	c.client, c.dynamic = kubernetes.NewForConfigOrDie(config), dynamic.NewForConfigOrDie(config)
 	mapper := restmapper.NewDiscoveryRESTMapper(must(restmapper.GetAPIGroupResources(c.client)))
 	c.version = must(

@@ -17,7 +17,7 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/clusterapi"
 	"github.com/simrun/simrun/scenarios"

@@ -9,7 +9,8 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -27,7 +28,7 @@ func profile() catalog.Cloud {
 		Ops: slices.Concat(
 			r.deployments.Ops(), r.sets.Ops(), r.pools.Ops(), r.machines.Ops(), r.templates.Ops(), r.providerPools.Ops(),
 		),
-		Naming: site.Naming{SpotKey: apiGroup + "/interruptible"},
+		Naming: nodeshape.Naming{SpotKey: apiGroup + "/interruptible"},
 		Kinds: []string{
 			scenarios.MachineDeployment, scenarios.MachineSet, scenarios.MachinePool, scenarios.MachinePoolWithoutMachines,
 		},
@@ -43,9 +44,9 @@ func profile() catalog.Cloud {
 				Describe: func(g scenarios.Group) catalog.Discoverable {
 					return catalog.Discoverable{Namespace: Namespace, Tags: objectLabels(g)}
 				},
-				Hint: ", which have namespace=" + Namespace + " and clusterName=" + site.Cluster +
+				Hint: ", which have namespace=" + Namespace + " and clusterName=" + wellknown.Cluster +
 					", unless their cloudTags set " + clusterLabel,
-				Example: func(string) string { return "clusterapi:clusterName=" + site.Cluster },
+				Example: func(string) string { return "clusterapi:clusterName=" + wellknown.Cluster },
 			},
 		},
 	}
@@ -53,7 +54,7 @@ func profile() catalog.Cloud {
 
 // objectLabels returns the labels of a group's own object.
 func objectLabels(g scenarios.Group) map[string]string {
-	all := map[string]string{clusterLabel: site.Cluster}
+	all := map[string]string{clusterLabel: wellknown.Cluster}
 	maps.Copy(all, g.CloudTags)
 	return all
 }

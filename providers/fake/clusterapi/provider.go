@@ -52,7 +52,7 @@ func (g *group) admit() (zone string, refusal world.Refusal) {
 	return zone, refusal
 }
 
-// start gives the member its server, from World.Found or World.Launch.
+// start gives the member its server, from World.AddFirstServer or World.Launch.
 func (m *member) start(launch func(*world.Group, string, world.Identity) *world.Server, zone string) {
 	g, c := m.group, m.group.cloud
 	id := c.world.UUID("clusterapi/server/" + m.name)

@@ -12,7 +12,7 @@ const (
 
 var (
 	version = catalog.Switch{
-		Name: "clusterapi.version", Default: v1beta2, Version1: v1beta1, Values: []string{v1beta1, v1beta2},
+		Name: "clusterapi.version", Default: v1beta2, Values: []string{v1beta1, v1beta2},
 		Doc: "The one API version that is served. In v1beta2 a Machine's failure is under status.deprecated.",
 	}
 	deploymentDelay = catalog.Switch{
@@ -43,15 +43,15 @@ var (
 		Doc:     "Whether a MachineSet removes a marked Machine before an unhealthy one. Before Cluster API 1.11 they may tie, and go by name.",
 	}
 	failedPhase = catalog.Switch{
-		Name: "clusterapi.failedPhase", Default: "false", Version1: "true",
+		Name: "clusterapi.failedPhase", Default: "false",
 		Doc: "Whether a v1beta1 Machine with a failure has the phase Failed, as before Cluster API 1.11.",
 	}
 	unknownIsHealthy = catalog.Switch{
-		Name: "clusterapi.unknownIsHealthy", Default: "true", Version1: "false",
+		Name: "clusterapi.unknownIsHealthy", Default: "true",
 		Doc: "Whether a MachineSet that shrinks takes a Machine whose Node is Unknown for a healthy one.",
 	}
 	groupFinalizer = catalog.Switch{
-		Name: "clusterapi.groupFinalizer", Default: "true", Version1: "false",
+		Name: "clusterapi.groupFinalizer", Default: "true",
 		Doc: "Whether a finalizer holds a deleted group's objects until its Machines have gone.",
 	}
 	poolVictim = catalog.Switch{

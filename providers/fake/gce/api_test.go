@@ -13,7 +13,6 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/gce"
 	"github.com/simrun/simrun/scenarios"
@@ -51,7 +50,7 @@ func TestMetadataReportsTheFirstGroupsZone(t *testing.T) {
 		assert.Equal(t, want, got)
 	}
 	response, err := (&http.Client{Transport: b.Bench}).Get(
-		"http://" + site.MetadataHost + "/computeMetadata/v1/instance/zone",
+		"http://" + wellknown.MetadataHost + "/computeMetadata/v1/instance/zone",
 	)
 	require.NoError(t, err)
 	defer response.Body.Close()

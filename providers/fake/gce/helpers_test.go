@@ -18,8 +18,8 @@ import (
 
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/gce"
 	"github.com/simrun/simrun/providers/fake/internal/published"
@@ -61,7 +61,7 @@ func scenario(model map[string]string, others ...scenarios.Group) *scenarios.Sce
 
 func start(t *testing.T, sc *scenarios.Scenario) *bench {
 	t.Helper()
-	t.Setenv("GCE_METADATA_HOST", site.MetadataHost)
+	t.Setenv("GCE_METADATA_HOST", wellknown.MetadataHost)
 	b := &bench{t: t, Bench: faketest.New(sc, cloud.Of(gce.Cloud()))}
 	w := b.World
 	b.workers = w.Group("workers")

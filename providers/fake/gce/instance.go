@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -110,7 +110,7 @@ func (c *backend) identity(in *instance) world.Identity {
 		ProviderID: "gce://" + Project + "/" + m.zone + "/" + in.name,
 		SystemUUID: c.w.UUID("gce/instance/" + id),
 		Labels: map[string]string{
-			site.InstanceTypeLabel:          m.machine.name(),
+			wellknown.InstanceTypeLabel:          m.machine.name(),
 			"topology.kubernetes.io/region": Region,
 			"topology.gke.io/zone":          m.zone,
 		},

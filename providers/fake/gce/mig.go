@@ -41,7 +41,7 @@ func (c *backend) CreateGroup(g *world.Group) {
 		in := c.addInstance(m, c.inventName(m))
 		in.listed = true
 		if g.First {
-			c.adopt(in, c.w.Found(g, g.Spec.Zones[0], c.identity(in)))
+			c.adopt(in, c.w.AddFirstServer(g, g.Spec.Zones[0], c.identity(in)))
 			in.action, in.stage = actionNone, ""
 		} else {
 			c.launch(in)

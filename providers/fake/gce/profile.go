@@ -7,7 +7,7 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -19,7 +19,7 @@ const (
 	Region  = "us-central1"
 )
 
-var naming = site.Naming{
+var naming = nodeshape.Naming{
 	ZonePrefix: Region + "-", SpotKey: "cloud.google.com/gke-spot", SpotValue: "true",
 	OwnLabels: []string{"topology.gke.io/zone"},
 }

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/gateway"
@@ -151,7 +151,7 @@ func (c *backend) kubeEnv(m *mig) string {
 		),
 	}
 	var extended []string
-	told := site.Told(m.Spec).Resources
+	told := nodeshape.Told(m.Spec).Resources
 	for _, name := range slices.Sorted(maps.Keys(told)) {
 		extended = append(extended, name+"="+strconv.Itoa(told[name]))
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/gateway"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	fakemagnum "github.com/simrun/simrun/providers/fake/magnum"
 	"github.com/simrun/simrun/scenarios"
@@ -37,7 +37,7 @@ func TestLogin(t *testing.T) {
 	}))
 	assert.NoError(t, with(func(a *gophercloud.AuthOptions) {
 		a.UserID, a.Username, a.DomainName = "", fakemagnum.UserID, "Default"
-		a.Scope = &gophercloud.AuthScope{ProjectName: site.Cluster, DomainName: "Default"}
+		a.Scope = &gophercloud.AuthScope{ProjectName: wellknown.Cluster, DomainName: "Default"}
 	}))
 	requireRefusal(
 		t,
@@ -80,13 +80,13 @@ func TestStaleReadsOutliveTheFirstToken(t *testing.T) {
 
 func TestCluster(t *testing.T) {
 	b := start(t, scenario(nil))
-	byName, err := clusters.Get(t.Context(), b.magnum, site.Cluster).Extract()
+	byName, err := clusters.Get(t.Context(), b.magnum, wellknown.Cluster).Extract()
 	require.NoError(t, err)
 	assert.Equal(t, "CREATE_COMPLETE", byName.Status)
 	b.resize(6)
 	byID, err := clusters.Get(t.Context(), b.magnum, byName.UUID).Extract()
 	require.NoError(t, err)
-	assert.Equal(t, []string{site.Cluster, "UPDATE_IN_PROGRESS"}, []string{byID.Name, byID.Status})
+	assert.Equal(t, []string{wellknown.Cluster, "UPDATE_IN_PROGRESS"}, []string{byID.Name, byID.Status})
 	assert.Equal(t, 6, byID.NodeCount)
 	requireRefusal(
 		t,
@@ -103,7 +103,7 @@ func TestListingPagesAndHasNoBounds(t *testing.T) {
 		sc := scenario(nil, other)
 		sc.API.PageSize = pageSize
 		b := start(t, sc)
-		all, err := nodegroups.List(b.magnum, site.Cluster, nil).AllPages(t.Context())
+		all, err := nodegroups.List(b.magnum, wellknown.Cluster, nil).AllPages(t.Context())
 		require.NoError(t, err)
 		groups, err := nodegroups.ExtractNodeGroups(all)
 		require.NoError(t, err)
@@ -123,7 +123,7 @@ func TestOnlyANodeGroupsOwnPageShowsItsBounds(t *testing.T) {
 	minions := b.minions()
 	for name, read := range map[string]func() error{
 		"the listing": func() error {
-			_, err := nodegroups.List(b.magnum, site.Cluster, nil).AllPages(t.Context())
+			_, err := nodegroups.List(b.magnum, wellknown.Cluster, nil).AllPages(t.Context())
 			return err
 		},
 		"the members' stack": func() error { return stacks.Get(t.Context(), b.heat, minions.Name, minions.ID).Err },
@@ -153,7 +153,7 @@ func TestMicroversions(t *testing.T) {
 	requireRefusal(t, b.tryResize("workers", 4), http.StatusNotAcceptable, "1.7")
 	use("1.7")
 	b.resize(4)
-	requireRefusal(t, nodegroups.Get(t.Context(), b.magnum, site.Cluster, "workers").Err, http.StatusNotAcceptable, "1.9")
+	requireRefusal(t, nodegroups.Get(t.Context(), b.magnum, wellknown.Cluster, "workers").Err, http.StatusNotAcceptable, "1.9")
 	use("1.9")
 	requireRefusal(t, b.tryResize(b.group("workers").UUID, 0), http.StatusBadRequest, "zero")
 	use("1.12")
@@ -190,7 +190,7 @@ func TestAnEmptyGroupDescribesItsNodes(t *testing.T) {
 	big.CPU, big.Memory, big.Labels, big.Zones = 7500, 30<<30, map[string]string{"team": "ml"}, []string{"b"}
 	b := start(t, scenario(nil, big))
 	group := b.group("big")
-	assert.Subset(t, group.Labels, map[string]string{"team": "ml", site.GroupLabel: "big", site.ZoneLabel: "b"})
+	assert.Subset(t, group.Labels, map[string]string{"team": "ml", wellknown.GroupLabel: "big", wellknown.ZoneLabel: "b"})
 	flavor, err := flavors.Get(t.Context(), b.nova, group.FlavorID).Extract()
 	require.NoError(t, err)
 	assert.Equal(t, []int{8, 30 << 10}, []int{flavor.VCPUs, flavor.RAM})
@@ -245,9 +245,9 @@ func TestEachServiceFailsInItsOwnWords(t *testing.T) {
 
 func TestAnUnknownRequestEndsTheRun(t *testing.T) {
 	for text, send := range map[string]func(*bench) error{
-		"no such operation": func(b *bench) error { return nodegroups.Delete(t.Context(), b.magnum, site.Cluster, "workers").Err },
+		"no such operation": func(b *bench) error { return nodegroups.Delete(t.Context(), b.magnum, wellknown.Cluster, "workers").Err },
 		`"sort_key" is not modelled`: func(b *bench) error {
-			_, err := nodegroups.List(b.magnum, site.Cluster, nodegroups.ListOpts{SortKey: "name"}).AllPages(t.Context())
+			_, err := nodegroups.List(b.magnum, wellknown.Cluster, nodegroups.ListOpts{SortKey: "name"}).AllPages(t.Context())
 			return err
 		},
 		"control plane's stack": func(b *bench) error { return stacks.Find(t.Context(), b.heat, b.group("default-master").StackID).Err },

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/gateway"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/internal/rest"
 )
@@ -103,12 +103,12 @@ func (c *backend) inCluster(r request, since int, serve func() gateway.Response)
 	}
 }
 
-func (c *backend) isCluster(ref string) bool { return ref == site.Cluster || ref == c.clusterUUID }
+func (c *backend) isCluster(ref string) bool { return ref == wellknown.Cluster || ref == c.clusterUUID }
 
 func (c *backend) getCluster(r request) (*gateway.Call, error) {
 	return &gateway.Call{Apply: c.inCluster(r, baseVersion, func() gateway.Response {
 		body := clusterBody{
-			UUID: c.clusterUUID, Name: site.Cluster, Status: c.clusterStatus().String(),
+			UUID: c.clusterUUID, Name: wellknown.Cluster, Status: c.clusterStatus().String(),
 			StackID: c.groups[0].stack.id, ProjectID: projectID, MasterCount: c.groups[0].Target,
 		}
 		var born time.Duration

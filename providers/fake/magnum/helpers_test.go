@@ -15,8 +15,8 @@ import (
 
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/magnum"
 	"github.com/simrun/simrun/scenarios"
@@ -85,13 +85,13 @@ func (b *bench) logIn(auth gophercloud.AuthOptions) (*gophercloud.ProviderClient
 
 func (b *bench) group(name string) *nodegroups.NodeGroup {
 	b.t.Helper()
-	group, err := nodegroups.Get(b.t.Context(), b.magnum, site.Cluster, name).Extract()
+	group, err := nodegroups.Get(b.t.Context(), b.magnum, wellknown.Cluster, name).Extract()
 	require.NoError(b.t, err)
 	return group
 }
 
 func (b *bench) tryResize(group string, count int, remove ...string) error {
-	_, err := clusters.Resize(b.t.Context(), b.magnum, site.Cluster, clusters.ResizeOpts{NodeCount: &count, NodeGroup: group, NodesToRemove: remove}).
+	_, err := clusters.Resize(b.t.Context(), b.magnum, wellknown.Cluster, clusters.ResizeOpts{NodeCount: &count, NodeGroup: group, NodesToRemove: remove}).
 		Extract()
 	return err
 }

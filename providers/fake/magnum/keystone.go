@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/simrun/simrun/internal/gateway"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/internal/rest"
 )
@@ -96,7 +96,7 @@ func (c *backend) logIn(r request, body login) gateway.Response {
 	user, scope := body.Auth.Identity.Password.User, body.Auth.Scope
 	switch {
 	case user.ID != UserID && user.Name != UserID, user.Password != Password,
-		scope.Project != nil && scope.Project.ID != projectID && scope.Project.Name != site.Cluster:
+		scope.Project != nil && scope.Project.ID != projectID && scope.Project.Name != wellknown.Cluster:
 		return unauthorized()
 	case scope.Trust != nil && scope.Trust.ID != TrustID:
 		return keystoneError(http.StatusNotFound, "", "Could not find trust: "+scope.Trust.ID+".")
@@ -111,7 +111,7 @@ func (c *backend) logIn(r request, body login) gateway.Response {
 		ExpiresAt: world.Time(now + c.model.Duration(tokenLife)).Format(keystoneTime),
 	}
 	if scope.Project != nil || scope.Trust != nil {
-		token.Project, token.Catalog = &named{projectID, site.Cluster}, serviceCatalog(r.origin())
+		token.Project, token.Catalog = &named{projectID, wellknown.Cluster}, serviceCatalog(r.origin())
 	}
 	response := rest.JSON(http.StatusCreated, map[string]tokenBody{"token": token})
 	response.Header.Set("X-Subject-Token", rest.Token(now))

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -79,7 +79,7 @@ func (c *backend) addNodeGroup(g *world.Group, role string) *nodeGroup {
 	}
 	ng.updated = ng.Created
 	hostSafe := strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(g.Name[:min(len(g.Name), 9)]))
-	ng.stack = c.addStack(site.Cluster+"-"+hostSafe, key, ng, nil)
+	ng.stack = c.addStack(wellknown.Cluster+"-"+hostSafe, key, ng, nil)
 	ng.memberStack = c.addStack(ng.stack.name+"-"+membersResource, key+"/members", ng, nil)
 	c.groups = append(c.groups, ng)
 	c.byGroup[g] = ng
@@ -107,7 +107,7 @@ func (c *backend) CreateGroup(g *world.Group) {
 	}
 	for index := range g.Target {
 		m := c.addMember(ng, index)
-		c.adopt(m, c.w.Found(g, g.Spec.Zones[0], c.identity(m)))
+		c.adopt(m, c.w.AddFirstServer(g, g.Spec.Zones[0], c.identity(m)))
 		m.phase, m.mapped, m.created = built, true, m.server.Launched
 	}
 }

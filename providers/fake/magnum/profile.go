@@ -8,7 +8,8 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/fake"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -44,7 +45,7 @@ func Cloud() fake.Cloud { return cloud.Define(profile(), newBackend) }
 func profile() catalog.Cloud {
 	return catalog.Cloud{
 		Name: scenarios.Magnum, Aliases: []string{"openstack"}, Ops: operations(), Switches: switches(),
-		Naming:           site.Naming{OwnLabels: []string{"magnum.openstack.org/role", "magnum.openstack.org/nodegroup"}},
+		Naming:           nodeshape.Naming{OwnLabels: []string{"magnum.openstack.org/role", "magnum.openstack.org/nodegroup"}},
 		ProviderIDScheme: "openstack", Bounds: true, TagsAreLabels: true, CheckTag: checkTag, Check: check,
 		FalseReads: true,
 		Access: catalog.Access{
@@ -56,7 +57,7 @@ func profile() catalog.Cloud {
 		},
 		Provider: catalog.Provider{
 			GPULabel: "magnum.openstack.org/gpu",
-			Flags:    []string{"--cluster-name=" + site.Cluster}, Config: providerConfig,
+			Flags:    []string{"--cluster-name=" + wellknown.Cluster}, Config: providerConfig,
 			Discovery: catalog.Discovery{
 				Form: "magnum:role=ROLE,...", Parse: parseDiscovery, Exclusive: true,
 				Describe: func(g scenarios.Group) catalog.Discoverable {

@@ -19,7 +19,7 @@ var (
 		Doc: "Whether deleting a member whose server has gone succeeds. If not, it is DELETE_FAILED until the next resize.",
 	}
 	mapsDeletingMembers = catalog.Switch{
-		Name: "magnum.mapsDeletingMembers", Default: "false", Version1: "true",
+		Name: "magnum.mapsDeletingMembers", Default: "false",
 		Doc: "Whether refs_map still holds a member while it is being deleted.",
 	}
 	memberUpdateTime = catalog.Switch{

@@ -13,8 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/magnum"
 	"github.com/simrun/simrun/scenarios"
@@ -53,7 +53,7 @@ func TestAGroupIsDeleted(t *testing.T) {
 
 		requireRefusal(
 			t,
-			nodegroups.Get(t.Context(), b.magnum, site.Cluster, "workers").Err,
+			nodegroups.Get(t.Context(), b.magnum, wellknown.Cluster, "workers").Err,
 			http.StatusNotFound,
 			"could not be found",
 		)

@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 )
 
 // Kubeconfig leads to the Kubernetes API.
 const Kubeconfig = `apiVersion: v1
 kind: Config
 current-context: simrun
-clusters: [{name: simrun, cluster: {server: "http://` + site.KubernetesHost + `"}}]
+clusters: [{name: simrun, cluster: {server: "http://` + wellknown.KubernetesHost + `"}}]
 contexts: [{name: simrun, context: {cluster: simrun, user: simrun}}]
 users: [{name: simrun, user: {}}]
 `
@@ -31,7 +31,7 @@ func Environment(cloud, kubeconfigPath, metadataHost string) []string {
 
 // Setenv gives this process the Environment of an in-process autoscaler.
 func Setenv(cloud, kubeconfigPath string) {
-	for _, entry := range Environment(cloud, kubeconfigPath, site.MetadataHost) {
+	for _, entry := range Environment(cloud, kubeconfigPath, wellknown.MetadataHost) {
 		name, value, _ := strings.Cut(entry, "=")
 		os.Setenv(name, value)
 	}

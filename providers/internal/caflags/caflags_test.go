@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/simrun/simrun/internal/manifest"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -232,7 +232,7 @@ func TestThePolicyFollowsPodsAndTags(t *testing.T) {
 }
 
 func resolved(w scenarios.Workload) *manifest.Workload {
-	return manifest.Resolve(&scenarios.Scenario{Workloads: []scenarios.Workload{w}}, site.Naming{}).Workloads[0]
+	return manifest.Resolve(&scenarios.Scenario{Workloads: []scenarios.Workload{w}}, nodeshape.Naming{}).Workloads[0]
 }
 
 func TestPodsThatAnEvictionWouldHurtKeepTheirNodes(t *testing.T) {

@@ -7,12 +7,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/simrun/simrun/internal/manifest"
+	"github.com/simrun/simrun/internal/load/manifest"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/marks"
+	"github.com/simrun/simrun/internal/autoscaler/marks"
 	"github.com/simrun/simrun/scenarios"
 )
 

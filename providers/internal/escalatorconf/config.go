@@ -14,7 +14,7 @@ import (
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -102,7 +102,7 @@ func (c *Config) add(e scenarios.EscalatorGroup) (complaints []string, refusals 
 		return []string{fmt.Sprintf("group %q says managed: false; remove that or this entry", g.Name)}, nil
 	}
 	e.CloudProviderGroupName = g.Name
-	e.LabelKey = cmp.Or(e.LabelKey, site.GroupLabel)
+	e.LabelKey = cmp.Or(e.LabelKey, wellknown.GroupLabel)
 	label, labelled := registry.Profile(c.scenario.Cloud).NodeLabels(g, g.Zones[0])[e.LabelKey]
 	e.LabelValue = cmp.Or(e.LabelValue, label)
 	if !labelled || label != e.LabelValue {

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/simrun/simrun/internal/manifest"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/wellknown"
 
 	"github.com/atlassian/escalator/pkg/controller"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/marks"
+	"github.com/simrun/simrun/internal/autoscaler/marks"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -67,7 +67,7 @@ func (c *Config) warnOfUncountedPods() {
 	for _, w := range manifest.Resolve(c.scenario, registry.Profile(c.scenario.Cloud).Naming).Workloads {
 		counted := slices.ContainsFunc(c.options, func(o controller.NodeGroupOptions) bool { return counts(o, w) })
 		bystander := slices.ContainsFunc(c.scenario.AllGroups(), func(g scenarios.Group) bool {
-			return g.Name == w.Template.Spec.NodeSelector[site.GroupLabel] && c.Policy(g).Unmanaged
+			return g.Name == w.Template.Spec.NodeSelector[wellknown.GroupLabel] && c.Policy(g).Unmanaged
 		})
 		if counted || bystander || w.Kind == manifest.DaemonSet {
 			continue

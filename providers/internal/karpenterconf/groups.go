@@ -15,8 +15,8 @@ import (
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/karpenter"
-	"github.com/simrun/simrun/internal/manifest"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -38,7 +38,7 @@ func (s Settings) Translate(written *scenarios.Scenario) (*scenarios.Scenario, [
 	// Groups that share a type may each have enlarged it, so their classes come last.
 	for _, g := range t.plain {
 		var machines []scenarios.InstanceType
-		for _, shape := range site.Shapes(g) {
+		for _, shape := range nodeshape.Shapes(g) {
 			machines = append(machines, *t.typeNamed(shape.InstanceType))
 		}
 		class := classFor(g, machines[0])
@@ -103,7 +103,7 @@ func (t *translation) group(path string, g *scenarios.Group) {
 		})
 	}
 	g.InstanceType = cmp.Or(g.InstanceType, "own."+g.Name[:min(len(g.Name), 59)])
-	for _, shape := range site.Shapes(*g) {
+	for _, shape := range nodeshape.Shapes(*g) {
 		t.addType(*g, shape)
 	}
 	t.plain = append(t.plain, *g)
@@ -149,10 +149,10 @@ func (t *translation) addType(g scenarios.Group, shape scenarios.InstanceOverrid
 
 // classFor has the kubelet keep back all that the machine has beyond the group's room.
 func classFor(g scenarios.Group, machine scenarios.InstanceType) *karpenter.EC2NodeClass {
-	class, shape := karpenter.DefaultClass("group-"+g.Name), site.Shapes(g)[0]
+	class, shape := karpenter.DefaultClass("group-"+g.Name), nodeshape.Shapes(g)[0]
 	mib := int64(machine.Memory>>20) - hiddenOn(machine.Arch)
 	visible := (mib - int64(math.Ceil(float64(mib)*hiddenMemory))) << 20
-	class.Spec.Kubelet = karpenter.Kubelet{MaxPods: new(int32(site.PodLimit(g))), KubeReserved: map[string]string{
+	class.Spec.Kubelet = karpenter.Kubelet{MaxPods: new(int32(nodeshape.PodLimit(g))), KubeReserved: map[string]string{
 		"cpu":    fmt.Sprintf("%dm", machine.CPU-shape.CPU),
 		"memory": strconv.FormatInt(visible-keptFree-int64(shape.Memory), 10),
 	}}
@@ -172,7 +172,7 @@ func poolFor(g scenarios.Group, class string, machines []scenarios.InstanceType)
 		names = append(names, m.Name)
 	}
 	capacityType, spec := karpenter.OnDemand, &p.Spec.Template.Spec
-	labels := site.GroupLabels(g)
+	labels := nodeshape.GroupLabels(g)
 	if g.Spot {
 		capacityType = karpenter.Spot
 	}
@@ -188,7 +188,7 @@ func poolFor(g scenarios.Group, class string, machines []scenarios.InstanceType)
 	for _, taint := range g.StartupTaints {
 		spec.StartupTaints = append(spec.StartupTaints, kubeTaint(taint.Taint))
 	}
-	most := int64(g.Max) * int64(machines[0].CPU) / int64(site.Shapes(g)[0].Weight)
+	most := int64(g.Max) * int64(machines[0].CPU) / int64(nodeshape.Shapes(g)[0].Weight)
 	p.Spec.Limits = corev1.ResourceList{corev1.ResourceCPU: *resource.NewMilliQuantity(most, resource.DecimalSI)}
 	return p
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/engine/faketest"
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/providers/internal/karpenterconf"
 	"github.com/simrun/simrun/scenarios"
@@ -15,7 +15,6 @@ import (
 
 func TestAPlainGroupKeepsItsRoomAndItsPrice(t *testing.T) {
 	sc := fixture.Scenario(t, `
-version: 2
 cloud: aws
 duration: 1h
 groups:

@@ -18,10 +18,9 @@ import (
 
 	"github.com/simrun/simrun/docs"
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/site"
 	"github.com/simrun/simrun/providers/internal/karpenterconf"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -54,7 +53,7 @@ func (h hand) kube(method, path, body string) string {
 	if method == http.MethodPatch {
 		contentType = "application/merge-patch+json"
 	}
-	return h.send(method, "http://"+site.KubernetesHost+path, contentType, body)
+	return h.send(method, "http://"+wellknown.KubernetesHost+path, contentType, body)
 }
 
 func (h hand) ec2(action, form string) string {
@@ -123,7 +122,6 @@ func (h hand) launch(claim, instanceType string) {
 
 // The pool starts with three nodes. The pod of web is on the first, and the other two are empty.
 const cluster = `
-version: 2
 cloud: aws
 duration: 2h
 groups: [{name: general, size: 3, instanceType: m5.xlarge}]

@@ -5,8 +5,8 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/karpenter"
-	"github.com/simrun/simrun/internal/manifest"
-	"github.com/simrun/simrun/internal/marks"
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/autoscaler/marks"
 	"github.com/simrun/simrun/scenarios"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -53,7 +53,7 @@ func SettingsOf(written scenarios.Autoscaler) Settings {
 	}}
 	maps.Copy(s.Env, written.Env)
 	maps.DeleteFunc(s.Env, func(name, _ string) bool { return slices.Contains(replaced, name) })
-	s.Env["CLUSTER_NAME"] = site.Cluster
+	s.Env["CLUSTER_NAME"] = wellknown.Cluster
 	for _, arg := range written.Args {
 		switch {
 		case slices.Contains(replaced, variableOf(arg)):

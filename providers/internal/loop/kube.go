@@ -20,13 +20,12 @@ import (
 	policyclient "k8s.io/client-go/kubernetes/typed/policy/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/simrun/simrun/internal/site"
 )
 
 // RESTConfig reaches the simulated API server through transport, with no limit on the rate.
 func RESTConfig(transport http.RoundTripper) *rest.Config {
 	return &rest.Config{
-		Host: "http://" + site.KubernetesHost, Transport: transport, QPS: -1, Timeout: RequestTimeout,
+		Host: "http://" + wellknown.KubernetesHost, Transport: transport, QPS: -1, Timeout: RequestTimeout,
 	}
 }
 

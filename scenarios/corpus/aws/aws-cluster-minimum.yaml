@@ -1,4 +1,3 @@
-version: 2
 description: >
   A flag keeps 64 GiB in the cluster, which is four nodes. When seven fall idle together, three may go.
 tags: [found]

@@ -1,4 +1,3 @@
-version: 2
 description: >
   Two days of an office's load: a busy morning, a lull of 45 minutes at noon, a busy afternoon and a
   quiet night. Run it with two values of --scale-down-unneeded-time, and compare.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   Two idle instances are terminated but their Nodes linger, and then pods need two new nodes. The old Nodes
   must not pass for the new ones.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A drain drags on, and a pod arrives that needs a whole node. The tainted node is not one that is on
   its way: it must be released, or the group must grow.

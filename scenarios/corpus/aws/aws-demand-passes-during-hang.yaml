@@ -1,4 +1,3 @@
-version: 2
 description: >
   A burst of pods comes and goes while a read of the groups hangs. The hang lasts half an hour, so the
   liveness probe restarts cluster-autoscaler, which forgets them. The group must not grow.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   The GPUs of a new node appear two minutes after it is Ready. One pod must get one node.
 source: https://github.com/kubernetes/autoscaler/issues/1949

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A burst of pods comes and goes while a read of the groups hangs. When the cloud answers again, half an
   hour later, the group must not grow for them. The autoscaler has no liveness probe.

@@ -1,4 +1,3 @@
-version: 2
 description: A node from outside AWS is in the cluster, with a provider id of another form. The group must still grow.
 source: https://github.com/kubernetes/autoscaler/issues/8045
 tags: [incident]

@@ -7,7 +7,6 @@
 #  - maxUnavailable becomes a minAvailable for the present replicas: shop/web
 #  - objects of these kinds are not read: Secret
 #  - volumes no longer tie pods to a zone: shop/db
-version: 2
 description: A small EKS cluster, as simrun init imports it, loses two of its three spot nodes.
 tags: [guide]
 cloud: aws

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A pod selects a label that the nodes of an empty group have, but that no tag of the group names. Nothing
   grows, and the verdict must name the missing tag.

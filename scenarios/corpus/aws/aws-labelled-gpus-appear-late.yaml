@@ -1,4 +1,3 @@
-version: 2
 description: >
   The GPUs of a new node appear two minutes after it is Ready, and the node has the label by which
   cluster-autoscaler knows to wait for them. One pod must get one node.

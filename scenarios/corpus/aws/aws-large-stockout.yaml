@@ -1,4 +1,3 @@
-version: 2
 description: >
   A large scale-up meets a stockout. The provider drops its stand-ins for the missing instances while
   the core still lists them, and must not be asked for their group.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A seventh launch fails, so the autoscaler counts six instances in order to give up on it. The launch
   is retried and lands before the answer arrives. Writing "six" now costs a busy node.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   Four launches fail, and succeed on a retry that the autoscaler's cache has not seen. It must not
   lower the desired capacity once for each instance that it still believes missing.

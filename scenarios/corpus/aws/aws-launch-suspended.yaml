@@ -1,4 +1,3 @@
-version: 2
 description: >
   There are like groups in three zones, and an operator has suspended launches in one. The others must take
   all of the new pods without delay.

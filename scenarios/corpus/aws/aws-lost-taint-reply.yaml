@@ -1,4 +1,3 @@
-version: 2
 description: >
   The write that taints an idle node is applied, and its answer is lost. Demand then returns.
   The node must be removed, or opened for pods again.

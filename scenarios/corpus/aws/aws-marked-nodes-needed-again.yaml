@@ -1,4 +1,3 @@
-version: 2
 description: Five of nine nodes are marked, with room for only one more, when demand rises by three nodes. The marks must go.
 source: https://github.com/atlassian/escalator/issues/107
 tags: [incident]

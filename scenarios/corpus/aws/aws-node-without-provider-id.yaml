@@ -1,4 +1,3 @@
-version: 2
 description: >
   A busy, Ready node has no provider id, as when its kubelet lacks --provider-id. Its instance must not
   pass for one that never joined, and be ended with its pods on it.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   Four nodes are nearly idle. One has a pod whose budget allows no eviction, one a pod that has opted out, and one
   has opted out itself. Only the fourth may go.

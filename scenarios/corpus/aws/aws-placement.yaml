@@ -1,4 +1,3 @@
-version: 2
 description: >
   No fault at all. Each workload needs something else of a new node: a label, a zone of its own, a GPU,
   or the place of a pod with a lower priority. The autoscaler must grow just the groups that have it.

@@ -1,4 +1,3 @@
-version: 2
 description: A pod is bound to an empty node just before the node is tainted. It must be evicted, or the node kept.
 source: https://github.com/kubernetes/autoscaler/issues/5790
 tags: [incident]

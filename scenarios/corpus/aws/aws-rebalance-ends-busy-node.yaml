@@ -1,4 +1,3 @@
-version: 2
 description: >
   After a stockout in one zone the group evens its zones out by itself, and ends busy nodes that nobody has drained.
   The autoscaler must neither be blamed for that nor fight it.

@@ -1,4 +1,3 @@
-version: 2
 description: A reclaim wave takes 30% of a 200-node spot group in ten minutes, and no spot is left to replace it.
 tags: [guide]
 cloud: aws

@@ -1,4 +1,3 @@
-version: 2
 description: >
   The autoscaler restarts just after it has grown the cluster to its limit, while the new servers boot.
   It must count them, and ask for no more.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   The servers of three preferred spot groups never join, and each is given five minutes. The pod must end
   up on the on-demand group within half an hour. The run's line shows how long it waited.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   An idle node has two pods of a StatefulSet. Each takes five minutes to stop, and the budget lets one go at
   a time. The drain must see that through, and not hand the node back with one pod moved.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   An underused node gets the soft taint. Someone else then removes another node, so the first is needed and
   its group is at the minimum. The taint must go.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   Spot and on-demand groups in three zones, found by their tags, with spot first in the priority
   expander, and a GPU group at zero. Spot runs out just before the next peak, so on-demand must take over.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A stockout leaves a group with fewer instances than its minimum. Setting the desired capacity to the
   instances that exist is refused, however often it is tried.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A new instance never joins and is terminated, but stays listed. It must be counted out once, or the
   next scale-up starts from a size below the real one.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   An agent keeps a taint on a new node for 45 s after it is Ready, and no flag names that taint. One pod
   must get one node.

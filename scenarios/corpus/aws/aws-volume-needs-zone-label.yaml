@@ -1,4 +1,3 @@
-version: 2
 description: >
   A pod's volume asks for the storage driver's own zone label. The empty group in that zone gives its nodes
   the label, but no tag says so. The group must grow all the same.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A group has a desired capacity of 4, made of two small servers and one that counts double. A pod that fits
   none of them must get one more, and the group must then be left alone.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A group spans three zones and its pods need one of them. cluster-autoscaler takes one node for the
   likeness of all, so it adds nodes that land elsewhere, removes them as idle, and adds them again.

@@ -1,4 +1,3 @@
-version: 2
 description: One lightly loaded node at the minimum. Unless max_node_age is set, it is never replaced.
 source: https://github.com/atlassian/escalator/issues/239
 tags: [incident]
@@ -17,7 +16,6 @@ known:
     violates: [max-node-age]
     why: rotation is off unless max_node_age is set
 ---
-version: 2
 name: escalator-age-one-node-rotates
 description: With max_node_age it adds one node, removes the oldest, and ends at the first size.
 source: https://github.com/atlassian/escalator/issues/239

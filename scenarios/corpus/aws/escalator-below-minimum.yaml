@@ -1,4 +1,3 @@
-version: 2
 description: The group has three nodes and min_nodes is five. Escalator gives up on it in every scan, even when pods wait.
 source: https://github.com/atlassian/escalator/issues/52
 tags: [incident]

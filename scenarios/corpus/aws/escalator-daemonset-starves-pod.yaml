@@ -1,4 +1,3 @@
-version: 2
 description: >
   A DaemonSet leaves room for one large pod on each node. Escalator leaves DaemonSets out of its
   sums, sees 67% in use, and never adds the node that the fourth pod needs.

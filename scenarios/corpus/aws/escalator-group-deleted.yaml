@@ -1,4 +1,3 @@
-version: 2
 description: >
   One of two Auto Scaling groups is deleted. From its next start on, Escalator exits each time, so the
   other group is no longer scaled.

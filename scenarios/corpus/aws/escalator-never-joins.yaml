@@ -1,4 +1,3 @@
-version: 2
 description: A new server runs but never registers. Escalator knows only Nodes, so it asks for another and keeps the first for good.
 tags: [found]
 cloud: aws

@@ -1,4 +1,3 @@
-version: 2
 description: >
   max_nodes is below the Auto Scaling group's maximum. Escalator's manual calls it a hard limit, but a
   burst takes the group past it.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   Escalator names all its groups in one DescribeAutoScalingGroups, and sets no MaxRecords. AWS refuses more than
   50 names, so with 51 groups it cannot start.

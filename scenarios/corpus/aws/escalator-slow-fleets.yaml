@@ -1,4 +1,3 @@
-version: 2
 description: >
   Three fleets in a row are not ready in time, here because EC2's answers lag. Escalator then ends its
   own process, and with it the scaling of every other group.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   Use falls just below the threshold for tainting, and long jobs keep the tainted nodes busy. Their pods still
   count but their capacity does not, so at the same demand Escalator turns round and untaints.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   Three empty nodes are tainted, and the group stops listing one. Escalator no longer exits over
   that, but each batch of deletions still ends at that node, which stays tainted.

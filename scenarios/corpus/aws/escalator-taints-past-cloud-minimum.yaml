@@ -1,4 +1,3 @@
-version: 2
 description: >
   min_nodes is below the Auto Scaling group's minimum. Escalator taints every idle node, then cannot
   delete them all without passing that minimum, and so deletes none.

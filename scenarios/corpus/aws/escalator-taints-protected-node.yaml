@@ -1,4 +1,3 @@
-version: 2
 description: >
   The oldest node may not be deleted. Escalator taints it all the same and counts it as leaving, so the
   idle group stays above its minimum for good.

@@ -1,4 +1,3 @@
-version: 2
 description: Five of nine nodes are tainted when demand rises by three nodes' worth. One scan must untaint enough of them.
 source: https://github.com/atlassian/escalator/issues/107
 tags: [incident]

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A stockout leaves one set with capacity that no VM fills. Another set must still grow.
 tags: [unverified]

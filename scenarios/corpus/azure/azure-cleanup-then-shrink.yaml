@@ -1,4 +1,3 @@
-version: 2
 description: >
   A VM without a Node is cleaned up, which takes its set to the minimum. Seconds later an idle node is due to go.
   It must stay.

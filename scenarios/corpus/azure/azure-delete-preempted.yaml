@@ -1,4 +1,3 @@
-version: 2
 description: >
   The delete of a drained VM is accepted, and then cancelled by a later write. It must be sent again soon.
 source: https://github.com/kubernetes/autoscaler/pull/9505

@@ -1,4 +1,3 @@
-version: 2
 description: >
   Every delete of an idle VM is accepted, and its operation then fails. Demand rises afterwards.
   A failed delete must leave the size alone.

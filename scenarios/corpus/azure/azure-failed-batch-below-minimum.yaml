@@ -1,4 +1,3 @@
-version: 2
 description: >
   An operator grows a set to just above its minimum during a stockout, so that three VMs fail.
   Cleaning them up must not take the set below its minimum.

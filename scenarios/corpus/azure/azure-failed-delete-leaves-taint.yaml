@@ -1,4 +1,3 @@
-version: 2
 description: >
   The delete of an idle VM is accepted, and its operation fails. Demand then returns.
   The node is still there, so it must be opened for pods again.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A set is at its minimum, and one of its VMs got no machine. Pods wait for it.
   The failed VM must be replaced.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   New VMs get no machine, and the capacity leaves them out. Deleting them must not lower it again,
   or the next scale-up writes too small a number.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   One read gives the capacity of a busy set as 0, just as more nodes are wanted.
   A capacity is written whole, so growing from that number removes the running VMs.

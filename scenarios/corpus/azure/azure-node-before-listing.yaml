@@ -1,4 +1,3 @@
-version: 2
 description: >
   A new Node registers while the lists of VMs still leave it out. It must be known for one of the set
   soon after, and scaling must go on.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   Azure deletes two VMs of a busy spot set, which lowers its capacity.
   The autoscaler must see that, and grow the set again.

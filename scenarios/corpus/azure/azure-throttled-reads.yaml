@@ -1,4 +1,3 @@
-version: 2
 description: >
   Reads of a set are throttled and writes are not, while pods wait for more nodes.
   Nothing may be written until a read has succeeded.

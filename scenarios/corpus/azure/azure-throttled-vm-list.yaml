@@ -1,4 +1,3 @@
-version: 2
 description: >
   Azure throttles the list of one set's VMs, and nothing else. Another set must still grow.
 tags: [found]

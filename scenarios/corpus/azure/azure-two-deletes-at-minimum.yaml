@@ -1,4 +1,3 @@
-version: 2
 description: >
   Two deletes come two minutes apart, and the set has room for only one above its minimum.
 source: https://github.com/kubernetes/autoscaler/pull/4685

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A group at its minimum loses a server. The flags ask for the dead Machine to be removed even so, and for
   the minimum to be restored.

@@ -1,4 +1,3 @@
-version: 2
 description: A group is deleted after its idle nodes are tainted, and before they are removed.
 source: https://github.com/kubernetes/autoscaler/issues/9277
 tags: [incident]

@@ -1,4 +1,3 @@
-version: 2
 description: >
   No fault at all. Demand grows the group, then falls so that every node keeps one small pod.
   Shrinking takes a drain, and the disruption budget must hold throughout.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   An idle node is removed, but its deletion is held for an hour and it stays Ready, so it looks
   idle again and again. The group must shrink once.

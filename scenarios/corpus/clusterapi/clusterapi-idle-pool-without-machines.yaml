@@ -1,4 +1,3 @@
-version: 2
 description: >
   No fault at all: a MachinePool whose provider makes no Machines has nothing to do, and should
   shrink to its minimum.

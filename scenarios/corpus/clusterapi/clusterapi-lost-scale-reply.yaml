@@ -1,4 +1,3 @@
-version: 2
 description: >
   The write that shrinks the group is applied, but its answer is lost. Taking the mark off the
   Machine then leaves the MachineSet to pick a victim of its own.

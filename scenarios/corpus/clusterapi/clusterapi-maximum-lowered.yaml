@@ -1,4 +1,3 @@
-version: 2
 description: >
   An operator lowers the maximum of an idle group from 4 to 2. The first step down, to 3, is still above
   the maximum, and must be taken all the same.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   Three idle nodes are removed at once, while the cached replica count lags. Each removal must lower the
   real count, and leave no mark behind.

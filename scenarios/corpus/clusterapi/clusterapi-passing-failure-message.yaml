@@ -1,4 +1,3 @@
-version: 2
 description: >
   A new Machine waits for a host, and meanwhile shows a failure message although its phase is not Failed.
   It must be given the provision time.

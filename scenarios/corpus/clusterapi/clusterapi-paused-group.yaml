@@ -1,4 +1,3 @@
-version: 2
 description: >
   One of two groups is paused for maintenance while both are idle. Only the other may shrink.
 source: https://github.com/kubernetes/autoscaler/issues/9345

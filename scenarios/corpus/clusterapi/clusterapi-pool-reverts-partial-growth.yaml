@@ -1,4 +1,3 @@
-version: 2
 description: >
   A MachinePool gets one of the four servers that were asked for. When the scale-up times out, the
   autoscaler must not take back the one that joined.

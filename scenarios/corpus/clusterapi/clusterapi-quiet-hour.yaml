@@ -1,4 +1,3 @@
-version: 2
 description: Nothing needs resizing, so there is no reason to keep reading the scale subresource.
 source: https://github.com/kubernetes/autoscaler/issues/5025
 tags: [incident]

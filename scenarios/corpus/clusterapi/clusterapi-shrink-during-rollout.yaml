@@ -1,4 +1,3 @@
-version: 2
 description: >
   A rollout is stuck on an old Machine, so there are more nodes than replicas and one looks idle. A
   decrement now need not fall on the Machine that was marked.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A group of two replicas has one node, and its other Machine will never get one. Failing to shrink that
   group must not keep another from growing.

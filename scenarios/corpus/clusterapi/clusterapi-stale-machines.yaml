@@ -1,4 +1,3 @@
-version: 2
 description: >
   An idle node is removed, a finalizer holds it, and the autoscaler's view of Machines lags, so it
   shows no sign of deletion. The group must shrink once.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   An idle node is removed while the MachineSet controller is twenty minutes behind, so its Machine
   shows no sign of deletion. The group must shrink once.

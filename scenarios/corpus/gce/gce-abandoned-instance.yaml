@@ -1,4 +1,3 @@
-version: 2
 description: An instance is taken out of its group, and its Node stays. The group must still grow.
 source: https://github.com/kubernetes/autoscaler/issues/2281
 tags: [incident]

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A stockout keeps a group from replacing two lost VMs, and from adding one more.
   Cleaning up the three must not take the group below its minimum.

@@ -1,4 +1,3 @@
-version: 2
 description: One of two groups is deleted, so its size can no longer be read. The other must still grow.
 source: https://github.com/kubernetes/autoscaler/issues/10168
 tags: [incident]

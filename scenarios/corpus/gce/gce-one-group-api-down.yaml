@@ -1,4 +1,3 @@
-version: 2
 description: Every call that names one instance group fails. The pods must get a node in another zone.
 cloud: gce
 duration: 30m

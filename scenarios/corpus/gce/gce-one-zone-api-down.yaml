@@ -1,4 +1,3 @@
-version: 2
 description: One zone is down, and every call about its instance groups fails. The pods must get a node in another zone.
 source: https://github.com/kubernetes/autoscaler/pull/5853
 tags: [incident]

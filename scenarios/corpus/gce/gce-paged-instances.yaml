@@ -1,4 +1,3 @@
-version: 2
 description: >
   A group lists its five instances two at a time. An autoscaler that reads one page takes the other three
   for nodes that are still on their way.

@@ -1,4 +1,3 @@
-version: 2
 description: Small bursts each add a nearly empty node. The pods of full, settled nodes must not be moved onto it.
 source: https://github.com/aws/karpenter-provider-aws/issues/7146
 tags: [incident]

@@ -1,4 +1,3 @@
-version: 2
 description: Demand falls, so half-empty nodes are replaced by cheaper ones. Then the pool drifts, and a node is taken back.
 tags: [smoke]
 cloud: aws

@@ -1,4 +1,3 @@
-version: 2
 description: A node expires under a do-not-disrupt pod. No replacement may be launched for a pod that cannot move.
 source: https://github.com/kubernetes-sigs/karpenter/issues/1928
 tags: [incident]

@@ -1,4 +1,3 @@
-version: 2
 description: EC2 takes a spot instance while a pod is using its hour of grace. The Node and the claim must go soon after.
 source: https://github.com/aws/karpenter-provider-aws/issues/9479
 tags: [incident]

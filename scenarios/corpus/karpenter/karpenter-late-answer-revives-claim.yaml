@@ -1,4 +1,3 @@
-version: 2
 description: A claim is created, refused by EC2 and deleted before the answer to its creation arrives. Another pool must still grow.
 source: https://github.com/kubernetes-sigs/karpenter/issues/3176
 tags: [incident]

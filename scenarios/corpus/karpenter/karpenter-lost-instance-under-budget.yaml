@@ -1,4 +1,3 @@
-version: 2
 description: An instance is lost under a pod whose budget allows no eviction. There is nothing left to drain, so its Node and claim must go.
 tags: [reported]
 cloud: aws

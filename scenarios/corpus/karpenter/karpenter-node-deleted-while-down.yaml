@@ -1,4 +1,3 @@
-version: 2
 description: While Karpenter is down, someone strips a busy Node of its finalizer and deletes it. The instance must not run on for nothing.
 source: https://github.com/kubernetes-sigs/karpenter/issues/2072
 tags: [incident]

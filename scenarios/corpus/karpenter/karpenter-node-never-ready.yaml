@@ -1,4 +1,3 @@
-version: 2
 description: A new Node registers and never turns Ready. The pod that it was for must get another.
 source: https://github.com/aws/karpenter-provider-aws/issues/6803
 tags: [incident]

@@ -1,4 +1,3 @@
-version: 2
 description: Short jobs keep one of ten empty nodes busy at each recheck. The untouched nodes must go.
 source: https://github.com/kubernetes-sigs/karpenter/issues/2206
 tags: [incident]

@@ -1,4 +1,3 @@
-version: 2
 description: Writes to the API are throttled while an empty node is being consolidated, and a do-not-disrupt pod lands on it. The node must be kept.
 source: https://github.com/kubernetes-sigs/karpenter/issues/3185
 tags: [incident]

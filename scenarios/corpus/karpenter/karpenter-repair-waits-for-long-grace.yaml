@@ -1,4 +1,3 @@
-version: 2
 description: The kubelet dies under a pod with a week of grace. Repair must remove the node soon after its 30 minutes.
 source: https://github.com/kubernetes-sigs/karpenter/issues/2316
 tags: [incident]

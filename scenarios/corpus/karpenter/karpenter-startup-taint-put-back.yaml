@@ -1,4 +1,3 @@
-version: 2
 description: An agent removes a start-up taint before Karpenter has registered the Node. The taint must stay off.
 source: https://github.com/kubernetes-sigs/karpenter/issues/1772
 tags: [incident]

@@ -1,4 +1,3 @@
-version: 2
 description: A static pool meets a lasting stockout. Its attempts must slow down.
 source: https://github.com/kubernetes-sigs/karpenter/issues/3198
 tags: [incident]

@@ -1,4 +1,3 @@
-version: 2
 description: Two classes, one of them in a single zone, share an instance type that runs out there. Both must hear of that, and the other pool must go on.
 source: https://github.com/aws/karpenter-provider-aws/issues/8909
 tags: [incident]

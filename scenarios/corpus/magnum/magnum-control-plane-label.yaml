@@ -1,4 +1,3 @@
-version: 2
 description: >
   The control plane's Node is in no node group, and has only the role label control-plane, not master.
   The workers must still grow.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   No fault at all: the node group is named with --nodes instead of being discovered. Such a group
   has no node template, and cluster-autoscaler asks for one in its first loop.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   Two servers are added, and the first never joins. Giving up on it without naming it makes Heat
   remove the second, which is healthy.

@@ -1,4 +1,3 @@
-version: 2
 description: Every request about one node group fails. The other must still grow for its pods.
 tags: [reported]
 cloud: magnum

@@ -1,4 +1,3 @@
-version: 2
 description: >
   A pod asks for twelve cores, and the nodes of the empty group have four. Growing that group cannot help.
 tags: [found]

@@ -1,4 +1,3 @@
-version: 2
 description: >
   One of three new servers fails on quota, and Heat keeps listing it until the others are built, which
   takes more than ten minutes. The count must be lowered for it once.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   An operator grows the group from 3 to 6, and its pods follow. When one more pod arrives, the
   group must grow from 6, not from the size that the autoscaler remembers.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   The autoscaler restarts while Heat is slow to delete a member. That member's Node is still there, but refs_map has
   already dropped it. New demand must be met all the same.

@@ -1,4 +1,3 @@
-version: 2
 description: >
   The cloud takes a spot server back. Cleaning up after it with an empty id makes Heat remove a healthy
   member instead.

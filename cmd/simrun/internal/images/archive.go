@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
-	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 )
 
 var errNoArchive = errors.New("it is not an image archive: make one with docker save, podman save or crane pull")

@@ -14,7 +14,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 
-	"github.com/simrun/simrun/internal/atomicfile"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 )
 
 // extractProgram writes the file that a container of the image would run.

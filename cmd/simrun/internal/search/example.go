@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/scenariofile"
-	"github.com/simrun/simrun/internal/shrink"
+	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/sim/shrink"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/scenariofile"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 )
 
 // savedExample holds the scenario as its file, which is the form that later releases can read.

@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/simrun/simrun/cmd/simrun/internal/pool"
+	"github.com/simrun/simrun/cmd/simrun/internal/workers"
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/generate"
@@ -127,11 +127,11 @@ func (s *Search) Explore(ctx context.Context) (*Outcome, error) {
 	}
 	outcome, guide := &Outcome{}, newGuide()
 	var err error
-	lookahead := pool.Lookahead
+	lookahead := workers.Lookahead
 	if s.First {
 		lookahead = 0
 	}
-	for t := range pool.InOrder(ctx, s.Jobs, lookahead, s.trials(ctx, guide)) {
+	for t := range workers.InOrder(ctx, s.Jobs, lookahead, s.trials(ctx, guide)) {
 		if ctx.Err() != nil {
 			continue
 		}

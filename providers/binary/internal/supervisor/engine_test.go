@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 )
 
 // toyEngine serves /echo, /stream and /reset, and writes down what it is told.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/providers/binary/internal/tracee"
 )

@@ -3,7 +3,7 @@
 package supervisor
 
 import (
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/providers/binary/internal/codemap"
 )
 

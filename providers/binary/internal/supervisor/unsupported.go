@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 )
 
 // Supported returns why this system cannot supervise a binary.

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/providers/fake/internal/published"
 	"github.com/simrun/simrun/providers/reference"

@@ -17,12 +17,12 @@ import (
 	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/driver"
+	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/engine/faketest"
-	"github.com/simrun/simrun/internal/fixture"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/internal/rest"
 	"github.com/simrun/simrun/scenarios"
@@ -159,7 +159,7 @@ type state struct {
 
 // fromTheFuture draws a refusal that tells the API server's latest version.
 var fromTheFuture = target{
-	origin: "https://" + site.KubernetesHost,
+	origin: "https://" + wellknown.KubernetesHost,
 }.request(
 	"GET /api/v1/namespaces?resourceVersion=999999999",
 )
@@ -324,7 +324,7 @@ func FuzzKube(f *testing.F) {
 	)
 	target{
 		scenario: cluster + "cloud: aws\ngroups: [{name: workers, size: 3}]",
-		origin:   "https://" + site.KubernetesHost, check: func(t *testing.T, w *world.World) {
+		origin:   "https://" + wellknown.KubernetesHost, check: func(t *testing.T, w *world.World) {
 			require.Equal(t, 3, w.Workload("web").Active)
 		},
 	}.fuzz(
@@ -353,7 +353,7 @@ func FuzzKube(f *testing.F) {
 			"Event",
 			&corev1.Event{
 				ObjectMeta:    metav1.ObjectMeta{GenerateName: "a"},
-				EventTime:     metav1.NewMicroTime(site.Epoch),
+				EventTime:     metav1.NewMicroTime(wellknown.Epoch),
 				LastTimestamp: apiserver.Time(0),
 			},
 		)+then+"GET"+events,
@@ -385,7 +385,7 @@ func FuzzClusterAPI(f *testing.F) {
 			"PATCH"+api+group+jsonPatch+`[{"op":"remove","path":"/spec/replicas"},{"op":"move","from":"/metadata/labels","path":"/metadata/annotations"}]`+then+"GET"+api+group,
 		)
 	}
-	target{origin: "https://" + site.KubernetesHost, scenario: cluster + `cloud: clusterapi
+	target{origin: "https://" + wellknown.KubernetesHost, scenario: cluster + `cloud: clusterapi
 groups:
   - {name: workers, size: 2}
   - {name: set, size: 1, kind: MachineSet}

@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go/aws"
 	"github.com/aws/aws-sdk-go/service/eks"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/nodegroup"
 )
@@ -49,7 +49,7 @@ func (g *group) Template(ctx context.Context) (*corev1.Node, error) {
 		t.Labels["topology.ebs.csi.aws.com/zone"] = t.Zones[0]
 	}
 	// Tags that someone wrote by hand may leave things out, which the first node will show.
-	sketchy := t.Labels[site.GroupLabel] == "" || t.CPU == "" || t.Memory == ""
+	sketchy := t.Labels[wellknown.GroupLabel] == "" || t.CPU == "" || t.Memory == ""
 	if managed.ClusterName != nil && managed.NodegroupName != nil {
 		if err := g.askEKS(ctx, managed, &t); err != nil {
 			return nil, err
@@ -81,7 +81,7 @@ func (g *group) askEKS(ctx context.Context, input *eks.DescribeNodegroupInput, t
 	t.Labels["eks.amazonaws.com/nodegroup"] = aws.StringValue(n.NodegroupName)
 	t.Labels["eks.amazonaws.com/capacityType"] = aws.StringValue(n.CapacityType)
 	if len(n.InstanceTypes) > 0 {
-		t.Labels[site.InstanceTypeLabel] = *n.InstanceTypes[0]
+		t.Labels[wellknown.InstanceTypeLabel] = *n.InstanceTypes[0]
 	}
 	for _, taint := range n.Taints {
 		t.Taints = append(t.Taints, fmt.Sprintf("%s=%s:%s", *taint.Key, aws.StringValue(taint.Value), effects[*taint.Effect]))

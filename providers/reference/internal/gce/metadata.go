@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/simrun/simrun/internal/site"
 )
 
 // metadata asks the metadata service, and as a transport adds its token to requests. Google's own
@@ -23,7 +22,7 @@ func (m *metadata) get(ctx context.Context, path string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(
 		ctx,
 		http.MethodGet,
-		"http://"+site.MetadataHost+"/computeMetadata/v1/"+path,
+		"http://"+wellknown.MetadataHost+"/computeMetadata/v1/"+path,
 		nil,
 	)
 	if err != nil {

@@ -19,7 +19,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/defect"
 	"github.com/simrun/simrun/providers/reference/internal/nodegroup"
@@ -47,7 +47,7 @@ func (g *group) Read(ctx context.Context) (nodegroup.State, error) {
 	if err := g.login(ctx); err != nil {
 		return nodegroup.State{}, err
 	}
-	found, err := nodegroups.Get(ctx, g.magnum, site.Cluster, g.name).Extract()
+	found, err := nodegroups.Get(ctx, g.magnum, wellknown.Cluster, g.name).Extract()
 	if gophercloud.ResponseCodeIs(err, http.StatusNotFound) {
 		return nodegroup.State{}, nil
 	}
@@ -175,7 +175,7 @@ func (g *group) Remove(ctx context.Context, target int, victims []nodegroup.Memb
 
 func (g *group) resize(ctx context.Context, count int, remove []string) error {
 	opts := clusters.ResizeOpts{NodeCount: &count, NodeGroup: g.last.UUID, NodesToRemove: remove}
-	if err := clusters.Resize(ctx, g.magnum, site.Cluster, opts).Err; err != nil {
+	if err := clusters.Resize(ctx, g.magnum, wellknown.Cluster, opts).Err; err != nil {
 		return err
 	}
 	select {

@@ -11,7 +11,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack"
 	"github.com/gophercloud/gophercloud/v2/openstack/containerinfra/v1/nodegroups"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	fakemagnum "github.com/simrun/simrun/providers/fake/magnum"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
@@ -76,7 +76,7 @@ func (p *provider) discover(ctx context.Context) error {
 	if err := p.login(ctx); err != nil {
 		return err
 	}
-	pages, err := nodegroups.List(p.magnum, site.Cluster, nil).AllPages(ctx)
+	pages, err := nodegroups.List(p.magnum, wellknown.Cluster, nil).AllPages(ctx)
 	if err != nil {
 		return err
 	}

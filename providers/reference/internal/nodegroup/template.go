@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/simrun/simrun/internal/site"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/internal/loop"
 )
 
@@ -52,7 +52,7 @@ func (t Template) Node() (*corev1.Node, error) {
 	node.Status.Allocatable = corev1.ResourceList{
 		corev1.ResourceCPU:    cpu,
 		corev1.ResourceMemory: memory,
-		corev1.ResourcePods:   *resource.NewQuantity(site.MaxPods, resource.DecimalSI),
+		corev1.ResourcePods:   *resource.NewQuantity(wellknown.MaxPods, resource.DecimalSI),
 	}
 	for name, amount := range t.Resources {
 		if node.Status.Allocatable[corev1.ResourceName(name)], err = resource.ParseQuantity(amount); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/simrun/simrun/providers/reference/internal/gce"
 	"github.com/simrun/simrun/providers/reference/internal/magnum"
 	"github.com/simrun/simrun/scenarios"
+	_ "github.com/simrun/simrun/providers/fake/builtin" // The clouds that a scenario can name.
 )
 
 // Clouds are those for which it has a provider.
