@@ -7,6 +7,7 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/world"
 )
@@ -40,7 +41,7 @@ func checkDemandMet(check *judge.Check) {
 		for _, wl := range check.World.Workloads {
 			// An autoscaler cannot aim at one zone of a group, so the pod must suit them all.
 			suits := func() bool { return fits.of(wl, g).everywhere && fits.of(wl, g).holds }
-			if (check.World.Cluster.Pool(g.Name) != nil || suits()) && (p.Covers == nil || p.Covers(&wl.Workload)) {
+			if (check.World.Manifests.Pool(g.Name) != nil || suits()) && (p.Covers == nil || p.Covers(&wl.Workload)) {
 				waits = append(waits, newDemandWait(check, wl, g))
 			}
 		}
@@ -53,7 +54,7 @@ func checkDemandMet(check *judge.Check) {
 			case wl.Pending == 0 || !check.Tends(g):
 			case g.Pool != nil:
 				pod = offers.firstHelped(wl, g)
-			case canGrow(check, g) || withheld(check, wl.Queue()[0], g) != nil:
+			case canGrow(check, g) || withheld(check, wl.Queue[0], g) != nil:
 				pod = fits.firstHelped(wl, g)
 			}
 			w.pod = cmp.Or(pod, w.pod)
@@ -84,7 +85,7 @@ func newDemandWait(check *judge.Check, wl *world.Workload, g *world.Group) *dema
 }
 
 // templateFlaw says how the template of an empty group hides that its nodes would take a workload's pods.
-func templateFlaw(w *world.World, wl *world.Workload, g *world.Group) string {
+func templateFlaw(w *cluster.Cluster, wl *world.Workload, g *world.Group) string {
 	if g.Spec.Template == nil || g.Pool != nil || g.Count.Nodes > 0 {
 		return ""
 	}

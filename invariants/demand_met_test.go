@@ -4,9 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/simrun/simrun/internal/load/manifest"
-
 	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/scenarios"
 )

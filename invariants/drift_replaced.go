@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/world"
 )
@@ -25,7 +26,7 @@ func checkDriftReplaced(check *judge.Check) {
 	watchStalls(check, judge.Grow|judge.Remove, world.Drifted, due, "has drifted from its pool with nothing to protect it")
 }
 
-func drifted(w *world.World, c *world.NodeClaim) bool {
+func drifted(w *cluster.Cluster, c *world.NodeClaim) bool {
 	p, s := c.Group.Pool, c.Server
 	// A claim from the moment of an edit may have been made from either template.
 	edited := p.Before != nil && c.Created < p.Since &&
@@ -45,7 +46,7 @@ func replaceable(o *offers, s *world.Server) bool {
 		trial.Lift(p)
 	}
 	return !slices.ContainsFunc(pods, func(p *world.Pod) bool {
-		return p.Workload.Joins() || !slices.ContainsFunc(o.World.Groups, func(g *world.Group) bool {
+		return o.World.Joins(p.Workload) || !slices.ContainsFunc(o.World.Groups, func(g *world.Group) bool {
 			return g.Pool != nil && o.helps(p, g)
 		})
 	})

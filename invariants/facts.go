@@ -13,6 +13,7 @@ import (
 	"cel.dev/cel-go/interpreter"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/world"
 )
@@ -27,14 +28,14 @@ type waits struct {
 
 // facts is the world as an assertion sees it. It is a CEL activation.
 type facts struct {
-	world    *world.World
+	world    *cluster.Cluster
 	groups   map[string]*world.Group
 	calls    map[catalog.Op]int
 	requests int
 	tables   map[string]*lookup
 }
 
-func newFacts(w *world.World) *facts {
+func newFacts(w *cluster.Cluster) *facts {
 	f := &facts{world: w, groups: map[string]*world.Group{}, calls: map[catalog.Op]int{}}
 	for _, g := range w.Scenario.AllGroups() {
 		// A group that is not there yet is all zeroes.

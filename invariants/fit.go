@@ -3,6 +3,7 @@ package invariants
 import (
 	"slices"
 
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -23,11 +24,11 @@ type fit struct {
 
 // fits remembers how each workload relates to each group, which never changes.
 type fits struct {
-	world *world.World
+	world *cluster.Cluster
 	known map[pairing]fit
 }
 
-func newFits(w *world.World) *fits { return &fits{w, map[pairing]fit{}} }
+func newFits(w *cluster.Cluster) *fits { return &fits{w, map[pairing]fit{}} }
 
 func (all *fits) of(wl *world.Workload, g *world.Group) fit {
 	f, known := all.known[pairing{wl, g}]
@@ -54,9 +55,9 @@ func (all *fits) of(wl *world.Workload, g *world.Group) fit {
 // firstHelped returns the oldest of a workload's pending pods that a new node of the group would take,
 // wherever it starts, or nil. The workload must fit the group everywhere.
 func (all *fits) firstHelped(wl *world.Workload, g *world.Group) *world.Pod {
-	for _, p := range wl.Queue() {
+	for _, p := range wl.Queue {
 		refuses := func(n *world.Node) bool { return !all.world.FeasibleIfAdded(p, n) }
-		if !wl.Particular() || !slices.ContainsFunc(all.world.NewNodes(g), refuses) {
+		if !all.world.Particular(wl) || !slices.ContainsFunc(all.world.NewNodes(g), refuses) {
 			return p
 		}
 		if len(p.Claims) == 0 {

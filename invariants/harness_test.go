@@ -10,18 +10,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/autoscaler/marks"
-	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cluster"
+	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // past plays a history straight into the world, with no cloud and no autoscaler.
 type past struct {
-	*world.World
+	*cluster.Cluster
 	t     *testing.T
 	judge *judge.Judge
 	// g is the first group: 4 nodes of 4 CPUs, from 1 to 10.
@@ -75,10 +76,10 @@ func newPast(t *testing.T, arrange func(*scenarios.Scenario, *autoscaler.Policy)
 	if arrange != nil {
 		arrange(sc, &policy)
 	}
-	p := &past{World: world.New(sc, nodeshape.Naming{}), t: t}
+	p := &past{Cluster: cluster.New(world.New(sc, nodeshape.Naming{})), t: t}
 	p.MarksOn = func(scenarios.Group) catalog.Marks { return marks.ClusterAutoscaler }
 	var err error
-	p.judge, err = judge.New(p.World, judge.Setup{
+	p.judge, err = judge.New(p.Cluster, judge.Setup{
 		Invariants: builtin,
 		Policy:     func(scenarios.Group) autoscaler.Policy { return policy }, CloudBounds: true,
 		Lag: func() time.Duration { return p.lag }, Report: func(v judge.Violation) { p.found = append(p.found, v) },

@@ -49,7 +49,7 @@ func ageLimit(check *judge.Check, g *world.Group) time.Duration {
 func checkMaxNodeAge(check *judge.Check) {
 	limited := func(g scenarios.Group) bool { return check.PolicyFor(g).MaxNodeAge > 0 }
 	if check.Settings.Age == nil && !slices.ContainsFunc(check.World.Scenario.AllGroups(), limited) {
-		check.Off = len(check.World.Cluster.Pools) == 0
+		check.Off = len(check.World.Manifests.Pools) == 0
 		watchExpiry(check)
 		return
 	}

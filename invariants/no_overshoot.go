@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/world"
@@ -145,7 +146,7 @@ func (d *demand) stranded(s *world.Server) bool {
 }
 
 // turnsAway reports whether a taint or a label has closed a node to pods that a new one would take.
-func turnsAway(w *world.World, s *world.Server, workloads []*world.Workload) bool {
+func turnsAway(w *cluster.Cluster, s *world.Server, workloads []*world.Workload) bool {
 	return s.Node != nil && !s.Node.Starting() && slices.ContainsFunc(workloads, func(wl *world.Workload) bool {
 		return !wl.Accepts(s.Node.NodeSpec) && wl.Accepts(w.SpecOf(s))
 	})
@@ -170,7 +171,7 @@ func (d *demand) nodesFor(g *world.Group, count func(*world.Workload) int) (need
 		left := count(wl)
 		pods += left
 		// Pods that keep their distance are given nodes of their own, since they may repel others too.
-		if most := wl.PodsPerNode(g); most > 0 {
+		if most := d.World.PodsPerNode(wl, g); most > 0 {
 			most = min(most, d.fits.of(wl, g).room.Holds(wl.Request))
 			need += (left + most - 1) / most
 			continue

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
@@ -35,7 +36,7 @@ func checkNoSurplus(check *judge.Check) {
 	check.On(func(c *judge.Change) {
 		s := groups[c.Group]
 		switch {
-		case c.Kind == world.GroupCreated && check.World.Cluster.Pool(c.Group.Name) != nil:
+		case c.Kind == world.GroupCreated && check.World.Manifests.Pool(c.Group.Name) != nil:
 		case c.Kind == world.GroupCreated && !check.Policy(c.Group).NoScaleDown:
 			groups[c.Group] = newSurplus(check, c.Group)
 		case s == nil:
@@ -54,7 +55,7 @@ func checkNoSurplus(check *judge.Check) {
 			}
 		}
 	})
-	if len(check.World.Cluster.Pools) > 0 {
+	if len(check.World.Manifests.Pools) > 0 {
 		watchEmptyNodes(check)
 		return
 	}
@@ -152,12 +153,12 @@ func overBudget(pods []*world.Pod) bool {
 }
 
 // fitElsewhere reports whether other nodes would take the pods, in whatever order they are tried.
-func fitElsewhere(w *world.World, from *world.Node, pods []*world.Pod) bool {
+func fitElsewhere(w *cluster.Cluster, from *world.Node, pods []*world.Pod) bool {
 	trial := w.Try()
 	defer trial.Undo()
 	place := func(p *world.Pod) bool {
 		// Only within its own zone is a move sure not to get in the way of another.
-		keys := p.Workload.WideKeys()
+		keys := w.WideKeys(p.Workload)
 		for _, g := range w.Groups {
 			for _, s := range g.Servers {
 				n := s.Node
@@ -173,5 +174,5 @@ func fitElsewhere(w *world.World, from *world.Node, pods []*world.Pod) bool {
 	for _, p := range pods {
 		trial.Lift(p)
 	}
-	return !slices.ContainsFunc(pods, func(p *world.Pod) bool { return p.Workload.Joins() || !place(p) })
+	return !slices.ContainsFunc(pods, func(p *world.Pod) bool { return w.Joins(p.Workload) || !place(p) })
 }

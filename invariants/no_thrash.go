@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/world"
@@ -115,7 +116,7 @@ func watchChurn(check *judge.Check, allowed int, window time.Duration) {
 }
 
 // hourlyCost is that of the pools' nodes that are to stay.
-func hourlyCost(w *world.World) (cost float64) {
+func hourlyCost(w *cluster.Cluster) (cost float64) {
 	for _, g := range w.Groups {
 		for _, c := range g.NodeClaims {
 			if c.Server != nil && !c.Leaving() {
@@ -143,7 +144,7 @@ func tooOld(check *judge.Check, s *world.Server) bool {
 // named nobody has been put down to it.
 type casualties map[*world.Server]bool
 
-func (all casualties) note(w *world.World, c *judge.Change) {
+func (all casualties) note(w *cluster.Cluster, c *judge.Change) {
 	switch s := c.Server; {
 	case s == nil:
 	case s.State.Working || !s.State.Exists && !s.State.Member:

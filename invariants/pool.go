@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/world"
@@ -38,7 +39,7 @@ func counted(c *world.NodeClaim) bool {
 }
 
 // budgetHasRoom reports whether the pool's budgets allow for one more disruption now.
-func budgetHasRoom(w *world.World, g *world.Group, reason string) bool {
+func budgetHasRoom(w *cluster.Cluster, g *world.Group, reason string) bool {
 	nodes, busy := 0, 0
 	for _, c := range g.NodeClaims {
 		if counted(c) {
@@ -71,7 +72,7 @@ func mustBeLeftAlone(check *judge.Check, s *world.Server) bool {
 }
 
 // forcedWithin reports whether the drain of a server may be cut short so soon. Its objects tell time in whole seconds.
-func forcedWithin(w *world.World, s *world.Server, soon time.Duration) bool {
+func forcedWithin(w *cluster.Cluster, s *world.Server, soon time.Duration) bool {
 	return s.NodeClaim != nil && w.Now()+soon+2*time.Second >= s.NodeClaim.Deadline
 }
 
@@ -79,7 +80,7 @@ func forcedWithin(w *world.World, s *world.Server, soon time.Duration) bool {
 func undrainable(s *world.Server) bool { return s.Group.Pool != nil && s.LastNode.Stripped }
 
 // forcedOut reports whether a pod must be stopped now to have its grace before its node's ends, or cannot be drained.
-func forcedOut(w *world.World, p *world.Pod) bool {
+func forcedOut(w *cluster.Cluster, p *world.Pod) bool {
 	return forcedWithin(w, p.Node.Server, p.Workload.Grace()) || undrainable(p.Node.Server)
 }
 
@@ -147,7 +148,7 @@ func (o *offers) helps(p *world.Pod, g *world.Group) bool {
 	values := map[string]map[string]bool{}
 	for _, n := range o.suiting(p.Workload, g) {
 		if !o.World.CanLaunchLike(n.Server) || !fitsLimits(g, used, n.Server) ||
-			p.Workload.Particular() && !o.World.FeasibleIfAdded(p, n) {
+			o.World.Particular(p.Workload) && !o.World.FeasibleIfAdded(p, n) {
 			continue
 		}
 		enough := true
@@ -182,7 +183,7 @@ func fitsLimits(g *world.Group, used corev1.ResourceList, more *world.Server) bo
 
 // firstHelped returns the oldest of a workload's pending pods that the pool could help, or nil.
 func (o *offers) firstHelped(wl *world.Workload, g *world.Group) *world.Pod {
-	for _, p := range wl.Queue() {
+	for _, p := range wl.Queue {
 		if o.helps(p, g) {
 			return p
 		}

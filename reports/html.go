@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/reports/internal/drawing"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/reports/internal/drawing"
 	"github.com/simrun/simrun/sim"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/reports/internal/drawing/drawingtest"
 	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/providers/reference"
+	"github.com/simrun/simrun/reports/internal/drawing/drawingtest"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )

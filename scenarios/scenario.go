@@ -50,7 +50,7 @@ const (
 // Scenario is one YAML document: a cluster, an autoscaler, a timeline and what must hold.
 type Scenario struct {
 	// Version selects nothing. A file may give 1 or 2, and it is 0 once loaded.
-	Version int `yaml:"version"`
+	Version     int                          `yaml:"version"`
 	Name        string                       `yaml:"name"`
 	Description string                       `yaml:"description"`
 	Source      string                       `yaml:"source"`

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/simrun/simrun/internal/load/knownbugs"
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
 )
 

@@ -10,17 +10,17 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
+	"github.com/simrun/simrun/internal/autoscaler/marks"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/engine"
 	"github.com/simrun/simrun/internal/engine/inprocess"
 	"github.com/simrun/simrun/internal/judge"
-	"github.com/simrun/simrun/internal/autoscaler/marks"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/invariants"
-	"github.com/simrun/simrun/scenarios"
 	_ "github.com/simrun/simrun/providers/fake/builtin" // The clouds that a scenario can name.
+	"github.com/simrun/simrun/scenarios"
 )
 
 // unknownBackoff is what a program of which nothing is known may wait after a failed growth.
@@ -93,7 +93,7 @@ func newRun(sc *scenarios.Scenario, plan *autoscaler.Plan, opts Options) (*run, 
 		}
 	}
 	w := world.New(cmp.Or(plan.Scenario, sc), kind.Naming)
-	w.Cluster.Definitions = plan.Definitions
+	w.Manifests.Definitions = plan.Definitions
 	w.MarksOn = func(g scenarios.Group) catalog.Marks { return policy(g).Marks }
 	p := &run{trace: newRecorder(w, opts.Trace)}
 	p.Engine = engine.New(w, kind.New, p.trace)
@@ -102,7 +102,7 @@ func newRun(sc *scenarios.Scenario, plan *autoscaler.Plan, opts Options) (*run, 
 	for _, invariant := range invariants.List(opts.Invariants...) {
 		setup.Invariants = append(setup.Invariants, judge.Of(invariant))
 	}
-	j, err := judge.New(w, setup)
+	j, err := judge.New(p.Cluster, setup)
 	if err != nil {
 		return nil, err
 	}

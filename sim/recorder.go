@@ -31,7 +31,7 @@ type recorder struct {
 	refused map[*world.Group]string
 	scratch []byte
 
-	targets                       map[*world.Group]autoscaler.Bounds
+	targets             map[*world.Group]autoscaler.Bounds
 	violations, excused []Violation
 	// atFault holds the request that each of the violations is put down to, or nil.
 	atFault []*world.Request

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/engine"
 	"github.com/simrun/simrun/internal/autoscaler/marks"
+	"github.com/simrun/simrun/internal/engine"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 )

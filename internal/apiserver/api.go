@@ -5,8 +5,9 @@ package apiserver
 import (
 	"strings"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/wellknown"
@@ -31,7 +32,7 @@ func Switches() []catalog.Switch { return []catalog.Switch{watchHistory, watchLi
 // Ops lists the operations on discovery and on the built-in resources.
 func Ops() []catalog.Op {
 	ops := []catalog.Op{discoveryOp, versionOp}
-	for _, t := range New(world.New(&scenarios.Scenario{}, nodeshape.Naming{})).tables {
+	for _, t := range New(cluster.New(world.New(&scenarios.Scenario{}, nodeshape.Naming{}))).tables {
 		ops = append(ops, t.Ops()...)
 	}
 	return ops
@@ -39,6 +40,9 @@ func Ops() []catalog.Op {
 
 // API is the server, at wellknown.KubernetesHost.
 type API struct {
+	// Cluster is what it serves.
+	Cluster *cluster.Cluster
+
 	world  *world.World
 	tables []*table
 	// byPath finds a table by its API version and name, as in apps/v1/daemonsets.
@@ -54,19 +58,20 @@ type API struct {
 	collection *world.Timer
 }
 
-// New returns a server that follows w, which must have no group yet.
-func New(w *world.World) *API {
-	a := &API{world: w, byPath: map[string]*table{}, version: 1}
+// New returns a server that follows a cluster, which must have no group yet.
+func New(cl *cluster.Cluster) *API {
+	w := cl.World
+	a := &API{Cluster: cl, world: w, byPath: map[string]*table{}, version: 1}
 	a.nodes = newNodeMirror(a)
 	a.workloads = newWorkloadMirror(a)
 	a.pods = newPodMirror(a)
 	a.storage = newStorageMirror(a)
 	a.addHousekeeping()
 	a.addUnchanging()
-	for _, d := range w.Cluster.Definitions {
+	for _, d := range w.Manifests.Definitions {
 		a.ServeCustom(d, Rules[*Custom]{})
 	}
-	for _, d := range w.Cluster.Defined {
+	for _, d := range w.Manifests.Defined {
 		a.serveDefined(d)
 	}
 	w.Observe(a.observe)

@@ -32,7 +32,7 @@ func BenchmarkPodChurn(b *testing.B) {
 	nodes := c.World.Groups[0].Servers
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
-		c.Do(func() { c.World.DeletePod(nodes[i%len(nodes)].Node.Pods[0], 30*time.Second) })
+		c.Do(func() { c.Cluster.DeletePod(nodes[i%len(nodes)].Node.Pods[0], 30*time.Second) })
 		c.Wait(10 * time.Second)
 	}
 }

@@ -40,7 +40,7 @@ func (a *API) addHousekeeping() {
 		advisory:      true,
 		unconditional: true,
 	}, Rules[*corev1.ConfigMap]{})
-	for _, o := range a.world.Cluster.ConfigMaps {
+	for _, o := range a.world.Manifests.ConfigMaps {
 		configMaps.Put(&corev1.ConfigMap{Data: o.Data, ObjectMeta: a.preloadedMeta("configmap", o.ObjectMeta)})
 	}
 	Register(a, Resource{
@@ -87,9 +87,9 @@ func (a *API) addHousekeeping() {
 // addUnchanging adds the resources that a scheduler's plugins watch, and that never change. Most are empty.
 func (a *API) addUnchanging() {
 	namespaces := readOnly[corev1.Namespace](a, "", "namespaces", "Namespace", clusterScoped)
-	for _, name := range slices.Sorted(maps.Keys(a.world.Cluster.Namespaces)) {
+	for _, name := range slices.Sorted(maps.Keys(a.world.Manifests.Namespaces)) {
 		namespaces.Put(&corev1.Namespace{
-			ObjectMeta: a.preloadedMeta("namespace", metav1.ObjectMeta{Name: name, Labels: a.world.Cluster.Namespaces[name]}),
+			ObjectMeta: a.preloadedMeta("namespace", metav1.ObjectMeta{Name: name, Labels: a.world.Manifests.Namespaces[name]}),
 			Spec:       corev1.NamespaceSpec{Finalizers: []corev1.FinalizerName{corev1.FinalizerKubernetes}},
 			Status:     corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
 		})
@@ -107,7 +107,7 @@ func (a *API) addUnchanging() {
 		"PriorityClass",
 		clusterScoped,
 	)
-	for _, class := range a.world.Cluster.PriorityClasses {
+	for _, class := range a.world.Manifests.PriorityClasses {
 		o := *class
 		o.ObjectMeta = a.preloadedMeta("priorityclass", o.ObjectMeta)
 		priorities.Put(&o)

@@ -98,7 +98,7 @@ func (c *cluster) pod(name string) *corev1.Pod {
 func (c *cluster) last() *world.Request { return c.requests[len(c.requests)-1] }
 
 func (c *cluster) scale(replicas int) {
-	c.Do(func() { c.World.ScaleWorkload(c.World.Workload("web"), replicas) })
+	c.Do(func() { c.Cluster.ScaleWorkload(c.World.Workload("web"), replicas) })
 }
 
 // raw sends a request that no client would.

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/simrun/simrun/internal/load/manifest"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -19,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -47,10 +46,10 @@ func newNodeMirror(a *API) *nodeMirror {
 		Changes: nodeChanges,
 		Admit:   admitNode,
 		Written: func(_, n *corev1.Node) {
-			w.EditNode(w.Node(n.Name), nodeSpec(n))
-			w.SetFinalized(w.Node(n.Name), len(n.Finalizers) > 0, n.DeletionTimestamp != nil)
+			a.Cluster.EditNode(w.Node(n.Name), nodeSpec(n))
+			a.Cluster.SetFinalized(w.Node(n.Name), len(n.Finalizers) > 0, n.DeletionTimestamp != nil)
 		},
-		Removed: func(n *corev1.Node) { w.RemoveNode(w.Node(n.Name)) },
+		Removed: func(n *corev1.Node) { a.Cluster.RemoveNode(w.Node(n.Name)) },
 		Fields: map[string]func(*corev1.Node) string{
 			"spec.unschedulable": func(n *corev1.Node) string { return strconv.FormatBool(n.Spec.Unschedulable) },
 		},
@@ -81,7 +80,7 @@ func (a *API) AdoptNode(n *world.Node, owner metav1.OwnerReference, finalizer st
 	a.nodes.store.Edit("", n.Name, func(o *corev1.Node) {
 		o.OwnerReferences, o.Finalizers = []metav1.OwnerReference{owner}, []string{finalizer}
 	})
-	a.world.SetFinalized(n, true, false)
+	a.Cluster.SetFinalized(n, true, false)
 }
 
 func (m *nodeMirror) sync(n *world.Node) {

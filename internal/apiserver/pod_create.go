@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -25,6 +24,6 @@ func (m *podMirror) create(o Object) (*revision, error) {
 		return nil, fmt.Errorf("a pod for the node %q, which is missing or has no room, is not modelled", pod.Spec.NodeName)
 	}
 	m.api.workloads.owners[wl] = &owner{references: pod.OwnerReferences}
-	w.CreateBarePod(wl, node)
+	m.api.Cluster.CreateBarePod(wl, node)
 	return m.table.get(pod.Namespace, pod.Name), nil
 }

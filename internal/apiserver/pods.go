@@ -7,11 +7,10 @@ import (
 	"strconv"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -113,7 +112,7 @@ var errPodWrite = errors.New(
 func (m *podMirror) delete(current *revision, options *metav1.DeleteOptions) *revision {
 	r := m.byName[current.name]
 	m.noteGrace(r, options)
-	m.api.world.DeletePod(r.pod, r.grace(options))
+	m.api.Cluster.DeletePod(r.pod, r.grace(options))
 	if r.last != nil {
 		return r.last
 	}
@@ -127,7 +126,7 @@ func (m *podMirror) evict(r *podRecord, options *metav1.DeleteOptions) {
 		m.sync(r.pod)
 	}
 	m.noteGrace(r, options)
-	m.api.world.Evict(r.pod, r.grace(options))
+	m.api.Cluster.Evict(r.pod, r.grace(options))
 }
 
 // noteGrace changes only the object: a pod that is on its way out takes no less time for a shorter grace.

@@ -33,12 +33,12 @@ func newStorageMirror(a *API) *storageMirror {
 		csiNodes: readOnly[storagev1.CSINode](a, group, "csinodes", "CSINode", clusterScoped),
 	}
 	classes := readOnly[storagev1.StorageClass](a, group, "storageclasses", "StorageClass", clusterScoped)
-	for _, class := range a.world.Cluster.StorageClasses {
+	for _, class := range a.world.Manifests.StorageClasses {
 		o := *class
 		o.ObjectMeta = a.preloadedMeta("storageclass", o.ObjectMeta)
 		classes.Put(&o)
 	}
-	for _, volume := range a.world.Cluster.Volumes {
+	for _, volume := range a.world.Manifests.Volumes {
 		o := *volume
 		o.ObjectMeta, o.Status.Phase = a.preloadedMeta("volume", o.ObjectMeta), corev1.VolumeAvailable
 		m.volumes.Put(&o)
@@ -74,7 +74,7 @@ func (m *storageMirror) syncCSINode(n *world.Node) {
 	o := &storagev1.CSINode{ObjectMeta: metav1.ObjectMeta{
 		Name: n.Name, UID: uid(m.api.world, "csinode", "", n.UID), CreationTimestamp: Time(n.Created),
 	}}
-	for _, driver := range m.api.world.Cluster.Drivers() {
+	for _, driver := range m.api.world.Manifests.Drivers() {
 		if manifest.TopologyOf(driver) == corev1.LabelTopologyZone {
 			installed := storagev1.CSINodeDriver{Name: driver, NodeID: n.Server.ID}
 			if limit > 0 {

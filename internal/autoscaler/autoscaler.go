@@ -11,10 +11,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
 )

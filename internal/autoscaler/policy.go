@@ -3,9 +3,8 @@ package autoscaler
 import (
 	"time"
 
-	"github.com/simrun/simrun/internal/load/manifest"
-
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/load/manifest"
 )
 
 // Policy is how an autoscaler is configured to treat one group. It is all that the invariants know

@@ -3,8 +3,8 @@
 package catalog
 
 import (
-	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/internal/load/crd"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // Catalog is what this build can run. The loader checks every name in a file against it.

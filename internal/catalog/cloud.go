@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
 

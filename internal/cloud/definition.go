@@ -6,6 +6,7 @@ import (
 
 	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -41,6 +42,6 @@ func (d *Definition) definition() *Definition { return d }
 func Of(defined Defined) Definition {
 	d := *defined.definition()
 	d.Ops = slices.Concat(d.Ops, apiserver.Ops())
-	d.Switches = slices.Concat(d.Switches, world.Switches(), apiserver.Switches())
+	d.Switches = slices.Concat(d.Switches, cluster.Switches(), apiserver.Switches())
 	return d
 }

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/apiserver"
-	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
+	"github.com/simrun/simrun/internal/cloud"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/world"
 )
@@ -18,6 +19,7 @@ import (
 // Engine is one simulation.
 type Engine struct {
 	World   *world.World
+	Cluster *cluster.Cluster
 	API     *apiserver.API
 	Cloud   cloud.Cloud
 	Gateway *gateway.Gateway
@@ -53,9 +55,10 @@ type Failure struct{ Message, Stacks string }
 
 func (f *Failure) Error() string { return f.Message }
 
-// New puts a cloud and the Kubernetes API on a world that has no group yet.
+// New puts Kubernetes, its API and a cloud on a world that has no group yet.
 func New(w *world.World, build cloud.Builder, witness Witness) *Engine {
-	e := &Engine{World: w, API: apiserver.New(w), witness: witness}
+	e := &Engine{World: w, Cluster: cluster.New(w), witness: witness}
+	e.API = apiserver.New(e.Cluster)
 	e.timeline.due = map[time.Duration][]*step{}
 	e.Cloud = build(w, e.API)
 	e.Gateway = gateway.NewGateway(w, append(e.Cloud.Services(), e.API)...)
@@ -76,7 +79,7 @@ func (e *Engine) Start(end time.Duration) {
 	for _, spec := range groups {
 		e.Cloud.CreateGroup(w.AddGroup(spec))
 	}
-	w.Start()
+	e.Cluster.Start()
 	for i := range w.Scenario.Timeline {
 		e.Schedule(&w.Scenario.Timeline[i])
 	}

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/autoscaler/marks"
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )

@@ -76,7 +76,7 @@ func (e *Engine) deleteGroup(s *step) {
 func (e *Engine) deleteNode(s *step) {
 	e.eachNode(s, *s.DeleteNode, registered, func(server *world.Server) {
 		s.fire()
-		e.World.DeleteNode(server.Node)
+		e.Cluster.DeleteNode(server.Node)
 	})
 }
 
@@ -99,9 +99,9 @@ func (e *Engine) drain(s *step) {
 	e.eachNode(s, s.Drain.Nodes, registered, func(server *world.Server) {
 		n, length := server.Node, s.Drain.For
 		s.fire()
-		e.World.Drain(n, length, nil)
+		e.Cluster.Drain(n, length, nil)
 		if length > 0 {
-			e.World.After(length, func() { e.World.Cordon(n, false) })
+			e.World.After(length, func() { e.Cluster.Cordon(n, false) })
 		}
 	})
 }
@@ -224,7 +224,7 @@ func (e *Engine) rollout(s *step) {
 func (e *Engine) scaleWorkload(s *step) {
 	if wl := e.World.Workload(s.ScaleWorkload.Name); wl.Replicas != s.ScaleWorkload.Replicas {
 		s.fire()
-		e.World.ScaleWorkload(wl, s.ScaleWorkload.Replicas)
+		e.Cluster.ScaleWorkload(wl, s.ScaleWorkload.Replicas)
 	}
 }
 

@@ -5,8 +5,8 @@ package gateway
 import (
 	"net/http"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/world"
 )
 

@@ -8,9 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/scenarios"
-
 	"github.com/simrun/simrun/internal/wellknown"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // Escalator counts requests and nothing else, so it gets none of the features that decide where a pod fits.

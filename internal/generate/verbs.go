@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/load/manifest"
-
 	"github.com/simrun/simrun/scenarios"
 )
 

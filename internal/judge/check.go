@@ -41,7 +41,7 @@ type Check struct {
 	// AtEnd, if set, is called if the run reaches its end.
 	AtEnd func()
 
-	name string
+	name                          string
 	violations, excused, unlisted int
 	// subjects holds what its listed violations were about.
 	subjects map[subject]bool
@@ -85,8 +85,8 @@ func (c *Check) Report(v Violation) {
 	about := subject{v.Group, v.Assertion}
 	if c.violations > listed && c.subjects[about] {
 		c.unlisted++
-			v.Unlisted = true
-			c.setup.Report(v)
+		v.Unlisted = true
+		c.setup.Report(v)
 		return
 	}
 	c.subjects[about] = true

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -47,7 +48,7 @@ type Setup struct {
 
 // Judge checks one run. Create it before the first group is added.
 type Judge struct {
-	World *world.World
+	World *cluster.Cluster
 	setup Setup
 
 	checks     []*Check
@@ -87,7 +88,7 @@ type Change struct {
 func (c *Change) ByAutoscaler() bool { return c.Cause.Actor == world.Autoscaler }
 
 // New starts to observe the world.
-func New(w *world.World, setup Setup) (*Judge, error) {
+func New(w *cluster.Cluster, setup Setup) (*Judge, error) {
 	j := &Judge{
 		World: w, setup: setup, history: newHistory(w.Scenario), changed: true,
 		policies: map[*world.Group]*autoscaler.Policy{}, deadlines: map[*world.Group][]*Deadline{},
@@ -100,7 +101,7 @@ func New(w *world.World, setup Setup) (*Judge, error) {
 			return nil, fmt.Errorf("there is already an invariant called %q", d.Name)
 		}
 		c := &Check{Judge: j, name: d.Name, Settings: w.Scenario.Invariants[d.Name], subjects: map[subject]bool{}}
-		c.Off = c.Settings.Off || d.NeedsLoop && !w.Scenario.Autoscaler.Loop || d.OfPools && len(w.Cluster.Pools) == 0
+		c.Off = c.Settings.Off || d.NeedsLoop && !w.Scenario.Autoscaler.Loop || d.OfPools && len(w.Manifests.Pools) == 0
 		j.checks = append(j.checks, c)
 		if c.Off {
 			continue

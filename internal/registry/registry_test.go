@@ -11,13 +11,12 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/registry"
+	_ "github.com/simrun/simrun/providers/fake/builtin" // The clouds that a scenario can name.
 	"github.com/simrun/simrun/providers/fake/gce"
 	"github.com/simrun/simrun/providers/fake/magnum"
 	"github.com/simrun/simrun/scenarios"
-	_ "github.com/simrun/simrun/providers/fake/builtin" // The clouds that a scenario can name.
-	_ "github.com/simrun/simrun/invariants" // The invariants that a scenario can name.
 )
 
 func TestEveryCloudThatHasANameIsBuiltIn(t *testing.T) {

@@ -12,15 +12,15 @@ import (
 )
 
 // AdmitBarePod returns the workload of a pod that a client creates and no controller replaces.
-// CreateBarePod then puts it in the cluster.
+// Cluster.CreateBarePod then puts it in the cluster.
 func (w *World) AdmitBarePod(pod *corev1.Pod) (*Workload, error) {
 	spec := manifest.WorkloadOf(pod)
 	spec.Template.Spec.NodeName = ""
-	w.Cluster.Problems = nil
-	w.Cluster.Time(spec)
-	w.Cluster.Admit(spec)
+	w.Manifests.Problems = nil
+	w.Manifests.Time(spec)
+	w.Manifests.Admit(spec)
 	// Nobody would read a warning here, so it counts as a mistake.
-	if problems := w.Cluster.Problems; len(problems) > 0 {
+	if problems := w.Manifests.Problems; len(problems) > 0 {
 		return nil, errors.New(problems[0].Message)
 	}
 	known := len(w.requested)
@@ -34,17 +34,7 @@ func (w *World) AdmitBarePod(pod *corev1.Pod) (*Workload, error) {
 			w.measure(s)
 		}
 	}
-	return w.newWorkload(spec), nil
-}
-
-// CreateBarePod creates the workload's one pod. It waits for the scheduler unless a node is given.
-func (w *World) CreateBarePod(wl *Workload, node *Node) {
-	w.addWorkload(wl)
-	if p := w.newPod(wl, 0); node != nil {
-		w.bind(p, node)
-	} else {
-		w.enqueue(p)
-	}
+	return w.NewWorkload(spec), nil
 }
 
 func (w *World) noteRequests(spec *manifest.Workload) {

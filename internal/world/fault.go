@@ -107,7 +107,7 @@ func (w *World) Begin(f *Fault) {
 	w.Emit(Change{Kind: FaultBegan, Fault: f})
 	if f.Kind == Hold {
 		// It also holds the servers that another holds already.
-		w.eachServer(func(s *Server) {
+		w.EachServer(func(s *Server) {
 			if len(s.onRelease) > 0 && f.covers(s.Group, s.Zone, s) {
 				f.Fire()
 			}
@@ -120,9 +120,9 @@ func (w *World) Begin(f *Fault) {
 		f.Fire()
 		if f.Kind == ZoneOutage {
 			w.PowerOff(s)
-			s.kubelet.stoppedByOutage = true
+			s.stoppedByOutage = true
 		}
-		w.syncKubelet(s)
+		w.Kubelets.Sync(s)
 	})
 }
 
@@ -137,19 +137,20 @@ func (w *World) End(f *Fault) {
 	}
 	w.faults = slices.DeleteFunc(w.faults, func(other *Fault) bool { return other == f })
 	w.eachAfflicted(f, func(s *Server) {
-		if s.kubelet.stoppedByOutage && w.ZoneFault(s.Zone, ZoneOutage) == nil {
-			s.kubelet.stoppedByOutage = false
+		if s.stoppedByOutage && w.ZoneFault(s.Zone, ZoneOutage) == nil {
+			s.stoppedByOutage = false
 			w.powerOn(s)
 		}
-		w.syncKubelet(s)
+		w.Kubelets.Sync(s)
 	})
 	if f.Kind == Hold {
-		w.eachServer(w.release)
+		w.EachServer(w.release)
 	}
 	w.Emit(Change{Kind: FaultEnded, Fault: f})
 }
 
-func (w *World) eachServer(visit func(*Server)) {
+// EachServer visits the servers of every group.
+func (w *World) EachServer(visit func(*Server)) {
 	for _, g := range w.Groups {
 		for _, s := range g.Servers {
 			visit(s)
@@ -162,7 +163,7 @@ func (w *World) eachAfflicted(f *Fault, visit func(*Server)) {
 	if f.Kind != SilentKubelet && f.Kind != ZoneOutage && f.Kind != ZoneSplit {
 		return
 	}
-	w.eachServer(func(s *Server) {
+	w.EachServer(func(s *Server) {
 		if f.covers(s.Group, s.Zone, s) {
 			visit(s)
 		}

@@ -251,3 +251,12 @@ func (c *Count) add(s State, sign int) {
 	count(&c.Unready, s.Registered && !s.Deleting && !s.Ready)
 	count(&c.Outside, s.Exists && !s.Member && !s.Deleting)
 }
+
+// JoinTime is how long after its launch one of the group's servers takes every pod that suits it.
+func (g *Group) JoinTime() time.Duration {
+	longest := g.Spec.ResourcesAfter
+	for _, t := range g.Spec.StartupTaints {
+		longest = max(longest, t.For)
+	}
+	return g.Spec.BootTime + longest
+}

@@ -54,9 +54,9 @@ type Request struct {
 	Failed  bool
 	// Fault is the one that hit it, if any. FailedByFault is set if that made it fail, and Hung if it also
 	// gets no answer. Delay is how late the answer is.
-	Fault         *Fault
+	Fault               *Fault
 	FailedByFault, Hung bool
-	Delay         time.Duration
+	Delay               time.Duration
 	// NoRoom is set if a fault refused a launch that it asked for.
 	NoRoom bool
 }

@@ -47,11 +47,11 @@ func (w *World) Terminate(s *Server, how Removal, gone func()) {
 
 // PowerOff stops a server. Its pods stop, and its Node follows when the control plane notices.
 func (w *World) PowerOff(s *Server) {
-	s.kubelet.stoppedByOutage = false
+	s.stoppedByOutage = false
 	if s.running {
 		s.running = false
 		w.touch(s, Change{Kind: ServerStopped})
-		w.syncKubelet(s)
+		w.Kubelets.Sync(s)
 	}
 }
 
@@ -59,7 +59,7 @@ func (w *World) powerOn(s *Server) {
 	if s.exists && !s.running {
 		s.running = true
 		w.touch(s, Change{Kind: ServerStarted})
-		w.syncKubelet(s)
+		w.Kubelets.Sync(s)
 	}
 }
 
@@ -72,7 +72,7 @@ func (w *World) Destroy(s *Server) {
 	s.exists, s.running = false, false
 	s.Group.Count.Removed++
 	w.touch(s, Change{Kind: ServerDestroyed})
-	w.syncKubelet(s)
+	w.Kubelets.Sync(s)
 }
 
 // Unlist takes a server out of its group.
@@ -94,7 +94,5 @@ func (w *World) Detach(s *Server, target int) {
 func (w *World) NoticeReclaim(s *Server) {
 	s.Reclaimed = true
 	w.touch(s, Change{Kind: ReclaimNoticed})
-	if s.Group.HandlesTermination && s.Node != nil {
-		w.Drain(s.Node, 0, nil)
-	}
+	w.Kubelets.Warn(s)
 }

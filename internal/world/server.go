@@ -35,8 +35,9 @@ type Server struct {
 	Identity
 	Launched time.Duration
 	// Cause is who asked for it.
-	Cause Cause
-	State State
+	Cause   Cause
+	State   State
+	Kubelet Kubelet
 	// Node is nil before it registers and after it is deleted. LastNode outlasts the deletion.
 	Node, LastNode *Node
 	// NodeClaim is nil unless one has named it. It outlasts the claim.
@@ -53,7 +54,7 @@ type Server struct {
 	namedBy                           Cause
 	calls                             int
 	chosenAtDecrement                 bool
-	kubelet                           kubelet
+	stoppedByOutage                   bool
 	onRelease                         []func()
 }
 
@@ -109,9 +110,6 @@ func (w *World) touch(s *Server, c Change) {
 		g.Target = g.Count.Live
 	}
 	g.trimOwed()
-	if c.Node != nil {
-		w.retally(c.Node)
-	}
 	if !s.exists && !s.member && s.Node == nil {
 		// A copy, since a caller may be ranging over the old slice.
 		g.Servers = slices.DeleteFunc(slices.Clone(g.Servers), func(other *Server) bool { return other == s })
@@ -135,9 +133,8 @@ func (w *World) AddFirstServer(g *Group, zone string, id Identity) *Server {
 	s := w.newServer(g, zone, id)
 	s.Launched = min(time.Duration(s.Index)*time.Second-g.Spec.Age, 0)
 	s.member = true
-	s.kubelet = kubelet{up: true, booted: true, heard: true}
 	w.touch(s, Change{Kind: ServerLaunched})
-	w.register(s, s.Launched)
+	w.Kubelets.Adopt(s)
 	return s
 }
 

@@ -56,7 +56,7 @@ func (w *World) meterPod(p *Pod, now podCount, wasRunning bool) {
 		p.downSince = w.now
 	}
 	leavesWithNode := wl.Daemon() && p.Node != nil && p.Node.Server.deleting
-	asked := p.Evicted || p.unwanted
+	asked := p.Evicted || p.Unwanted
 	hurried := wasRunning && !p.Running && (!p.Terminating || w.now-p.DeletedAt < wl.StopTime)
 	if !p.Finished && !leavesWithNode && (stops && !asked || hurried && asked) {
 		wl.Killed++

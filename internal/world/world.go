@@ -6,27 +6,28 @@ package world
 import (
 	"time"
 
-	"github.com/simrun/simrun/internal/load/manifest"
-
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // World is one simulated cluster and its cloud. Its fields, and those of what it holds, are for
-// reading: change them through its methods, so that the ledger hears of it.
+// reading: change them through its methods, so that the ledger hears of it. Only package cluster writes
+// the fields of Kubernetes' own objects, and then records the change.
 type World struct {
 	Scenario *scenarios.Scenario
 	Model    catalog.Model
 	Naming   nodeshape.Naming
 	// Groups holds every group that has existed, in order of creation.
 	Groups []*Group
-	// Cluster is what the scenario puts in Kubernetes, of which the next three are the living parts.
-	Cluster   *manifest.Cluster
+	// Manifests is what the scenario puts in Kubernetes, of which the next two are the living parts.
+	Manifests *manifest.Cluster
 	Workloads []*Workload
 	Budgets   []*Budget
-	Storage   Storage
+	// Kubelets is set by the cluster, before the first group is added.
+	Kubelets Kubelets
 	// Steps is kept by the engine, in the order of the file.
 	Steps []*Step
 	// MarksOn says how the autoscaler marks a group's nodes. Set it before the first group is added.
@@ -44,10 +45,6 @@ type World struct {
 	nodes     map[string]*Node
 	faults    []*Fault
 	falseSize *falseSize
-	zones     map[string]*zone
-	scheduler scheduler
-	daemons   []*Workload
-	tallies   []*tally
 	started   bool
 	podCount  int
 	// requested names the entries of Resources.Extended.
@@ -57,58 +54,32 @@ type World struct {
 	waiting map[*Pod]bool
 }
 
-// New returns an empty world at time 0. Add the first groups and their servers, then Start it.
+// New returns an empty world at time 0.
 func New(sc *scenarios.Scenario, naming nodeshape.Naming) *World {
 	w := &World{
-		Scenario: sc,
-		Model:    catalog.ModelOf(sc),
-		Naming:   naming,
-		Cluster:  manifest.Resolve(sc, naming),
-		MarksOn:  func(scenarios.Group) catalog.Marks { return catalog.Marks{} },
-		streams:  map[string]*Rand{},
-		groups:   map[string]*Group{},
-		servers:  map[string]*Server{},
-		nodes:    map[string]*Node{},
-		zones:    map[string]*zone{},
-		waits:    map[time.Duration]int{},
-		waiting:  map[*Pod]bool{},
+		Scenario:  sc,
+		Model:     catalog.ModelOf(sc),
+		Naming:    naming,
+		Manifests: manifest.Resolve(sc, naming),
+		MarksOn:   func(scenarios.Group) catalog.Marks { return catalog.Marks{} },
+		streams:   map[string]*Rand{},
+		groups:    map[string]*Group{},
+		servers:   map[string]*Server{},
+		nodes:     map[string]*Node{},
+		waits:     map[time.Duration]int{},
+		waiting:   map[*Pod]bool{},
 	}
-	for _, spec := range w.Cluster.Workloads {
+	for _, spec := range w.Manifests.Workloads {
 		w.noteRequests(spec)
 	}
-	for _, b := range w.Cluster.Budgets {
+	for _, b := range w.Manifests.Budgets {
 		w.Budgets = append(w.Budgets, &Budget{PodDisruptionBudget: b.PodDisruptionBudget})
-	}
-	for _, spec := range w.Cluster.Workloads {
-		w.addWorkload(w.newWorkload(spec))
 	}
 	return w
 }
 
-func (w *World) addWorkload(wl *Workload) {
-	w.Workloads = append(w.Workloads, wl)
-	if wl.Daemon() {
-		w.daemons = append(w.daemons, wl)
-	}
-	w.cover(wl)
-	w.relate(wl)
-}
-
-// Start places the first pods on the first nodes.
-func (w *World) Start() {
-	w.startStorage()
-	for _, g := range w.Groups {
-		for _, s := range g.Servers {
-			w.syncDaemons(s.Node)
-		}
-	}
-	for _, wl := range w.Workloads {
-		w.Emit(Change{Kind: WorkloadScaled, Workload: wl, To: wl.Replicas})
-		w.replenish(wl)
-	}
-	w.placeFirstPods()
-	w.started = true
-}
+// SetStarted records that the first groups and pods are in place.
+func (w *World) SetStarted() { w.started = true }
 
 // Started reports whether the first groups and pods are in place.
 func (w *World) Started() bool { return w.started }

@@ -5,13 +5,12 @@ package binary_test
 import (
 	"testing"
 
-	"github.com/simrun/simrun/scenarios"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/testing/fixture"
+	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
 

@@ -16,6 +16,7 @@ import (
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine"
 	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 )
 

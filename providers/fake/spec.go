@@ -13,9 +13,9 @@ import (
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
-	"github.com/simrun/simrun/internal/registry"
 )
 
 // Spec describes a cloud of your own: groups of like servers, each with a target size, behind an HTTP API.

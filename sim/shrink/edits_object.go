@@ -8,9 +8,8 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/scenarios"
-
 	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // dropObjects removes objects, each workload with the steps and budgets that are only about it.

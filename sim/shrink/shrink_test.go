@@ -4,19 +4,18 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/internal/load/nodeshape"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/testing/fixture"
-	"github.com/simrun/simrun/sim/shrink"
 	"github.com/simrun/simrun/providers/escalator"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 	"github.com/simrun/simrun/sim/explore"
+	"github.com/simrun/simrun/sim/shrink"
 )
 
 func onReference(t *testing.T) func(*scenarios.Scenario) sim.Result {

@@ -8,13 +8,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/load/scenariofile"
-	"github.com/simrun/simrun/sim/shrink"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
+	"github.com/simrun/simrun/sim/shrink"
 )
 
 // Check is a rapid property: the autoscaler violates no invariant in any scenario from the generator,

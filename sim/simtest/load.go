@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/load/scenariopath"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/simrun/simrun/cmd/simrun/internal/images"
 	"github.com/simrun/simrun/cmd/simrun/internal/workers"
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/providers/reference"
 	"github.com/simrun/simrun/scenarios"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/load/scenariopath"
+	"github.com/simrun/simrun/internal/registry"
 )
 
 // addCompletions has the shell offer the values of flags, and the built-in scenarios.

@@ -10,8 +10,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/workers"
-	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/reports"

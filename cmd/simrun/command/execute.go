@@ -31,12 +31,12 @@ func (f *runFlags) execute(ctx context.Context, tasks []task, out *output) error
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	size := min(f.jobs, len(tasks))
-	workers := workers.New(size)
-	defer workers.Close()
+	pool := workers.New(size)
+	defer pool.Close()
 
 	jobs := func(yield func(func() outcome) bool) {
 		for _, t := range tasks {
-			if !yield(func() outcome { return f.perform(ctx, workers, t) }) {
+			if !yield(func() outcome { return f.perform(ctx, pool, t) }) {
 				return
 			}
 		}
@@ -60,7 +60,7 @@ func (f *runFlags) execute(ctx context.Context, tasks []task, out *output) error
 	return err
 }
 
-func (f *runFlags) perform(ctx context.Context, workers *workers.Pool, t task) outcome {
+func (f *runFlags) perform(ctx context.Context, pool *workers.Pool, t task) outcome {
 	sc, job := *t.job.Scenario, t.job
 	sc.Seed = t.seed
 	job.Scenario, job.Strict, job.Timeout, job.Patience = &sc, f.strict, f.timeout, f.patience
@@ -78,7 +78,7 @@ func (f *runFlags) perform(ctx context.Context, workers *workers.Pool, t task) o
 		if f.code != nil && f.cover != "" {
 			job.Study.Lines = &o.lines
 		}
-		o.result = f.runRepeatedly(ctx, workers, job)
+		o.result = f.runRepeatedly(ctx, pool, job)
 		o.cut = ctx.Err() != nil && o.result.Status == sim.Error
 		if !o.cut {
 			o.err = o.trace.keep()
@@ -89,7 +89,7 @@ func (f *runFlags) perform(ctx context.Context, workers *workers.Pool, t task) o
 }
 
 // runRepeatedly returns the first result, as an error if a later run's trace differs from it.
-func (f *runFlags) runRepeatedly(ctx context.Context, workers *workers.Pool, job workers.Job) sim.Result {
+func (f *runFlags) runRepeatedly(ctx context.Context, pool *workers.Pool, job workers.Job) sim.Result {
 	var expected []string
 	if trace := job.Trace; f.repeat > 1 {
 		job.HashedOnly = trace == nil
@@ -102,12 +102,12 @@ func (f *runFlags) runRepeatedly(ctx context.Context, workers *workers.Pool, job
 			}
 		}
 	}
-	first := workers.Run(ctx, job)
+	first := pool.Run(ctx, job)
 	for n := 2; n <= f.repeat && first.Status != sim.Error && first.Status != sim.Skipped; n++ {
 		var actual []string
 		job.Study.Lines = nil
 		job.HashedOnly, job.Trace = true, func(e sim.Event) { actual = append(actual, exactLine(e)) }
-		again := workers.Run(ctx, job)
+		again := pool.Run(ctx, job)
 		switch {
 		case again.Status == sim.Error:
 			again.Reason = fmt.Sprintf("in run %d of %d: %s", n, f.repeat, again.Reason)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/output/document"
 	"github.com/simrun/simrun/internal/generate"
+	"github.com/simrun/simrun/internal/output/document"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
-	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/generate"
 	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/scenarios"
 )
 

@@ -8,16 +8,17 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/importer"
-	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/load/scenariopath"
+	"github.com/simrun/simrun/internal/output/atomicfile"
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/scenarios"
 )
 

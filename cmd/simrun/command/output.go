@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
 )

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/workers"
-	"github.com/simrun/simrun/internal/output/annotation"
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/load/scenariopath"
+	"github.com/simrun/simrun/internal/output/annotation"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )

@@ -11,9 +11,9 @@ import (
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/sim/shrink"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
+	"github.com/simrun/simrun/sim/shrink"
 )
 
 type shrinkFlags struct {

@@ -9,10 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/engine"
 	"github.com/simrun/simrun/internal/engine/faketest"
+	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -96,7 +97,7 @@ func TestCustomResourcesAgree(t *testing.T) {
 	definition, err := crd.Parse([]byte(gadgetDefinition))
 	require.NoError(t, err)
 	w := world.New(&scenarios.Scenario{}, nodeshape.Naming{})
-	w.Cluster.Definitions = []*crd.Definition{definition}
+	w.Manifests.Definitions = []*crd.Definition{definition}
 	fake := endpoint{transport: engine.NewManual(w, faketest.Plain(nil).New), url: "http://" + wellknown.KubernetesHost}
 
 	seen := map[int]int{}

@@ -12,10 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/scenarios"
-
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/wellknown"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // placements generates one cluster, with pods that are there and probes whose place is in question.

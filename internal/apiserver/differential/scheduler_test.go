@@ -14,18 +14,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/fake/aws"
 )
 
@@ -64,7 +64,7 @@ func TestPlacementAgainstARealScheduler(t *testing.T) {
 
 // unsettle leaves some pods terminating, and may cordon a node.
 func (p *placements) unsettle(bench *faketest.Bench) {
-	w := bench.World
+	w := bench.Cluster
 	bench.Do(func() {
 		for _, g := range w.Groups {
 			n := g.Servers[0].Node
@@ -78,7 +78,7 @@ func (p *placements) unsettle(bench *faketest.Bench) {
 }
 
 func (p *placements) feasibleNodes(bench *faketest.Bench) (byProbe map[string][]string, nodes int) {
-	w, byProbe := bench.World, map[string][]string{}
+	w, byProbe := bench.Cluster, map[string][]string{}
 	for _, probe := range p.probes {
 		wl := w.Workload(probe.Name)
 		w.ScaleWorkload(wl, 1)
@@ -86,7 +86,7 @@ func (p *placements) feasibleNodes(bench *faketest.Bench) (byProbe map[string][]
 		for _, g := range w.Groups {
 			for _, s := range g.Servers {
 				nodes++
-				if w.Feasible(wl.Queue()[0], s.Node) {
+				if w.Feasible(wl.Queue[0], s.Node) {
 					byProbe[probe.Name] = append(byProbe[probe.Name], s.NodeName)
 				}
 			}

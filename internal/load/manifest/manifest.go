@@ -15,8 +15,8 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/scenarios"
 )

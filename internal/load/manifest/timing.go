@@ -22,9 +22,9 @@ const (
 )
 
 const (
-	defaultGrace    = 30 * time.Second
+	defaultGrace     = 30 * time.Second
 	defaultStartTime = 10 * time.Second
-	defaultStopTime = 5 * time.Second
+	defaultStopTime  = 5 * time.Second
 )
 
 // Time gives a workload the times that its probes and hooks imply.

@@ -13,12 +13,10 @@ import (
 	"time"
 	"unicode"
 
+	"gopkg.in/yaml.v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/simrun/simrun/internal/load/manifest"
-
-	"gopkg.in/yaml.v3"
-
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )

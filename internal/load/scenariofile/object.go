@@ -7,16 +7,14 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/load/nodeshape"
-	"github.com/simrun/simrun/scenarios"
-
-	"k8s.io/apimachinery/pkg/api/validate/content"
-
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // decodeObject reads a manifest. It keeps nothing that could be a secret, and nothing that a server has added.

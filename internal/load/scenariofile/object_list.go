@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/load/manifest"
-
 	"github.com/simrun/simrun/internal/prose"
 )
 

@@ -7,14 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/scenarios"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/wellknown"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // chart is as helm template prints one.

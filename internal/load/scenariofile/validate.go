@@ -7,12 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/internal/wellknown"
-
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
 

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/internal/load/nodeshape"
-	"github.com/simrun/simrun/internal/wellknown"
-
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
 

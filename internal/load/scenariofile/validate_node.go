@@ -4,9 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/scenarios"
-
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/scenarios"
 )
 
 func (v *validator) taints(path string, taints []scenarios.Taint) {

@@ -6,11 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/internal/load/nodeshape"
-
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )

@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"github.com/simrun/simrun/internal/apiserver"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/world"
 )
 
 type backend struct {
-	world     *world.World
+	world     *cluster.Cluster
 	groups    []*autoScalingGroup
 	instances map[string]*instance
 	// fleets holds the answer to each CreateFleet that had a client token.
@@ -26,8 +27,8 @@ type backend struct {
 }
 
 func newBackend(w *world.World, api *apiserver.API) *backend {
-	c := &backend{world: w, instances: map[string]*instance{}, fleets: map[string]gateway.Response{}}
-	if len(w.Cluster.Pools) > 0 {
+	c := &backend{world: api.Cluster, instances: map[string]*instance{}, fleets: map[string]gateway.Response{}}
+	if len(w.Manifests.Pools) > 0 {
 		c.account = newAccount(c, api)
 	}
 	w.Observe(c.observe)
@@ -60,7 +61,7 @@ func (c *backend) newID(kind string) string {
 }
 
 func (c *backend) CreateGroup(g *world.Group) {
-	if written := c.world.Cluster.Pool(g.Name); written != nil {
+	if written := c.world.Manifests.Pool(g.Name); written != nil {
 		c.account.createPool(g, written)
 		return
 	}

@@ -8,14 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/world"
-	"github.com/simrun/simrun/scenarios"
-
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/internal/rest"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // EKS puts these tags on the Auto Scaling group behind a managed node group.

@@ -5,13 +5,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go/aws/client"
-
-	"github.com/simrun/simrun/scenarios"
-
 	sdk "github.com/aws/aws-sdk-go/aws"
+	"github.com/aws/aws-sdk-go/aws/client"
 	"github.com/aws/aws-sdk-go/service/eks"
 	"github.com/stretchr/testify/require"
+
+	"github.com/simrun/simrun/scenarios"
 )
 
 func managed(sc *scenarios.Scenario) {

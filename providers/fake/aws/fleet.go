@@ -89,7 +89,7 @@ func (a *account) createFleet(q query, call *gateway.Call) {
 
 // overrides returns those that EC2 has on offer, or its refusal.
 func (a *account) overrides(f fleet) (all []*fleetOverride, refusal *gateway.Response) {
-	class := a.world.Cluster.NodeClass(f.tags[karpenter.ClassLabel])
+	class := a.world.Manifests.NodeClass(f.tags[karpenter.ClassLabel])
 	if class == nil {
 		return nil, &gateway.Response{Unknown: errors.New("the fleet is not tagged with one of the scenario's classes")}
 	}

@@ -56,7 +56,7 @@ func newIdentity(w *world.World, g *world.Group, zone string) world.Identity {
 }
 
 func (a *autoScalingGroup) identity(zone string, shape int) world.Identity {
-	id := newIdentity(a.cloud.world, a.Group, zone)
+	id := newIdentity(a.cloud.world.World, a.Group, zone)
 	id.Shape = shape
 	id.Labels = map[string]string{wellknown.InstanceTypeLabel: a.typeOf(shape), "topology.kubernetes.io/region": Region}
 	return id

@@ -43,13 +43,13 @@ func parameterImage(name string) string {
 // architectureOf takes an id that a class names second to be arm64, and any of a class whose pools all need that.
 func (a *account) architectureOf(image string) string {
 	arm := image == arm64Image || image == armGPUImage
-	for _, class := range a.world.Cluster.NodeClasses {
+	for _, class := range a.world.Manifests.NodeClasses {
 		place := slices.Index(idsIn(class.Spec.Images), image)
 		takesAMD64 := func(p *karpenter.NodePool) bool {
 			spec := p.Spec.Template.Spec
 			return spec.NodeClassRef.Name == class.Name && !slices.ContainsFunc(spec.Requirements, needsARM64)
 		}
-		arm = arm || place == 1 || place == 0 && !slices.ContainsFunc(a.world.Cluster.Pools, takesAMD64)
+		arm = arm || place == 1 || place == 0 && !slices.ContainsFunc(a.world.Manifests.Pools, takesAMD64)
 	}
 	if arm {
 		return "arm64"

@@ -49,7 +49,7 @@ func (a *account) subnetsTagged(values []string) (subnets []subnet) {
 // subnetsByID deals out to the zones, in turn, the ids that each class names.
 func (a *account) subnetsByID(ids []string) (subnets []subnet) {
 	for _, id := range slices.Sorted(slices.Values(ids)) {
-		for _, class := range a.world.Cluster.NodeClasses {
+		for _, class := range a.world.Manifests.NodeClasses {
 			if i := slices.Index(idsIn(class.Spec.Subnets), id); i >= 0 {
 				subnets = append(subnets, a.subnet(id, a.zones[i%len(a.zones)]))
 				break

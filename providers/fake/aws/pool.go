@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/apiserver"
-	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
@@ -88,7 +88,7 @@ func newAccount(c *backend, api *apiserver.API) *account {
 		Removed: a.claimRemoved,
 	})
 	classes := api.ServeCustom(classResource, apiserver.Rules[*apiserver.Custom]{})
-	for _, class := range w.Cluster.NodeClasses {
+	for _, class := range w.Manifests.NodeClasses {
 		found(classes, apiserver.CustomOf(class), -24*time.Hour)
 	}
 	w.Observe(a.observe)
@@ -177,7 +177,7 @@ func (a *account) poolWritten(old, o *apiserver.Custom) {
 
 // classOf is nil if a patch has named a class that is not there.
 func (a *account) classOf(p *pool) *karpenter.EC2NodeClass {
-	return a.world.Cluster.NodeClass(p.object.Spec.Template.Spec.NodeClassRef.Name)
+	return a.world.Manifests.NodeClass(p.object.Spec.Template.Spec.NodeClassRef.Name)
 }
 
 func (a *account) shapesOf(p *pool, class *karpenter.EC2NodeClass) []*world.Shape {

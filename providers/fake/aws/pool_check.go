@@ -6,6 +6,7 @@ import (
 
 	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/world"
@@ -38,10 +39,10 @@ func checkPools(sc *scenarios.Scenario) (problems []catalog.Problem) {
 		}
 	}
 
-	w := world.New(sc, naming)
+	w := cluster.New(world.New(sc, naming))
 	a := newAccount(&backend{world: w}, apiserver.New(w))
 	for _, spec := range sc.AllGroups() {
-		written := w.Cluster.Pool(spec.Name)
+		written := w.Manifests.Pool(spec.Name)
 		if written == nil {
 			continue
 		}

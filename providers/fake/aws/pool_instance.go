@@ -23,7 +23,7 @@ type machine struct {
 }
 
 func (a *account) identity(p *pool, zone string, shape *world.Shape) world.Identity {
-	id := newIdentity(a.world, p.Group, zone)
+	id := newIdentity(a.world.World, p.Group, zone)
 	id.Shape = shape.Index
 	return id
 }

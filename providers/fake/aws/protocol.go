@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"

@@ -15,12 +15,13 @@ import (
 
 	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/world"
 )
 
 type backend struct {
-	world     *world.World
+	world     *cluster.Cluster
 	model     catalog.Model
 	resources resources
 
@@ -40,7 +41,7 @@ type backend struct {
 
 func newBackend(w *world.World, api *apiserver.API) *backend {
 	c := &backend{
-		world: w, model: w.Model, resources: newResources(w.Model.Choice(version)),
+		world: api.Cluster, model: w.Model, resources: newResources(w.Model.Choice(version)),
 		groups: map[string]*group{}, ownedSets: map[string]*machineSet{}, members: map[string]*member{},
 		byServer: map[*world.Server]*member{}, named: map[string]bool{},
 	}

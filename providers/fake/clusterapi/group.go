@@ -7,14 +7,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/simrun/simrun/internal/load/manifest"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/cloud"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"

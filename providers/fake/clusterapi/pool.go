@@ -40,7 +40,7 @@ func (g *group) poolOrder() string { return cmp.Or(g.Spec.Victim, g.cloud.model.
 // rankPool puts the first to go first, given the oldest first.
 func (g *group) rankPool(members []*member) {
 	c := g.cloud
-	world.Arrange(c.world, members, g.poolOrder(), "clusterapi/victims/"+g.Name)
+	world.Arrange(c.world.World, members, g.poolOrder(), "clusterapi/victims/"+g.Name)
 	if c.model.Bool(poolHonoursMark) {
 		marked := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return !m.marked() })
 		copy(members, append(marked, slices.DeleteFunc(slices.Clone(members), (*member).marked)...))

@@ -110,7 +110,7 @@ func (c *backend) identity(in *instance) world.Identity {
 		ProviderID: "gce://" + Project + "/" + m.zone + "/" + in.name,
 		SystemUUID: c.w.UUID("gce/instance/" + id),
 		Labels: map[string]string{
-			wellknown.InstanceTypeLabel:          m.machine.name(),
+			wellknown.InstanceTypeLabel:     m.machine.name(),
 			"topology.kubernetes.io/region": Region,
 			"topology.gke.io/zone":          m.zone,
 		},

@@ -9,10 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/simrun/simrun/internal/load/nodeshape"
-
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/gateway"
+	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/scenarios"
 )
 

@@ -245,7 +245,9 @@ func TestEachServiceFailsInItsOwnWords(t *testing.T) {
 
 func TestAnUnknownRequestEndsTheRun(t *testing.T) {
 	for text, send := range map[string]func(*bench) error{
-		"no such operation": func(b *bench) error { return nodegroups.Delete(t.Context(), b.magnum, wellknown.Cluster, "workers").Err },
+		"no such operation": func(b *bench) error {
+			return nodegroups.Delete(t.Context(), b.magnum, wellknown.Cluster, "workers").Err
+		},
 		`"sort_key" is not modelled`: func(b *bench) error {
 			_, err := nodegroups.List(b.magnum, wellknown.Cluster, nodegroups.ListOpts{SortKey: "name"}).AllPages(t.Context())
 			return err

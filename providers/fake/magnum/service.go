@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/providers/fake/internal/rest"
 	"github.com/simrun/simrun/scenarios"

@@ -4,16 +4,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/internal/wellknown"
-
 	"github.com/atlassian/escalator/pkg/controller"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/autoscaler/marks"
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
 

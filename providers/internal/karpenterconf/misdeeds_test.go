@@ -18,9 +18,10 @@ import (
 
 	"github.com/simrun/simrun/docs"
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/testing/fixture"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/internal/karpenterconf"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"

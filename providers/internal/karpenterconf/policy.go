@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/autoscaler/marks"
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/internal/autoscaler/marks"
 	"github.com/simrun/simrun/scenarios"
 )
 

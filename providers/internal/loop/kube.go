@@ -10,16 +10,16 @@ import (
 	"sync"
 	"time"
 
-	storageclient "k8s.io/client-go/kubernetes/typed/storage/v1"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	policyclient "k8s.io/client-go/kubernetes/typed/policy/v1"
+	storageclient "k8s.io/client-go/kubernetes/typed/storage/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/simrun/simrun/internal/wellknown"
 )
 
 // RESTConfig reaches the simulated API server through transport, with no limit on the rate.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
-
 	"sigs.k8s.io/yaml"
 
 	"github.com/simrun/simrun/scenarios"

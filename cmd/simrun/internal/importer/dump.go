@@ -9,18 +9,16 @@ import (
 	"slices"
 	"strings"
 
-	schedulingv1 "k8s.io/api/scheduling/v1"
-	storagev1 "k8s.io/api/storage/v1"
-
-	"github.com/simrun/simrun/internal/karpenter"
-	"github.com/simrun/simrun/internal/load/manifest"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/scenarios"
 )
 

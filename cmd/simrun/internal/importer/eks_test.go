@@ -4,15 +4,14 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/simrun/simrun/internal/testing/fixture"
-	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/scenarios"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/providers/reference"
+	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
 

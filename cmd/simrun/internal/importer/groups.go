@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/karpenter"
-	"github.com/simrun/simrun/internal/load/manifest"
-
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
@@ -176,7 +175,9 @@ func (im *importer) describe(g *group) {
 	g.Memory = wholeMiB(g.Memory)
 	maps.DeleteFunc(
 		g.Resources,
-		func(name string, amount int) bool { return amount == 0 || name == "pods" && amount == wellknown.MaxPods },
+		func(name string, amount int) bool {
+			return amount == 0 || name == "pods" && amount == wellknown.MaxPods
+		},
 	)
 	slices.Sort(g.Zones)
 	g.Zones, g.InstanceType = slices.Compact(g.Zones), shared[wellknown.InstanceTypeLabel]

@@ -10,13 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/internal/wellknown"
-
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"
-	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
 

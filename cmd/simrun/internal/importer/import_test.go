@@ -19,8 +19,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/simrun/simrun/internal/testing/fixture"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -52,7 +53,7 @@ func imported(t testing.TB, texts ...string) (string, *scenarios.Scenario) {
 
 // atStart tells each group's nodes, pods, millicores and MiB at time 0.
 func atStart(sc *scenarios.Scenario) (groups map[string][4]int, pending int) {
-	w, groups := world.New(sc, registry.Profile(sc.Cloud).Naming), map[string][4]int{}
+	w, groups := cluster.New(world.New(sc, registry.Profile(sc.Cloud).Naming)), map[string][4]int{}
 	for _, spec := range sc.Groups {
 		g := w.AddGroup(spec)
 		for i := range spec.Size {

@@ -6,9 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/simrun/simrun/scenarios"
-
 	"github.com/simrun/simrun/internal/wellknown"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // shapesOf returns the types of a group's nodes, or nil if some node has none.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/load/scenariofile"
-	"github.com/simrun/simrun/sim/shrink"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
+	"github.com/simrun/simrun/sim/shrink"
 )
 
 // Example is one failing run.

@@ -3,8 +3,8 @@ package search
 import (
 	"encoding/json"
 
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/registry"
 )
 
 // savedExample holds the scenario as its file, which is the form that later releases can read.

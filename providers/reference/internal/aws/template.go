@@ -7,10 +7,9 @@ import (
 	"maps"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/aws/aws-sdk-go/aws"
 	"github.com/aws/aws-sdk-go/service/eks"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/internal/loop"

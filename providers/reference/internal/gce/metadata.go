@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/simrun/simrun/internal/wellknown"
 )
 
 // metadata asks the metadata service, and as a transport adds its token to requests. Google's own

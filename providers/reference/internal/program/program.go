@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	_ "github.com/simrun/simrun/providers/fake/builtin" // The clouds that a scenario can name.
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/providers/reference/internal/aws"
@@ -16,7 +17,6 @@ import (
 	"github.com/simrun/simrun/providers/reference/internal/gce"
 	"github.com/simrun/simrun/providers/reference/internal/magnum"
 	"github.com/simrun/simrun/scenarios"
-	_ "github.com/simrun/simrun/providers/fake/builtin" // The clouds that a scenario can name.
 )
 
 // Clouds are those for which it has a provider.

@@ -1,4 +1,4 @@
-package world
+package cluster
 
 import (
 	"cmp"
@@ -7,14 +7,17 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/simrun/simrun/internal/world"
 )
 
 // ranking finds the best node for each of a run of like pods. It sorts the nodes into lanes, within
 // which only a node's own pods tell it from the others. So placing a pod costs one look at each lane.
 type ranking struct {
-	world *World
-	pod   *Pod
-	lanes []*lane
+	cluster *Cluster
+	pod     *world.Pod
+	rules   *rules
+	lanes   []*lane
 	// parked holds the nodes that a rule between pods turns away for now. stale is set once a pod has been
 	// placed since they were looked at.
 	parked []parked
@@ -24,12 +27,13 @@ type ranking struct {
 }
 
 type parked struct {
-	node *Node
+	node *world.Node
 	lane *lane
 }
 
-func (w *World) rank(p *Pod, nodes []*Node, asWritten bool) *ranking {
-	k, r := &ranking{world: w, pod: p, asWritten: asWritten}, &p.Workload.rules
+func (cl *Cluster) rank(p *world.Pod, nodes []*world.Node, asWritten bool) *ranking {
+	r := cl.rulesOf(p.Workload)
+	k := &ranking{cluster: cl, pod: p, rules: r, asWritten: asWritten}
 	var keys []string
 	for _, t := range slices.Concat(r.hard(), r.evens) {
 		keys = append(keys, t.key)
@@ -40,7 +44,7 @@ func (w *World) rank(p *Pod, nodes []*Node, asWritten bool) *ranking {
 	keys = slices.DeleteFunc(keys, func(key string) bool { return key == corev1.LabelHostname })
 	lanes := map[string]*lane{}
 	for _, n := range nodes {
-		if n.Removed || !w.takes(p, n) || !p.Workload.Accepts(n.NodeSpec) || !r.avoids(n, near) {
+		if n.Removed || !cl.takes(p, n) || !p.Workload.Accepts(n.NodeSpec) || !r.avoids(n, near) {
 			continue
 		}
 		domains := ""
@@ -64,7 +68,7 @@ func (w *World) rank(p *Pod, nodes []*Node, asWritten bool) *ranking {
 
 // bindNext binds a pod like the ranking's own to the best node, and reports whether there was one.
 // It calls dequeue just before.
-func (k *ranking) bindNext(dequeue func() *Pod) bool {
+func (k *ranking) bindNext(dequeue func() *world.Pod) bool {
 	l := k.bestLane()
 	if l == nil && k.stale {
 		// The emptiest node may have caught up with those that were ahead.
@@ -78,9 +82,9 @@ func (k *ranking) bindNext(dequeue func() *Pod) bool {
 		return false
 	}
 	n := (*l)[0].node
-	k.world.bind(dequeue(), n)
+	k.cluster.bind(dequeue(), n)
 	k.stale = true
-	if k.world.takes(k.pod, n) && k.pod.Workload.rules.avoids(n, near) {
+	if k.cluster.takes(k.pod, n) && k.rules.avoids(n, near) {
 		(*l)[0] = k.score(n)
 		heap.Fix(l, 0)
 	} else {
@@ -90,7 +94,7 @@ func (k *ranking) bindNext(dequeue func() *Pod) bool {
 }
 
 func (k *ranking) bestLane() (best *lane) {
-	r := &k.pod.Workload.rules
+	r := k.rules
 	var leader candidate
 	for _, l := range k.lanes {
 		if len(*l) == 0 || !r.avoids((*l)[0].node, far) || !k.asWritten && !r.gathers((*l)[0].node, far) {
@@ -111,7 +115,7 @@ func (k *ranking) bestLane() (best *lane) {
 
 // candidate is a node and its scores, of which each counts only where those before it are equal.
 type candidate struct {
-	node *Node
+	node *world.Node
 	// shunned counts the soft taints that the pod does not tolerate.
 	shunned int
 	// liked sums the weights of the preferences that it meets, and crowd the pods that a soft spread counts.
@@ -119,7 +123,7 @@ type candidate struct {
 	allocated    float64
 }
 
-func (k *ranking) score(n *Node) candidate {
+func (k *ranking) score(n *world.Node) candidate {
 	wl := k.pod.Workload
 	all, used := n.Allocatable(), n.Used.Plus(wl.Request, 1)
 	c := candidate{
@@ -127,12 +131,12 @@ func (k *ranking) score(n *Node) candidate {
 		allocated: float64(used.CPU)/float64(max(all.CPU, 1)) + float64(used.Memory)/float64(max(all.Memory, 1)),
 	}
 	for _, taint := range n.Taints {
-		c.shunned += one(taint.Effect == PreferNoSchedule && wl.Toleration(taint) == nil)
+		c.shunned += one(taint.Effect == world.PreferNoSchedule && wl.Toleration(taint) == nil)
 	}
-	if preferred := wl.rules.preferred; preferred != nil {
+	if preferred := k.rules.preferred; preferred != nil {
 		c.liked = int(preferred.Score(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}}))
 	}
-	return c.withNeighbours(&wl.rules, near)
+	return c.withNeighbours(k.rules, near)
 }
 
 func (c candidate) withNeighbours(r *rules, reach reach) candidate {
@@ -163,10 +167,13 @@ func (c candidate) beats(other candidate) bool {
 // lane is a heap with the best node first.
 type lane []candidate
 
-func (l *lane) Len() int           { return len(*l) }
+func (l *lane) Len() int { return len(*l) }
+
 func (l *lane) Less(i, j int) bool { return (*l)[i].beats((*l)[j]) }
-func (l *lane) Swap(i, j int)      { (*l)[i], (*l)[j] = (*l)[j], (*l)[i] }
-func (l *lane) Push(x any)         { *l = append(*l, x.(candidate)) }
+
+func (l *lane) Swap(i, j int) { (*l)[i], (*l)[j] = (*l)[j], (*l)[i] }
+
+func (l *lane) Push(x any) { *l = append(*l, x.(candidate)) }
 
 func (l *lane) Pop() any {
 	last := (*l)[len(*l)-1]

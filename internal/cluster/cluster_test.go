@@ -1,4 +1,4 @@
-package world_test
+package cluster_test
 
 import (
 	"slices"
@@ -9,17 +9,18 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
 
-type cluster struct {
-	*world.World
+type bench struct {
+	*cluster.Cluster
 	g   *world.Group
 	web *world.Workload
 }
 
-func newCluster(size int, workloads ...scenarios.Workload) cluster {
+func newCluster(size int, workloads ...scenarios.Workload) bench {
 	return clusterOf([]scenarios.Group{groupIn("workers", "a", size)}, workloads...)
 }
 
@@ -27,20 +28,20 @@ func web(replicas int, cpu scenarios.MilliCPU) scenarios.Workload {
 	return scenarios.Workload{Name: "web", Replicas: replicas, CPU: cpu}
 }
 
-func (c cluster) identity() world.Identity {
+func (c bench) identity() world.Identity {
 	return world.Identity{NodeName: "n" + strconv.Itoa(c.g.NextIndex)}
 }
-func (c cluster) wait(d time.Duration)       { c.Advance(c.Now() + d) }
-func (c cluster) server(n int) *world.Server { return c.Server("workers-" + strconv.Itoa(n)) }
+func (c bench) wait(d time.Duration)       { c.Advance(c.Now() + d) }
+func (c bench) server(n int) *world.Server { return c.Server("workers-" + strconv.Itoa(n)) }
 
-func (c cluster) podsPerNode() (counts []int) {
+func (c bench) podsPerNode() (counts []int) {
 	for _, s := range c.g.Servers {
 		counts = append(counts, len(s.Node.Pods))
 	}
 	return counts
 }
 
-func (c cluster) taint(n int, effect string) {
+func (c bench) taint(n int, effect string) {
 	spec := c.server(n).Node.NodeSpec
 	spec.Taints = []scenarios.Taint{{Key: "k", Effect: effect}}
 	c.EditNode(c.server(n).Node, spec)
@@ -75,7 +76,7 @@ func TestPodsGoToTheLeastAllocatedNode(t *testing.T) {
 	c.ScaleWorkload(c.web, 12)
 	c.wait(0)
 	require.Equal(t, 3, c.web.Pending)
-	require.True(t, c.web.Queue()[0].Unschedulable)
+	require.True(t, c.web.Queue[0].Unschedulable)
 
 	c.ScaleWorkload(c.web, 4)
 	c.wait(time.Minute)
@@ -226,7 +227,7 @@ func TestCountsAndSchedulingAgreeWithAFullLook(t *testing.T) {
 			}
 			require.Equal(
 				t,
-				[]int{ready, running, c.web.Replicas, len(c.web.Queue())},
+				[]int{ready, running, c.web.Replicas, len(c.web.Queue)},
 				[]int{c.g.Count.Ready, c.web.Running, c.web.Active, c.web.Pending},
 				"seed %d",
 				seed,
@@ -235,7 +236,7 @@ func TestCountsAndSchedulingAgreeWithAFullLook(t *testing.T) {
 	}
 }
 
-func (c cluster) perturb(kind, n int) {
+func (c bench) perturb(kind, n int) {
 	s := c.server(n % c.g.NextIndex)
 	switch kind {
 	case 0, 1:

@@ -1,21 +1,36 @@
-package world
+package cluster
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/simrun/simrun/internal/world"
+)
+
+func (cl *Cluster) tally(p *world.Pod, n *world.Node, sign int) {
+	if cl.stateOf(n).tallied == nil {
+		return
+	}
+	for _, t := range cl.rulesOf(p.Workload).countedIn {
+		if t.addPod(p, cl.stateOf(n).tallied, sign) {
+			cl.alert(t.waiter)
+		}
+	}
+}
 
 // tally counts some workloads' pods in each domain of a topology key. It is kept step by step, so
 // that a rule between pods costs one look-up however many pods there are.
 type tally struct {
 	key     string
-	selects func(*Workload) bool
+	selects func(*world.Workload) bool
 	pods    map[string]int
 	total   int
 	// repels is set on the tally of the pods that have an anti-affinity. It picks those that they keep away.
-	repels func(*Workload) bool
+	repels func(*world.Workload) bool
 	// waiter is the workload whose pending pods a change in one domain may let into another node, or nil.
-	waiter *Workload
+	waiter *world.Workload
 
 	// spreadsOver is set for topology spread, and picks the nodes that count. Terminating pods then do not.
-	spreadsOver func(NodeSpec) bool
+	spreadsOver func(world.NodeSpec) bool
 	// nodes counts those of each domain, and domainsWith the domains that have so many pods.
 	nodes       map[string]int
 	domainsWith map[int]int
@@ -25,12 +40,12 @@ type tally struct {
 // local reports whether each domain is one node.
 func (t *tally) local() bool { return t.key == corev1.LabelHostname }
 
-func (t *tally) domainOf(node *NodeSpec) (domain string, counts bool) {
+func (t *tally) domainOf(node *world.NodeSpec) (domain string, counts bool) {
 	domain, counts = node.Labels[t.key]
 	return domain, counts && (t.spreadsOver == nil || t.spreadsOver(*node))
 }
 
-func (t *tally) addPod(p *Pod, node *NodeSpec, sign int) bool {
+func (t *tally) addPod(p *world.Pod, node *world.NodeSpec, sign int) bool {
 	domain, counts := t.domainOf(node)
 	if !counts || t.spreadsOver != nil && p.Terminating {
 		return false
@@ -48,7 +63,7 @@ func (t *tally) addPod(p *Pod, node *NodeSpec, sign int) bool {
 }
 
 // addNode must come before the node's pods are added, and after they are taken away.
-func (t *tally) addNode(node *NodeSpec, sign int) bool {
+func (t *tally) addNode(node *world.NodeSpec, sign int) bool {
 	if t.spreadsOver == nil {
 		return false
 	}
@@ -75,16 +90,16 @@ func (t *tally) addDomain(pods, sign int) {
 }
 
 // occupy has a pod take its part of a node, or give it back.
-func (w *World) occupy(p *Pod, n *Node, sign int) {
+func (cl *Cluster) occupy(p *world.Pod, n *world.Node, sign int) {
 	n.Used = n.Used.Plus(p.Workload.Request, sign)
-	for _, port := range p.Workload.rules.ports {
-		count(&n.ports, port, sign)
+	for _, port := range cl.rulesOf(p.Workload).ports {
+		count(&cl.stateOf(n).ports, port, sign)
 	}
 	for _, claim := range p.Claims {
-		count(&n.claims, claim, sign)
-		claim.users += sign
+		count(&cl.stateOf(n).claims, claim, sign)
+		cl.useOf(claim).users += sign
 	}
-	w.tally(p, n, sign)
+	cl.tally(p, n, sign)
 }
 
 func count[K comparable](counts *map[K]int, key K, sign int) {
@@ -97,66 +112,55 @@ func count[K comparable](counts *map[K]int, key K, sign int) {
 	}
 }
 
-func (w *World) tally(p *Pod, n *Node, sign int) {
-	if n.tallied == nil {
-		return
-	}
-	for _, t := range p.Workload.rules.countedIn {
-		if t.addPod(p, n.tallied, sign) {
-			w.alert(t.waiter)
-		}
-	}
-}
-
 // retally follows a change of a node's labels or taints, its coming or its going.
-func (w *World) retally(n *Node) {
-	if n.tallied != nil {
+func (cl *Cluster) retally(n *world.Node) {
+	if cl.stateOf(n).tallied != nil {
 		for _, p := range n.Pods {
-			w.tally(p, n, -1)
+			cl.tally(p, n, -1)
 		}
-		w.tallyNode(n, -1)
-		n.tallied = nil
+		cl.tallyNode(n, -1)
+		cl.stateOf(n).tallied = nil
 	}
 	if !n.Removed {
-		n.tallied = new(n.NodeSpec)
-		w.tallyNode(n, +1)
+		cl.stateOf(n).tallied = new(n.NodeSpec)
+		cl.tallyNode(n, +1)
 		for _, p := range n.Pods {
-			w.tally(p, n, +1)
+			cl.tally(p, n, +1)
 		}
 	}
 }
 
-func (w *World) tallyNode(n *Node, sign int) {
-	for _, t := range w.tallies {
-		if t.addNode(n.tallied, sign) {
-			w.alert(t.waiter)
+func (cl *Cluster) tallyNode(n *world.Node, sign int) {
+	for _, t := range cl.tallies {
+		if t.addNode(cl.stateOf(n).tallied, sign) {
+			cl.alert(t.waiter)
 		}
 	}
 }
 
 // newTally starts a tally from the workloads, nodes and pods that there are.
-func (w *World) newTally(t *tally) *tally {
+func (cl *Cluster) newTally(t *tally) *tally {
 	t.pods, t.nodes, t.domainsWith = map[string]int{}, map[string]int{}, map[int]int{}
-	w.tallies = append(w.tallies, t)
-	for _, wl := range w.Workloads {
-		wl.enter(t)
+	cl.tallies = append(cl.tallies, t)
+	for _, wl := range cl.Workloads {
+		cl.enter(wl, t)
 	}
-	w.eachNode(func(n *Node) {
-		t.addNode(n.tallied, +1)
+	cl.eachNode(func(n *world.Node) {
+		t.addNode(cl.stateOf(n).tallied, +1)
 		for _, p := range n.Pods {
 			if t.selects(p.Workload) {
-				t.addPod(p, n.tallied, +1)
+				t.addPod(p, cl.stateOf(n).tallied, +1)
 			}
 		}
 	})
 	return t
 }
 
-func (wl *Workload) enter(t *tally) {
+func (cl *Cluster) enter(wl *world.Workload, t *tally) {
 	if t.selects(wl) {
-		wl.rules.countedIn = append(wl.rules.countedIn, t)
+		cl.rulesOf(wl).countedIn = append(cl.rulesOf(wl).countedIn, t)
 	}
 	if t.repels != nil && t.repels(wl) {
-		wl.rules.avoid = append(wl.rules.avoid, t)
+		cl.rulesOf(wl).avoid = append(cl.rulesOf(wl).avoid, t)
 	}
 }

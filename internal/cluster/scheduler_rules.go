@@ -1,4 +1,4 @@
-package world
+package cluster
 
 import (
 	"cmp"
@@ -10,11 +10,13 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/simrun/simrun/internal/load/manifest"
+	"github.com/simrun/simrun/internal/world"
 )
 
 // rules is a workload's pod spec in the form in which the scheduler applies it.
 type rules struct {
-	nodes *manifest.NodeFilter
+	// stuck is set if the last look found no node, and only the nodes offered since can have changed that.
+	stuck bool
 	// preferred is nil if it prefers no node to another.
 	preferred *nodeaffinity.PreferredSchedulingTerms
 	ports     []hostPort
@@ -49,9 +51,11 @@ type hostPort struct {
 	port     int32
 }
 
+func (cl *Cluster) rulesOf(wl *world.Workload) *rules { return cl.rules[wl] }
+
 // ownRules returns the rules that do not depend on other pods.
 func ownRules(wl *manifest.Workload) rules {
-	r, spec := rules{nodes: wl.NodeFilter()}, &wl.Template.Spec
+	r, spec := rules{}, &wl.Template.Spec
 	if a := spec.Affinity; a != nil && a.NodeAffinity != nil {
 		// Admission has refused a malformed term.
 		r.preferred, _ = nodeaffinity.NewPreferredSchedulingTerms(
@@ -75,50 +79,50 @@ func ownRules(wl *manifest.Workload) rules {
 }
 
 // relate ties a new workload to the rules of the others, and them to its own.
-func (w *World) relate(wl *Workload) {
-	for _, t := range w.tallies {
-		wl.enter(t)
+func (cl *Cluster) relate(wl *world.Workload) {
+	for _, t := range cl.tallies {
+		cl.enter(wl, t)
 	}
-	var joined []func(*Workload) bool
+	var joined []func(*world.Workload) bool
 	// A pod counts for a required affinity only if it matches all of its terms.
-	matchesAll := func(other *Workload) bool {
-		return !slices.ContainsFunc(joined, func(matches func(*Workload) bool) bool { return !matches(other) })
+	matchesAll := func(other *world.Workload) bool {
+		return !slices.ContainsFunc(joined, func(matches func(*world.Workload) bool) bool { return !matches(other) })
 	}
 	for _, term := range wl.Terms() {
 		if !term.Anti && term.Weight == 0 {
-			joined = append(joined, w.matcher(wl, term))
+			joined = append(joined, cl.matcher(wl, term))
 		}
 	}
-	r := &wl.rules
+	r := cl.rulesOf(wl)
 	r.joinsItself = matchesAll(wl)
 	for _, term := range wl.Terms() {
-		t := &tally{key: term.TopologyKey, selects: w.matcher(wl, term)}
+		t := &tally{key: term.TopologyKey, selects: cl.matcher(wl, term)}
 		switch {
 		case term.Weight > 0:
-			r.likes = append(r.likes, liking{w.newTally(t), term.Weight * (1 - 2*one(term.Anti))})
+			r.likes = append(r.likes, liking{cl.newTally(t), term.Weight * (1 - 2*one(term.Anti))})
 		case term.Anti:
-			w.newTally(t)
+			cl.newTally(t)
 			r.avoid = append(r.avoid, t)
-			w.newTally(&tally{key: t.key, selects: func(other *Workload) bool { return other == wl }, repels: t.selects})
+			cl.newTally(&tally{key: t.key, selects: func(other *world.Workload) bool { return other == wl }, repels: t.selects})
 		default:
 			t.selects, t.waiter = matchesAll, wl
-			r.join = append(r.join, w.newTally(t))
+			r.join = append(r.join, cl.newTally(t))
 		}
 	}
 	for _, rule := range wl.Template.Spec.TopologySpreadConstraints {
-		w.relateSpread(wl, rule)
+		cl.relateSpread(wl, rule)
 	}
 }
 
-func (w *World) matcher(wl *Workload, term manifest.Term) func(*Workload) bool {
+func (cl *Cluster) matcher(wl *world.Workload, term manifest.Term) func(*world.Workload) bool {
 	pods, namespaces := parsed(term.LabelSelector), parsed(term.NamespaceSelector)
 	named := term.Namespaces
 	if len(named) == 0 && term.NamespaceSelector == nil {
 		named = []string{wl.Namespace}
 	}
-	return func(other *Workload) bool {
+	return func(other *world.Workload) bool {
 		return pods.Matches(labels.Set(other.Template.Labels)) &&
-			(slices.Contains(named, other.Namespace) || namespaces.Matches(labels.Set(w.Cluster.Namespaces[other.Namespace])))
+			(slices.Contains(named, other.Namespace) || namespaces.Matches(labels.Set(cl.Manifests.Namespaces[other.Namespace])))
 	}
 }
 
@@ -128,7 +132,7 @@ func parsed(selector *metav1.LabelSelector) labels.Selector {
 	return s
 }
 
-func (w *World) relateSpread(wl *Workload, rule corev1.TopologySpreadConstraint) {
+func (cl *Cluster) relateSpread(wl *world.Workload, rule corev1.TopologySpreadConstraint) {
 	var keys []string
 	for _, other := range wl.Template.Spec.TopologySpreadConstraints {
 		if other.WhenUnsatisfiable == rule.WhenUnsatisfiable {
@@ -141,21 +145,21 @@ func (w *World) relateSpread(wl *Workload, rule corev1.TopologySpreadConstraint)
 	t := &tally{
 		key: rule.TopologyKey,
 		// Unlike everywhere else, an empty selector counts no pod.
-		selects: func(other *Workload) bool {
+		selects: func(other *world.Workload) bool {
 			return other.Namespace == wl.Namespace && !pods.Empty() && pods.Matches(labels.Set(other.Template.Labels))
 		},
-		spreadsOver: func(node NodeSpec) bool {
+		spreadsOver: func(node world.NodeSpec) bool {
 			return !slices.ContainsFunc(keys, func(key string) bool { return !labels.Set(node.Labels).Has(key) }) &&
-				(!heedsAffinity || wl.rules.nodes.Selects(node.Labels)) && (!heedsTaints || wl.rules.nodes.Tolerates(node.Taints))
+				(!heedsAffinity || wl.Nodes.Selects(node.Labels)) && (!heedsTaints || wl.Nodes.Tolerates(node.Taints))
 		},
 	}
-	w.newTally(t)
+	cl.newTally(t)
 	if rule.WhenUnsatisfiable == corev1.ScheduleAnyway {
-		wl.rules.evens = append(wl.rules.evens, t)
+		cl.rulesOf(wl).evens = append(cl.rulesOf(wl).evens, t)
 		return
 	}
 	t.waiter = wl
-	wl.rules.spread = append(wl.rules.spread, spreadRule{
+	cl.rulesOf(wl).spread = append(cl.rulesOf(wl).spread, spreadRule{
 		tally: t, maxSkew: int(rule.MaxSkew), minDomains: int(*cmp.Or(rule.MinDomains, new(int32(1)))),
 		self: one(pods.Matches(labels.Set(wl.Template.Labels))),
 	})
@@ -171,8 +175,8 @@ func (r *rules) hard() []*tally {
 }
 
 // WideKeys lists the labels by which pods on other nodes can keep the workload's pods off a node.
-func (wl *Workload) WideKeys() (keys []string) {
-	for _, t := range wl.rules.hard() {
+func (cl *Cluster) WideKeys(wl *world.Workload) (keys []string) {
+	for _, t := range cl.rulesOf(wl).hard() {
 		if !t.local() && !slices.Contains(keys, t.key) {
 			keys = append(keys, t.key)
 		}
@@ -181,18 +185,18 @@ func (wl *Workload) WideKeys() (keys []string) {
 }
 
 // Joins reports whether the workload's pods must be near some others.
-func (wl *Workload) Joins() bool { return len(wl.rules.join) > 0 }
+func (cl *Cluster) Joins(wl *world.Workload) bool { return len(cl.rulesOf(wl).join) > 0 }
 
 // Particular reports whether more than room, labels and taints decides where the workload's pods fit.
-func (wl *Workload) Particular() bool {
-	r := &wl.rules
-	return len(r.ports)+len(r.avoid)+len(r.join)+len(r.spread) > 0 || wl.claimCount() > 0
+func (cl *Cluster) Particular(wl *world.Workload) bool {
+	r := cl.rulesOf(wl)
+	return len(r.ports)+len(r.avoid)+len(r.join)+len(r.spread) > 0 || claimCount(wl) > 0
 }
 
 // PodsPerNode is how many of the workload's pods a new node of the group is sure to take, room
 // aside, if it takes one and has no other pods. It is 0 if only room limits that.
-func (wl *Workload) PodsPerNode(g *Group) (most int) {
-	r := &wl.rules
+func (cl *Cluster) PodsPerNode(wl *world.Workload, g *world.Group) (most int) {
+	r := cl.rulesOf(wl)
 	if len(r.ports)+len(r.avoid) > 0 {
 		return 1
 	}
@@ -202,7 +206,7 @@ func (wl *Workload) PodsPerNode(g *Group) (most int) {
 			limit(rule.maxSkew)
 		}
 	}
-	if claims := wl.claimCount(); claims > 0 {
+	if claims := claimCount(wl); claims > 0 {
 		// Volumes may tie each pod to another zone.
 		limit(max(g.Spec.AttachLimit/claims*one(len(g.Spec.Zones) == 1), 1))
 	}

@@ -1,4 +1,4 @@
-package world_test
+package cluster_test
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package world_test
+package cluster_test
 
 import (
 	"strconv"
@@ -7,8 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/load/scenariofile"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -19,9 +20,9 @@ func groupIn(name, zone string, size int) scenarios.Group {
 	return g
 }
 
-func clusterOf(groups []scenarios.Group, workloads ...scenarios.Workload) cluster {
+func clusterOf(groups []scenarios.Group, workloads ...scenarios.Workload) bench {
 	naming := nodeshape.Naming{SpotKey: "eks.amazonaws.com/capacityType", SpotValue: "SPOT"}
-	w := world.New(&scenarios.Scenario{Cloud: scenarios.AWS, Groups: groups, Workloads: workloads}, naming)
+	w := cluster.New(world.New(&scenarios.Scenario{Cloud: scenarios.AWS, Groups: groups, Workloads: workloads}, naming))
 	for _, spec := range groups {
 		g := w.AddGroup(spec)
 		for i := range spec.Size {
@@ -29,10 +30,10 @@ func clusterOf(groups []scenarios.Group, workloads ...scenarios.Workload) cluste
 		}
 	}
 	w.Start()
-	return cluster{World: w, g: w.Groups[0], web: w.Workload("web")}
+	return bench{Cluster: w, g: w.Groups[0], web: w.Workload("web")}
 }
 
-func (c cluster) podsPerGroup() (counts []int) {
+func (c bench) podsPerGroup() (counts []int) {
 	for _, g := range c.Groups {
 		pods := 0
 		for _, s := range g.Servers {
@@ -95,7 +96,7 @@ func TestPreemptionTakesTheLowestAndKeepsTheRoom(t *testing.T) {
 	c.ScaleWorkload(c.web, 1)
 	c.wait(time.Second)
 	low := c.Workload("low")
-	require.Same(t, c.server(1).Node, c.web.Queue()[0].Nominated)
+	require.Same(t, c.server(1).Node, c.web.Queue[0].Nominated)
 	require.Equal(t, []int{1, 2}, []int{low.Running, low.Pending}, "two go, and no replacement takes the free core")
 	c.wait(time.Minute)
 	require.Equal(t, []int{1, 1, 1, 0}, []int{c.web.Running, c.Workload("middle").Running, low.Running, low.Evicted})

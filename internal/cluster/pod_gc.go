@@ -1,0 +1,22 @@
+package cluster
+
+import (
+	"slices"
+	"time"
+
+	"github.com/simrun/simrun/internal/world"
+)
+
+// orphanGrace is how long pod garbage collection leaves the pods of a missing Node.
+const orphanGrace = 50 * time.Second
+
+func (cl *Cluster) collectOrphans(n *world.Node) {
+	if len(n.Pods) == 0 {
+		return
+	}
+	cl.After(orphanGrace, func() {
+		for _, p := range slices.Clone(n.Pods) {
+			cl.removePod(p)
+		}
+	})
+}
