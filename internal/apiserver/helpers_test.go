@@ -37,7 +37,7 @@ type cluster struct {
 }
 
 func web(replicas int) scenarios.Workload {
-	return scenarios.Workload{Name: "web", Replicas: replicas, CPU: 1000, Memory: 256 << 20}
+	return scenarios.Workload{Name: "web", Replicas: replicas, CPU: 1000, Memory: 256 << 20, StartTime: new(time.Duration)}
 }
 
 func scenario(size int, workloads ...scenarios.Workload) *scenarios.Scenario {
@@ -46,6 +46,8 @@ func scenario(size int, workloads ...scenarios.Workload) *scenarios.Scenario {
 		Seed:      1,
 		Groups:    []scenarios.Group{scenariofile.DefaultGroup("workers", size)},
 		Workloads: workloads,
+		// So that the tests know which pods go.
+		Model: map[string]string{"kube.scaleInOrder": scenarios.Newest},
 	}
 }
 

@@ -16,8 +16,8 @@ func TestAWaitCountsFromThePodsDeath(t *testing.T) {
 	c.wait(time.Minute)
 	c.Destroy(c.server(0))
 	c.wait(time.Hour)
-	// The Node goes after 55 s, and its pods 50 s later.
-	require.Equal(t, world.Service{LeastServing: 1, Short: 105 * time.Second}, c.Service(c.web))
+	// The Node goes after 55 s, its pods 50 s later, and the new one is ready after 10 s more.
+	require.Equal(t, world.Service{LeastServing: 1, Short: 115 * time.Second}, c.Service(c.web))
 	require.Equal(t, 105*time.Second, c.PodWait().Longest)
 	require.Equal(t, []int{1, 0}, []int{c.web.Killed, c.web.Evicted})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/registry"
+	_ "github.com/simrun/simrun/invariants"             // The invariants that a scenario can name.
 	_ "github.com/simrun/simrun/providers/fake/builtin" // The clouds that a scenario can name.
 	"github.com/simrun/simrun/providers/fake/gce"
 	"github.com/simrun/simrun/providers/fake/magnum"

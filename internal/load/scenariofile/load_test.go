@@ -44,7 +44,7 @@ func mistakes(t *testing.T, text string) Mistakes {
 
 func TestDefaults(t *testing.T) {
 	want := &scenarios.Scenario{
-		Version: 1, Name: "test", Cloud: scenarios.AWS, Seed: 1, Duration: time.Hour, File: "dir/test.yaml", Line: 1,
+		Name: "test", Cloud: scenarios.AWS, Seed: 1, Duration: time.Hour, File: "dir/test.yaml", Line: 1,
 		Groups: []scenarios.Group{{
 			Name: "workers", Size: 3, Max: 10, Zones: []string{"a"}, CPU: 4000, Memory: 16 << 30,
 			BootTime: 2 * time.Minute, DeleteTime: 30 * time.Second, Age: time.Hour, Managed: true,

@@ -179,7 +179,6 @@ func drawScenario(t *rapid.T) *scenarios.Scenario {
 		timeline[i].At = span(0)
 	}
 	return &scenarios.Scenario{
-		Version:     1,
 		Name:        text.Draw(t, "name"),
 		Description: strings.TrimSpace(text.Draw(t, "description")),
 		Tags: []string{

@@ -26,7 +26,7 @@ var oneMistake = []struct{ text, want string }{
 	{"cloud: aws\nduration: »401d\ngroups: [{name: a, size: 1}]", "limit of 400 days"},
 	{"cloud: aws\nduration: »60\ngroups: [{name: a, size: 1}]\ntimeline: [{at: 1m, restart: {}}]", "no unit"},
 	{"cloud: aws\nduration: 1h\ngroups: »[]", "must not be empty"},
-	{base + "version: »3", "reads versions 1 to 2"},
+	{base + "version: »3", "leave the key out"},
 	{base + "objects: [{kind: »Node}]", "takes no Node"},
 	{base + "objects: [»missing.yaml]", "no such file"},
 	{base + "objects: [{kind: ConfigMap, metadata: {name: »A}}]", "lower-case"},

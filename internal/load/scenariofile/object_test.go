@@ -136,7 +136,7 @@ func TestManifestsAreTakenAsHelmAndKubectlPrintThem(t *testing.T) {
 	assert.Equal(
 		t,
 		`a.yaml:60:1: warning: the HorizontalPodAutoscaler web is not modelled, so the pods that it would make or change are missing
-s.yaml:6:10: warning: objects of these kinds are passed over: Pod (as a Helm hook), Secret, Service`,
+s.yaml:5:10: warning: objects of these kinds are passed over: Pod (as a Helm hook), Secret, Service`,
 		warnings,
 	)
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/load/scenariopath"
+	_ "github.com/simrun/simrun/invariants"             // The invariants that a scenario can name.
 	_ "github.com/simrun/simrun/providers/fake/builtin" // The clouds that a scenario can name.
 )
 

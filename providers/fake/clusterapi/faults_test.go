@@ -12,7 +12,7 @@ import (
 
 func TestALostServerLeavesAFailedMachine(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind string) {
-		c := start(t, kind, 3, victim(scenarios.Oldest))
+		c := start(t, kind, 3, before111, victim(scenarios.Oldest))
 		c.Destroy("workers-1")
 		require.Equal(t, workers(0, 1, 2), c.settled())
 		require.NotEmpty(t, text(c.machine("workers-1"), "status", "failureMessage"))
@@ -43,7 +43,7 @@ func TestAHealthCheckReplacesTheUnhealthy(t *testing.T) {
 
 func TestAStockoutIsWaitedOut(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind string) {
-		c := start(t, kind, 1)
+		c := start(t, kind, 1, before111)
 		end := c.Begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Capacity, Allow: 1})
 		c.scale(3)
 		require.Equal(t, workers(0, 1), c.settled())
@@ -55,7 +55,7 @@ func TestAStockoutIsWaitedOut(t *testing.T) {
 }
 
 func TestARefusedLaunchCanFailItsMachine(t *testing.T) {
-	c := start(t, scenarios.MachineDeployment, 1, model("launchFailsMachine", "true"), victim(scenarios.Oldest))
+	c := start(t, scenarios.MachineDeployment, 1, before111, model("launchFailsMachine", "true"), victim(scenarios.Oldest))
 	end := c.Begin(world.Fault{Kind: world.Stockout, Reason: scenarios.Quota})
 	c.scale(2)
 	c.Wait(time.Minute)

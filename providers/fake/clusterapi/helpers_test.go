@@ -48,6 +48,14 @@ type cluster struct {
 
 type option func(*scenarios.Scenario)
 
+// before111 is Cluster API as it was before release 1.11.
+func before111(sc *scenarios.Scenario) {
+	model("version", "v1beta1")(sc)
+	model("failedPhase", "true")(sc)
+	model("unknownIsHealthy", "false")(sc)
+	model("groupFinalizer", "false")(sc)
+}
+
 func model(name, value string) option {
 	return func(sc *scenarios.Scenario) { sc.Model["clusterapi."+name] = value }
 }

@@ -42,7 +42,7 @@ func TestAGroupIsCreated(t *testing.T) {
 
 func TestAGroupIsDeleted(t *testing.T) {
 	for choice, entries := range map[string]int{"false": 5, "true": 0} {
-		b := start(t, scenario(map[string]string{"magnum.nullRefsMap": choice}))
+		b := start(t, scenario(map[string]string{"magnum.nullRefsMap": choice, "magnum.mapsDeletingMembers": "true"}))
 		minions := b.minions()
 		b.Do(func() { b.Cloud.DeleteGroup(b.workers) })
 		assert.Equal(t, "DELETE_IN_PROGRESS", b.group("workers").Status)

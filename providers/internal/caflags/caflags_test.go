@@ -10,6 +10,7 @@ import (
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/load/nodeshape"
+	_ "github.com/simrun/simrun/providers/fake/builtin" // The clouds that a scenario can name.
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
 )
