@@ -47,6 +47,10 @@ func SettingsOf(written scenarios.Autoscaler) Settings {
 		// There is one replica, and renewing its lease every two seconds would be much of the run.
 		"DISABLE_LEADER_ELECTION":   "true",
 		"LEADER_ELECTION_NAMESPACE": "kube-system",
+		// These halve its CPU time. The first turns off only metrics and events, which nobody reads here.
+		"DISABLE_CLUSTER_STATE_OBSERVABILITY": "true",
+		"GOGC":                                "800",
+		"GOMEMLIMIT":                          "2500MiB",
 		// Version 1.0 needs these two.
 		"SYSTEM_NAMESPACE": "kube-system",
 		"DISABLE_WEBHOOK":  "true",
