@@ -52,7 +52,7 @@ func judgeBudget(check *judge.Check, chosen *world.NodeClaim, nodes int, since t
 	}
 	for p := g.Pool; p != nil; p = p.Before {
 		for _, at := range []time.Duration{since, check.World.Now()} {
-			allowed = max(allowed, p.Budget(chosen.Disruption, world.Time(at), nodes))
+			allowed = max(allowed, p.Budget(chosen.Disruption, check.World.Time(at), nodes))
 		}
 		if p.Since < since {
 			break

@@ -49,7 +49,7 @@ func budgetHasRoom(w *cluster.Cluster, g *world.Group, reason string) bool {
 			}
 		}
 	}
-	return busy < g.Pool.Budget(reason, world.Time(w.Now()), nodes)
+	return busy < g.Pool.Budget(reason, w.Time(w.Now()), nodes)
 }
 
 // movable returns the pods that a drain of the node has yet to evict.

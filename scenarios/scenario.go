@@ -73,6 +73,9 @@ type Scenario struct {
 	// InstanceTypes adds to those that a NodePool can launch, or replaces one of the same name.
 	InstanceTypes []InstanceType `yaml:"instanceTypes"`
 
+	// Start is when time 0 is, in UTC: "Wednesday 10:00", or a timestamp. Empty is a Monday at midnight.
+	Start string `yaml:"start"`
+
 	// File is the path that the scenario was loaded from, and Line where its document starts.
 	File string `yaml:"-"`
 	Line int    `yaml:"-"`

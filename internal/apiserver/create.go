@@ -49,7 +49,7 @@ func (q *request) create(o Object) (gateway.Response, error) {
 		o.SetName(o.GetGenerateName() + uid[:5])
 	}
 	o.SetUID(types.UID(uid))
-	o.SetCreationTimestamp(Time(w.Now()))
+	o.SetCreationTimestamp(w.Timestamp(w.Now()))
 	o.SetDeletionTimestamp(nil)
 	o.SetDeletionGracePeriodSeconds(nil)
 	o.SetManagedFields(nil)

@@ -93,7 +93,7 @@ func (t *table) deleteObject(current *revision, policy *metav1.DeletionPropagati
 	case old.GetDeletionTimestamp() == nil:
 		o := t.rules.clone(old)
 		o.SetFinalizers(finalizers)
-		MarkDeleted(o, Time(t.api.world.Now()))
+		MarkDeleted(o, t.api.world.Timestamp(t.api.world.Now()))
 		current = t.put(o)
 		t.rules.written(old, current.object())
 	}

@@ -93,46 +93,46 @@ func (m *nodeMirror) sync(n *world.Node) {
 	switch old, resources := m.store.Get("", n.Name), offered(n); {
 	case old == nil:
 		m.servers[n.Name] = n.Server
-		o = newNode(n)
+		o = newNode(m.world, n)
 	case len(resources) != len(old.Status.Allocatable):
 		o = *old
 		o.Status.Capacity, o.Status.Allocatable = capacity(n, resources), resources
 	case n.Deleting && old.DeletionTimestamp == nil:
 		o = *old
-		MarkDeleted(&o, Time(m.world.Now()))
+		MarkDeleted(&o, m.world.Timestamp(m.world.Now()))
 	case readiness(old) != n.Ready || !nodeSpec(old).Equal(n.NodeSpec):
-		o, added = *old, new(Time(m.world.Now()))
+		o, added = *old, new(m.world.Timestamp(m.world.Now()))
 	default:
 		return
 	}
-	showNode(&o, n, added)
+	showNode(m.world, &o, n, added)
 	m.store.Put(&o)
 }
 
-func showNode(o *corev1.Node, n *world.Node, added *metav1.Time) {
+func showNode(w *world.World, o *corev1.Node, n *world.Node, added *metav1.Time) {
 	o.Labels, o.Annotations = n.Labels, n.Annotations
 	o.Spec.Unschedulable, o.Spec.ProviderID = n.Unschedulable, n.ProviderID
 	o.Spec.Taints = mirrorTaints(n.Taints, o.Spec.Taints, added)
-	o.Status.Conditions = nodeConditions(n)
+	o.Status.Conditions = nodeConditions(w, n)
 }
 
 // LastSeen returns a server's Node as an autoscaler would hold it, or a stand-in if it never had one.
-func LastSeen(s *world.Server) *corev1.Node {
+func LastSeen(w *world.World, s *world.Server) *corev1.Node {
 	if s.LastNode == nil {
 		return &corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: s.ProviderID},
 			Spec:       corev1.NodeSpec{ProviderID: s.ProviderID},
 		}
 	}
-	o := newNode(s.LastNode)
-	showNode(&o, s.LastNode, nil)
+	o := newNode(w, s.LastNode)
+	showNode(w, &o, s.LastNode, nil)
 	return o.DeepCopy()
 }
 
-func newNode(n *world.Node) corev1.Node {
+func newNode(w *world.World, n *world.Node) corev1.Node {
 	s, resources := n.Server, offered(n)
 	return corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: n.Name, UID: types.UID(n.UID), CreationTimestamp: Time(n.Created)},
+		ObjectMeta: metav1.ObjectMeta{Name: n.Name, UID: types.UID(n.UID), CreationTimestamp: w.Timestamp(n.Created)},
 		Status: corev1.NodeStatus{
 			Capacity: capacity(n, resources), Allocatable: resources,
 			Addresses: []corev1.NodeAddress{{Type: corev1.NodeHostName, Address: n.Name}},
@@ -176,7 +176,7 @@ func mirrorTaints(wanted []scenarios.Taint, had []corev1.Taint, added *metav1.Ti
 }
 
 // nodeConditions puts Ready last, as a kubelet does.
-func nodeConditions(n *world.Node) []corev1.NodeCondition {
+func nodeConditions(w *world.World, n *world.Node) []corev1.NodeCondition {
 	conditions := []corev1.NodeCondition{
 		{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientMemory"},
 		{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasNoDiskPressure"},
@@ -185,7 +185,7 @@ func nodeConditions(n *world.Node) []corev1.NodeCondition {
 	}
 	for i := range conditions {
 		c := &conditions[i]
-		c.LastHeartbeatTime, c.LastTransitionTime = Time(n.Transition), Time(n.Transition)
+		c.LastHeartbeatTime, c.LastTransitionTime = w.Timestamp(n.Transition), w.Timestamp(n.Transition)
 		if n.Ready == world.Unknown {
 			c.Status, c.Reason = corev1.ConditionUnknown, "NodeStatusUnknown"
 		} else if n.Ready == world.False && c.Type == corev1.NodeReady {

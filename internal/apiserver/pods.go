@@ -202,7 +202,7 @@ func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod
 			Name:              p.Name,
 			Namespace:         p.Workload.Namespace,
 			UID:               cmp.Or(template.UID, uid(w, "pod", p.Workload.Namespace, key)),
-			CreationTimestamp: Time(p.Created),
+			CreationTimestamp: w.Timestamp(p.Created),
 			Labels:            r.labels,
 			Annotations:       r.annotations,
 			OwnerReferences:   owner.references,
@@ -211,7 +211,7 @@ func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod
 			Finalizers:        r.finalizers,
 		},
 		Spec:   template.Spec,
-		Status: corev1.PodStatus{Phase: corev1.PodPending, QOSClass: corev1.PodQOSBurstable, Conditions: r.conditions(p)},
+		Status: corev1.PodStatus{Phase: corev1.PodPending, QOSClass: corev1.PodQOSBurstable, Conditions: r.conditions(w, p)},
 	}
 	if p.Workload.Request.CPU == 0 && p.Workload.Request.Memory == 0 {
 		o.Status.QOSClass = corev1.PodQOSBestEffort
@@ -228,21 +228,23 @@ func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod
 		o.Status.NominatedNodeName = p.Nominated.Name
 	}
 	if p.Started {
-		o.Status.Phase, o.Status.StartTime = corev1.PodRunning, new(Time(p.StartedAt))
+		o.Status.Phase, o.Status.StartTime = corev1.PodRunning, new(w.Timestamp(p.StartedAt))
 	}
 	if p.Finished {
 		o.Status.Phase = corev1.PodSucceeded
 	}
 	if p.Terminating || p.Removed {
 		o.Generation++
-		o.DeletionTimestamp, o.DeletionGracePeriodSeconds = new(Time(p.DeletedAt+p.Grace)), new(int64(p.Grace/time.Second))
+		o.DeletionTimestamp = new(w.Timestamp(p.DeletedAt + p.Grace))
+		o.DeletionGracePeriodSeconds = new(int64(p.Grace / time.Second))
 	}
 	return o
 }
 
-func (r podRecord) conditions(p *world.Pod) (conditions []corev1.PodCondition) {
+func (r podRecord) conditions(w *world.World, p *world.Pod) (conditions []corev1.PodCondition) {
 	add := func(kind corev1.PodConditionType, holds bool, at time.Duration, reason string) {
-		c := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, LastTransitionTime: Time(at), Reason: reason}
+		c := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, Reason: reason}
+		c.LastTransitionTime = w.Timestamp(at)
 		if holds {
 			c.Status = corev1.ConditionTrue
 		}

@@ -72,7 +72,7 @@ func (m *storageMirror) syncCSINode(n *world.Node) {
 		return
 	}
 	o := &storagev1.CSINode{ObjectMeta: metav1.ObjectMeta{
-		Name: n.Name, UID: uid(m.api.world, "csinode", "", n.UID), CreationTimestamp: Time(n.Created),
+		Name: n.Name, UID: uid(m.api.world, "csinode", "", n.UID), CreationTimestamp: m.api.world.Timestamp(n.Created),
 	}}
 	for _, driver := range m.api.world.Manifests.Drivers() {
 		if manifest.TopologyOf(driver) == corev1.LabelTopologyZone {

@@ -205,9 +205,6 @@ func (t *table) shows(revisions ...*revision) (groups []*world.Group) {
 
 func formatVersion(version uint64) string { return strconv.FormatUint(version, 10) }
 
-// Time returns an instant of the run as the API shows it, in whole seconds.
-func Time(at time.Duration) metav1.Time { return metav1.NewTime(world.Time(at).Truncate(time.Second)) }
-
 // must is for errors that only a bug in this package could cause.
 func must(err error) {
 	if err != nil {

@@ -69,7 +69,7 @@ func newWorkloadMirror(a *API) *workloadMirror {
 
 // preloadedMeta returns the metadata of an object that the cluster starts with.
 func (a *API) preloadedMeta(kind string, meta metav1.ObjectMeta) metav1.ObjectMeta {
-	meta.UID, meta.CreationTimestamp = uid(a.world, kind, meta.Namespace, meta.Name), Time(founded)
+	meta.UID, meta.CreationTimestamp = uid(a.world, kind, meta.Namespace, meta.Name), a.world.Timestamp(founded)
 	return meta
 }
 

@@ -56,7 +56,7 @@ func (e *Engine) offerCall() {
 		DecreaseTargetSize: a.Call.DecreaseTargetSize,
 	}
 	for _, server := range a.servers {
-		call.DeleteNodes = append(call.DeleteNodes, apiserver.LastSeen(server))
+		call.DeleteNodes = append(call.DeleteNodes, apiserver.LastSeen(e.World, server))
 	}
 	e.process.Process.(Caller).Offer(call)
 }

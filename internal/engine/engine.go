@@ -107,6 +107,9 @@ func (e *Engine) Err() error { return cmp.Or(e.failure, e.Gateway.Err()) }
 // Attach implements driver.Engine.
 func (e *Engine) Attach(p driver.Process) { e.process.Process = p }
 
+// Epoch implements driver.Engine.
+func (e *Engine) Epoch() time.Time { return e.World.Time(0) }
+
 // Now implements driver.Engine.
 func (e *Engine) Now() time.Duration { return e.World.Now() }
 

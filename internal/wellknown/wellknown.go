@@ -1,11 +1,6 @@
 // Package wellknown fixes the names that are the same in every run and on every cloud.
 package wellknown
 
-import "time"
-
-// Epoch is time 0 of every run. It is where a synctest bubble's clock starts.
-var Epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
-
 // Names that hold on every cloud.
 const (
 	Cluster        = "simrun"

@@ -6,6 +6,8 @@ package world
 import (
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/load/nodeshape"
@@ -38,6 +40,7 @@ type World struct {
 	Calling bool
 
 	clock
+	epoch     time.Time
 	streams   map[string]*Rand
 	observers []func(*Change)
 	groups    map[string]*Group
@@ -69,6 +72,7 @@ func New(sc *scenarios.Scenario, naming nodeshape.Naming) *World {
 		waits:     map[time.Duration]int{},
 		waiting:   map[*Pod]bool{},
 	}
+	w.epoch, _ = wellknown.ParseStart(sc.Start) // The loader has checked it.
 	for _, spec := range w.Manifests.Workloads {
 		w.noteRequests(spec)
 	}
@@ -85,7 +89,15 @@ func (w *World) SetStarted() { w.started = true }
 func (w *World) Started() bool { return w.started }
 
 // Time returns the calendar time of an instant of the run.
-func Time(at time.Duration) time.Time { return wellknown.Epoch.Add(at) }
+func (w *World) Time(at time.Duration) time.Time { return w.epoch.Add(at) }
+
+// Timestamp is Time as Kubernetes keeps it, in whole seconds.
+func (w *World) Timestamp(at time.Duration) metav1.Time {
+	return metav1.NewTime(w.Time(at).Truncate(time.Second))
+}
+
+// Instant is the reverse of Time.
+func (w *World) Instant(t time.Time) time.Duration { return t.Sub(w.epoch) }
 
 // Group returns the group of that name, or nil if there is none or it has been deleted.
 func (w *World) Group(name string) *Group {

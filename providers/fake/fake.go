@@ -80,9 +80,9 @@ func (c *Cluster) RESTConfig() *rest.Config {
 	return &rest.Config{Host: "http://" + wellknown.KubernetesHost, Transport: c.engine, QPS: -1}
 }
 
-// Now is the cluster's time. It starts at midnight UTC on 1 January 2000.
+// Now is the cluster's time. It begins at the scenario's start, or else at midnight UTC on 1 January 2000.
 func (c *Cluster) Now() (now time.Time) {
-	_ = c.engine.Use(func(e *engine.Engine) { now = world.Time(e.Now()) }) // A stopped clock can still be read.
+	_ = c.engine.Use(func(e *engine.Engine) { now = e.World.Time(e.Now()) }) // A stopped clock can still be read.
 	return now
 }
 

@@ -103,7 +103,7 @@ func (g *Group) describe(s *world.Server) Server {
 		state = Booting
 	}
 	identity := Identity{ID: s.ID, NodeName: s.NodeName, ProviderID: s.ProviderID, Labels: maps.Clone(s.Labels)}
-	return Server{Identity: identity, Zone: w.CloudZone(s.Zone), Launched: world.Time(s.Launched), State: state}
+	return Server{Identity: identity, Zone: w.CloudZone(s.Zone), Launched: w.Time(s.Launched), State: state}
 }
 
 // Template returns the labels, taints, capacity and allocatable resources that the group's next Node is said to have.

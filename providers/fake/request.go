@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"time"
-
-	"github.com/simrun/simrun/internal/world"
 )
 
 // Request is what a route serves, and its only way to the simulation.
@@ -48,7 +46,7 @@ func Unmodelled(what string) Reply { return Reply{mistake: fmt.Errorf("%s is not
 func (r *Request) PathValue(name string) string { return r.matched.PathValue(name) }
 
 // Now is the time on the virtual clock.
-func (r *Request) Now() time.Time { return world.Time(r.cloud.w.Now()) }
+func (r *Request) Now() time.Time { return r.cloud.w.Time(r.cloud.w.Now()) }
 
 // Groups returns the groups that exist, oldest first.
 func (r *Request) Groups() []*Group {

@@ -1,6 +1,6 @@
 // Package driver is the boundary between the passive engine and what turns it: a synctest bubble
 // for in-process autoscalers, or a process supervisor for binaries. Every method here is called
-// from one goroutine and none blocks. Times count from wellknown.Epoch.
+// from one goroutine and none blocks. Times count from the engine's Epoch.
 package driver
 
 import (
@@ -63,6 +63,8 @@ type Probed interface {
 type Engine interface {
 	// Attach must come first. The engine starts the process during Advance(0).
 	Attach(Process)
+	// Epoch is the calendar time of time 0.
+	Epoch() time.Time
 	Now() time.Duration
 	// Next returns when the next event is due. It is never later than the end of the run.
 	Next() time.Duration

@@ -15,7 +15,6 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/engine"
-	"github.com/simrun/simrun/internal/wellknown"
 )
 
 // turns makes in-process runs take turns, since they share the process's globals.
@@ -140,6 +139,7 @@ func allStacks() string {
 func (b *bubble) run() error {
 	e := b.engine
 	b.inbox.wake = make(chan struct{}, 1)
+	time.Sleep(time.Until(e.Epoch()))
 	e.Attach(b)
 	timer := time.NewTimer(time.Hour)
 	for !b.halted.Load() {
@@ -164,7 +164,7 @@ func (b *bubble) run() error {
 func (b *bubble) turn() (done bool, sleep time.Duration) {
 	b.turning.Lock()
 	defer b.turning.Unlock()
-	e, now := b.engine, time.Since(wellknown.Epoch)
+	e, now := b.engine, time.Since(b.engine.Epoch())
 	b.now.Store(int64(now))
 	// The mail is taken first, since the events wake goroutines that would race to add to it.
 	mail := b.inbox.take()

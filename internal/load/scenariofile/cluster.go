@@ -3,8 +3,10 @@ package scenariofile
 import (
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -30,6 +32,8 @@ func LoadCluster(on catalog.Cloud, cluster string, steps ...string) (*scenarios.
 	}
 	root.supply("cloud", &node{kind: scalar, text: on.Name})
 	root.supply("duration", &node{kind: scalar, text: maxDuration.String()})
+	// A test's own synctest bubble then agrees with the cluster.
+	root.supply("start", &node{kind: scalar, text: wellknown.Earliest.Format(time.RFC3339)})
 	timeline := root.supply("timeline", &node{kind: list})
 	for _, step := range added {
 		step.supply("at", &node{kind: scalar, text: "0s"})

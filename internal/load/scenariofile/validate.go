@@ -80,6 +80,9 @@ func (v *validator) scenario() {
 	if sc.Duration > maxDuration {
 		v.refuse("duration", "duration is over the limit of 400 days")
 	}
+	if _, err := wellknown.ParseStart(sc.Start); err != nil {
+		v.refuse("start", "start: %v", err)
+	}
 	v.findCloud()
 	v.cluster()
 	v.objects()

@@ -108,7 +108,7 @@ func (a *autoScalingGroup) describe() groupDescription {
 		AutoScalingGroupARN: "arn:aws:autoscaling:" + Region + ":" + accountID + ":autoScalingGroup:" +
 			w.UUID("aws/group/"+a.Name) + ":autoScalingGroupName/" + a.Name,
 		MinSize: a.Min, MaxSize: a.Max, DesiredCapacity: w.ShownSize(a.Group, a.Target), DefaultCooldown: 300,
-		HealthCheckType: "EC2", CreatedTime: timestamp(a.Created), Tags: a.tags,
+		HealthCheckType: "EC2", CreatedTime: timestamp(a.cloud.world, a.Created), Tags: a.tags,
 	}
 	if a.Deleted {
 		d.Status, d.MinSize, d.MaxSize = "Delete in progress", 0, 0

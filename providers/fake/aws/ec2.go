@@ -108,7 +108,7 @@ func (c *backend) describeInstances(q query, call *gateway.Call) {
 							i.group.typeOf(i.Shape),
 							i.ec2State(),
 							i.NodeName,
-							timestamp(i.Launched),
+							timestamp(c.world, i.Launched),
 							i.lifecycle(),
 							c.world.CloudZone(i.Zone),
 						},

@@ -181,7 +181,7 @@ func launchError(refusal world.Refusal, instanceType, zone string) (code, messag
 func (a *autoScalingGroup) record(act activity) activity {
 	act.ActivityID, act.AutoScalingGroupName = a.cloud.newID("activity"), a.Name
 	act.Cause = "The group's capacity differed from its desired capacity, or a user asked."
-	act.StartTime = timestamp(a.cloud.world.Now())
+	act.StartTime = timestamp(a.cloud.world, a.cloud.world.Now())
 	a.activities = append(a.activities[max(len(a.activities)-keptActivities+1, 0):], act)
 	return act.now()
 }

@@ -44,7 +44,8 @@ func (a *account) createInstanceProfile(q query, call *gateway.Call) {
 		if a.profiles[name] != nil {
 			return q.fail(http.StatusConflict, "EntityAlreadyExists", "Instance Profile "+name+" already exists.")
 		}
-		a.profiles[name] = &instanceProfile{Name: name, Path: cmp.Or(q.Get("Path"), "/"), Created: timestamp(a.world.Now())}
+		created := timestamp(a.world, a.world.Now())
+		a.profiles[name] = &instanceProfile{Name: name, Path: cmp.Or(q.Get("Path"), "/"), Created: created}
 		return reply(q, &oneProfile{a.profiles[name]})
 	}
 }

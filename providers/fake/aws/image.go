@@ -101,7 +101,7 @@ func (a *account) describeImages(q query, call *gateway.Call) {
 			architecture := ec2Architectures[a.architectureOf(id)]
 			result.Images = append(
 				result.Images,
-				image{id, "node-" + id, "available", architecture, timestamp(-720 * time.Hour)},
+				image{id, "node-" + id, "available", architecture, timestamp(a.world, -720*time.Hour)},
 			)
 		}
 		return reply(q, &result)

@@ -23,7 +23,7 @@ func (a *account) claimWritten(old, o *apiserver.Custom) {
 	if p := a.pools[o.Labels[karpenter.PoolLabel]]; old == nil && p != nil {
 		created := a.world.Now()
 		if !a.world.Started() {
-			created = o.CreationTimestamp.Sub(wellknown.Epoch)
+			created = a.world.Instant(o.CreationTimestamp.Time)
 		}
 		a.claims[o.Name] = a.world.AddNodeClaim(p.Group, o.Name, created)
 	}
@@ -57,7 +57,7 @@ func (a *account) stateOf(o *apiserver.Custom) world.NodeClaimState {
 		state.Disruption = c.Reason
 	}
 	if at, err := time.Parse(time.RFC3339, o.Annotations[karpenter.TerminatesAt]); err == nil {
-		state.ForcedAt = at.Sub(wellknown.Epoch)
+		state.ForcedAt = a.world.Instant(at)
 	}
 	return state
 }
@@ -95,10 +95,10 @@ func (a *account) foundMachine(p *pool, like scenarios.FirstNodes) {
 	for _, name := range []string{"Launched", "Registered", "Initialized", string(corev1.NodeReady)} {
 		claim.Status.Conditions = append(claim.Status.Conditions, metav1.Condition{
 			Type: name, Reason: name, Status: metav1.ConditionTrue, ObservedGeneration: 1,
-			LastTransitionTime: apiserver.Time(m.Launched),
+			LastTransitionTime: a.world.Timestamp(m.Launched),
 		})
 	}
-	found(a.claimObjects, apiserver.CustomOf(claim), m.Launched)
+	a.found(a.claimObjects, apiserver.CustomOf(claim), m.Launched)
 	a.api.AdoptNode(m.Node, ownerReference(claimResource.Kind, a.claimObjects.Get("", claim.Name)), karpenter.Finalizer)
 }
 

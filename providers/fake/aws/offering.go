@@ -101,7 +101,7 @@ func (a *account) describeSpotPriceHistory(q query, call *gateway.Call) {
 			for _, zone := range a.zones {
 				if t.SpotPrice > 0 {
 					result.Quotes = append(result.Quotes,
-						quote{t.Name, "Linux/UNIX", priceText(t.SpotPrice), timestamp(0), naming.Zone(zone)})
+						quote{t.Name, "Linux/UNIX", priceText(t.SpotPrice), timestamp(a.world, 0), naming.Zone(zone)})
 				}
 			}
 		}

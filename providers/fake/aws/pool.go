@@ -89,15 +89,15 @@ func newAccount(c *backend, api *apiserver.API) *account {
 	})
 	classes := api.ServeCustom(classResource, apiserver.Rules[*apiserver.Custom]{})
 	for _, class := range w.Manifests.NodeClasses {
-		found(classes, apiserver.CustomOf(class), -24*time.Hour)
+		a.found(classes, apiserver.CustomOf(class), -24*time.Hour)
 	}
 	w.Observe(a.observe)
 	return a
 }
 
 // found stores an object that the scenario's checks have already held to its schema.
-func found(store apiserver.Store[*apiserver.Custom], o *apiserver.Custom, created time.Duration) {
-	o.CreationTimestamp = apiserver.Time(created)
+func (a *account) found(store apiserver.Store[*apiserver.Custom], o *apiserver.Custom, created time.Duration) {
+	o.CreationTimestamp = a.world.Timestamp(created)
 	if err := apiserver.Preload(store, o); err != nil {
 		panic(err)
 	}
@@ -128,7 +128,7 @@ func sameZone(zone string) func(string) bool {
 func (a *account) createPool(g *world.Group, written *karpenter.NodePool) {
 	p, first := &pool{Group: g, shapes: map[string][]*world.Shape{}}, firstNodes(g.Spec)
 	a.pools[g.Name] = p
-	found(a.poolObjects, apiserver.CustomOf(written), g.Created)
+	a.found(a.poolObjects, apiserver.CustomOf(written), g.Created)
 	for _, like := range first {
 		for i := 0; g.First && i < like.Count; i++ {
 			a.foundMachine(p, like)

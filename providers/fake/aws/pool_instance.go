@@ -116,7 +116,7 @@ func (a *account) describe(m *machine) machineDescription {
 	d := machineDescription{
 		instanceDescription: instanceDescription{
 			InstanceID: m.ID, InstanceType: m.Shaped().InstanceType, State: a.state(m), PrivateDNSName: m.NodeName,
-			LaunchTime: timestamp(m.Launched), AvailabilityZone: naming.Zone(m.Zone),
+			LaunchTime: timestamp(a.world, m.Launched), AvailabilityZone: naming.Zone(m.Zone),
 		},
 		ZoneID: zoneID(m.Zone), Image: m.image, Subnet: m.subnet, SecurityGroups: securityGroups(m.securityGroups),
 		Tags: ec2Tags(m.tags),
@@ -155,7 +155,7 @@ func (a *account) describeInstanceStatus(q query, call *gateway.Call) {
 	}
 	system := func(m *machine) check {
 		if !m.State.Running && a.world.Model.Bool(outageImpairs) {
-			return check{"impaired", "reachability", "failed", timestamp(m.stoppedAt)}
+			return check{"impaired", "reachability", "failed", timestamp(a.world, m.stoppedAt)}
 		}
 		return check{"ok", "reachability", "passed", ""}
 	}

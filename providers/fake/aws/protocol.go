@@ -14,8 +14,8 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/gateway"
-	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -207,7 +207,9 @@ func escape(text string) string {
 	return escaped.String()
 }
 
-func timestamp(at time.Duration) string { return world.Time(at).Format("2006-01-02T15:04:05.000Z") }
+func timestamp(w *cluster.Cluster, at time.Duration) string {
+	return w.Time(at).Format("2006-01-02T15:04:05.000Z")
+}
 
 // aboutGroups records which of the named groups exist.
 func (c *backend) aboutGroups(call *gateway.Call, names ...string) {

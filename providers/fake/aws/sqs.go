@@ -50,7 +50,7 @@ type ec2Event struct {
 
 func (a *account) announce(m *machine, eventType, state string) {
 	w, q := a.world, &a.interruptions
-	event := ec2Event{Version: "0", ID: a.newID("event"), Source: "aws.ec2", Type: eventType, Time: timestamp(w.Now())}
+	event := ec2Event{Version: "0", ID: a.newID("event"), Source: "aws.ec2", Type: eventType, Time: timestamp(w, w.Now())}
 	event.Detail.InstanceID, event.Detail.State = m.ID, state
 	body, _ := json.Marshal(event) // It holds only text.
 	q.forget(w.Now())

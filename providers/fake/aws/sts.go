@@ -22,7 +22,7 @@ func (c *backend) assumeRole(q query, call *gateway.Call) {
 			Expiration      string
 		}
 		return reply(q, &struct{ Credentials credentials }{
-			credentials{AccessKeyID, SecretAccessKey, "session", timestamp(c.world.Now() + life)},
+			credentials{AccessKeyID, SecretAccessKey, "session", timestamp(c.world, c.world.Now()+life)},
 		})
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/gateway"
-	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/internal/rest"
 )
 
@@ -71,7 +70,7 @@ func (s loginService) Parse(r *driver.Request) (*gateway.Call, error) {
 func (s loginService) issue(older bool) gateway.Response {
 	life := strconv.Itoa(int(tokenLife.Seconds()) - 1)
 	if older {
-		life = `"` + life + `","expires_on":"` + strconv.FormatInt(world.Time(s.w.Now()+tokenLife).Unix()-1, 10) + `"`
+		life = `"` + life + `","expires_on":"` + strconv.FormatInt(s.w.Time(s.w.Now()+tokenLife).Unix()-1, 10) + `"`
 	}
 	body := `{"token_type":"Bearer","access_token":"` + rest.Token(s.w.Now()) + `","expires_in":` + life + `}`
 	return gateway.Reply(http.StatusOK, "application/json", []byte(body))

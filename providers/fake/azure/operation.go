@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/gateway"
-	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/internal/rest"
 )
 
@@ -110,7 +109,7 @@ func (c *backend) getOperation(r request) (*gateway.Call, error) {
 	call := callOn(op.set, "")
 	call.Identity = r.URL.String()
 	call.Apply = func() gateway.Response {
-		body := operationBody{op.id, world.Time(op.began).Format(time.RFC3339Nano), op.status, op.problem}
+		body := operationBody{op.id, c.w.Time(op.began).Format(time.RFC3339Nano), op.status, op.problem}
 		response := rest.JSON(http.StatusOK, body)
 		switch {
 		case !monitor:

@@ -143,7 +143,7 @@ func (c *backend) newMeta(name string, created time.Duration, labels map[string]
 	c.uids++
 	return metav1.ObjectMeta{
 		Name: name, Namespace: Namespace, UID: types.UID(c.world.UUID("clusterapi/" + strconv.Itoa(c.uids))),
-		Generation: 1, CreationTimestamp: apiserver.Time(created), Labels: labels,
+		Generation: 1, CreationTimestamp: c.world.Timestamp(created), Labels: labels,
 	}
 }
 

@@ -38,7 +38,7 @@ func (m *member) delete(shrink bool) {
 	if m.server != nil {
 		w.BeginDelete(m.server, world.Removal{Shrink: shrink, Drains: o != nil && !annotated(o, noDrainAnnotation)})
 	}
-	m.edit(func(o *machine) { apiserver.MarkDeleted(o, apiserver.Time(w.Now())) })
+	m.edit(func(o *machine) { apiserver.MarkDeleted(o, w.Timestamp(w.Now())) })
 	m.wake()
 	m.wakeOwner()
 }

@@ -26,7 +26,7 @@ func (c *backend) DeleteGroup(wg *world.Group) {
 	g := c.groups[wg.Name]
 	c.world.DeleteGroup(wg)
 	if c.model.Bool(groupFinalizer) && len(g.members) > 0 {
-		markDeleted := func(o *scalable) { apiserver.MarkDeleted(o, apiserver.Time(c.world.Now())) }
+		markDeleted := func(o *scalable) { apiserver.MarkDeleted(o, c.world.Timestamp(c.world.Now())) }
 		g.store.Edit(Namespace, g.Name, markDeleted)
 		for _, set := range g.sets {
 			c.sets.Edit(Namespace, set.name, markDeleted)

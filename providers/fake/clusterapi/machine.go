@@ -6,7 +6,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -125,7 +124,7 @@ func (m *member) showStatus(o *machine) {
 	}
 	if len(status.Conditions) == 0 || status.Conditions[0].Status != healthy {
 		status.Conditions = []condition{
-			{Type: "NodeHealthy", Status: healthy, LastTransitionTime: apiserver.Time(c.world.Now())},
+			{Type: "NodeHealthy", Status: healthy, LastTransitionTime: c.world.Timestamp(c.world.Now())},
 		}
 		if c.v1beta2() {
 			status.Conditions[0].Reason, status.Conditions[0].Message = reason, new("")

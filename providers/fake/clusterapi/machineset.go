@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -99,7 +98,8 @@ func (s *machineSet) rank(members []*member, policy string) {
 	slices.SortFunc(members, func(a, b *member) int {
 		order := classes[a] - classes[b]
 		if order == 0 && classes[a] == healthy {
-			switch older := apiserver.Time(a.created).Compare(apiserver.Time(b.created).Time); policy {
+			w := s.group.cloud.world
+			switch older := w.Timestamp(a.created).Compare(w.Timestamp(b.created).Time); policy {
 			case scenarios.Oldest:
 				order = older
 			case scenarios.Newest:

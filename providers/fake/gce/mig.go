@@ -12,6 +12,7 @@ import (
 // mig is a zonal managed instance group.
 type mig struct {
 	*world.Group
+	w  *world.World
 	id uint64
 	// zone is the cloud's name for it.
 	zone     string
@@ -29,6 +30,7 @@ func (c *backend) CreateGroup(g *world.Group) {
 	serial := len(c.byGroup)
 	m := &mig{
 		Group:        g,
+		w:            c.w,
 		id:           c.numericID("gce/mig", serial),
 		zone:         c.w.CloudZone(g.Spec.Zones[0]),
 		machine:      machineOf(c.w.Scenario, g.Spec),

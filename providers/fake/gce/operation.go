@@ -46,7 +46,7 @@ func (c *backend) beginOperation(r request, m *mig, verb string, failure *errorE
 	serial, takes := len(c.operations), c.model.Duration(operationTime)
 	op := &operation{
 		id: c.numericID("gce/operation", serial), kind: "compute.instanceGroupManagers." + verb, mig: m,
-		name:    fmt.Sprintf("operation-%d-%08x", world.Time(c.w.Now()).UnixMilli(), serial),
+		name:    fmt.Sprintf("operation-%d-%08x", c.w.Time(c.w.Now()).UnixMilli(), serial),
 		failure: failure, began: c.w.Now(), until: c.w.Now() + takes,
 		// An event, though it does nothing, tells the gateway that an answer has changed.
 		running: c.w.After(takes, func() {}),
@@ -72,10 +72,10 @@ func (op *operation) response() gateway.Response {
 		TargetLink:    zonalLink(m.zone, "instanceGroupManagers", m.Name),
 		TargetID:      m.id,
 		Status:        "RUNNING",
-		InsertTime:    timestamp(op.began),
+		InsertTime:    timestamp(op.mig.w, op.began),
 	}
 	if !op.running.Active() {
-		body.Status, body.Progress, body.EndTime = "DONE", 100, timestamp(op.until)
+		body.Status, body.Progress, body.EndTime = "DONE", 100, timestamp(op.mig.w, op.until)
 		if op.failure != nil {
 			body.Error, body.HTTPErrorStatusCode = &operationErrors{[]errorEntry{*op.failure}}, http.StatusServiceUnavailable
 		}

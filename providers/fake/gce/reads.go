@@ -114,7 +114,7 @@ func (c *backend) getRegion(r request) (*gateway.Call, error) {
 }
 
 func (m *mig) resource(kind string) resource {
-	return resource{"compute#" + kind, m.id, m.Name, zonalLink(m.zone, kind+"s", m.Name), timestamp(m.Created)}
+	return resource{"compute#" + kind, m.id, m.Name, zonalLink(m.zone, kind+"s", m.Name), timestamp(m.w, m.Created)}
 }
 
 func (c *backend) listInstanceGroups(r request) (*gateway.Call, error) {
@@ -233,7 +233,7 @@ func (in *instance) asManaged() managedInstance {
 func (in *instance) asVM() instanceBody {
 	m := in.mig
 	return instanceBody{
-		resource:    resource{"compute#instance", in.id, in.name, in.link(), timestamp(in.server.Launched)},
+		resource:    resource{"compute#instance", in.id, in.name, in.link(), timestamp(in.mig.w, in.server.Launched)},
 		Zone:        linkRoot + zonePath(m.zone),
 		Status:      in.status(),
 		MachineType: zonalLink(m.zone, "machineTypes", m.machine.name()),

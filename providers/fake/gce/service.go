@@ -30,8 +30,8 @@ func zonalLink(zone, kind, name string) string {
 	return linkRoot + zonePath(zone) + "/" + kind + "/" + name
 }
 
-func timestamp(at time.Duration) string {
-	return world.Time(at).Format("2006-01-02T15:04:05.000-07:00")
+func timestamp(w *world.World, at time.Duration) string {
+	return w.Time(at).Format("2006-01-02T15:04:05.000-07:00")
 }
 
 type route struct {

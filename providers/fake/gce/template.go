@@ -122,7 +122,7 @@ func (c *backend) getTemplate(r request) (*gateway.Call, error) {
 		boot := disk{Boot: true, Type: "PERSISTENT"}
 		boot.InitializeParams.DiskSizeGB, boot.InitializeParams.DiskType = bootDiskGB, "pd-balanced"
 		body := templateBody{
-			resource: resource{"compute#instanceTemplate", m.id + 1, r.name, m.templateLink(), timestamp(m.Created)},
+			resource: resource{"compute#instanceTemplate", m.id + 1, r.name, m.templateLink(), timestamp(c.w, m.Created)},
 		}
 		body.Properties.MachineType, body.Properties.Disks = m.machine.name(), []disk{boot}
 		body.Properties.Metadata.Items = []metadataItem{{"kube-env", c.kubeEnv(m)}}

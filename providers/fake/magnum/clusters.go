@@ -71,7 +71,9 @@ type nodeGroupPage struct {
 	Next       string             `json:"next,omitempty"`
 }
 
-func magnumTime(at time.Duration) string { return world.Time(at).Format("2006-01-02T15:04:05-07:00") }
+func magnumTime(w *world.World, at time.Duration) string {
+	return w.Time(at).Format("2006-01-02T15:04:05-07:00")
+}
 
 // microversion returns the minor version that a request asks for, or 0 if its header is malformed.
 func (r request) microversion() int {
@@ -116,7 +118,7 @@ func (c *backend) getCluster(r request) (*gateway.Call, error) {
 			body.NodeCount += ng.Target
 			born = min(born, ng.Created)
 		}
-		body.CreatedAt = magnumTime(born)
+		body.CreatedAt = magnumTime(c.w, born)
 		return rest.JSON(http.StatusOK, body)
 	})}, nil
 }
@@ -219,7 +221,7 @@ func (c *backend) getNodeGroup(r request) (*gateway.Call, error) {
 		body := nodeGroupBody{
 			nodeGroupSummary: c.summarize(ng), ID: ng.id, ClusterID: c.clusterUUID, ProjectID: projectID,
 			MinNodeCount: ng.Min, Labels: map[string]string{}, StatusReason: ng.magnumReason,
-			CreatedAt: magnumTime(ng.Created), UpdatedAt: magnumTime(ng.updated),
+			CreatedAt: magnumTime(c.w, ng.Created), UpdatedAt: magnumTime(c.w, ng.updated),
 		}
 		if ng.role != masterRole {
 			zone := ng.Spec.Zones[0]

@@ -55,7 +55,7 @@ type resourceBody struct {
 	UpdatedTime  string `json:"updated_time"`
 }
 
-func heatTime(at time.Duration) string { return world.Time(at).Format(time.RFC3339) }
+func heatTime(w *world.World, at time.Duration) string { return w.Time(at).Format(time.RFC3339) }
 
 func (c *backend) addStack(prefix, key string, ng *nodeGroup, m *member) *stack {
 	suffix := base32.StdEncoding.EncodeToString(binary.BigEndian.AppendUint64(nil, c.w.Hash(key+"/name", 0)))
@@ -137,10 +137,10 @@ func (c *backend) getStack(r request) (*gateway.Call, error) {
 	return c.onExactStack(r, func(s *stack) gateway.Response {
 		body := stackBody{
 			ID: s.id, Name: s.name, Status: s.status().String(), StatusReason: s.group.heatReason,
-			CreationTime: heatTime(s.group.Created), Links: []link{{s.url(r), "self"}},
+			CreationTime: heatTime(c.w, s.group.Created), Links: []link{{s.url(r), "self"}},
 		}
 		if m := s.member; m != nil {
-			body.StatusReason, body.CreationTime = m.reason, heatTime(m.created)
+			body.StatusReason, body.CreationTime = m.reason, heatTime(c.w, m.created)
 		} else if s == s.group.memberStack && !s.deleted() {
 			body.Outputs = []output{{"refs_map", c.refsMap(s.group)}}
 		}
@@ -163,14 +163,14 @@ func (c *backend) refsMap(ng *nodeGroup) map[string]string {
 
 func (c *backend) listResources(r request) (*gateway.Call, error) {
 	return c.onExactStack(r, func(s *stack) gateway.Response {
-		return rest.JSON(http.StatusOK, map[string][]resourceBody{"resources": s.resources()})
+		return rest.JSON(http.StatusOK, map[string][]resourceBody{"resources": s.resources(c.w)})
 	})
 }
 
 func (c *backend) getResource(r request) (*gateway.Call, error) {
 	name := r.args[2]
 	return c.onExactStack(r, func(s *stack) gateway.Response {
-		resources := s.resources()
+		resources := s.resources(c.w)
 		i := slices.IndexFunc(resources, func(resource resourceBody) bool { return resource.Name == name })
 		if i < 0 {
 			return heatError(
@@ -183,13 +183,13 @@ func (c *backend) getResource(r request) (*gateway.Call, error) {
 	})
 }
 
-func (s *stack) resources() []resourceBody {
+func (s *stack) resources(w *world.World) []resourceBody {
 	ng := s.group
 	switch {
 	case s.deleted():
 		return []resourceBody{}
 	case s.member != nil:
-		return s.member.resources()
+		return s.member.resources(w)
 	case s == ng.stack:
 		reason := ""
 		if ng.heat.state == failed {
@@ -197,6 +197,7 @@ func (s *stack) resources() []resourceBody {
 		}
 		return []resourceBody{
 			resource(
+				w,
 				membersResource,
 				ng.memberStack.id,
 				"OS::Heat::ResourceGroup",
@@ -209,13 +210,13 @@ func (s *stack) resources() []resourceBody {
 	}
 	resources := make([]resourceBody, len(ng.members))
 	for i, m := range ng.members {
-		resources[i] = m.resource(m.name, m.stack.id, "kubeminion.yaml", m.status().String())
+		resources[i] = m.resource(w, m.name, m.stack.id, "kubeminion.yaml", m.status().String())
 	}
 	return resources
 }
 
 // resources returns what is inside a member, which an update of the group leaves as it is.
-func (m *member) resources() []resourceBody {
+func (m *member) resources(w *world.World) []resourceBody {
 	own := status{actionCreate, complete}
 	if m.phase != built {
 		own.state = m.status().state
@@ -235,22 +236,22 @@ func (m *member) resources() []resourceBody {
 		deployment = "INIT_COMPLETE"
 	}
 	return []resourceBody{
-		m.resource(serverResource, serverID, "OS::Nova::Server", server),
-		m.resource(deploymentResource, "", "OS::Heat::SoftwareDeployment", deployment),
+		m.resource(w, serverResource, serverID, "OS::Nova::Server", server),
+		m.resource(w, deploymentResource, "", "OS::Heat::SoftwareDeployment", deployment),
 	}
 }
 
-func (m *member) resource(name, id, kind, state string) resourceBody {
+func (m *member) resource(w *world.World, name, id, kind, state string) resourceBody {
 	reason := ""
 	if strings.HasSuffix(state, failed) {
 		reason = m.reason
 	}
-	return resource(name, id, kind, state, reason, m.created, cmp.Or(m.updated, m.created))
+	return resource(w, name, id, kind, state, reason, m.created, cmp.Or(m.updated, m.created))
 }
 
-func resource(name, id, kind, state, reason string, created, updated time.Duration) resourceBody {
+func resource(w *world.World, name, id, kind, state, reason string, created, updated time.Duration) resourceBody {
 	return resourceBody{
 		Name: name, LogicalID: name, PhysicalID: id, Type: kind, Status: state, StatusReason: cmp.Or(reason, "state changed"),
-		CreationTime: heatTime(created), UpdatedTime: heatTime(updated),
+		CreationTime: heatTime(w, created), UpdatedTime: heatTime(w, updated),
 	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/wellknown"
-	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/internal/rest"
 )
 
@@ -106,9 +105,9 @@ func (c *backend) logIn(r request, body login) gateway.Response {
 		Methods: []string{"password"},
 		User:    named{UserID, UserID},
 		Trust:   scope.Trust,
-		IssuedAt: world.Time(now).
+		IssuedAt: c.w.Time(now).
 			Format(keystoneTime),
-		ExpiresAt: world.Time(now + c.model.Duration(tokenLife)).Format(keystoneTime),
+		ExpiresAt: c.w.Time(now + c.model.Duration(tokenLife)).Format(keystoneTime),
 	}
 	if scope.Project != nil || scope.Trust != nil {
 		token.Project, token.Catalog = &named{projectID, wellknown.Cluster}, serviceCatalog(r.origin())

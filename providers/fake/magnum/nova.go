@@ -64,7 +64,7 @@ func (c *backend) getServer(r request) (*gateway.Call, error) {
 		}
 		s := m.server
 		body := serverBody{
-			ID: id, Name: s.NodeName, Status: "ACTIVE", TenantID: projectID, Created: heatTime(s.Launched),
+			ID: id, Name: s.NodeName, Status: "ACTIVE", TenantID: projectID, Created: heatTime(c.w, s.Launched),
 			Zone: c.w.CloudZone(s.Zone), Flavor: named{ID: m.group.flavor},
 		}
 		if !s.State.Running {

@@ -75,7 +75,7 @@ func runJob(ctx context.Context, t *testing.T, req request, resolve Resolver, s 
 		return harnessError(job, err.Error())
 	}
 	if req.Eager {
-		underTest = autoscaler.Planner(overheard{underTest, s}.plan)
+		underTest = autoscaler.Planner(overheard{autoscaler: underTest, sender: s}.plan)
 	}
 	opts := sim.Options{Strict: job.Strict, Catch: job.Catch, Patience: job.Patience}
 	if req.Traced || req.Eager {
@@ -98,6 +98,7 @@ func runJob(ctx context.Context, t *testing.T, req request, resolve Resolver, s 
 type overheard struct {
 	autoscaler sim.Autoscaler
 	sender     *sender
+	start      time.Time
 }
 
 func (o overheard) plan(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
@@ -106,6 +107,7 @@ func (o overheard) plan(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 		return nil, err
 	}
 	o.sender.send(message{Identity: new(sim.Identity(plan.Identity))})
+	o.start, _ = wellknown.ParseStart(sc.Start) // The loader has checked it.
 	if run := plan.Main; run != nil {
 		plan.Main = func(ctx context.Context, env autoscaler.Env) error {
 			env.Log = io.MultiWriter(env.Log, o)
@@ -119,7 +121,7 @@ func (o overheard) Write(p []byte) (int, error) {
 	for line := range strings.Lines(string(p)) {
 		o.sender.send(
 			message{
-				Said: &sim.Event{AtSeconds: time.Since(wellknown.Epoch).Seconds(), Kind: sim.EventLog, Text: strings.TrimSpace(line)},
+				Said: &sim.Event{AtSeconds: time.Since(o.start).Seconds(), Kind: sim.EventLog, Text: strings.TrimSpace(line)},
 			},
 		)
 	}

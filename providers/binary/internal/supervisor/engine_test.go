@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler/driver"
+	"github.com/simrun/simrun/internal/wellknown"
 )
 
 // toyEngine serves /echo, /stream and /reset, and writes down what it is told.
@@ -38,6 +39,7 @@ func (e *toyEngine) Attach(p driver.Process) {
 	e.at(0, p.Start)
 }
 
+func (e *toyEngine) Epoch() time.Time        { return wellknown.Earliest }
 func (e *toyEngine) Now() time.Duration      { return e.now }
 func (e *toyEngine) Done() bool              { return e.now >= e.end }
 func (e *toyEngine) Exited(exit driver.Exit) { e.exits = append(e.exits, exit) }

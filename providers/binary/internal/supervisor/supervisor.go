@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler/driver"
-	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/binary/internal/proxy"
 	"github.com/simrun/simrun/providers/binary/internal/tracee"
 )
@@ -71,7 +70,7 @@ func Run(ctx context.Context, engine driver.Engine, spec Spec) error {
 	var seed [32]byte
 	binary.LittleEndian.PutUint64(seed[:], uint64(spec.Seed))
 	s := &supervisor{spec: spec, engine: engine, dir: dir, random: rand.NewChaCha8(seed)}
-	authority, err := proxy.NewAuthority(s.random, wellknown.Epoch)
+	authority, err := proxy.NewAuthority(s.random, engine.Epoch())
 	if err != nil {
 		return fmt.Errorf("make a certificate authority: %w", err)
 	}
@@ -244,7 +243,7 @@ func (s *supervisor) launch(ctx context.Context) error {
 		Env:    s.spec.Environment(),
 		Dir:    s.dir,
 		Output: log.file,
-		Epoch:  wellknown.Epoch,
+		Epoch:  s.engine.Epoch(),
 		Now:    s.engine.Now(),
 		Random: s.random,
 		// Older runtimes seed each thread's map order from the cycle counter.

@@ -354,7 +354,7 @@ func FuzzKube(f *testing.F) {
 			&corev1.Event{
 				ObjectMeta:    metav1.ObjectMeta{GenerateName: "a"},
 				EventTime:     metav1.NewMicroTime(wellknown.Epoch),
-				LastTimestamp: apiserver.Time(0),
+				LastTimestamp: metav1.NewTime(wellknown.Epoch),
 			},
 		)+then+"GET"+events,
 		"POST"+events+"\n\n"+`{"metadata":{"name":"a"},"count":1}`+then+"PATCH"+events+"/a"+strategicPatch+`{"count":2}`+then+"GET"+events+"?fieldSelector=reason=a"+acceptProtobuf,

@@ -130,7 +130,7 @@ func usableMemory(total int64) int64 { return total - total/64 - 100<<20 }
 
 // Grow makes its names from the time, so that they are the same in every run and new after a restart.
 func (g *group) Grow(ctx context.Context, _, delta int) error {
-	stamp := strconv.FormatInt(time.Since(wellknown.Epoch).Milliseconds(), 36)
+	stamp := strconv.FormatInt(time.Since(wellknown.Earliest).Milliseconds(), 36)
 	instances := make([]*compute.PerInstanceConfig, delta)
 	for i := range instances {
 		instances[i] = &compute.PerInstanceConfig{Name: fmt.Sprintf("%s-%s-%d", g.last.BaseInstanceName, stamp, i)}
