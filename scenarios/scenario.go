@@ -65,6 +65,7 @@ type Scenario struct {
 	API         API                          `yaml:"api"`
 	Model       map[string]string            `yaml:"model"`
 	Timeline    []Step                       `yaml:"timeline"`
+	Goals       Goals                        `yaml:"goals"`
 	Invariants  map[string]InvariantSettings `yaml:"invariants"`
 	Assert      []Assertion                  `yaml:"assert"`
 	Catches     map[string][]string          `yaml:"catches"`

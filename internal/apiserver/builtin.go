@@ -67,6 +67,7 @@ func (a *API) addHousekeeping() {
 		upsert:        true,
 	}, Rules[*corev1.Event]{
 		Written: func(_, e *corev1.Event) {
+			a.world.Emit(world.Change{Kind: world.Said, About: &e.InvolvedObject, Text: e.Reason + ": " + e.Message})
 			a.after(eventLifetime, new(*world.Timer), func() {
 				if events.Get(e.Namespace, e.Name) == e {
 					events.Remove(e.Namespace, e.Name)

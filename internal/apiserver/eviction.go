@@ -32,7 +32,7 @@ func (q *request) prepareEviction() (action, error) {
 		}
 		pods := q.table.api.pods
 		r := pods.byName[types.NamespacedName{Namespace: q.namespace, Name: q.name}]
-		if r.pod.Protected() {
+		if q.table.api.world.RefusesEviction(r.pod) {
 			return gateway.Response{}, refusalBy(r.pod.Workload.Budgets)
 		}
 		pods.evict(r, options)

@@ -11,6 +11,7 @@ import (
 type Catalog struct {
 	Clouds     []Cloud
 	Invariants []Invariant
+	Goals      []Goal
 	// Defects is nil to leave their names for the autoscaler to check.
 	Defects []scenarios.Defect
 	// Checks look deeper at a scenario that is otherwise valid, such as at its autoscaler's flags.
@@ -33,6 +34,16 @@ type Invariant struct {
 	// Check, if set, finds the mistakes in what a scenario writes for it. It needs only a cloud's
 	// operations and the groups, so that its mistakes are told along with the others.
 	Check func(*scenarios.Scenario, []Op) []Problem
+}
+
+// Goal describes a harm that a cluster's owner is to be spared.
+type Goal struct {
+	Name    string
+	Promise string
+	// Settings are the limits that it takes.
+	Settings []string
+	// OfGroups is set if it is about groups, and not workloads.
+	OfGroups bool
 }
 
 // Problem is what a Check found. The loader turns Path into a line and a column.

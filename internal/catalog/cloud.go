@@ -41,6 +41,8 @@ type Cloud struct {
 	FailsLater bool
 	// FalseReads is set if its answers take a group's size from World.ShownSize.
 	FalseReads bool
+	// PriceOps names the operations that tell what servers cost.
+	PriceOps []string
 	// Processes lists what a group's owner can suspend.
 	Processes []string
 	// PagingSwitch, if any, names the switch that must be on for api.pageSize to split a group's members.

@@ -57,7 +57,7 @@ func (cl *Cluster) bind(p *world.Pod, n *world.Node) {
 
 // Evict deletes a pod unless its disruption budget forbids that.
 func (cl *Cluster) Evict(p *world.Pod, grace time.Duration) (granted bool) {
-	if p.Protected() {
+	if cl.RefusesEviction(p) {
 		return false
 	}
 	if !p.Terminating && !p.Removed {

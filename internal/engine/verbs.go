@@ -222,8 +222,9 @@ func (e *Engine) rollout(s *step) {
 }
 
 func (e *Engine) scaleWorkload(s *step) {
+	// Demand that stays the same from one sample to the next is no mistake.
+	s.fire()
 	if wl := e.World.Workload(s.ScaleWorkload.Name); wl.Replicas != s.ScaleWorkload.Replicas {
-		s.fire()
 		e.Cluster.ScaleWorkload(wl, s.ScaleWorkload.Replicas)
 	}
 }

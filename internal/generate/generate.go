@@ -75,6 +75,8 @@ func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
 			d.drawCluster()
 			d.drawAutoscaler()
 		}
+		// Faults that nobody chose hurt any cluster, so only the autoscaler is judged.
+		d.sc.Goals = scenarios.Goals{Off: true}
 		d.sc.Seed = int64(d.between("seed", 1, 1000))
 		d.sc.Autoscaler.Loop = opts.Drive == ByLoop ||
 			opts.Drive == ByBoth && (opts.Around != nil || !d.oneIn("calls only", 3))

@@ -3,6 +3,8 @@ package world
 import (
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
@@ -131,6 +133,12 @@ const (
 	Answered
 	// Abandoned: Request. A fault held its answer up, and the client has stopped waiting.
 	Abandoned
+	// Misled: Request, Fault. Stale reads have made its answer show the past.
+	Misled
+	// EvictionRefused: Group, Node, Workload. A disruption budget has kept one of the node's pods.
+	EvictionRefused
+	// Said: About, Text. The autoscaler has written an Event.
+	Said
 	// StepFired: Text, and Group if it has one.
 	StepFired
 	// CallEnded: Step, Err. A call step has its outcome, after any retries.
@@ -155,6 +163,7 @@ type Change struct {
 	Request   *Request
 	Step      *Step
 	Fault     *Fault
+	About     *corev1.ObjectReference
 
 	From, To int
 	// Relative is set on a TargetAsked whose request gave a difference, and not a size.

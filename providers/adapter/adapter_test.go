@@ -27,6 +27,7 @@ import (
 
 const cluster = `
 cloud: clusterapi
+model: {clusterapi.version: v1beta1}
 duration: 1h
 groups: [{name: workers, size: 3, min: 1, max: 10, kind: MachineSet}]
 `
@@ -175,6 +176,7 @@ assert:
 func TestAnEmptyGroupGrowsByItsTemplate(t *testing.T) {
 	requirePassed(t, run(t, `
 cloud: clusterapi
+model: {clusterapi.version: v1beta1}
 duration: 1m
 groups: [{name: workers, size: 0, max: 10, kind: MachineSet}]
 workloads: [{name: web, replicas: 6, cpu: 4}]

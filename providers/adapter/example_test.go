@@ -40,7 +40,7 @@ func newCloudProvider(ctx context.Context, env adapter.Env) (*cloudProvider, err
 	if err != nil {
 		return nil, err
 	}
-	api := schema.GroupVersion{Group: "cluster.x-k8s.io", Version: "v1beta2"}
+	api := schema.GroupVersion{Group: "cluster.x-k8s.io", Version: "v1beta1"}
 	return &cloudProvider{
 		ctx:      ctx,
 		sets:     client.Resource(api.WithResource("machinesets")).Namespace("default"),

@@ -38,6 +38,15 @@ func (l *loader) decode(n *node, v reflect.Value, f field) {
 			target.Off, target.On = !on, on
 			return
 		}
+	case *scenarios.Goals, *scenarios.Goal:
+		if n.kind == scalar {
+			on, err := parseBool(n.text)
+			if err != nil {
+				l.reject(n, "%s takes off, or settings in braces, not %s", f.key, n.describe())
+			}
+			v.FieldByName("Off").SetBool(!on)
+			return
+		}
 	case *scenarios.EscalatorConfig:
 		if n.kind == scalar && !l.include(n) {
 			return

@@ -143,6 +143,10 @@ func encode(v reflect.Value) *yaml.Node {
 		return encodeJSON(value)
 	case scenarios.Object:
 		return encodeManifest(value)
+	case scenarios.Goals, scenarios.Goal:
+		if v.FieldByName("Off").Bool() {
+			return plain("off")
+		}
 	case scenarios.InvariantSettings:
 		if value.Off {
 			return plain("off")

@@ -42,6 +42,7 @@ func WriteSchema(w io.Writer, cat catalog.Catalog) error {
 	keys := root.Properties
 	keys["cloud"] = &schema{Enum: namesOf(cat.Clouds, func(c catalog.Cloud) string { return c.Name })}
 	keys["invariants"], keys["model"] = invariantsSchema(cat.Invariants), modelSchema(cat.Clouds)
+	keys["goals"] = goalsSchema(cat.Goals)
 
 	if cat.Defects != nil {
 		violated := listOf(&schema{Enum: namesOf(cat.Invariants, func(i catalog.Invariant) string { return i.Name })})

@@ -91,6 +91,7 @@ func (v *validator) scenario() {
 	v.model()
 	v.timeline()
 	v.limits()
+	v.goals()
 	v.invariants()
 	v.assertions()
 	if v.cloud != nil && len(v.groups) > 0 && !v.full() {

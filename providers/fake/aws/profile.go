@@ -53,6 +53,7 @@ func profile() catalog.Cloud {
 		InstanceTypes:    typeNames(catalogue(&scenarios.Scenario{})),
 		Name:             scenarios.AWS,
 		Ops:              ops,
+		PriceOps:         []string{"aws.GetProducts", "aws.DescribeSpotPriceHistory"},
 		Switches:         switches(),
 		Naming:           naming,
 		ProviderIDScheme: "aws",

@@ -240,7 +240,7 @@ func TestAServerThatIsDownDuringItsBoot(t *testing.T) {
 }
 
 func TestAHeldMemberStaysListedAndKeepsItsIndex(t *testing.T) {
-	b := start(t, scenario(nil))
+	b := start(t, scenario(map[string]string{"magnum.mapsDeletingMembers": "true"}))
 	release := b.Begin(world.Fault{Kind: world.Hold, Server: b.World.Server("workers-4")})
 	b.resize(4)
 	b.resize(5)
