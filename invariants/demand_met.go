@@ -38,10 +38,10 @@ func checkDemandMet(check *judge.Check) {
 			return
 		}
 		g, p := c.Group, check.Policy(c.Group)
+		pooled := check.World.Manifests.Pool(g.Name) != nil
 		for _, wl := range check.World.Workloads {
 			// An autoscaler cannot aim at one zone of a group, so the pod must suit them all.
-			suits := func() bool { return fits.of(wl, g).everywhere && fits.of(wl, g).holds }
-			if (check.World.Manifests.Pool(g.Name) != nil || suits()) && (p.Covers == nil || p.Covers(&wl.Workload)) {
+			if (pooled || fits.suits(wl, g)) && (p.Covers == nil || p.Covers(&wl.Workload)) {
 				waits = append(waits, newDemandWait(check, wl, g))
 			}
 		}

@@ -26,9 +26,12 @@ type fit struct {
 type fits struct {
 	world *cluster.Cluster
 	known map[pairing]fit
+	rooms map[*world.Group]world.Resources
 }
 
-func newFits(w *cluster.Cluster) *fits { return &fits{w, map[pairing]fit{}} }
+func newFits(w *cluster.Cluster) *fits {
+	return &fits{w, map[pairing]fit{}, map[*world.Group]world.Resources{}}
+}
 
 func (all *fits) of(wl *world.Workload, g *world.Group) fit {
 	f, known := all.known[pairing{wl, g}]
@@ -41,15 +44,37 @@ func (all *fits) of(wl *world.Workload, g *world.Group) fit {
 		f.somewhere, f.everywhere = f.somewhere || accepts, f.everywhere && accepts
 	}
 	if !wl.Daemon() {
-		for _, daemon := range all.world.Workloads {
-			if daemon.Daemon() && all.of(daemon, g).somewhere && f.room.Holds(daemon.Request) > 0 {
-				f.room = f.room.Plus(daemon.Request, -1)
-			}
-		}
+		f.room = all.roomIn(g)
 		f.holds = f.room.Holds(wl.Request) > 0
 	}
 	all.known[pairing{wl, g}] = f
 	return f
+}
+
+// roomIn is what a new node of the group has left beside its DaemonSet pods.
+func (all *fits) roomIn(g *world.Group) world.Resources {
+	room, known := all.rooms[g]
+	if known {
+		return room
+	}
+	room = g.Allocatable()
+	for _, daemon := range all.world.Workloads {
+		if daemon.Daemon() && all.of(daemon, g).somewhere && room.Holds(daemon.Request) > 0 {
+			room = room.Plus(daemon.Request, -1)
+		}
+	}
+	all.rooms[g] = room
+	return room
+}
+
+// suits reports whether every new node of the group takes a pod. It remembers no pair that fails at the
+// first node, as most do in a cluster of many groups.
+func (all *fits) suits(wl *world.Workload, g *world.Group) bool {
+	if nodes := all.world.NewNodes(g); len(nodes) > 0 && !wl.Accepts(nodes[0].NodeSpec) {
+		return false
+	}
+	f := all.of(wl, g)
+	return f.everywhere && f.holds
 }
 
 // firstHelped returns the oldest of a workload's pending pods that a new node of the group would take,

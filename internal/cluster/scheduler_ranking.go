@@ -43,22 +43,24 @@ func (cl *Cluster) rank(p *world.Pod, nodes []*world.Node, asWritten bool) *rank
 	}
 	keys = slices.DeleteFunc(keys, func(key string) bool { return key == corev1.LabelHostname })
 	lanes := map[string]*lane{}
+	var domains []byte
 	for _, n := range nodes {
-		if n.Removed || !cl.takes(p, n) || !p.Workload.Accepts(n.NodeSpec) || !r.avoids(n, near) {
+		if n.Removed || !p.Workload.Accepts(n.NodeSpec) || !cl.takes(p, n) || !r.avoids(n, near) {
 			continue
 		}
-		domains := ""
+		domains = domains[:0]
 		for _, key := range keys {
 			if domain, has := n.Labels[key]; has {
-				domains += "=" + domain
+				domains = append(append(domains, '='), domain...)
 			}
-			domains += ","
+			domains = append(domains, ',')
 		}
-		if lanes[domains] == nil {
-			lanes[domains] = &lane{}
-			k.lanes = append(k.lanes, lanes[domains])
+		l := lanes[string(domains)]
+		if l == nil {
+			l = &lane{}
+			lanes[string(domains)], k.lanes = l, append(k.lanes, l)
 		}
-		*lanes[domains] = append(*lanes[domains], k.score(n))
+		*l = append(*l, k.score(n))
 	}
 	for _, l := range k.lanes {
 		heap.Init(l)

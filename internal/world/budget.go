@@ -22,10 +22,7 @@ type BudgetStatus struct{ Expected, Healthy, Desired, Allowed int }
 
 // cover puts a workload under the budgets that select its pods.
 func (w *World) cover(wl *Workload) {
-	for _, b := range w.Budgets {
-		if b.Namespace != wl.Namespace || !wl.SelectedBy(b.Spec.Selector) {
-			continue
-		}
+	for _, b := range w.budgetSelectors.Matching(wl.Namespace, wl.Template.Labels) {
 		b.covers, wl.Budgets, wl.Budgeted = append(b.covers, wl), append(wl.Budgets, b), true
 		scaleless := wl.Daemon() || wl.Kind == manifest.Job
 		b.broken = b.broken || b.needsScale() && scaleless

@@ -50,6 +50,8 @@ type World struct {
 	falseSize *falseSize
 	started   bool
 	podCount  int
+	// budgetSelectors finds a new workload's budgets.
+	budgetSelectors manifest.Selectors[*Budget]
 	// requested names the entries of Resources.Extended.
 	requested []string
 	// waits counts the pods that have waited for so long, and waiting holds those that still do.
@@ -77,7 +79,9 @@ func New(sc *scenarios.Scenario, naming nodeshape.Naming) *World {
 		w.noteRequests(spec)
 	}
 	for _, b := range w.Manifests.Budgets {
-		w.Budgets = append(w.Budgets, &Budget{PodDisruptionBudget: b.PodDisruptionBudget})
+		budget := &Budget{PodDisruptionBudget: b.PodDisruptionBudget}
+		w.Budgets = append(w.Budgets, budget)
+		w.budgetSelectors.Add(b.Namespace, b.Spec.Selector, budget)
 	}
 	return w
 }

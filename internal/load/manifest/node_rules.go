@@ -133,6 +133,8 @@ func (w *Workload) RequiredKeys() []string {
 // NodeFilter applies a workload's selector, node affinity and tolerations. One goroutine may use it.
 type NodeFilter struct {
 	workload *Workload
+	// selector holds keys and values. A slice is much quicker to go through than a map.
+	selector [][2]string
 	// affinity is nil if the selector is all.
 	affinity *nodeaffinity.RequiredNodeAffinity
 	node     corev1.Node
@@ -141,6 +143,9 @@ type NodeFilter struct {
 // NodeFilter returns the workload's filter.
 func (w *Workload) NodeFilter() *NodeFilter {
 	f := &NodeFilter{workload: w}
+	for key, value := range w.Template.Spec.NodeSelector {
+		f.selector = append(f.selector, [2]string{key, value})
+	}
 	if a := w.Template.Spec.Affinity; a != nil && a.NodeAffinity != nil {
 		f.affinity = new(nodeaffinity.NewRequiredNodeAffinity(nil, a))
 	}
@@ -149,8 +154,10 @@ func (w *Workload) NodeFilter() *NodeFilter {
 
 // Selects reports whether the pods may go to a node with these labels.
 func (f *NodeFilter) Selects(labels map[string]string) bool {
-	if !nodeshape.Matches(f.workload.Template.Spec.NodeSelector, labels) {
-		return false
+	for _, wanted := range f.selector {
+		if value, has := labels[wanted[0]]; !has || value != wanted[1] {
+			return false
+		}
 	}
 	if f.affinity == nil {
 		return true

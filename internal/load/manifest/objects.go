@@ -3,7 +3,6 @@ package manifest
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -136,17 +135,23 @@ func (c *Cluster) nameWorkloads(short int) {
 }
 
 func (c *Cluster) applyBudgets() {
-	for i, b := range c.Budgets {
+	var selectors Selectors[*Budget]
+	named := map[[2]string]bool{}
+	for _, b := range c.Budgets {
 		c.checkBudget(b)
-		same := func(other *Budget) bool { return other.Namespace == b.Namespace && other.Name == b.Name }
-		if slices.ContainsFunc(c.Budgets[:i], same) && strings.HasPrefix(b.path, "objects") {
+		key := [2]string{b.Namespace, b.Name}
+		if named[key] && strings.HasPrefix(b.path, "objects") {
 			c.refuse(b.path+".metadata.name", "there is already a budget named %q in %s", b.Name, b.Namespace)
 		}
-		for _, w := range c.Workloads {
-			if w.Namespace == b.Namespace && w.SelectedBy(b.Spec.Selector) {
-				b.Covers, w.Budgeted = append(b.Covers, w), true
-			}
+		named[key] = true
+		selectors.Add(b.Namespace, b.Spec.Selector, b)
+	}
+	for _, w := range c.Workloads {
+		for _, b := range selectors.Matching(w.Namespace, w.Template.Labels) {
+			b.Covers, w.Budgeted = append(b.Covers, w), true
 		}
+	}
+	for _, b := range c.Budgets {
 		if len(b.Covers) == 0 {
 			c.warn(b.path, "the budget %s selects no pod in the namespace %s", b.Name, b.Namespace)
 		}

@@ -57,7 +57,7 @@ func (c *Cluster) shortSpec(short scenarios.Workload, w *Workload) corev1.PodSpe
 	}
 	spec := corev1.PodSpec{
 		Containers:   []corev1.Container{main},
-		NodeSelector: c.naming.NodeSelector(c.scenario, short),
+		NodeSelector: c.naming.NodeSelector(c.groups, short),
 		Priority: new(
 			int32(short.Priority),
 		),

@@ -57,15 +57,15 @@ func (n Naming) NodeLabels(g scenarios.Group, zone string) map[string]string {
 }
 
 // NodeSelector returns the selector of a workload's pods.
-func (n Naming) NodeSelector(sc *scenarios.Scenario, w scenarios.Workload) map[string]string {
+func (n Naming) NodeSelector(groups []scenarios.Group, w scenarios.Workload) map[string]string {
 	selector := map[string]string{}
 	maps.Copy(selector, w.NodeSelector)
 	if zone, ok := selector[wellknown.ZoneLabel]; ok {
 		selector[wellknown.ZoneLabel] = n.Zone(zone)
 	}
-	for _, g := range sc.AllGroups() {
-		if g.Name == w.Group {
-			maps.Copy(selector, GroupLabels(g))
+	for i := range groups {
+		if groups[i].Name == w.Group {
+			maps.Copy(selector, GroupLabels(groups[i]))
 		}
 	}
 	if w.Zone != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/simrun/simrun/internal/load/manifest"
@@ -175,12 +176,11 @@ func (v *validator) workload(path string, w *scenarios.Workload) {
 }
 
 func (v *validator) warnOfUnplaceablePods() {
-	groups := v.sc.AllGroups()
+	offers := v.newNodes()
 	for _, w := range v.resolved {
 		pasted := w.Path != w.SpecPath
 		// A chart often has a DaemonSet for nodes that a cluster lacks. selectors tells of a short form's labels.
-		if pasted && w.Kind == manifest.DaemonSet ||
-			slices.ContainsFunc(groups, func(g scenarios.Group) bool { return v.fits(w, g, pasted) }) {
+		if pasted && w.Kind == manifest.DaemonSet || slices.ContainsFunc(offers, takes(w, pasted)) {
 			continue
 		}
 		const hint = "check cpu, memory, resources, zone and tolerations"
@@ -188,19 +188,41 @@ func (v *validator) warnOfUnplaceablePods() {
 	}
 }
 
-func (v *validator) fits(w *manifest.Workload, g scenarios.Group, byEveryLabel bool) bool {
-	filter, selector := w.NodeFilter(), w.Template.Spec.NodeSelector
-	return filter.Tolerates(g.Taints) && slices.ContainsFunc(nodeshape.Shapes(g), func(s scenarios.InstanceOverride) bool {
-		offered := manifest.ResourceList(s.CPU, s.Memory, g.Resources)
-		for name, amount := range w.Requests() {
-			if amount.Cmp(offered[name]) > 0 {
+// offer is a new node of one group, type and zone.
+type offer struct {
+	group, zone string
+	labels      map[string]string
+	taints      []scenarios.Taint
+	resources   corev1.ResourceList
+}
+
+func (v *validator) newNodes() (all []*offer) {
+	for _, g := range v.sc.AllGroups() {
+		for _, s := range nodeshape.Shapes(g) {
+			resources := manifest.ResourceList(s.CPU, s.Memory, g.Resources)
+			for _, zone := range g.Zones {
+				labels := v.cloud.NodeLabels(nodeshape.AsShape(g, s), zone)
+				all = append(all, &offer{labels[wellknown.GroupLabel], labels[wellknown.ZoneLabel], labels, g.Taints, resources})
+			}
+		}
+	}
+	return all
+}
+
+// takes returns the test of whether a node has a place for one of the workload's pods.
+func takes(w *manifest.Workload, byEveryLabel bool) func(*offer) bool {
+	filter, requests, selector := w.NodeFilter(), w.Requests(), w.Template.Spec.NodeSelector
+	group, zone := selector[wellknown.GroupLabel], selector[wellknown.ZoneLabel]
+	return func(o *offer) bool {
+		if group != "" && group != o.group || zone != "" && zone != o.zone ||
+			byEveryLabel && !filter.Selects(o.labels) || !filter.Tolerates(o.taints) {
+			return false
+		}
+		for name, amount := range requests {
+			if amount.Cmp(o.resources[name]) > 0 {
 				return false
 			}
 		}
-		return slices.ContainsFunc(g.Zones, func(zone string) bool {
-			labels := v.cloud.NodeLabels(nodeshape.AsShape(g, s), zone)
-			differs := func(key string) bool { return selector[key] != "" && selector[key] != labels[key] }
-			return filter.Selects(labels) || !byEveryLabel && !differs(wellknown.GroupLabel) && !differs(wellknown.ZoneLabel)
-		})
-	})
+		return true
+	}
 }

@@ -83,7 +83,7 @@ func (v *validator) selectors() {
 			continue
 		}
 		path, before := index("workloads", i)+".nodeSelector", v.failures
-		selector := v.cloud.NodeSelector(v.sc, w)
+		selector := v.cloud.NodeSelector(groups, w)
 		for _, key := range sortedKeys(w.NodeSelector) {
 			silent := func(g scenarios.Group) bool {
 				return v.cloud.NodeLabels(nodeshape.AsShape(g, nodeshape.Shapes(g)[0]), "")[key] == ""

@@ -28,12 +28,10 @@ type cost struct {
 
 // benchmark reports what a run of Escalator on the scenario costs.
 func benchmark(b *testing.B, sc *scenarios.Scenario) {
-	var c cost
-	// A synctest bubble needs a *testing.T, and only a test is given one.
-	test := testing.InternalTest{Name: b.Name(), F: func(t *testing.T) { c = measure(t, sc, b.N) }}
-	if !testing.RunTests(func(string, string) (bool, error) { return true, nil }, []testing.InternalTest{test}) {
-		b.FailNow()
-	}
+	c := measure(b, sc.Name, b.N, func(t *testing.T) {
+		r := sim.Run(t.Context(), t, sc, escalator.New(), sim.Options{})
+		require.Equal(t, sim.Passed, r.Status, "%s %v", r.Reason, r.Violations)
+	})
 	b.ReportMetric(float64(c.wall), "ns/op")
 	b.ReportMetric(float64(sc.Duration)/float64(c.wall), "x-real-time")
 	b.ReportMetric(c.harness.Seconds(), "harness-s")
@@ -42,8 +40,18 @@ func benchmark(b *testing.B, sc *scenarios.Scenario) {
 	b.ReportMetric(c.peakMiB, "MiB")
 }
 
-// measure runs Escalator on a scenario. SIMRUN_PROFILES names a folder that keeps the CPU profiles.
-func measure(t *testing.T, sc *scenarios.Scenario, runs int) (c cost) {
+// measure returns the mean cost of some work.
+func measure(b *testing.B, name string, runs int, work func(*testing.T)) (c cost) {
+	// A synctest bubble needs a *testing.T, and only a test is given one.
+	test := testing.InternalTest{Name: b.Name(), F: func(t *testing.T) { c = profiled(t, name, runs, work) }}
+	if !testing.RunTests(func(string, string) (bool, error) { return true, nil }, []testing.InternalTest{test}) {
+		b.FailNow()
+	}
+	return c
+}
+
+// profiled keeps its CPU profile in the folder that SIMRUN_PROFILES names, if any.
+func profiled(t *testing.T, name string, runs int, work func(*testing.T)) (c cost) {
 	debug.FreeOSMemory()
 	// The command's workers keep the same untouched block, which makes the collector run less often.
 	defer runtime.KeepAlive(make([]byte, 32<<20))
@@ -52,13 +60,12 @@ func measure(t *testing.T, sc *scenarios.Scenario, runs int) (c cost) {
 	require.NoError(t, pprof.StartCPUProfile(&cpu))
 	began := time.Now()
 	for range runs {
-		r := sim.Run(t.Context(), t, sc, escalator.New(), sim.Options{})
-		require.Equal(t, sim.Passed, r.Status, "%s %v", r.Reason, r.Violations)
+		work(t)
 	}
 	c.wall, c.peakMiB = time.Since(began)/time.Duration(runs), peak()
 	pprof.StopCPUProfile()
 	if folder := os.Getenv("SIMRUN_PROFILES"); folder != "" {
-		require.NoError(t, os.WriteFile(filepath.Join(folder, sc.Name+".prof"), cpu.Bytes(), 0o644))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name+".prof"), cpu.Bytes(), 0o644))
 	}
 
 	parsed, err := profile.Parse(&cpu)

@@ -16,8 +16,8 @@ import (
 const markKey = "ToBeDeletedByClusterAutoscaler"
 
 // drainMarked takes each marked node one step further: it evicts its pods, deletes it, or lets it
-// go. It reports whether one of them still has pods.
-func (l *loop) drainMarked(ctx context.Context, c *cluster, trial *shrinkage) (evicting bool) {
+// go. It counts those that still have pods.
+func (l *loop) drainMarked(ctx context.Context, c *cluster, trial *shrinkage) (evicting int) {
 	drained := map[*group][]*member{}
 	for _, n := range c.nodes {
 		mark, m := n.mark(), n.member
@@ -38,12 +38,14 @@ func (l *loop) drainMarked(ctx context.Context, c *cluster, trial *shrinkage) (e
 			l.keepsPods(ctx, n) || !trial.admits(n):
 			l.release(ctx, n, "it has to stay after all")
 		case !l.reached(start):
-			evicting = evicting || !n.drained()
+			if !n.drained() {
+				evicting++
+			}
 			l.keepDraining()
 		case n.drained():
 			drained[m.group] = append(drained[m.group], m)
 		default:
-			evicting = true
+			evicting++
 			l.evict(ctx, n)
 			l.keepDraining()
 		}

@@ -100,10 +100,9 @@ func place(bins []bin, pod *corev1.Pod, trial *layout) (placed bool) {
 	best, least := -1, 0.0
 	for i := range bins {
 		b := &bins[i]
-		if !b.takes(&pod.Spec, r) || !filter.admits(b.node) {
-			continue
-		}
-		if cpu, memory := b.shares(b.used.plus(r)); best < 0 || cpu+memory < least {
+		// The load comes first, since it is the cheapest test and most bins fail it.
+		cpu, memory := b.shares(resources{cpu: b.used.cpu + r.cpu, memory: b.used.memory + r.memory})
+		if (best < 0 || cpu+memory < least) && filter.admits(b.node) && b.takes(&pod.Spec, r) {
 			best, least = i, cpu+memory
 		}
 	}
@@ -116,7 +115,10 @@ func place(bins []bin, pod *corev1.Pod, trial *layout) (placed bool) {
 
 // utilization leaves out DaemonSets, which no removal has to find room for.
 func (n *node) utilization() float64 {
-	b := newBin(n.Node, n.movablePods())
+	if n.movable == nil {
+		n.movable = new(newBin(n.Node, n.movablePods()))
+	}
+	b := n.movable
 	cpu, memory := b.shares(b.used)
 	largest := max(cpu, memory)
 	for name, amount := range b.used.extended {

@@ -79,6 +79,8 @@ type node struct {
 	*corev1.Node
 	// pods are those that take up room on it.
 	pods []*corev1.Pod
+	// movable holds the requests of its movable pods, once they have been summed.
+	movable *bin
 	// member is nil outside the managed groups.
 	member *member
 }

@@ -9,18 +9,34 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"k8s.io/apimachinery/pkg/labels"
 )
 
 // layout follows, through a trial, which pod is on which node, for the rules between pods. It counts
-// afresh for each pod, and shares no code with the simulated scheduler, so that each checks the other.
+// afresh in each scan, and shares no code with the simulated scheduler, so that each checks the other.
 // A node that the trial removes keeps its place in a spread, as it does while it is drained.
 type layout struct {
 	// cluster is nil if no pod has such a rule.
 	cluster   *cluster
 	nodes     []*corev1.Node
 	residents []resident
+	// wary holds the residents that have an anti-affinity.
+	wary []resident
+	// censuses goes by all that decides whom a spread counts.
+	censuses map[string]census
+}
+
+// census is how many of the pods that a spread counts are in each of its domains.
+type census struct {
+	key    string
+	counts func(resident) bool
+	pods   map[string]int
+}
+
+func (c census) add(r resident, sign int) {
+	if c.counts(r) {
+		c.pods[r.node.Labels[c.key]] += sign
+	}
 }
 
 type resident struct {
@@ -29,7 +45,7 @@ type resident struct {
 }
 
 func (c *cluster) layout() *layout {
-	l := &layout{}
+	l := &layout{censuses: map[string]census{}}
 	if !c.particular {
 		return l
 	}
@@ -44,17 +60,54 @@ func (c *cluster) layout() *layout {
 }
 
 func (l *layout) clone() *layout {
-	return &layout{l.cluster, slices.Clip(l.nodes), slices.Clone(l.residents)}
+	censuses := map[string]census{}
+	for id, c := range l.censuses {
+		c.pods = maps.Clone(c.pods)
+		censuses[id] = c
+	}
+	return &layout{l.cluster, slices.Clip(l.nodes), slices.Clone(l.residents), slices.Clone(l.wary), censuses}
+}
+
+// cloneFor first takes the censuses that the pods will need, so that a trial which fails does not lose them.
+func (l *layout) cloneFor(pods []*corev1.Pod) *layout {
+	for _, pod := range pods {
+		for _, rule := range hardSpreads(pod) {
+			l.censusFor(pod, rule)
+		}
+	}
+	return l.clone()
+}
+
+func hardSpreads(pod *corev1.Pod) []corev1.TopologySpreadConstraint {
+	soft := func(r corev1.TopologySpreadConstraint) bool { return r.WhenUnsatisfiable != corev1.DoNotSchedule }
+	return slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), soft)
 }
 
 func (l *layout) put(pod *corev1.Pod, n *corev1.Node) {
-	if l.cluster != nil {
-		l.residents = append(l.residents, resident{pod, n})
+	if l.cluster == nil {
+		return
+	}
+	r := resident{pod, n}
+	l.residents = append(l.residents, r)
+	if len(repulsions(pod)) > 0 {
+		l.wary = append(l.wary, r)
+	}
+	for _, c := range l.censuses {
+		c.add(r, +1)
 	}
 }
 
 func (l *layout) lift(pod *corev1.Pod) {
-	l.residents = slices.DeleteFunc(l.residents, func(r resident) bool { return r.pod == pod })
+	l.wary = slices.DeleteFunc(l.wary, func(r resident) bool { return r.pod == pod })
+	l.residents = slices.DeleteFunc(l.residents, func(r resident) bool {
+		if r.pod != pod {
+			return false
+		}
+		for _, c := range l.censuses {
+			c.add(r, -1)
+		}
+		return true
+	})
 }
 
 // add returns a new node like a template, with a name of its own.
@@ -65,6 +118,7 @@ func (l *layout) add(template *corev1.Node) *corev1.Node {
 	n := *template
 	n.Labels = labels.Merge(n.Labels, labels.Set{corev1.LabelHostname: "planned/" + strconv.Itoa(len(l.nodes))})
 	l.nodes = append(l.nodes, &n)
+	clear(l.censuses)
 	return &n
 }
 
@@ -90,10 +144,8 @@ func (l *layout) filterFor(pod *corev1.Pod) (f filter) {
 	if l.cluster == nil {
 		return nil
 	}
-	for _, rule := range pod.Spec.TopologySpreadConstraints {
-		if rule.WhenUnsatisfiable == corev1.DoNotSchedule {
-			f = append(f, l.spreadTest(pod, rule))
-		}
+	for _, rule := range hardSpreads(pod) {
+		f = append(f, l.spreadTest(pod, rule))
 	}
 	if closed := l.closedTo(pod); len(closed) > 0 {
 		f = append(f, func(n *corev1.Node) bool {
@@ -107,8 +159,11 @@ type domain struct{ key, value string }
 
 // closedTo lists the domains from which anti-affinity or a host port keeps a pod.
 func (l *layout) closedTo(pod *corev1.Pod) (closed []domain) {
-	ports := hostPorts(pod)
-	for _, r := range l.residents {
+	ports, neighbours := hostPorts(pod), l.wary
+	if len(ports)+len(repulsions(pod)) > 0 {
+		neighbours = l.residents
+	}
+	for _, r := range neighbours {
 		shut := func(key string) {
 			if value := r.node.Labels[key]; value != "" {
 				closed = append(closed, domain{key, value})
@@ -162,21 +217,37 @@ func picks(selector *metav1.LabelSelector, set labels.Set) bool {
 	return err == nil && parsed.Matches(set)
 }
 
-func (l *layout) spreadTest(pod *corev1.Pod, rule corev1.TopologySpreadConstraint) func(*corev1.Node) bool {
-	key, counted, pods := rule.TopologyKey, map[*corev1.Node]bool{}, map[string]int{}
+func (l *layout) censusFor(pod *corev1.Pod, rule corev1.TopologySpreadConstraint) census {
+	// Kubernetes' structs always have a wire form, and the same values give the same bytes.
+	rules, _ := (&corev1.PodSpec{
+		NodeSelector: pod.Spec.NodeSelector, Affinity: pod.Spec.Affinity, Tolerations: pod.Spec.Tolerations,
+		TopologySpreadConstraints: []corev1.TopologySpreadConstraint{rule},
+	}).Marshal()
+	id := pod.Namespace + "/" + string(rules)
+	if c, taken := l.censuses[id]; taken {
+		return c
+	}
+	counted := map[*corev1.Node]bool{}
+	c := census{key: rule.TopologyKey, pods: map[string]int{}, counts: func(r resident) bool {
+		return r.pod.Namespace == pod.Namespace && r.pod.DeletionTimestamp == nil && counted[r.node] &&
+			picks(rule.LabelSelector, r.pod.Labels)
+	}}
 	everyNode := rule.NodeAffinityPolicy != nil && *rule.NodeAffinityPolicy == corev1.NodeInclusionPolicyIgnore
 	untaintedOnly := rule.NodeTaintsPolicy != nil && *rule.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor
 	for _, n := range l.nodes {
-		if n.Labels[key] != "" && (everyNode || selects(&pod.Spec, n)) && (!untaintedOnly || tolerates(&pod.Spec, n)) {
-			counted[n], pods[n.Labels[key]] = true, 0
+		if n.Labels[c.key] != "" && (everyNode || selects(&pod.Spec, n)) && (!untaintedOnly || tolerates(&pod.Spec, n)) {
+			counted[n], c.pods[n.Labels[c.key]] = true, 0
 		}
 	}
 	for _, r := range l.residents {
-		if counted[r.node] && r.pod.Namespace == pod.Namespace && r.pod.DeletionTimestamp == nil &&
-			picks(rule.LabelSelector, r.pod.Labels) {
-			pods[r.node.Labels[key]]++
-		}
+		c.add(r, +1)
 	}
+	l.censuses[id] = c
+	return c
+}
+
+func (l *layout) spreadTest(pod *corev1.Pod, rule corev1.TopologySpreadConstraint) func(*corev1.Node) bool {
+	key, pods := rule.TopologyKey, l.censusFor(pod, rule).pods
 	fewest, self := 0, 0
 	if len(pods) >= int(*cmp.Or(rule.MinDomains, new(int32(1)))) {
 		fewest = slices.Min(slices.Collect(maps.Values(pods)))

@@ -14,6 +14,10 @@ import (
 	"github.com/simrun/simrun/providers/internal/caflags"
 )
 
+// nodesPerDrain keeps drains few, since the scheduler need not place pods as the trial did. A large cluster has
+// more at once, or it would take days to shrink.
+const nodesPerDrain = 30
+
 // shrinkage is a trial of removals, each on top of those before it.
 type shrinkage struct {
 	room   []bin
@@ -37,8 +41,7 @@ func (l *loop) scaleDown(ctx context.Context, c *cluster) {
 	for _, n := range l.unneeded() {
 		pods := n.movablePods()
 		if len(pods) > 0 {
-			// One drain at a time, since the scheduler need not place pods as the trial did.
-			if evicting {
+			if evicting >= max(len(c.nodes)/nodesPerDrain, 1) {
 				continue
 			}
 			if budgets == nil {
@@ -60,7 +63,9 @@ func (l *loop) scaleDown(ctx context.Context, c *cluster) {
 		if !trial.admits(n) {
 			continue
 		}
-		evicting = evicting || len(pods) > 0
+		if len(pods) > 0 {
+			evicting++
+		}
 		if l.check("mark "+n.Name, l.kube.setMark(ctx, n)) {
 			l.logf("marked %s for removal", n.Name)
 			if g := n.member.group; l.Mistakes.NoSecondLook && len(pods) == 0 {
@@ -173,14 +178,15 @@ func (s *shrinkage) admits(n *node) bool {
 		if !s.total.admit(n.Node, -1) {
 			return false
 		}
-		room, layout := slices.Clone(s.room), s.layout.clone()
-		if i := slices.IndexFunc(room, func(b bin) bool { return b.node == n.Node }); i >= 0 {
-			if room[i].used.pods > int64(len(n.pods)) {
-				return false // The trial has moved pods here.
-			}
-			room = slices.Delete(room, i, i+1)
+		i := slices.IndexFunc(s.room, func(b bin) bool { return b.node == n.Node })
+		if i >= 0 && s.room[i].used.pods > int64(len(n.pods)) {
+			return false // The trial has moved pods here.
 		}
 		pods := n.movablePods()
+		room, layout := slices.Clone(s.room), s.layout.cloneFor(pods)
+		if i >= 0 {
+			room = slices.Delete(room, i, i+1)
+		}
 		for _, pod := range pods {
 			layout.lift(pod)
 		}

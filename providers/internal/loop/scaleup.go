@@ -31,6 +31,9 @@ type growth struct {
 
 // scaleUp asks for the nodes that pending pods need, beyond those already on their way.
 func (l *loop) scaleUp(ctx context.Context, c *cluster) {
+	if len(c.pending) == 0 {
+		return
+	}
 	// A pod that fits a present node is about to be scheduled, or was read a moment too soon.
 	room, trial := c.room(), c.layout()
 	waiting := slices.DeleteFunc(slices.Clone(c.pending), func(pod *corev1.Pod) bool {
