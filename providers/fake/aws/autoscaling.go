@@ -269,7 +269,7 @@ func (c *backend) terminateInstanceInGroup(q query, call *gateway.Call) {
 	call.Summary = c.aboutInstances(call, id) + " ShouldDecrementDesiredCapacity=" + strconv.FormatBool(decrement)
 	call.Apply = func() gateway.Response {
 		i := c.instances[id]
-		if i == nil || !i.State.Member {
+		if i == nil || i.group == nil || !i.State.Member {
 			return q.invalid("Instance Id not found - No managed instance found for instance ID: %s", id)
 		}
 		a, weight := i.group, i.Shaped().Weight
@@ -312,9 +312,9 @@ func (c *backend) attachInstances(q query, call *gateway.Call) {
 			switch i := c.instances[id]; {
 			case i == nil:
 				return q.invalid("Invalid Instance ID(s): [%s] specified", id)
-			case i.State.Member:
-				return q.invalid("The Instance: %s is already part of AutoScalingGroup:%s", id, i.group.Name)
-			case i.ec2State().Name != "running":
+			case i.State.Member && i.group != nil:
+				return q.invalid("The Instance: %s is already part of AutoScalingGroup:%s", id, i.Group.Name)
+			case i.state().Name != "running":
 				return q.invalid("Instance %s is not in correct state. Instance(s) must be in 'running' state.", id)
 			case i.group != a:
 				return gateway.Response{
@@ -322,8 +322,11 @@ func (c *backend) attachInstances(q query, call *gateway.Call) {
 				}
 			}
 		}
-		desired := a.Target + len(ids)
-		c.world.AskBy(a.Group, len(ids))
+		desired := a.Target
+		for _, id := range ids {
+			desired += c.instances[id].Shaped().Weight
+		}
+		c.world.AskBy(a.Group, desired-a.Target)
 		if desired > a.Max {
 			return q.invalid(
 				"AutoScalingGroup %s has min-size=%d, max-size=%d, and desired-size=%d. To attach %d instance(s), please update the AutoScalingGroup sizes appropriately.",

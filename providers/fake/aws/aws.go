@@ -1,5 +1,5 @@
-// Package aws is an in-memory Auto Scaling, EC2, EKS and STS. For a cluster with NodePools it is instead
-// what Karpenter uses of EC2, EKS, IAM, Pricing, SQS and SSM.
+// Package aws is an in-memory EC2, with Auto Scaling in front of it, and what autoscalers use of EKS, IAM,
+// Pricing, SQS, SSM and STS.
 package aws
 
 import (
@@ -13,34 +13,46 @@ import (
 )
 
 type backend struct {
-	world     *cluster.Cluster
-	groups    []*autoScalingGroup
-	instances map[string]*instance
-	// fleets holds the answer to each CreateFleet that had a client token.
-	fleets map[string]gateway.Response
+	world  *cluster.Cluster
+	api    *apiserver.API
 	serial int
+
+	// zones are the scenario's names for those of the region.
+	zones       []string
+	types       []*machineType
+	instances   map[string]*instance
+	launchOrder []*instance
+	templates   map[string]*poolTemplate
+	// fleets holds the answer to each CreateFleet that had a client token.
+	fleets        map[string]gateway.Response
+	profiles      map[string]*instanceProfile
+	interruptions queue
+
+	groups []*autoScalingGroup
 	// listed is the latest listing, encoded.
 	listing groupListing
 	listed  gateway.Response
-	// account is nil unless the cluster has NodePools.
-	account *account
+
+	pools                     map[string]*pool
+	claims                    map[string]*world.NodeClaim
+	poolObjects, claimObjects apiserver.Store[*apiserver.Custom]
 }
 
 func newBackend(w *world.World, api *apiserver.API) *backend {
-	c := &backend{world: api.Cluster, instances: map[string]*instance{}, fleets: map[string]gateway.Response{}}
-	if len(w.Manifests.Pools) > 0 {
-		c.account = newAccount(c, api)
+	c := &backend{
+		world: api.Cluster, api: api, zones: regionZones(w.Scenario), types: catalogue(w.Scenario),
+		instances: map[string]*instance{}, templates: map[string]*poolTemplate{}, fleets: map[string]gateway.Response{},
+		profiles: map[string]*instanceProfile{}, pools: map[string]*pool{}, claims: map[string]*world.NodeClaim{},
 	}
-	w.Observe(c.observe)
+	if len(w.Manifests.Pools) > 0 {
+		c.servePools()
+	}
+	w.Observe(c.observeInstances)
+	w.Observe(c.observeGroups)
 	return c
 }
 
-func (c *backend) Services() []gateway.Service {
-	if c.account != nil {
-		return []gateway.Service{c.account}
-	}
-	return []gateway.Service{eks{c}, c}
-}
+func (c *backend) Services() []gateway.Service { return []gateway.Service{eks{c}, c} }
 
 func (c *backend) group(name string) *autoScalingGroup {
 	for _, a := range c.groups {
@@ -62,7 +74,7 @@ func (c *backend) newID(kind string) string {
 
 func (c *backend) CreateGroup(g *world.Group) {
 	if written := c.world.Manifests.Pool(g.Name); written != nil {
-		c.account.createPool(g, written)
+		c.createPool(g, written)
 		return
 	}
 	a := &autoScalingGroup{Group: g, cloud: c, tags: firstTags(g)}
@@ -95,7 +107,7 @@ func (c *backend) Detach(s *world.Server) {
 // DeleteGroup is a forced delete.
 func (c *backend) DeleteGroup(g *world.Group) {
 	if g.Pool != nil {
-		c.account.poolObjects.Delete("", g.Name)
+		c.poolObjects.Delete("", g.Name)
 		return
 	}
 	a := c.of(g)
@@ -113,7 +125,7 @@ func (c *backend) Rollout(g *world.Group, done func()) {
 	}
 }
 
-func (c *backend) observe(change *world.Change) {
+func (c *backend) observeGroups(change *world.Change) {
 	if change.Group != nil && change.Group.Pool != nil {
 		return
 	}

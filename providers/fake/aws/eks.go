@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/load/nodeshape"
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/providers/fake/internal/rest"
 	"github.com/simrun/simrun/scenarios"
@@ -28,7 +30,10 @@ const (
 	capacityTypeLabel = eksLabelPrefix + "capacityType"
 )
 
-var describeNodegroupOp = catalog.Op{Name: "aws.DescribeNodegroup", Cloud: true}
+var (
+	describeClusterOp   = catalog.Op{Name: "aws.DescribeCluster", Cloud: true}
+	describeNodegroupOp = catalog.Op{Name: "aws.DescribeNodegroup", Cloud: true}
+)
 
 func managedByEKS(g scenarios.Group) bool {
 	return g.CloudTags[nodegroupTag] != "" && g.CloudTags[eksClusterTag] != ""
@@ -49,7 +54,7 @@ func eksLabels(g scenarios.Group) map[string]string {
 	return map[string]string{eksLabelPrefix + "nodegroup": g.CloudTags[nodegroupTag], capacityTypeLabel: capacityType(g)}
 }
 
-// eks is the part of EKS's API that tells of managed node groups.
+// eks is the part of EKS's API that tells of the cluster and its managed node groups.
 type eks struct{ *backend }
 
 func (eks) Serves(r *driver.Request) bool {
@@ -58,11 +63,14 @@ func (eks) Serves(r *driver.Request) bool {
 }
 
 func (e eks) Parse(r *driver.Request) (*gateway.Call, error) {
-	path := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
-	if r.Method != http.MethodGet || len(path) != 4 || path[0] != "clusters" || path[2] != "node-groups" {
-		return nil, fmt.Errorf("of EKS, the aws fake has only %s", describeNodegroupOp.Name)
+	if path, ok := rest.Match("/clusters/*", r.URL.Path); ok && r.Method == http.MethodGet {
+		return describeCluster(path[0]), nil
 	}
-	cluster, name := path[1], path[3]
+	path, ok := rest.Match("/clusters/*/node-groups/*", r.URL.Path)
+	if !ok || r.Method != http.MethodGet {
+		return nil, fmt.Errorf("of EKS, the aws fake has only %s and %s", describeClusterOp.Name, describeNodegroupOp.Name)
+	}
+	cluster, name := path[0], path[1]
 	find := func() int {
 		return slices.IndexFunc(e.groups, func(a *autoScalingGroup) bool {
 			return !a.Deleted && a.Spec.CloudTags[eksClusterTag] == cluster && a.Spec.CloudTags[nodegroupTag] == name
@@ -145,4 +153,23 @@ func (a *autoScalingGroup) asNodegroup() nodegroup {
 		n.Taints = append(n.Taints, nodegroupTaint{t.Key, t.Value, eksEffects[t.Effect]})
 	}
 	return n
+}
+
+func describeCluster(name string) *gateway.Call {
+	var answer struct {
+		Cluster struct {
+			Name     string `json:"name"`
+			Endpoint string `json:"endpoint"`
+			Version  string `json:"version"`
+			Network  struct {
+				Services string `json:"serviceIpv4Cidr"`
+			} `json:"kubernetesNetworkConfig"`
+		} `json:"cluster"`
+	}
+	cluster := &answer.Cluster
+	cluster.Name, cluster.Endpoint, cluster.Network.Services = name, "https://"+wellknown.KubernetesHost, "10.100.0.0/16"
+	cluster.Version = apiserver.Release[1:strings.LastIndexByte(apiserver.Release, '.')]
+	return &gateway.Call{Op: describeClusterOp, Apply: func() gateway.Response {
+		return rest.JSON(http.StatusOK, answer)
+	}}
 }

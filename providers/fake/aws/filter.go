@@ -51,7 +51,7 @@ func (all filters) unknown(known ...string) string {
 }
 
 // match holds the filters against something's tags, and its other fields by the filters' names.
-func (all filters) match(tags, fields map[string]string) bool {
+func (all filters) match(tags map[string]string, field func(name string) string) bool {
 	return !slices.ContainsFunc(all, func(f ec2Filter) bool {
 		return !slices.ContainsFunc(f.values, func(value string) bool {
 			if key, isTag := strings.CutPrefix(f.name, "tag:"); isTag {
@@ -61,7 +61,7 @@ func (all filters) match(tags, fields map[string]string) bool {
 			if _, tagged := tags[value]; f.name == "tag-key" {
 				return tagged
 			}
-			return fields[f.name] == value
+			return field(f.name) == value
 		})
 	})
 }

@@ -27,48 +27,21 @@ type autoScalingGroup struct {
 	successor *instance
 }
 
-type instance struct {
-	*world.Server
-	group     *autoScalingGroup
-	unhealthy bool
-	// fleet is set if CreateFleet launched it.
-	fleet bool
-	// held is set while a lifecycle hook holds its termination.
-	held bool
-	// pending is set until it runs.
-	pending bool
-}
-
 const keptActivities = 100
 
 func (a *autoScalingGroup) delay(s catalog.Switch) time.Duration {
 	return a.cloud.world.Model.Duration(s)
 }
 
-func newIdentity(w *world.World, g *world.Group, zone string) world.Identity {
-	id := fmt.Sprintf("i-0%016x", w.Hash("aws/instance/"+g.Name, g.NextIndex))
-	return world.Identity{
-		ID:         id,
-		NodeName:   id + ".ec2.internal",
-		ProviderID: "aws:///" + w.CloudZone(zone) + "/" + id,
-		SystemUUID: w.UUID(id),
-	}
-}
-
 func (a *autoScalingGroup) identity(zone string, shape int) world.Identity {
-	id := newIdentity(a.cloud.world.World, a.Group, zone)
-	id.Shape = shape
+	id := a.cloud.identity(a.Group, zone, shape)
 	id.Labels = map[string]string{wellknown.InstanceTypeLabel: a.typeOf(shape), "topology.kubernetes.io/region": Region}
 	return id
 }
 
 func (a *autoScalingGroup) adopt(s *world.Server) *instance {
-	i := &instance{Server: s, group: a, pending: a.cloud.world.Started()}
-	a.cloud.instances[s.ID] = i
-	if i.pending {
-		a.cloud.world.After(min(a.delay(pendingTime), a.Spec.BootTime), func() { i.pending = false })
-	}
-	return i
+	tags := map[string]string{"aws:autoscaling:groupName": a.Name}
+	return a.cloud.adopt(s, &instance{group: a, image: amd64Image, subnet: a.subnet(s.Zone), tags: tags})
 }
 
 func (a *autoScalingGroup) setDesired(desired int) {
@@ -140,7 +113,7 @@ func (a *autoScalingGroup) launch() bool {
 		if launched != nil {
 			return true
 		}
-		_, message = a.launchError(refusal, zone)
+		_, message = launchError(refusal, instanceType(a.Spec), naming.Zone(zone))
 	}
 	message += " Launching EC2 instance failed."
 	a.record(activity{Description: "Launching a new EC2 instance.  Status Reason: " + message, StatusMessage: message})
@@ -161,10 +134,6 @@ func (a *autoScalingGroup) launchIn(zone string) (i *instance, refusal world.Ref
 		}
 	}
 	return i, refusal
-}
-
-func (a *autoScalingGroup) launchError(refusal world.Refusal, zone string) (code, message string) {
-	return launchError(refusal, instanceType(a.Spec), naming.Zone(zone))
 }
 
 func launchError(refusal world.Refusal, instanceType, zone string) (code, message string) {
@@ -266,18 +235,4 @@ func (i *instance) lifecycleState() string {
 		return "Pending"
 	}
 	return "InService"
-}
-
-func (i *instance) ec2State() instanceState {
-	switch {
-	case !i.State.Exists:
-		return instanceState{48, "terminated"}
-	case i.State.Deleting && !i.held:
-		return instanceState{32, "shutting-down"}
-	case !i.State.Running:
-		return instanceState{80, "stopped"}
-	case i.pending:
-		return instanceState{0, "pending"}
-	}
-	return instanceState{16, "running"}
 }

@@ -41,15 +41,15 @@ func parameterImage(name string) string {
 }
 
 // architectureOf takes an id that a class names second to be arm64, and any of a class whose pools all need that.
-func (a *account) architectureOf(image string) string {
+func (c *backend) architectureOf(image string) string {
 	arm := image == arm64Image || image == armGPUImage
-	for _, class := range a.world.Manifests.NodeClasses {
+	for _, class := range c.world.Manifests.NodeClasses {
 		place := slices.Index(idsIn(class.Spec.Images), image)
 		takesAMD64 := func(p *karpenter.NodePool) bool {
 			spec := p.Spec.Template.Spec
 			return spec.NodeClassRef.Name == class.Name && !slices.ContainsFunc(spec.Requirements, needsARM64)
 		}
-		arm = arm || place == 1 || place == 0 && !slices.ContainsFunc(a.world.Manifests.Pools, takesAMD64)
+		arm = arm || place == 1 || place == 0 && !slices.ContainsFunc(c.world.Manifests.Pools, takesAMD64)
 	}
 	if arm {
 		return "arm64"
@@ -62,7 +62,7 @@ func needsARM64(r karpenter.Requirement) bool {
 }
 
 // imageFor returns the image that a class has for a type, or "".
-func (a *account) imageFor(class *karpenter.EC2NodeClass, t *machineType) string {
+func (c *backend) imageFor(class *karpenter.EC2NodeClass, t *machineType) string {
 	for _, term := range class.Spec.Images {
 		images := []string{amd64Image, arm64Image}
 		switch {
@@ -73,14 +73,14 @@ func (a *account) imageFor(class *karpenter.EC2NodeClass, t *machineType) string
 		case term.Alias != "" && t.GPUs > 0:
 			images = []string{gpuImage, armGPUImage}
 		}
-		if i := slices.IndexFunc(images, func(id string) bool { return a.architectureOf(id) == t.Arch }); i >= 0 {
+		if i := slices.IndexFunc(images, func(id string) bool { return c.architectureOf(id) == t.Arch }); i >= 0 {
 			return images[i]
 		}
 	}
 	return ""
 }
 
-func (a *account) describeImages(q query, call *gateway.Call) {
+func (c *backend) describeImages(q query, call *gateway.Call) {
 	type image struct {
 		ID           string `xml:"imageId"`
 		Name         string `xml:"name"`
@@ -98,21 +98,21 @@ func (a *account) describeImages(q query, call *gateway.Call) {
 			Images []image `xml:"imagesSet>item"`
 		}
 		for _, id := range slices.Sorted(slices.Values(ids)) {
-			architecture := ec2Architectures[a.architectureOf(id)]
+			architecture := ec2Architectures[c.architectureOf(id)]
 			result.Images = append(
 				result.Images,
-				image{id, "node-" + id, "available", architecture, timestamp(a.world, -720*time.Hour)},
+				image{id, "node-" + id, "available", architecture, timestamp(c.world, -720*time.Hour)},
 			)
 		}
 		return reply(q, &result)
 	}
 }
 
-func (a *account) getParameter(in jsonRequest, call *gateway.Call) {
-	call.Summary = in.Name
+func (c *backend) getParameter(q query, call *gateway.Call) {
+	call.Summary = q.json.Name
 	call.Apply = func() gateway.Response {
 		type parameter struct{ Name, Type, Value string }
-		image := parameterImage(in.Name)
-		return rest.JSON(http.StatusOK, struct{ Parameter parameter }{parameter{in.Name, "String", image}})
+		image := parameterImage(q.json.Name)
+		return rest.JSON(http.StatusOK, struct{ Parameter parameter }{parameter{q.json.Name, "String", image}})
 	}
 }

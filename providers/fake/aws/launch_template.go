@@ -21,6 +21,10 @@ type poolTemplate struct {
 	kubelet        kubeletFlags
 }
 
+func (t *poolTemplate) field(name string) string {
+	return map[string]string{"launch-template-name": t.Name}[name]
+}
+
 type oneTemplate struct {
 	Template *poolTemplate `xml:"launchTemplate"`
 }
@@ -30,12 +34,12 @@ func (q query) noSuchTemplate(name string) gateway.Response {
 		"The specified launch template, with template name "+name+", does not exist.")
 }
 
-func (a *account) createLaunchTemplate(q query, call *gateway.Call) {
+func (c *backend) createLaunchTemplate(q query, call *gateway.Call) {
 	const data = "LaunchTemplateData."
 	name := q.Get("LaunchTemplateName")
 	call.Incidental = true
 	call.Apply = func() gateway.Response {
-		if a.templates[name] != nil {
+		if c.templates[name] != nil {
 			return q.fail(http.StatusBadRequest, "InvalidLaunchTemplateName.AlreadyExistsException",
 				"Launch template name already in use.")
 		}
@@ -44,16 +48,16 @@ func (a *account) createLaunchTemplate(q query, call *gateway.Call) {
 			return gateway.Response{Unknown: fmt.Errorf("the aws fake cannot read the user data: %w", err)}
 		}
 		tags := q.tagsFor("launch-template")
-		a.templates[name] = &poolTemplate{
-			ID: fmt.Sprintf("lt-0%016x", a.world.Hash("aws/template/"+name, 0)), Name: name, Version: 1,
+		c.templates[name] = &poolTemplate{
+			ID: fmt.Sprintf("lt-0%016x", c.world.Hash("aws/template/"+name, 0)), Name: name, Version: 1,
 			Tags: ec2Tags(tags), tags: tags, image: q.Get(data + "ImageId"), kubelet: kubelet,
 			securityGroups: append(q.list(data+"SecurityGroupId"), q.list(data+"NetworkInterface.1.SecurityGroupId")...),
 		}
-		return reply(q, &oneTemplate{a.templates[name]})
+		return reply(q, &oneTemplate{c.templates[name]})
 	}
 }
 
-func (a *account) describeLaunchTemplates(q query, call *gateway.Call) {
+func (c *backend) describeLaunchTemplates(q query, call *gateway.Call) {
 	names, filters := q.list("LaunchTemplateName"), q.filters()
 	call.Identity = fmt.Sprint(names, filters)
 	call.Apply = func() gateway.Response {
@@ -61,12 +65,12 @@ func (a *account) describeLaunchTemplates(q query, call *gateway.Call) {
 			Templates []*poolTemplate `xml:"launchTemplates>item"`
 		}
 		for _, name := range names {
-			if a.templates[name] == nil {
+			if c.templates[name] == nil {
 				return q.noSuchTemplate(name)
 			}
 		}
-		for _, name := range slices.Sorted(maps.Keys(a.templates)) {
-			if t := a.templates[name]; (len(names) == 0 || slices.Contains(names, name)) && filters.match(t.tags, nil) {
+		for _, name := range slices.Sorted(maps.Keys(c.templates)) {
+			if t := c.templates[name]; (len(names) == 0 || slices.Contains(names, name)) && filters.match(t.tags, t.field) {
 				result.Templates = append(result.Templates, t)
 			}
 		}
@@ -75,8 +79,8 @@ func (a *account) describeLaunchTemplates(q query, call *gateway.Call) {
 }
 
 // template finds a launch template by its name, or else by its id.
-func (a *account) template(name, id string) *poolTemplate {
-	for _, t := range a.templates {
+func (c *backend) template(name, id string) *poolTemplate {
+	for _, t := range c.templates {
 		if t.Name == name || name == "" && t.ID == id {
 			return t
 		}
@@ -84,14 +88,39 @@ func (a *account) template(name, id string) *poolTemplate {
 	return nil
 }
 
-func (a *account) deleteLaunchTemplate(q query, call *gateway.Call) {
+func (c *backend) deleteLaunchTemplate(q query, call *gateway.Call) {
 	call.Incidental, call.Advisory = true, true
 	call.Apply = func() gateway.Response {
-		t := a.template(q.Get("LaunchTemplateName"), q.Get("LaunchTemplateId"))
+		t := c.template(q.Get("LaunchTemplateName"), q.Get("LaunchTemplateId"))
 		if t == nil {
 			return q.noSuchTemplate(q.Get("LaunchTemplateName"))
 		}
-		delete(a.templates, t.Name)
+		delete(c.templates, t.Name)
 		return reply(q, &oneTemplate{t})
+	}
+}
+
+func (c *backend) describeLaunchTemplateVersions(q query, call *gateway.Call) {
+	id, name := q.Get("LaunchTemplateId"), q.Get("LaunchTemplateName")
+	call.Summary = name + id
+	call.Apply = func() gateway.Response {
+		n := slices.IndexFunc(
+			c.groups,
+			func(a *autoScalingGroup) bool { return a.launchTemplate().Name == name || a.launchTemplate().ID == id },
+		)
+		if n < 0 {
+			return q.noSuchTemplate(name)
+		}
+		type version struct {
+			ID           string `xml:"launchTemplateId"`
+			Name         string `xml:"launchTemplateName"`
+			Number       int    `xml:"versionNumber"`
+			Default      bool   `xml:"defaultVersion"`
+			InstanceType string `xml:"launchTemplateData>instanceType"`
+		}
+		a := c.groups[n]
+		return reply(q, &struct {
+			Versions []version `xml:"launchTemplateVersionSet>item"`
+		}{[]version{{a.launchTemplate().ID, a.launchTemplate().Name, 1, true, instanceType(a.Spec)}}})
 	}
 }

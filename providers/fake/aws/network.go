@@ -22,7 +22,7 @@ type subnet struct {
 	zone   string
 }
 
-func (a *account) subnet(id, zone string) subnet {
+func (c *backend) subnet(id, zone string) subnet {
 	return subnet{id, naming.Zone(zone), zoneID(zone), 1 << 16, "vpc-0simrun", zone}
 }
 
@@ -33,25 +33,25 @@ func zoneID(zone string) string { return fmt.Sprintf("use1-az%d", (zone[len(zone
 var namesZone = regexp.MustCompile(`[a-z]{2}-[a-z]+-\d([a-z])$`)
 
 // subnetsTagged returns one in each zone, or only in the zone that a value names.
-func (a *account) subnetsTagged(values []string) (subnets []subnet) {
-	for _, zone := range a.zones {
+func (c *backend) subnetsTagged(values []string) (subnets []subnet) {
+	for _, zone := range c.zones {
 		elsewhere := func(value string) bool {
 			named := namesZone.FindStringSubmatch(value)
 			return named != nil && !strings.HasSuffix(zone, named[1])
 		}
 		if !slices.ContainsFunc(values, elsewhere) {
-			subnets = append(subnets, a.subnet(fmt.Sprintf("subnet-0%016x", a.world.Hash("aws/subnet/"+zone, 0)), zone))
+			subnets = append(subnets, c.subnet(fmt.Sprintf("subnet-0%016x", c.world.Hash("aws/subnet/"+zone, 0)), zone))
 		}
 	}
 	return subnets
 }
 
 // subnetsByID deals out to the zones, in turn, the ids that each class names.
-func (a *account) subnetsByID(ids []string) (subnets []subnet) {
+func (c *backend) subnetsByID(ids []string) (subnets []subnet) {
 	for _, id := range slices.Sorted(slices.Values(ids)) {
-		for _, class := range a.world.Manifests.NodeClasses {
+		for _, class := range c.world.Manifests.NodeClasses {
 			if i := slices.Index(idsIn(class.Spec.Subnets), id); i >= 0 {
-				subnets = append(subnets, a.subnet(id, a.zones[i%len(a.zones)]))
+				subnets = append(subnets, c.subnet(id, c.zones[i%len(c.zones)]))
 				break
 			}
 		}
@@ -68,24 +68,24 @@ func idsIn(terms []karpenter.Term) (ids []string) {
 	return ids
 }
 
-func (a *account) subnetsOf(class *karpenter.EC2NodeClass) []subnet {
-	subnets := a.subnetsByID(idsIn(class.Spec.Subnets))
+func (c *backend) subnetsOf(class *karpenter.EC2NodeClass) []subnet {
+	subnets := c.subnetsByID(idsIn(class.Spec.Subnets))
 	for _, term := range class.Spec.Subnets {
 		if term.ID == "" {
-			subnets = append(subnets, a.subnetsTagged(slices.Collect(maps.Values(term.Tags)))...)
+			subnets = append(subnets, c.subnetsTagged(slices.Collect(maps.Values(term.Tags)))...)
 		}
 	}
 	return subnets
 }
 
-func (a *account) zonesOf(class *karpenter.EC2NodeClass) []string {
-	subnets := a.subnetsOf(class)
-	return slices.DeleteFunc(slices.Clone(a.zones), func(zone string) bool {
+func (c *backend) zonesOf(class *karpenter.EC2NodeClass) []string {
+	subnets := c.subnetsOf(class)
+	return slices.DeleteFunc(slices.Clone(c.zones), func(zone string) bool {
 		return !slices.ContainsFunc(subnets, func(s subnet) bool { return s.zone == zone })
 	})
 }
 
-func (a *account) describeSubnets(q query, call *gateway.Call) {
+func (c *backend) describeSubnets(q query, call *gateway.Call) {
 	filters := q.filters()
 	call.Identity = filters.String()
 	call.Apply = func() gateway.Response {
@@ -93,9 +93,9 @@ func (a *account) describeSubnets(q query, call *gateway.Call) {
 		for _, f := range filters {
 			values = append(values, f.values...)
 		}
-		subnets := a.subnetsTagged(values)
+		subnets := c.subnetsTagged(values)
 		if ids := append(filters.values("subnet-id"), q.list("SubnetId")...); len(ids) > 0 {
-			subnets = a.subnetsByID(ids)
+			subnets = c.subnetsByID(ids)
 		}
 		return reply(q, &struct {
 			Subnets []subnet `xml:"subnetSet>item"`
@@ -126,7 +126,7 @@ func securityGroups(ids []string) (groups []securityGroup) {
 	return groups
 }
 
-func (a *account) describeSecurityGroups(q query, call *gateway.Call) {
+func (c *backend) describeSecurityGroups(q query, call *gateway.Call) {
 	call.Identity = q.filters().String()
 	ids := append(q.filters().values("group-id"), q.list("GroupId")...)
 	if len(ids) == 0 {

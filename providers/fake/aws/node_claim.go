@@ -19,26 +19,26 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-func (a *account) claimWritten(old, o *apiserver.Custom) {
-	if p := a.pools[o.Labels[karpenter.PoolLabel]]; old == nil && p != nil {
-		created := a.world.Now()
-		if !a.world.Started() {
-			created = a.world.Instant(o.CreationTimestamp.Time)
+func (c *backend) claimWritten(old, o *apiserver.Custom) {
+	if p := c.pools[o.Labels[karpenter.PoolLabel]]; old == nil && p != nil {
+		created := c.world.Now()
+		if !c.world.Started() {
+			created = c.world.Instant(o.CreationTimestamp.Time)
 		}
-		a.claims[o.Name] = a.world.AddNodeClaim(p.Group, o.Name, created)
+		c.claims[o.Name] = c.world.AddNodeClaim(p.Group, o.Name, created)
 	}
-	if claim := a.claims[o.Name]; claim != nil {
-		a.world.EditNodeClaim(claim, a.stateOf(o))
-	}
-}
-
-func (a *account) claimRemoved(o *apiserver.Custom) {
-	if claim := a.claims[o.Name]; claim != nil {
-		a.world.RemoveNodeClaim(claim)
+	if claim := c.claims[o.Name]; claim != nil {
+		c.world.EditNodeClaim(claim, c.stateOf(o))
 	}
 }
 
-func (a *account) stateOf(o *apiserver.Custom) world.NodeClaimState {
+func (c *backend) claimRemoved(o *apiserver.Custom) {
+	if claim := c.claims[o.Name]; claim != nil {
+		c.world.RemoveNodeClaim(claim)
+	}
+}
+
+func (c *backend) stateOf(o *apiserver.Custom) world.NodeClaimState {
 	var claim karpenter.NodeClaim
 	_ = o.Decode(&claim) // A field that it cannot read stays empty.
 	conditions := claim.Status.Conditions
@@ -50,29 +50,29 @@ func (a *account) stateOf(o *apiserver.Custom) world.NodeClaimState {
 		Grace:       karpenter.Duration(claim.Spec.TerminationGracePeriod),
 		ForcedAt:    world.Never,
 	}
-	if m := a.machines[path.Base(claim.Status.ProviderID)]; m != nil {
+	if m := c.instances[path.Base(claim.Status.ProviderID)]; m != nil {
 		state.Server = m.Server
 	}
-	if c := meta.FindStatusCondition(conditions, "DisruptionReason"); c != nil && c.Status == metav1.ConditionTrue {
-		state.Disruption = c.Reason
+	if why := meta.FindStatusCondition(conditions, "DisruptionReason"); why != nil && why.Status == metav1.ConditionTrue {
+		state.Disruption = why.Reason
 	}
 	if at, err := time.Parse(time.RFC3339, o.Annotations[karpenter.TerminatesAt]); err == nil {
-		state.ForcedAt = a.world.Instant(at)
+		state.ForcedAt = c.world.Instant(at)
 	}
 	return state
 }
 
 // foundMachine adds a first node as Karpenter would have left it: launched, registered and initialized.
-func (a *account) foundMachine(p *pool, like scenarios.FirstNodes) {
-	w, class, spec := a.world, a.classOf(p), p.object.Spec.Template.Spec
+func (c *backend) foundMachine(p *pool, like scenarios.FirstNodes) {
+	w, class, spec := c.world, c.classOf(p), p.object.Spec.Template.Spec
 	shape, zone := findShape(p.Pool.Shapes, like.InstanceType, like.Spot), like.Zone
-	id := a.identity(p, zone, shape)
+	id := c.identity(p.Group, zone, shape.Index)
 	id.Labels, id.Taints = w.MachineLabels(p.Group, shape, zone), p.Pool.Taints
 	id.Labels[karpenter.RegisteredLabel], id.Labels[karpenter.InitializedLabel] = "true", "true"
 	id.Annotations = p.object.Spec.Template.Metadata.Annotations
-	subnets := a.subnetsOf(class)
-	m := a.adopt(w.AddFirstServer(p.Group, zone, id), &machine{
-		image:          a.imageFor(class, findType(a.types, shape.InstanceType)),
+	subnets := c.subnetsOf(class)
+	m := c.adopt(w.AddFirstServer(p.Group, zone, id), &instance{
+		image:          c.imageFor(class, findType(c.types, shape.InstanceType)),
 		subnet:         subnets[max(slices.IndexFunc(subnets, func(s subnet) bool { return s.zone == zone }), 0)].ID,
 		securityGroups: securityGroupsOf(class),
 		tags: map[string]string{
@@ -84,7 +84,7 @@ func (a *account) foundMachine(p *pool, like scenarios.FirstNodes) {
 	claim := &karpenter.NodeClaim{Spec: spec, ObjectMeta: metav1.ObjectMeta{
 		Name: claimName(m), Labels: w.MachineLabels(p.Group, shape, zone), Annotations: id.Annotations,
 		Finalizers:      []string{karpenter.Finalizer},
-		OwnerReferences: []metav1.OwnerReference{ownerReference(poolResource.Kind, a.poolObjects.Get("", p.Name))},
+		OwnerReferences: []metav1.OwnerReference{ownerReference(poolResource.Kind, c.poolObjects.Get("", p.Name))},
 	}}
 	allocatable := manifest.ResourceList(shape.CPU, shape.Memory, shape.Resources)
 	capacity := maps.Clone(allocatable)
@@ -95,15 +95,15 @@ func (a *account) foundMachine(p *pool, like scenarios.FirstNodes) {
 	for _, name := range []string{"Launched", "Registered", "Initialized", string(corev1.NodeReady)} {
 		claim.Status.Conditions = append(claim.Status.Conditions, metav1.Condition{
 			Type: name, Reason: name, Status: metav1.ConditionTrue, ObservedGeneration: 1,
-			LastTransitionTime: a.world.Timestamp(m.Launched),
+			LastTransitionTime: c.world.Timestamp(m.Launched),
 		})
 	}
-	a.found(a.claimObjects, apiserver.CustomOf(claim), m.Launched)
-	a.api.AdoptNode(m.Node, ownerReference(claimResource.Kind, a.claimObjects.Get("", claim.Name)), karpenter.Finalizer)
+	c.found(c.claimObjects, apiserver.CustomOf(claim), m.Launched)
+	c.api.AdoptNode(m.Node, ownerReference(claimResource.Kind, c.claimObjects.Get("", claim.Name)), karpenter.Finalizer)
 }
 
 // claimName cannot be that of a claim whose name is generated, which ends in five characters.
-func claimName(m *machine) string { return m.Group.Name + "-first-" + strconv.Itoa(m.Index) }
+func claimName(m *instance) string { return m.Group.Name + "-first-" + strconv.Itoa(m.Index) }
 
 func ownerReference(kind string, owner *apiserver.Custom) metav1.OwnerReference {
 	return metav1.OwnerReference{

@@ -40,13 +40,13 @@ type gpu struct {
 }
 
 // describeInstanceTypes ignores the filters: every type is hvm, and x86_64 or arm64.
-func (a *account) describeInstanceTypes(q query, call *gateway.Call) {
+func (c *backend) describeInstanceTypes(q query, call *gateway.Call) {
 	names := q.list("InstanceType")
 	call.Apply = func() gateway.Response {
 		var result struct {
 			Types []typeDescription `xml:"instanceTypeSet>item"`
 		}
-		for _, t := range a.types {
+		for _, t := range c.types {
 			d := typeDescription{
 				Name: t.Name, UsageClasses: []string{"on-demand"}, Virtualization: []string{"hvm"}, Hypervisor: "nitro",
 				Architectures: []string{ec2Architectures[t.Arch]}, Maker: t.maker, VCPUs: t.vCPUs(), MiB: t.mib(),
@@ -66,7 +66,7 @@ func (a *account) describeInstanceTypes(q query, call *gateway.Call) {
 	}
 }
 
-func (a *account) describeInstanceTypeOfferings(q query, call *gateway.Call) {
+func (c *backend) describeInstanceTypeOfferings(q query, call *gateway.Call) {
 	type offering struct {
 		Name         string `xml:"instanceType"`
 		LocationType string `xml:"locationType"`
@@ -76,8 +76,8 @@ func (a *account) describeInstanceTypeOfferings(q query, call *gateway.Call) {
 		var result struct {
 			Offerings []offering `xml:"instanceTypeOfferingSet>item"`
 		}
-		for _, t := range a.types {
-			for _, zone := range a.zones {
+		for _, t := range c.types {
+			for _, zone := range c.zones {
 				result.Offerings = append(result.Offerings, offering{t.Name, "availability-zone", naming.Zone(zone)})
 			}
 		}
@@ -85,7 +85,7 @@ func (a *account) describeInstanceTypeOfferings(q query, call *gateway.Call) {
 	}
 }
 
-func (a *account) describeSpotPriceHistory(q query, call *gateway.Call) {
+func (c *backend) describeSpotPriceHistory(q query, call *gateway.Call) {
 	type quote struct {
 		Name    string `xml:"instanceType"`
 		Product string `xml:"productDescription"`
@@ -97,11 +97,11 @@ func (a *account) describeSpotPriceHistory(q query, call *gateway.Call) {
 		var result struct {
 			Quotes []quote `xml:"spotPriceHistorySet>item"`
 		}
-		for _, t := range a.types {
-			for _, zone := range a.zones {
+		for _, t := range c.types {
+			for _, zone := range c.zones {
 				if t.SpotPrice > 0 {
 					result.Quotes = append(result.Quotes,
-						quote{t.Name, "Linux/UNIX", priceText(t.SpotPrice), timestamp(a.world, 0), naming.Zone(zone)})
+						quote{t.Name, "Linux/UNIX", priceText(t.SpotPrice), timestamp(c.world, 0), naming.Zone(zone)})
 				}
 			}
 		}
@@ -138,9 +138,9 @@ func priceListEntry(instanceType string, price float64) string {
 	return string(entry)
 }
 
-func (a *account) getProducts(in jsonRequest, call *gateway.Call) {
+func (c *backend) getProducts(q query, call *gateway.Call) {
 	call.Summary = "shared"
-	if slices.Contains(in.Filters, productFilter{"tenancy", "Dedicated"}) {
+	if slices.Contains(q.json.Filters, productFilter{"tenancy", "Dedicated"}) {
 		call.Summary = "dedicated"
 	}
 	call.Apply = func() gateway.Response {
@@ -148,7 +148,7 @@ func (a *account) getProducts(in jsonRequest, call *gateway.Call) {
 		entries := []string{priceListEntry("m5.metal", 4.608)}
 		if call.Summary == "shared" {
 			entries = nil
-			for _, t := range a.types {
+			for _, t := range c.types {
 				entries = append(entries, priceListEntry(t.Name, t.Price))
 			}
 		}

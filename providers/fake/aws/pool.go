@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/apiserver"
-	"github.com/simrun/simrun/internal/gateway"
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/load/nodeshape"
@@ -28,27 +27,6 @@ func customResource(group, plural, kind string) *crd.Definition {
 	return &crd.Definition{Group: group, Version: "v1", Plural: plural, Kind: kind, HasStatus: true}
 }
 
-// account is AWS for a cluster that has NodePools: EC2 with no Auto Scaling group in front of it, and the
-// services around that. It also keeps the pools' objects and the world alike.
-type account struct {
-	*backend
-	api   *apiserver.API
-	types []*machineType
-	// zones are the scenario's names for those of the region.
-	zones []string
-
-	pools          map[string]*pool
-	claims         map[string]*world.NodeClaim
-	poolObjects    apiserver.Store[*apiserver.Custom]
-	claimObjects   apiserver.Store[*apiserver.Custom]
-	machines       map[string]*machine
-	launchOrder    []*machine
-	templates      map[string]*poolTemplate
-	profiles       map[string]*instanceProfile
-	interruptions  queue
-	fleetsByTokens map[string]gateway.Response
-}
-
 // pool is a NodePool and its group.
 type pool struct {
 	*world.Group
@@ -57,47 +35,40 @@ type pool struct {
 	shapes map[string][]*world.Shape
 }
 
-func newAccount(c *backend, api *apiserver.API) *account {
-	w := c.world
-	a := &account{
-		backend: c, api: api, types: catalogue(w.Scenario), zones: regionZones(w.Scenario),
-		pools: map[string]*pool{}, claims: map[string]*world.NodeClaim{}, machines: map[string]*machine{},
-		templates: map[string]*poolTemplate{}, profiles: map[string]*instanceProfile{},
-		fleetsByTokens: map[string]gateway.Response{},
-	}
+// servePools keeps the pools' objects and the world alike.
+func (c *backend) servePools() {
+	w, api := c.world, c.api
 	groupOf := func(name string) *world.Group {
-		if p := a.pools[name]; p != nil {
+		if p := c.pools[name]; p != nil {
 			return p.Group
 		}
 		return nil
 	}
-	a.poolObjects = api.ServeCustom(poolResource, apiserver.Rules[*apiserver.Custom]{
+	c.poolObjects = api.ServeCustom(poolResource, apiserver.Rules[*apiserver.Custom]{
 		Subject: func(o *apiserver.Custom) (string, *world.Group) { return "", groupOf(o.Name) },
 		Shows:   func(o *apiserver.Custom) *world.Group { return groupOf(o.Name) },
-		Written: a.poolWritten,
+		Written: c.poolWritten,
 		Removed: func(o *apiserver.Custom) { w.DeleteGroup(groupOf(o.Name)) },
 	})
-	a.claimObjects = api.ServeCustom(claimResource, apiserver.Rules[*apiserver.Custom]{
+	c.claimObjects = api.ServeCustom(claimResource, apiserver.Rules[*apiserver.Custom]{
 		Subject: func(o *apiserver.Custom) (string, *world.Group) {
-			if claim := a.claims[o.Name]; claim != nil && claim.Server != nil {
+			if claim := c.claims[o.Name]; claim != nil && claim.Server != nil {
 				return claim.Server.Name, claim.Group
 			}
 			return "", groupOf(o.Labels[karpenter.PoolLabel])
 		},
-		Written: a.claimWritten,
-		Removed: a.claimRemoved,
+		Written: c.claimWritten,
+		Removed: c.claimRemoved,
 	})
 	classes := api.ServeCustom(classResource, apiserver.Rules[*apiserver.Custom]{})
 	for _, class := range w.Manifests.NodeClasses {
-		a.found(classes, apiserver.CustomOf(class), -24*time.Hour)
+		c.found(classes, apiserver.CustomOf(class), -24*time.Hour)
 	}
-	w.Observe(a.observe)
-	return a
 }
 
 // found stores an object that the scenario's checks have already held to its schema.
-func (a *account) found(store apiserver.Store[*apiserver.Custom], o *apiserver.Custom, created time.Duration) {
-	o.CreationTimestamp = a.world.Timestamp(created)
+func (c *backend) found(store apiserver.Store[*apiserver.Custom], o *apiserver.Custom, created time.Duration) {
+	o.CreationTimestamp = c.world.Timestamp(created)
 	if err := apiserver.Preload(store, o); err != nil {
 		panic(err)
 	}
@@ -125,13 +96,13 @@ func sameZone(zone string) func(string) bool {
 	return func(other string) bool { return naming.Zone(zone) == naming.Zone(other) }
 }
 
-func (a *account) createPool(g *world.Group, written *karpenter.NodePool) {
+func (c *backend) createPool(g *world.Group, written *karpenter.NodePool) {
 	p, first := &pool{Group: g, shapes: map[string][]*world.Shape{}}, firstNodes(g.Spec)
-	a.pools[g.Name] = p
-	a.found(a.poolObjects, apiserver.CustomOf(written), g.Created)
+	c.pools[g.Name] = p
+	c.found(c.poolObjects, apiserver.CustomOf(written), g.Created)
 	for _, like := range first {
 		for i := 0; g.First && i < like.Count; i++ {
-			a.foundMachine(p, like)
+			c.foundMachine(p, like)
 		}
 	}
 }
@@ -147,8 +118,8 @@ func firstNodes(g scenarios.Group) []scenarios.FirstNodes {
 	return nodes
 }
 
-func (a *account) poolWritten(old, o *apiserver.Custom) {
-	p := a.pools[o.Name]
+func (c *backend) poolWritten(old, o *apiserver.Custom) {
+	p := c.pools[o.Name]
 	if p == nil || old != nil && old.Generation == o.Generation {
 		return
 	}
@@ -169,31 +140,31 @@ func (a *account) poolWritten(old, o *apiserver.Custom) {
 	template.Spec.Requirements = nil
 	fingerprint, _ := json.Marshal(template) // It came from JSON.
 	wanted.Template = string(fingerprint)
-	if class := a.classOf(p); class != nil {
-		wanted.Shapes, wanted.Zones = a.shapesOf(p, class), a.zonesOf(class)
+	if class := c.classOf(p); class != nil {
+		wanted.Shapes, wanted.Zones = c.shapesOf(p, class), c.zonesOf(class)
 	}
-	a.world.SetPool(p.Group, wanted)
+	c.world.SetPool(p.Group, wanted)
 }
 
 // classOf is nil if a patch has named a class that is not there.
-func (a *account) classOf(p *pool) *karpenter.EC2NodeClass {
-	return a.world.Manifests.NodeClass(p.object.Spec.Template.Spec.NodeClassRef.Name)
+func (c *backend) classOf(p *pool) *karpenter.EC2NodeClass {
+	return c.world.Manifests.NodeClass(p.object.Spec.Template.Spec.NodeClassRef.Name)
 }
 
-func (a *account) shapesOf(p *pool, class *karpenter.EC2NodeClass) []*world.Shape {
+func (c *backend) shapesOf(p *pool, class *karpenter.EC2NodeClass) []*world.Shape {
 	if shapes, known := p.shapes[class.Name]; known {
 		return shapes
 	}
-	for _, t := range a.types {
+	for _, t := range c.types {
 		for _, spot := range []bool{false, true} {
-			if t.price(spot) == 0 || a.imageFor(class, t) == "" {
+			if t.price(spot) == 0 || c.imageFor(class, t) == "" {
 				continue
 			}
 			s := shapeOf(t, spot, class)
 			if p.object.Annotations[karpenter.FromGroup] != "" {
 				s.Price = statedPrice(p.Spec, t.Name)
 			}
-			a.world.AddShape(p.Group, s)
+			c.world.AddShape(p.Group, s)
 			p.shapes[class.Name] = append(p.shapes[class.Name], s)
 		}
 	}
@@ -227,11 +198,11 @@ func taintsOf(taints []corev1.Taint) (all []scenarios.Taint) {
 
 // PatchPool implements cloud.Pooler.
 func (c *backend) PatchPool(g *world.Group, merge json.RawMessage) (changed bool, err error) {
-	changed, err = apiserver.PatchCustom(c.account.poolObjects, g.Name, merge)
+	changed, err = apiserver.PatchCustom(c.poolObjects, g.Name, merge)
 	if err != nil {
 		return false, err
 	}
-	if err := c.account.poolObjects.Get("", g.Name).Decode(&karpenter.NodePool{}); err != nil {
+	if err := c.poolObjects.Get("", g.Name).Decode(&karpenter.NodePool{}); err != nil {
 		return false, fmt.Errorf("it does not leave a valid NodePool: %w", err)
 	}
 	return changed, nil
@@ -239,7 +210,7 @@ func (c *backend) PatchPool(g *world.Group, merge json.RawMessage) (changed bool
 
 // SetPrice implements cloud.Pooler.
 func (c *backend) SetPrice(to scenarios.SetPrice) (changed bool) {
-	t, spot := findType(c.account.types, to.InstanceType), to.CapacityType == karpenter.Spot
+	t, spot := findType(c.types, to.InstanceType), to.CapacityType == karpenter.Spot
 	if t.price(spot) == to.Price {
 		return false
 	}
@@ -256,21 +227,4 @@ func (c *backend) SetPrice(to scenarios.SetPrice) (changed bool) {
 		}
 	}
 	return true
-}
-
-func (a *account) observe(c *world.Change) {
-	if c.Server == nil || a.machines[c.Server.ID] == nil {
-		return
-	}
-	switch m := a.machines[c.Server.ID]; c.Kind {
-	case world.ReclaimNoticed:
-		a.announce(m, "EC2 Spot Instance Interruption Warning", "")
-	case world.ServerStopped:
-		m.stoppedAt = a.world.Now()
-	case world.DeletionBegan:
-		a.announce(m, stateChangeEvent, "shutting-down")
-	case world.ServerDestroyed:
-		a.announce(m, stateChangeEvent, "terminated")
-		a.world.After(0, func() { a.world.Unlist(m.Server) })
-	}
 }

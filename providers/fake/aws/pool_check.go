@@ -40,7 +40,7 @@ func checkPools(sc *scenarios.Scenario) (problems []catalog.Problem) {
 	}
 
 	w := cluster.New(world.New(sc, naming))
-	a := newAccount(&backend{world: w}, apiserver.New(w))
+	c := newBackend(w.World, apiserver.New(w))
 	for _, spec := range sc.AllGroups() {
 		written := w.Manifests.Pool(spec.Name)
 		if written == nil {
@@ -49,7 +49,7 @@ func checkPools(sc *scenarios.Scenario) (problems []catalog.Problem) {
 		first := firstNodes(spec)
 		spec.Size, spec.FirstNodes = 0, nil
 		g := w.AddGroup(spec)
-		a.createPool(g, written)
+		c.createPool(g, written)
 		if len(w.NewNodes(g)) == 0 {
 			problems = append(problems, catalog.Problem{
 				Path: poolPath(sc, g.Name) + ".spec.template.spec.requirements", Warning: true,

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	sdk "github.com/aws/aws-sdk-go/aws"
+	"github.com/aws/aws-sdk-go/service/autoscaling"
 	"github.com/aws/aws-sdk-go/service/ec2"
 	"github.com/aws/aws-sdk-go/service/iam"
 	"github.com/aws/aws-sdk-go/service/sqs"
@@ -101,7 +102,6 @@ func TestANodeRegistersWithWhatItsUserDataSays(t *testing.T) {
 
 func TestInstancesAreListedByTagAndState(t *testing.T) {
 	a := withPool(t)
-	a.ec2 = ec2.New(a.session, a.unchecked())
 	list := func(name, value string) []*ec2.Reservation {
 		out, err := a.ec2.DescribeInstances(
 			&ec2.DescribeInstancesInput{Filters: []*ec2.Filter{{Name: &name, Values: []*string{&value}}}})
@@ -203,4 +203,45 @@ func TestAnInstanceProfileKeepsItsRole(t *testing.T) {
 	require.NoError(t, err)
 	_, err = client.DeleteInstanceProfile(&iam.DeleteInstanceProfileInput{InstanceProfileName: name})
 	require.ErrorContains(t, err, "DeleteConflict")
+}
+
+func TestAutoScalingAndNodePoolsShareOneEC2(t *testing.T) {
+	a := newAccount(t, func(sc *scenarios.Scenario) {
+		*sc = *fixture.Scenario(t, `
+cloud: aws
+duration: 1d
+api: {pageSize: 2}
+groups: [{name: system, size: 1}, {name: workers, size: 1, instanceType: m5.xlarge}]
+objects: [{kind: NodePool, metadata: {name: workers}}]`)
+	})
+	running := func(tag string) (ids []*string) {
+		require.NoError(t, a.ec2.DescribeInstancesPages(&ec2.DescribeInstancesInput{Filters: []*ec2.Filter{
+			{Name: new("tag-key"), Values: []*string{&tag}},
+			{Name: new("instance-state-name"), Values: []*string{new("running")}},
+		}}, func(page *ec2.DescribeInstancesOutput, _ bool) bool {
+			for _, r := range page.Reservations {
+				ids = append(ids, r.Instances[0].InstanceId)
+			}
+			return true
+		}))
+		return ids
+	}
+	_, err := a.asg.SetDesiredCapacity(
+		&autoscaling.SetDesiredCapacityInput{AutoScalingGroupName: new("system"), DesiredCapacity: new(int64(3))})
+	require.NoError(t, err)
+	a.poolFleet("", "one", 1, "m5.large")
+	a.Wait(3 * time.Minute)
+	scaled, pooled := running("aws:autoscaling:groupName"), running("karpenter.sh/nodepool")
+	require.Len(t, scaled, 3)
+	require.Len(t, pooled, 2)
+
+	_, err = a.asg.TerminateInstanceInAutoScalingGroup(&autoscaling.TerminateInstanceInAutoScalingGroupInput{
+		InstanceId: pooled[0], ShouldDecrementDesiredCapacity: new(true),
+	})
+	require.ErrorContains(t, err, "No managed instance found")
+	_, err = a.ec2.TerminateInstances(&ec2.TerminateInstancesInput{InstanceIds: []*string{scaled[0], pooled[0]}})
+	require.NoError(t, err)
+	a.Wait(5 * time.Minute)
+	assert.Len(t, running("aws:autoscaling:groupName"), 3, "the group replaces its instance")
+	assert.Len(t, running("karpenter.sh/nodepool"), 1, "nothing replaces the pool's")
 }

@@ -3,7 +3,6 @@ package aws
 import (
 	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/simrun/simrun/internal/catalog"
@@ -39,20 +38,11 @@ var naming = nodeshape.Naming{
 func Cloud() fake.Cloud { return cloud.Define(profile(), newBackend) }
 
 func profile() catalog.Cloud {
-	ops := []catalog.Op{describeNodegroupOp}
-	for _, a := range actions {
-		ops = append(ops, a.op())
-	}
-	for _, op := range poolOps() {
-		if !slices.Contains(ops, op) {
-			ops = append(ops, op)
-		}
-	}
 	return catalog.Cloud{
 		Check:            checkPools,
 		InstanceTypes:    typeNames(catalogue(&scenarios.Scenario{})),
 		Name:             scenarios.AWS,
-		Ops:              ops,
+		Ops:              ops(),
 		PriceOps:         []string{"aws.GetProducts", "aws.DescribeSpotPriceHistory"},
 		Switches:         switches(),
 		Naming:           naming,

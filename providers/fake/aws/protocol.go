@@ -3,6 +3,7 @@ package aws
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"encoding/xml"
 	"fmt"
 	"net/http"
@@ -13,9 +14,9 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler/driver"
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/gateway"
+	"github.com/simrun/simrun/providers/fake/internal/rest"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -24,6 +25,9 @@ const (
 	autoScaling = "autoscaling"
 	ec2         = "ec2"
 	iam         = "iam"
+	pricing     = "api"
+	sqs         = "sqs"
+	ssm         = "ssm"
 	sts         = "sts"
 )
 
@@ -34,64 +38,17 @@ var namespaces = map[string]string{
 	sts:         "https://sts.amazonaws.com/doc/2011-06-15/",
 }
 
-type action struct {
-	service, name string
-	write         bool
-	// parse fills in the call's groups, summary and Apply.
-	parse func(*backend, query, *gateway.Call)
-}
-
-var actions = []action{
-	{sts, "AssumeRole", false, (*backend).assumeRole},
-	{autoScaling, "AttachInstances", true, (*backend).attachInstances},
-	{ec2, "CreateFleet", true, (*backend).createFleet},
-	{autoScaling, "CreateOrUpdateTags", true, (*backend).createOrUpdateTags},
-	{autoScaling, "DescribeAutoScalingGroups", false, (*backend).describeAutoScalingGroups},
-	{ec2, "DescribeInstanceStatus", false, (*backend).describeInstanceStatus},
-	{ec2, "DescribeInstances", false, (*backend).describeInstances},
-	{autoScaling, "DescribeLaunchConfigurations", false, (*backend).describeLaunchConfigurations},
-	{ec2, "DescribeLaunchTemplateVersions", false, (*backend).describeLaunchTemplateVersions},
-	{autoScaling, "DescribeScalingActivities", false, (*backend).describeScalingActivities},
-	{autoScaling, "SetDesiredCapacity", true, (*backend).setDesiredCapacity},
-	{autoScaling, "TerminateInstanceInAutoScalingGroup", true, (*backend).terminateInstanceInGroup},
-	{ec2, "TerminateInstances", true, (*backend).terminateInstances},
-}
-
-func (a action) op() catalog.Op {
-	return catalog.Op{Name: "aws." + a.name, Write: a.write, Cloud: a.service != sts}
-}
-
-func (c *backend) Serves(r *driver.Request) bool {
-	return strings.HasSuffix(r.URL.Hostname(), ".amazonaws.com")
-}
+func speaksJSON(service string) bool { return namespaces[service] == "" }
 
 func parseQuery(r *driver.Request) (q query, err error) {
 	q.service, _, _ = strings.Cut(r.URL.Hostname(), ".")
-	q.Values, err = url.ParseQuery(cmp.Or(string(r.Body), r.URL.RawQuery))
-	if err != nil {
-		return q, fmt.Errorf("its form: %w", err)
+	if _, target, ok := strings.Cut(r.Header.Get("X-Amz-Target"), "."); ok {
+		q.action, err = target, json.Unmarshal(r.Body, &q.json)
+	} else if !speaksJSON(q.service) {
+		q.Values, err = url.ParseQuery(cmp.Or(string(r.Body), r.URL.RawQuery))
+		q.action = q.Get("Action")
 	}
-	q.action = q.Get("Action")
-	return q, nil
-}
-
-func (c *backend) Parse(r *driver.Request) (*gateway.Call, error) {
-	q, err := parseQuery(r)
-	if err != nil {
-		return nil, err
-	}
-	i := slices.IndexFunc(actions, func(a action) bool { return a.service == q.service && a.name == q.action })
-	if i < 0 {
-		return nil, fmt.Errorf("the aws fake has no %s action %q", q.service, q.action)
-	}
-	call := &gateway.Call{Op: actions[i].op()}
-	actions[i].parse(c, q, call)
-	return call, nil
-}
-
-func (c *backend) Fail(call *gateway.Call, f gateway.Failure) gateway.Response {
-	a := actions[slices.IndexFunc(actions, func(a action) bool { return "aws."+a.name == call.Op.Name })]
-	return failQuery(a.service, f)
+	return q, err
 }
 
 func failQuery(service string, f gateway.Failure) gateway.Response {
@@ -99,11 +56,13 @@ func failQuery(service string, f gateway.Failure) gateway.Response {
 	switch {
 	case f.Effect == scenarios.EffectThrottle && service == ec2:
 		status, code, message = http.StatusServiceUnavailable, "RequestLimitExceeded", "Request limit exceeded."
+	case f.Effect == scenarios.EffectThrottle && speaksJSON(service):
+		status, code, message = http.StatusBadRequest, "ThrottlingException", "Rate exceeded"
 	case f.Effect == scenarios.EffectThrottle:
 		status, code, message = http.StatusBadRequest, "Throttling", "Rate exceeded"
 	case f.Effect == scenarios.EffectConflict && service == ec2:
 		status, code, message = http.StatusBadRequest, "IncorrectState", "The resource is in an incorrect state for the request."
-	case f.Effect == scenarios.EffectConflict:
+	case f.Effect == scenarios.EffectConflict && !speaksJSON(service):
 		status, code, message = http.StatusBadRequest, "ScalingActivityInProgress", "A scaling activity is in progress."
 	case service == ec2:
 		code, message = "InternalError", "An internal error has occurred."
@@ -111,10 +70,12 @@ func failQuery(service string, f gateway.Failure) gateway.Response {
 	return query{service: service}.fail(cmp.Or(f.Status, status), cmp.Or(f.Code, code), message)
 }
 
-// query is one request's form.
+// query is one request.
 type query struct {
 	url.Values
 	service, action string
+	// json is the body of a request to a service that takes no form.
+	json jsonRequest
 }
 
 // list returns the values of prefix.1, prefix.2 and so on.
@@ -133,10 +94,10 @@ func (q query) fields(prefix, suffix string) (values []string) {
 
 // page returns the bounds of the page that the request asks for out of total items.
 func (c *backend) page(q query, total, size, largest int) (from, to int, next string, refusal *gateway.Response) {
-	if text := q.Get("MaxRecords"); text != "" {
+	if text := cmp.Or(q.Get("MaxRecords"), q.Get("MaxResults")); text != "" {
 		n, err := strconv.Atoi(text)
 		if err != nil || n < 1 || n > largest {
-			return 0, 0, "", new(q.invalid("MaxRecords must be between 1 and %d", largest))
+			return 0, 0, "", new(q.invalid("The size of a page must be between 1 and %d", largest))
 		}
 		size = n
 	}
@@ -182,6 +143,9 @@ func reply[Result any](q query, result *Result) gateway.Response {
 func (q query) done() gateway.Response { return reply[struct{}](q, nil) }
 
 func (q query) fail(status int, code, message string) gateway.Response {
+	if speaksJSON(q.service) {
+		return jsonError(status, code, message)
+	}
 	detail := "<Code>" + escape(code) + "</Code><Message>" + escape(message) + "</Message>"
 	body := "<Response><Errors><Error>" + detail + "</Error></Errors><RequestID>" + requestID + "</RequestID></Response>"
 	if q.service != ec2 {
@@ -227,9 +191,29 @@ func (c *backend) aboutInstances(call *gateway.Call, ids ...string) string {
 		names[n] = strconv.Quote(id)
 		if i := c.instances[id]; i != nil {
 			names[n] = i.Name
-			c.aboutGroups(call, i.group.Name)
+			if !i.Group.Deleted && !slices.Contains(call.Groups, i.Group) {
+				call.Groups = append(call.Groups, i.Group)
+			}
 		}
 	}
 	slices.Sort(names)
 	return strings.Join(names, ",")
+}
+
+// jsonRequest has the fields of every action that speaks JSON.
+type jsonRequest struct {
+	Name, QueueName, ReceiptHandle                          string
+	MaxNumberOfMessages, VisibilityTimeout, WaitTimeSeconds int
+	Filters                                                 []productFilter
+}
+
+type productFilter struct{ Field, Value string }
+
+func jsonError(status int, code, message string) gateway.Response {
+	response := rest.JSON(status, struct {
+		Type    string `json:"__type"`
+		Message string `json:"message"`
+	}{code, message})
+	response.Note = code
+	return response
 }

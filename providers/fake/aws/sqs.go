@@ -48,9 +48,9 @@ type ec2Event struct {
 	} `json:"detail"`
 }
 
-func (a *account) announce(m *machine, eventType, state string) {
-	w, q := a.world, &a.interruptions
-	event := ec2Event{Version: "0", ID: a.newID("event"), Source: "aws.ec2", Type: eventType, Time: timestamp(w, w.Now())}
+func (c *backend) announce(m *instance, eventType, state string) {
+	w, q := c.world, &c.interruptions
+	event := ec2Event{Version: "0", ID: c.newID("event"), Source: "aws.ec2", Type: eventType, Time: timestamp(c.world, w.Now())}
 	event.Detail.InstanceID, event.Detail.State = m.ID, state
 	body, _ := json.Marshal(event) // It holds only text.
 	q.forget(w.Now())
@@ -78,40 +78,40 @@ func (q *queue) take(in jsonRequest, now time.Duration) (taken []*message) {
 	return taken
 }
 
-func (a *account) getQueueURL(in jsonRequest, call *gateway.Call) {
+func (c *backend) getQueueURL(q query, call *gateway.Call) {
 	call.Apply = func() gateway.Response {
 		return rest.JSON(http.StatusOK, struct {
 			URL string `json:"QueueUrl"`
-		}{"https://sqs." + Region + ".amazonaws.com/" + accountID + "/" + in.QueueName})
+		}{"https://sqs." + Region + ".amazonaws.com/" + accountID + "/" + q.json.QueueName})
 	}
 }
 
-func (a *account) receiveMessage(in jsonRequest, call *gateway.Call) {
-	w, q := a.world, &a.interruptions
+func (c *backend) receiveMessage(q query, call *gateway.Call) {
+	w, queue := c.world, &c.interruptions
 	call.Incidental = true
 	call.Apply = func() gateway.Response {
 		return gateway.Response{Status: http.StatusOK, Later: func(reply func(gateway.Response)) {
-			until, done := w.Now()+time.Duration(in.WaitTimeSeconds)*time.Second, false
-			q.wake = func() {
+			until, done := w.Now()+time.Duration(q.json.WaitTimeSeconds)*time.Second, false
+			queue.wake = func() {
 				if done {
 					return
 				}
-				if taken := q.take(in, w.Now()); len(taken) > 0 || w.Now() >= until {
+				if taken := queue.take(q.json, w.Now()); len(taken) > 0 || w.Now() >= until {
 					done = true
 					reply(rest.JSON(http.StatusOK, struct{ Messages []*message }{taken}))
 				}
 			}
-			w.After(until-w.Now(), q.wake)
-			q.wake()
+			w.After(until-w.Now(), queue.wake)
+			queue.wake()
 		}}
 	}
 }
 
-func (a *account) deleteMessage(in jsonRequest, call *gateway.Call) {
-	q := &a.interruptions
+func (c *backend) deleteMessage(q query, call *gateway.Call) {
+	queue := &c.interruptions
 	call.Incidental, call.Advisory = true, true
 	call.Apply = func() gateway.Response {
-		q.messages = slices.DeleteFunc(q.messages, func(m *message) bool { return m.ReceiptHandle == in.ReceiptHandle })
+		queue.messages = slices.DeleteFunc(queue.messages, func(m *message) bool { return m.ReceiptHandle == q.json.ReceiptHandle })
 		return rest.JSON(http.StatusOK, struct{}{})
 	}
 }

@@ -22,9 +22,9 @@ var (
 	rebalance = catalog.Switch{Name: "aws.rebalance", Default: "true",
 		Doc: "Whether a group replaces instances to even out its zones."}
 	listsEveryRefusal = catalog.Switch{Name: "aws.listsEveryRefusal", Default: "true",
-		Doc: "Whether a NodePool's fleet names every override that had no capacity, or only the first."}
+		Doc: "Whether a fleet names every override that had no capacity, or only the first."}
 	outageImpairs = catalog.Switch{Name: "aws.outageImpairs", Default: "true",
-		Doc: "Whether a NodePool's instance fails its system status check while its zone is down."}
+		Doc: "Whether an instance fails its system status check while its zone is down."}
 )
 
 func switches() []catalog.Switch {

@@ -94,7 +94,8 @@ func (m *awsModel) checkMembers(path string, s awsShape, e element) error {
 			problems = append(problems, fmt.Errorf("%s.%s is missing", path, tag))
 		}
 	}
-	for _, extra := range unread {
+	// The model is older than this field of a placement.
+	for _, extra := range without(unread, "availabilityZoneId") {
 		problems = append(problems, fmt.Errorf("%s.%s is not in the API, or comes twice", path, extra.XMLName.Local))
 	}
 	return errors.Join(problems...)
