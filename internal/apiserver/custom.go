@@ -96,7 +96,7 @@ const statusKey = "status"
 // admitNew gives a new object its defaults and its generation, or refuses it.
 func (t *table) admitNew(c *Custom) error {
 	var problems field.ErrorList
-	c.Content, _, problems = t.definition.Admit(c.Content)
+	c.Content, _, problems = t.definition.Admit(c.Name, c.Content, nil)
 	if len(problems) > 0 {
 		return apierrors.NewInvalid(t.groupKind(), c.Name, problems)
 	}
@@ -106,7 +106,7 @@ func (t *table) admitNew(c *Custom) error {
 
 // admitCustom raises the generation for any change outside the metadata and a status that is written apart.
 func (t *table) admitCustom(old, proposed *Custom) (problems field.ErrorList) {
-	proposed.Content, _, problems = t.definition.Admit(proposed.Content)
+	proposed.Content, _, problems = t.definition.Admit(proposed.Name, proposed.Content, old.Content)
 	compared := proposed.Content
 	if t.definition.HasStatus {
 		compared = withStatus(proposed.Content, old.Content)

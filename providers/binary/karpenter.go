@@ -63,6 +63,7 @@ func definitionsIn(path string) (definitions []*crd.Definition, err error) {
 	if err != nil {
 		return nil, err
 	}
+	var texts [][]byte
 	for _, rest := range bytes.Split(program, []byte(definitionStart))[1:] {
 		length := 0
 		for line := range bytes.Lines(rest) {
@@ -71,7 +72,12 @@ func definitionsIn(path string) (definitions []*crd.Definition, err error) {
 			}
 			length += len(line)
 		}
-		if d, err := crd.Parse(rest[:length]); err == nil && !defines(definitions, d.Kind) {
+		texts = append(texts, rest[:length])
+	}
+	// The provider's copy of a definition has more rules than the core's, and is the one that its chart installs.
+	slices.SortStableFunc(texts, func(a, b []byte) int { return len(b) - len(a) })
+	for _, text := range texts {
+		if d, err := crd.Parse(text); err == nil && !defines(definitions, d.Kind) {
 			definitions = append(definitions, d)
 		}
 	}

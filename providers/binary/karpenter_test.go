@@ -81,9 +81,15 @@ func TestKarpenterRepeatsExactly(t *testing.T) {
 }
 
 func TestKarpentersOwnSchemaRefusesAPool(t *testing.T) {
-	result := run(t, karpenter(t), fixture.Scenario(t, `
-{cloud: aws, duration: 1m, objects: [{kind: NodePool, metadata: {name: p}, spec: {disruption: {consolidateAfter: soon}}}]}`))
-	assert.Contains(t, result.Reason, "objects[0].spec.disruption.consolidateAfter: this Karpenter refuses the NodePool")
+	program := karpenter(t)
+	for spec, cause := range map[string]string{
+		"{disruption: {consolidateAfter: soon}}":                          "objects[0].spec.disruption.consolidateAfter: this Karpenter refuses",
+		"{template: {spec: {requirements: [{key: team, operator: In}]}}}": "operator 'In' must have a value",
+		"{template: {metadata: {labels: {karpenter.k8s.aws/team: a}}}}":   `"karpenter.k8s.aws" is restricted`,
+	} {
+		sc := fixture.Scenario(t, "{cloud: aws, duration: 1m, objects: [{kind: NodePool, metadata: {name: p}, spec: "+spec+"}]}")
+		assert.Contains(t, run(t, program, sc).Reason, cause)
+	}
 }
 
 func BenchmarkKarpenter(b *testing.B) {

@@ -54,7 +54,7 @@ func (c *Cluster) addCustom(path string, o scenarios.Object) bool {
 		if len(o.Body) > 0 && json.Unmarshal(o.Body, &content) != nil {
 			c.refuse(path, "the body of this %s is not a JSON object", d.Kind)
 		}
-		_, dropped, problems := d.Admit(content)
+		_, dropped, problems := d.Admit(o.Metadata.Name, content, nil)
 		for _, field := range dropped {
 			c.refuse(path+"."+field, "the definition of %s has no field %s", d.Kind, field)
 		}

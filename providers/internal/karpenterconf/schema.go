@@ -7,6 +7,7 @@ import (
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/karpenter"
@@ -19,22 +20,23 @@ import (
 // CheckSchemas holds a scenario's pools, classes and patches against the definitions of one release.
 func CheckSchemas(sc *scenarios.Scenario, definitions []*crd.Definition) (problems []catalog.Problem) {
 	cluster := manifest.Resolve(sc, registry.Profile(sc.Cloud).Naming)
-	check := func(path, kind string, body []byte) crd.Content {
+	check := func(path, kind, name string, body []byte, old crd.Content) crd.Content {
 		var content crd.Content
 		_ = json.Unmarshal(body, &content) // It is an object.
 		i := slices.IndexFunc(definitions, func(d *crd.Definition) bool { return d.Kind == kind })
-		admitted, dropped, flaws := definitions[i].Admit(content)
-		for _, name := range dropped {
-			message := "this Karpenter has no " + name + ", so it is ignored"
-			problems = append(problems, catalog.Problem{Path: path + "." + name, Message: message, Warning: true})
+		admitted, dropped, flaws := definitions[i].Admit(name, content, old)
+		for _, key := range dropped {
+			message := "this Karpenter has no " + key + ", so it is ignored"
+			problems = append(problems, catalog.Problem{Path: path + "." + key, Message: message, Warning: true})
 		}
 		for _, flaw := range flaws {
+			flaw.BadValue = field.OmitValueType{}
 			message := "this Karpenter refuses the " + kind + ": " + flaw.Error()
 			problems = append(problems, catalog.Problem{Path: path + "." + flaw.Field, Message: message})
 		}
 		return admitted
 	}
-	pools := map[string][]byte{}
+	pools := map[string]crd.Content{}
 	for i, o := range sc.Objects {
 		var fitted metav1.Object
 		switch o.Kind {
@@ -45,16 +47,18 @@ func CheckSchemas(sc *scenarios.Scenario, definitions []*crd.Definition) (proble
 		default:
 			continue
 		}
-		admitted := check(fmt.Sprintf("objects[%d]", i), o.Kind, manifest.ObjectOf(fitted).Body)
+		admitted := check(fmt.Sprintf("objects[%d]", i), o.Kind, o.Metadata.Name, manifest.ObjectOf(fitted).Body, nil)
 		if o.Kind == karpenter.PoolKind {
-			pools[o.Metadata.Name], _ = json.Marshal(admitted) // It came from JSON.
+			pools[o.Metadata.Name] = admitted
 		}
 	}
 	for i, step := range sc.Timeline {
 		if p := step.Patch; p != nil && p.Object == scenarios.ObjectGroup && !hasMistake(problems) {
-			patched, _ := jsonpatch.MergePatch(pools[p.Group], p.Merge) // The loader has tried it.
+			old, _ := json.Marshal(pools[p.Group])           // It came from JSON.
+			patched, _ := jsonpatch.MergePatch(old, p.Merge) // The loader has tried it.
 			patched, _ = jsonpatch.MergePatch(patched, []byte(`{"metadata":null}`))
-			check(fmt.Sprintf("timeline[%d].patch.merge", i), karpenter.PoolKind, patched)
+			path := fmt.Sprintf("timeline[%d].patch.merge", i)
+			pools[p.Group] = check(path, karpenter.PoolKind, p.Group, patched, pools[p.Group])
 		}
 	}
 	return problems
