@@ -73,6 +73,8 @@ type Scenario struct {
 
 	// InstanceTypes adds to those that a NodePool can launch, or replaces one of the same name.
 	InstanceTypes []InstanceType `yaml:"instanceTypes"`
+	// Subnets limits the addresses of some zones. Any other has plenty.
+	Subnets []Subnet `yaml:"subnets"`
 
 	// Start is when time 0 is, in UTC: "Wednesday 10:00", or a timestamp. Empty is a Monday at midnight.
 	Start string `yaml:"start"`
@@ -80,6 +82,13 @@ type Scenario struct {
 	// File is the path that the scenario was loaded from, and Line where its document starts.
 	File string `yaml:"-"`
 	Line int    `yaml:"-"`
+}
+
+// Subnet is where the servers and pods of one zone get their addresses.
+type Subnet struct {
+	Zone string `yaml:"zone" is:"required"`
+	// FreeAddresses is how many the first servers and pods have left.
+	FreeAddresses int `yaml:"freeAddresses" is:"required"`
 }
 
 // MilliCPU is an amount of CPU in thousandths of a core.

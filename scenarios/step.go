@@ -42,6 +42,10 @@ type Step struct {
 	ZoneOutage    *ZoneFault     `yaml:"zoneOutage"`
 	ZoneSplit     *ZoneFault     `yaml:"zoneSplit"`
 
+	RecommendRebalance *Nodes        `yaml:"recommendRebalance"`
+	ReleaseImage       *ReleaseImage `yaml:"releaseImage"`
+	ScheduleRetirement *Retirement   `yaml:"scheduleRetirement"`
+
 	Line int `yaml:"-"`
 }
 
@@ -91,6 +95,15 @@ type Reclaim struct {
 	Nodes  `yaml:",inline"`
 	Notice time.Duration `yaml:"notice" default:"2m"`
 }
+
+// Retirement is a scheduled event: the cloud ends servers after a notice.
+type Retirement struct {
+	Nodes  `yaml:",inline"`
+	Notice time.Duration `yaml:"notice" default:"1h" is:"positive"`
+}
+
+// ReleaseImage puts a newer node image behind every alias.
+type ReleaseImage struct{}
 
 // NodeFault afflicts servers. Here and in every fault, For is 0 for a fault with no set end.
 type NodeFault struct {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/prose"
@@ -54,6 +55,14 @@ type Cloud struct {
 
 	// Pools is set, in the same way, if it can have NodePools.
 	Pools bool
+	// Notifies is set, in the same way, if it gives news of its servers and images.
+	Notifies bool
+	// Subnets is set if its pods take their addresses from the servers' subnets.
+	Subnets bool
+	// ReclaimNotice, unless it is 0, replaces the default notice of a reclaim.
+	ReclaimNotice time.Duration
+	// LookUpType describes one of its own instance types. It may be nil.
+	LookUpType func(name string) (_ scenarios.InstanceType, found bool)
 	// InstanceTypes names those that a NodePool can launch, before the scenario adds its own.
 	InstanceTypes []string
 	// GroupPatches are merge patches of a group's object, which an exploration tries.

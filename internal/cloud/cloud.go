@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/gateway"
@@ -41,6 +42,15 @@ type Pooler interface {
 	// PatchPool applies a JSON merge patch to a pool's object.
 	PatchPool(g *world.Group, merge json.RawMessage) (changed bool, err error)
 	SetPrice(scenarios.SetPrice) (changed bool)
+}
+
+// Notifier is a Cloud that gives news of its servers and images.
+type Notifier interface {
+	// ScheduleRetirement announces when a server will end. The engine ends it.
+	ScheduleRetirement(s *world.Server, at time.Duration)
+	// RecommendRebalance announces that a spot server is at a higher risk of being taken back.
+	RecommendRebalance(*world.Server)
+	ReleaseImage()
 }
 
 // Detacher is a Cloud whose servers can leave their group and run on.

@@ -24,6 +24,7 @@ type Definition struct {
 func Define[Fake Cloud](profile catalog.Cloud, build func(*world.World, *apiserver.API) Fake) *Definition {
 	fake := reflect.TypeFor[Fake]()
 	profile.Detaches = fake.Implements(reflect.TypeFor[Detacher]())
+	profile.Notifies = fake.Implements(reflect.TypeFor[Notifier]())
 	profile.Pools = fake.Implements(reflect.TypeFor[Pooler]())
 	profile.Patchable = []string{scenarios.ObjectNode}
 	if fake.Implements(reflect.TypeFor[Patcher]()) {

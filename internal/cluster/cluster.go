@@ -53,6 +53,7 @@ func (cl *Cluster) Start() {
 	}
 	cl.placeFirstPods()
 	cl.SetStarted()
+	cl.startNetwork()
 }
 
 func one(counts bool) int {

@@ -23,7 +23,7 @@ func (cl *Cluster) runtimeOf(p *world.Pod) *podRuntime {
 
 // startPod is the kubelet's part, once the pod's volumes are free. The first pods are ready at once.
 func (cl *Cluster) startPod(p *world.Pod) {
-	if cl.awaitsVolume(p) {
+	if cl.awaitsVolume(p) || !cl.takeAddress(p) {
 		return
 	}
 	p.Started, p.StartedAt = true, cl.Now()

@@ -149,6 +149,8 @@ type EC2NodeClassSpec struct {
 	Tags            map[string]string `json:"tags,omitempty"`
 	Kubelet         Kubelet           `json:"kubelet,omitzero"`
 	Disks           []Disk            `json:"blockDeviceMappings,omitempty"`
+	// InstanceStorePolicy is RAID0 if pods get the local disks.
+	InstanceStorePolicy string `json:"instanceStorePolicy,omitempty"`
 }
 
 // Term selects subnets, security groups or images.

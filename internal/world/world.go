@@ -48,6 +48,7 @@ type World struct {
 	nodes     map[string]*Node
 	faults    []*Fault
 	falseSize *falseSize
+	subnets   map[string]*subnet
 	started   bool
 	podCount  int
 	// budgetSelectors finds a new workload's budgets.

@@ -92,8 +92,8 @@ var steps = map[string]string{
 }
 
 func TestEveryVerbHasAStep(t *testing.T) {
-	// The reference has no NodePools.
-	covered := map[string]bool{"setPrice": true}
+	// The reference has no NodePools, and reads no notices.
+	covered := map[string]bool{"recommendRebalance": true, "releaseImage": true, "scheduleRetirement": true, "setPrice": true}
 	for name := range steps {
 		verb, _, _ := strings.Cut(name, "/")
 		covered[verb] = true

@@ -45,6 +45,9 @@ func TestScenariosAreValidAndUseEveryVerb(t *testing.T) {
 				}
 			}
 			for _, verb := range scenariofile.Verbs() {
+				if slices.Contains([]string{"recommendRebalance", "releaseImage", "scheduleRetirement"}, verb.Name) {
+					continue
+				}
 				assert.Equal(
 					t,
 					verb.Name != "setPrice" && (verb.Name != "detachServer" || cloud.Detaches),

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -37,11 +39,11 @@ func (c *Cluster) Admit(w *Workload) {
 			}
 		}
 	}
-	addDefaults(w)
+	c.addDefaults(w)
 }
 
 // addDefaults is the part of admission that a short workload needs too.
-func addDefaults(w *Workload) {
+func (c *Cluster) addDefaults(w *Workload) {
 	spec := &w.Template.Spec
 	spec.SchedulerName = corev1.DefaultSchedulerName
 	spec.RestartPolicy = cmp.Or(spec.RestartPolicy, corev1.RestartPolicyAlways)
@@ -50,6 +52,12 @@ func addDefaults(w *Workload) {
 		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{
 			Key: key, Operator: corev1.TolerationOpExists, Effect: effect, TolerationSeconds: seconds,
 		})
+	}
+	for _, name := range w.ExtendedResources() {
+		extended := strings.Contains(name, "/") && !strings.Contains(name, "kubernetes.io/")
+		if c.naming.ToleratesResources && extended {
+			tolerate(name, corev1.TaintEffectNoSchedule, nil)
+		}
 	}
 	seconds := new(int64(300))
 	if w.Kind == DaemonSet {
@@ -127,6 +135,10 @@ func (c *Cluster) admitPriority(w *Workload) {
 func (c *Cluster) admitResources(w *Workload) {
 	const disk = corev1.ResourceEphemeralStorage
 	diskKnown := slices.ContainsFunc(c.groups, func(g scenarios.Group) bool { return g.Resources[string(disk)] > 0 })
+	// A NodePool's class always gives its nodes a disk.
+	diskKnown = diskKnown || !slices.ContainsFunc(c.groups, func(g scenarios.Group) bool {
+		return !karpenter.Named(c.scenario, karpenter.PoolKind, g.Name)
+	}) && len(c.groups) > 0
 	diskDropped := false
 	for _, containers := range [][]corev1.Container{w.Template.Spec.InitContainers, w.Template.Spec.Containers} {
 		for i := range containers {

@@ -33,6 +33,7 @@ var Kinds = map[string]ObjectKind{
 	"DaemonSet":             {"apps/v1", reflect.TypeFor[appsv1.DaemonSet](), true},
 	"Deployment":            {"apps/v1", reflect.TypeFor[appsv1.Deployment](), true},
 	karpenter.ClassKind:     {karpenter.AWSGroup + "/v1", reflect.TypeFor[karpenter.EC2NodeClass](), false},
+	karpenter.OverlayKind:   {karpenter.Group + "/v1alpha1", reflect.TypeFor[karpenter.NodeOverlay](), false},
 	karpenter.PoolKind:      {karpenter.Group + "/v1", reflect.TypeFor[karpenter.NodePool](), false},
 	"Job":                   {"batch/v1", reflect.TypeFor[batchv1.Job](), true},
 	"Namespace":             {"v1", reflect.TypeFor[corev1.Namespace](), false},

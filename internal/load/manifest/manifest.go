@@ -94,6 +94,7 @@ type Cluster struct {
 	Pools           []*karpenter.NodePool
 	// NodeClasses has one for every pool.
 	NodeClasses []*karpenter.EC2NodeClass
+	Overlays    []*karpenter.NodeOverlay
 	// Definitions are those of the custom resources that the autoscaler brings.
 	Definitions []*crd.Definition
 	// Defined are the custom resources among the scenario's objects.

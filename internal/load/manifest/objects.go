@@ -50,6 +50,8 @@ func (c *Cluster) addObject(path string, o scenarios.Object) {
 		c.Claims = append(c.Claims, typed)
 	case *karpenter.NodePool:
 		c.addPool(path, typed)
+	case *karpenter.NodeOverlay:
+		c.addOverlay(path, typed)
 	case *karpenter.EC2NodeClass:
 		c.addClass(path, typed)
 	default:

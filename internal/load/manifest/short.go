@@ -34,7 +34,7 @@ func (c *Cluster) addShort(path string, short scenarios.Workload) {
 	case short.RunFor > 0:
 		w.Kind, w.Template.Spec.RestartPolicy = Job, corev1.RestartPolicyNever
 	}
-	addDefaults(w)
+	c.addDefaults(w)
 	c.addNamespace(w.Namespace, nil)
 	c.Workloads = append(c.Workloads, w)
 	if short.MinAvailable != nil || short.MaxUnavailable != nil {

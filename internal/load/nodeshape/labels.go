@@ -24,6 +24,8 @@ type Naming struct {
 	GroupsOwn func(scenarios.Group) map[string]string
 	// ZoneLabels returns the further labels of a zone on the nodes of a pool. It is nil on a cloud without pools.
 	ZoneLabels func(zone string) map[string]string
+	// ToleratesResources is set if its API server lets a pod tolerate the taints named for its extended resources.
+	ToleratesResources bool
 	// LabelTag and ResourceTag, if not empty, start the keys of the tags that describe an empty group's nodes.
 	LabelTag, ResourceTag string
 }

@@ -24,7 +24,7 @@ var unkept = map[string][]string{
 	},
 	"EC2NodeClassSpec": {
 		"associatePublicIPAddress", "connectionTracking", "context", "cpuOptions", "detailedMonitoring",
-		"instanceStorePolicy", "ipPrefixCount", "metadataOptions", "networkInterfaces", "userData",
+		"ipPrefixCount", "metadataOptions", "networkInterfaces", "userData",
 	},
 	"Kubelet": {
 		"clusterDNS", "cpuCFSQuota", "evictionMaxPodGracePeriod", "evictionSoft", "evictionSoftGracePeriod",

@@ -30,6 +30,7 @@ func Marshal(sc *scenarios.Scenario) ([]byte, error) {
 		}
 	}
 	root := encode(reflect.ValueOf(sc))
+	stateCloudDefaults(sc, root)
 	for i := 0; i < len(root.Content); i += 2 {
 		layOut(root.Content[i].Value, root.Content[i+1])
 	}

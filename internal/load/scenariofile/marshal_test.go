@@ -173,8 +173,8 @@ func drawScenario(t *rapid.T) *scenarios.Scenario {
 		{ZoneOutage: &scenarios.ZoneFault{Zone: "a", For: span(0)}},
 		{ZoneSplit: &scenarios.ZoneFault{Zone: "a", For: span(0)}},
 	}
-	// setPrice needs a NodePool, and the generated pools of sim/explore survive a file with it.
-	require.Len(t, timeline, len(verbs)-1)
+	// The notices need AWS. setPrice needs a NodePool, and the generated pools of sim/explore survive a file with it.
+	require.Len(t, timeline, len(verbs)-4)
 	for i := range timeline {
 		timeline[i].At = span(0)
 	}

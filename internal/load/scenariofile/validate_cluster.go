@@ -29,6 +29,7 @@ func (v *validator) cluster() {
 	v.pools()
 	slices.Sort(v.zones)
 	v.zones = slices.Compact(v.zones)
+	v.subnets()
 	named := map[string]bool{}
 	for i, w := range v.sc.Workloads {
 		path := index("workloads", i)
@@ -88,6 +89,7 @@ func (v *validator) group(path string, g *scenarios.Group) {
 	}
 	v.zones = append(v.zones, g.Zones...)
 
+	v.shapeByType(path, g)
 	v.labels(path+".labels", g.Labels)
 	v.offers(path, g)
 	v.taints(path+".taints", g.Taints)

@@ -95,3 +95,30 @@ func (v *validator) setPrice(path string) {
 		v.refuseKey(path, "setPrice needs a NodePool; a group states its own price")
 	}
 }
+
+func (v *validator) releaseImage(path string) {
+	if !karpenter.HasPools(v.sc) && v.sc.Autoscaler.Kind != scenarios.KindKarpenter {
+		v.refuseKey(path, "releaseImage needs a NodePool; rollout replaces a group's servers")
+	}
+}
+
+// notice checks a verb by which the cloud gives news of some servers.
+func (v *validator) notice(path string, nodes *scenarios.Nodes) {
+	v.nodes(path, nodes, false)
+	if v.cloud != nil && !v.cloud.Notifies {
+		v.refuseKey(path, "%s gives no such notice here; use reclaim", v.cloud.Name)
+	}
+}
+
+func (v *validator) subnets() {
+	if len(v.sc.Subnets) > 0 && v.cloud != nil && !v.cloud.Subnets {
+		v.refuseKey("subnets", "the subnets of %s are not modelled; use a stockout", v.cloud.Name)
+	}
+	for i, s := range v.sc.Subnets {
+		path := index("subnets", i) + ".zone"
+		v.zoneName(path, s.Zone)
+		if slices.ContainsFunc(v.sc.Subnets[:i], func(other scenarios.Subnet) bool { return other.Zone == s.Zone }) {
+			v.refuse(path, "the zone %q already has a subnet; add up their addresses", s.Zone)
+		}
+	}
+}

@@ -71,8 +71,8 @@ func ops() []catalog.Op {
 	for _, a := range actions {
 		all = append(all, a.op())
 	}
-	return slices.Concat(all,
-		apiserver.CustomOps(poolResource), apiserver.CustomOps(claimResource), apiserver.CustomOps(classResource))
+	return slices.Concat(all, apiserver.CustomOps(poolResource), apiserver.CustomOps(claimResource),
+		apiserver.CustomOps(classResource), apiserver.CustomOps(overlayResource))
 }
 
 func (c *backend) Serves(r *driver.Request) bool {

@@ -5,6 +5,8 @@ package aws
 import (
 	"fmt"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/cluster"
@@ -18,8 +20,11 @@ type backend struct {
 	serial int
 
 	// zones are the scenario's names for those of the region.
-	zones       []string
-	types       []*machineType
+	zones []string
+	// types and offered are worked out when they are first needed.
+	types, offered func() []*machineType
+	// releases holds when each new image has come out.
+	releases    []time.Duration
 	instances   map[string]*instance
 	launchOrder []*instance
 	templates   map[string]*poolTemplate
@@ -40,10 +45,12 @@ type backend struct {
 
 func newBackend(w *world.World, api *apiserver.API) *backend {
 	c := &backend{
-		world: api.Cluster, api: api, zones: regionZones(w.Scenario), types: catalogue(w.Scenario),
+		world: api.Cluster, api: api, zones: regionZones(w.Scenario),
 		instances: map[string]*instance{}, templates: map[string]*poolTemplate{}, fleets: map[string]gateway.Response{},
 		profiles: map[string]*instanceProfile{}, pools: map[string]*pool{}, claims: map[string]*world.NodeClaim{},
 	}
+	c.types = sync.OnceValue(func() []*machineType { return catalogue(w.Scenario) })
+	c.offered = sync.OnceValue(c.listedTypes)
 	if len(w.Manifests.Pools) > 0 {
 		c.servePools()
 	}

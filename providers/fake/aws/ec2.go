@@ -127,25 +127,45 @@ func (c *backend) systemStatus(i *instance) statusCheck {
 	return statusCheck{"ok", "reachability", "passed", ""}
 }
 
+type scheduledEvent struct {
+	Code      string `xml:"code"`
+	NotBefore string `xml:"notBefore"`
+}
+
+func (i *instance) eventCode() string {
+	if i.retires == 0 {
+		return ""
+	}
+	return "instance-retirement"
+}
+
+func (c *backend) eventsOf(i *instance) []scheduledEvent {
+	if i.retires == 0 {
+		return nil
+	}
+	return []scheduledEvent{{i.eventCode(), timestamp(c.world, i.retires)}}
+}
+
 const statusLimit = 100
 
 func (c *backend) describeInstanceStatus(q query, call *gateway.Call) {
 	type status struct {
-		InstanceID string        `xml:"instanceId"`
-		Zone       string        `xml:"availabilityZone"`
-		State      instanceState `xml:"instanceState"`
-		System     statusCheck   `xml:"systemStatus"`
+		InstanceID string           `xml:"instanceId"`
+		Zone       string           `xml:"availabilityZone"`
+		State      instanceState    `xml:"instanceState"`
+		System     statusCheck      `xml:"systemStatus"`
+		Events     []scheduledEvent `xml:"eventsSet>item"`
 	}
 	known := instanceFilters{
 		"system-status.status":   func(i *instance) string { return c.systemStatus(i).Status },
 		"instance-status.status": func(*instance) string { return "ok" },
-		"event.code":             func(*instance) string { return "" },
+		"event.code":             (*instance).eventCode,
 	}
 	c.listInstances(q, call, known, func(page []*instance, next string) gateway.Response {
 		var all []status
 		for _, i := range page {
 			if i.state().Name == "running" || q.Get("IncludeAllInstances") == "true" {
-				all = append(all, status{i.ID, naming.Zone(i.Zone), i.state(), c.systemStatus(i)})
+				all = append(all, status{i.ID, naming.Zone(i.Zone), i.state(), c.systemStatus(i), c.eventsOf(i)})
 			}
 		}
 		return reply(q, &struct {

@@ -25,6 +25,8 @@ type autoScalingGroup struct {
 	refreshes []*refresh
 	// successor is the instance that a rebalance has launched beyond the desired capacity, until it is in service.
 	successor *instance
+	// replacements are those that it has launched for spot instances at risk, until they are Ready.
+	replacements []*instance
 }
 
 const keptActivities = 100
@@ -41,7 +43,7 @@ func (a *autoScalingGroup) identity(zone string, shape int) world.Identity {
 
 func (a *autoScalingGroup) adopt(s *world.Server) *instance {
 	tags := map[string]string{"aws:autoscaling:groupName": a.Name}
-	return a.cloud.adopt(s, &instance{group: a, image: amd64Image, subnet: a.subnet(s.Zone), tags: tags})
+	return a.cloud.adopt(s, &instance{group: a, image: amd64Image.id(0), subnet: a.subnet(s.Zone), tags: tags})
 }
 
 func (a *autoScalingGroup) setDesired(desired int) {
@@ -93,10 +95,13 @@ func (a *autoScalingGroup) surplus() bool {
 }
 
 func (a *autoScalingGroup) excess() int {
-	if a.successor != nil && a.successor.State.Live {
-		return a.Capacity - a.Target - a.successor.Shaped().Weight
+	excess := a.Capacity - a.Target
+	for _, early := range append(slices.Clip(a.replacements), a.successor) {
+		if early != nil && early.State.Live {
+			excess -= early.Shaped().Weight
+		}
 	}
-	return a.Capacity - a.Target
+	return excess
 }
 
 // dispensable reports whether the group would still have its desired capacity without a member.
@@ -137,6 +142,9 @@ func (a *autoScalingGroup) launchIn(zone string) (i *instance, refusal world.Ref
 }
 
 func launchError(refusal world.Refusal, instanceType, zone string) (code, message string) {
+	if refusal == world.NoAddresses {
+		return "InsufficientFreeAddressesInSubnet", "There are not enough free addresses in the subnet of " + zone + "."
+	}
 	if refusal == scenarios.Quota {
 		return "VcpuLimitExceeded", "You have requested more vCPU capacity than your current vCPU limit allows for the instance bucket that the specified instance type belongs to."
 	}

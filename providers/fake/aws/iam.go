@@ -72,6 +72,9 @@ func (c *backend) addRoleToInstanceProfile(q query, call *gateway.Call) {
 
 func (c *backend) removeRoleFromInstanceProfile(q query, call *gateway.Call) {
 	c.withProfile(q, call, func(p *instanceProfile) gateway.Response {
+		if !slices.Contains(p.Roles, role{q.Get("RoleName")}) {
+			return q.fail(http.StatusNotFound, "NoSuchEntity", "The instance profile does not have that role.")
+		}
 		p.Roles = nil
 		return q.done()
 	})

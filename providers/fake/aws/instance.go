@@ -17,6 +17,8 @@ type instance struct {
 	// fleet is set if CreateFleet launched it, and pending until it runs.
 	fleet, pending bool
 	stoppedAt      time.Duration
+	// retires is 0 unless EC2 has scheduled its retirement.
+	retires time.Duration
 
 	// group is nil for an instance of a pool.
 	group     *autoScalingGroup
@@ -95,13 +97,15 @@ func (c *backend) observeInstances(change *world.Change) {
 	}
 	switch i := c.instances[change.Server.ID]; change.Kind {
 	case world.ReclaimNoticed:
-		c.announce(i, "EC2 Spot Instance Interruption Warning", "")
+		if i.retires == 0 {
+			c.announce(ec2Source, "EC2 Spot Instance Interruption Warning", detail{InstanceID: i.ID, Action: "terminate"})
+		}
 	case world.ServerStopped:
 		i.stoppedAt = c.world.Now()
 	case world.DeletionBegan:
-		c.announce(i, stateChangeEvent, "shutting-down")
+		c.announce(ec2Source, stateChangeEvent, detail{InstanceID: i.ID, State: "shutting-down"})
 	case world.ServerDestroyed:
-		c.announce(i, stateChangeEvent, "terminated")
+		c.announce(ec2Source, stateChangeEvent, detail{InstanceID: i.ID, State: "terminated"})
 		if i.group == nil {
 			c.world.After(0, func() { c.world.Unlist(i.Server) })
 		}

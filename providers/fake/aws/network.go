@@ -23,7 +23,7 @@ type subnet struct {
 }
 
 func (c *backend) subnet(id, zone string) subnet {
-	return subnet{id, naming.Zone(zone), zoneID(zone), 1 << 16, "vpc-0simrun", zone}
+	return subnet{id, naming.Zone(zone), zoneID(zone), c.world.FreeAddresses(zone), "vpc-0simrun", zone}
 }
 
 // zoneID numbers the zones by their last letter.

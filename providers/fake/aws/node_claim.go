@@ -72,7 +72,7 @@ func (c *backend) foundMachine(p *pool, like scenarios.FirstNodes) {
 	id.Annotations = p.object.Spec.Template.Metadata.Annotations
 	subnets := c.subnetsOf(class)
 	m := c.adopt(w.AddFirstServer(p.Group, zone, id), &instance{
-		image:          c.imageFor(class, findType(c.types, shape.InstanceType)),
+		image:          c.imageFor(class, findType(c.offered(), shape.InstanceType)),
 		subnet:         subnets[max(slices.IndexFunc(subnets, func(s subnet) bool { return s.zone == zone }), 0)].ID,
 		securityGroups: securityGroupsOf(class),
 		tags: map[string]string{

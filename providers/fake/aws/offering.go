@@ -2,67 +2,145 @@ package aws
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 
 	"github.com/simrun/simrun/internal/gateway"
+	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/providers/fake/aws/internal/ec2types"
 	"github.com/simrun/simrun/providers/fake/internal/rest"
 )
 
 type typeDescription struct {
 	Name           string   `xml:"instanceType"`
 	UsageClasses   []string `xml:"supportedUsageClasses>item"`
-	Virtualization []string `xml:"supportedVirtualizationTypes>item"`
-	Hypervisor     string   `xml:"hypervisor"`
+	Virtualization string   `xml:"supportedVirtualizationTypes>item"`
+	Hypervisor     string   `xml:"hypervisor,omitempty"`
 	BareMetal      bool     `xml:"bareMetal"`
-	Architectures  []string `xml:"processorInfo>supportedArchitectures>item"`
+	Architecture   string   `xml:"processorInfo>supportedArchitectures>item"`
 	Maker          string   `xml:"processorInfo>manufacturer"`
+	GHz            float64  `xml:"processorInfo>sustainedClockSpeedInGhz"`
 	VCPUs          int      `xml:"vCpuInfo>defaultVCpus"`
 	MiB            int      `xml:"memoryInfo>sizeInMiB"`
 	Network        network  `xml:"networkInfo"`
-	GPU            *gpu     `xml:"gpuInfo>gpus>item"`
+
+	EBS         *ebsInfo    `xml:"ebsInfo"`
+	Disks       *localDisks `xml:"instanceStorageInfo"`
+	GPU         *devices    `xml:"gpuInfo"`
+	Neuron      *devices    `xml:"neuronInfo"`
+	Accelerator *devices    `xml:"inferenceAcceleratorInfo"`
 }
 
 type network struct {
-	Interfaces     int `xml:"maximumNetworkInterfaces"`
-	Cards          int `xml:"maximumNetworkCards"`
-	DefaultCard    int `xml:"defaultNetworkCardIndex"`
-	Addresses      int `xml:"ipv4AddressesPerInterface"`
-	Card           int `xml:"networkCards>item>networkCardIndex"`
-	CardInterfaces int `xml:"networkCards>item>maximumNetworkInterfaces"`
+	Interfaces     int      `xml:"maximumNetworkInterfaces"`
+	Cards          int      `xml:"maximumNetworkCards"`
+	DefaultCard    int      `xml:"defaultNetworkCardIndex"`
+	Addresses      int      `xml:"ipv4AddressesPerInterface"`
+	Encrypts       bool     `xml:"encryptionInTransitSupported"`
+	Card           int      `xml:"networkCards>item>networkCardIndex"`
+	CardInterfaces int      `xml:"networkCards>item>maximumNetworkInterfaces"`
+	EFA            *efaInfo `xml:"efaInfo"`
 }
 
-type gpu struct {
-	Name  string `xml:"name"`
-	Maker string `xml:"manufacturer"`
-	Count int    `xml:"count"`
-	MiB   int    `xml:"memoryInfo>sizeInMiB"`
+type efaInfo struct {
+	Interfaces int `xml:"maximumEfaInterfaces"`
+}
+
+type ebsInfo struct {
+	Support string `xml:"ebsOptimizedSupport"`
+	Mbps    int    `xml:"ebsOptimizedInfo>maximumBandwidthInMbps"`
+}
+
+type localDisks struct {
+	GB   int    `xml:"totalSizeInGB"`
+	NVMe string `xml:"nvmeSupport"`
+}
+
+// devices has one list, of one item, under the name that EC2 has for that kind.
+type devices struct {
+	GPUs         *deviceList `xml:"gpus"`
+	Neurons      *deviceList `xml:"neuronDevices"`
+	Accelerators *deviceList `xml:"accelerators"`
+}
+
+type deviceList struct {
+	Item   *device `xml:"item"`
+	Member *device `xml:"member"`
+}
+
+type device struct {
+	Name   string        `xml:"name"`
+	Maker  string        `xml:"manufacturer,omitempty"`
+	Count  int           `xml:"count"`
+	Memory *deviceMemory `xml:"memoryInfo"`
+	Cores  *deviceCores  `xml:"coreInfo"`
+}
+
+type deviceMemory struct {
+	MiB int `xml:"sizeInMiB"`
+}
+
+type deviceCores struct {
+	Count int `xml:"count"`
+}
+
+// makers has EC2's spelling of the names that labels have in lower case.
+var makers = map[string]string{"amd": "AMD", "aws": "AWS", "intel": "Intel", "nvidia": "NVIDIA", "qualcomm": "Qualcomm"}
+
+func (t *machineType) describe() typeDescription {
+	d := typeDescription{
+		Name: t.Name, UsageClasses: []string{karpenter.OnDemand}, Virtualization: "hvm", Hypervisor: t.Hypervisor,
+		BareMetal: t.metal(), Architecture: ec2Architectures[t.Arch], Maker: makers[t.Maker], GHz: float64(t.MHz) / 1000,
+		VCPUs: t.VCPUs, MiB: t.MiB, Network: network{
+			Interfaces: t.Interfaces, Cards: 1, Addresses: t.Addresses, CardInterfaces: t.Interfaces,
+			Encrypts: t.EncryptsInTransit,
+		},
+	}
+	if t.spotPrice > 0 {
+		d.UsageClasses = append(d.UsageClasses, karpenter.Spot)
+	}
+	if t.EFAs > 0 {
+		d.Network.EFA = &efaInfo{t.EFAs}
+	}
+	if t.EBSMbps > 0 {
+		d.EBS = &ebsInfo{"default", t.EBSMbps}
+	}
+	if t.NVMeGB > 0 {
+		d.Disks = &localDisks{t.NVMeGB, "required"}
+	}
+	if g := t.GPU; g.Name != "" {
+		d.GPU = &devices{GPUs: &deviceList{Item: &device{g.Name, makers[g.Maker], g.Count, &deviceMemory{t.GPUMiB}, nil}}}
+	}
+	if a := t.Accelerator; t.NeuronCores > 0 {
+		cores := &deviceCores{t.NeuronCores / a.Count}
+		d.Neuron = &devices{Neurons: &deviceList{Item: &device{a.Name, "", a.Count, nil, cores}}}
+	} else if a.Name != "" {
+		d.Accelerator = &devices{Accelerators: &deviceList{Member: &device{a.Name, makers[a.Maker], a.Count, nil, nil}}}
+	}
+	return d
 }
 
 // describeInstanceTypes ignores the filters: every type is hvm, and x86_64 or arm64.
 func (c *backend) describeInstanceTypes(q query, call *gateway.Call) {
 	names := q.list("InstanceType")
+	call.Identity = fmt.Sprint(names, q.Get("NextToken"))
 	call.Apply = func() gateway.Response {
-		var result struct {
-			Types []typeDescription `xml:"instanceTypeSet>item"`
+		types := slices.DeleteFunc(slices.Clone(c.offered()), func(t *machineType) bool {
+			return len(names) > 0 && !slices.Contains(names, t.Name)
+		})
+		from, to, next, refusal := c.page(q, len(types), 100, 100)
+		if refusal != nil {
+			return *refusal
 		}
-		for _, t := range c.types {
-			d := typeDescription{
-				Name: t.Name, UsageClasses: []string{"on-demand"}, Virtualization: []string{"hvm"}, Hypervisor: "nitro",
-				Architectures: []string{ec2Architectures[t.Arch]}, Maker: t.maker, VCPUs: t.vCPUs(), MiB: t.mib(),
-				Network: network{Interfaces: t.interfaces, Cards: 1, Addresses: t.addresses, CardInterfaces: t.interfaces},
-			}
-			if t.SpotPrice > 0 {
-				d.UsageClasses = append(d.UsageClasses, "spot")
-			}
-			if t.GPUs > 0 {
-				d.GPU = &gpu{t.gpuName, "NVIDIA", t.GPUs, t.gpuMiB}
-			}
-			if len(names) == 0 || slices.Contains(names, t.Name) {
-				result.Types = append(result.Types, d)
-			}
+		var page []typeDescription
+		for _, t := range types[from:to] {
+			page = append(page, t.describe())
 		}
-		return reply(q, &result)
+		return reply(q, &struct {
+			Types     []typeDescription `xml:"instanceTypeSet>item"`
+			NextToken string            `xml:"nextToken,omitempty"`
+		}{page, next})
 	}
 }
 
@@ -72,16 +150,22 @@ func (c *backend) describeInstanceTypeOfferings(q query, call *gateway.Call) {
 		LocationType string `xml:"locationType"`
 		Location     string `xml:"location"`
 	}
+	call.Identity = q.Get("NextToken")
 	call.Apply = func() gateway.Response {
-		var result struct {
-			Offerings []offering `xml:"instanceTypeOfferingSet>item"`
-		}
-		for _, t := range c.types {
+		var all []offering
+		for _, t := range c.offered() {
 			for _, zone := range c.zones {
-				result.Offerings = append(result.Offerings, offering{t.Name, "availability-zone", naming.Zone(zone)})
+				all = append(all, offering{t.Name, "availability-zone", naming.Zone(zone)})
 			}
 		}
-		return reply(q, &result)
+		from, to, next, refusal := c.page(q, len(all), 1000, 1000)
+		if refusal != nil {
+			return *refusal
+		}
+		return reply(q, &struct {
+			Offerings []offering `xml:"instanceTypeOfferingSet>item"`
+			NextToken string     `xml:"nextToken,omitempty"`
+		}{all[from:to], next})
 	}
 }
 
@@ -97,11 +181,11 @@ func (c *backend) describeSpotPriceHistory(q query, call *gateway.Call) {
 		var result struct {
 			Quotes []quote `xml:"spotPriceHistorySet>item"`
 		}
-		for _, t := range c.types {
+		for _, t := range c.offered() {
 			for _, zone := range c.zones {
-				if t.SpotPrice > 0 {
+				if t.spotPrice > 0 {
 					result.Quotes = append(result.Quotes,
-						quote{t.Name, "Linux/UNIX", priceText(t.SpotPrice), timestamp(c.world, 0), naming.Zone(zone)})
+						quote{t.Name, "Linux/UNIX", priceText(t.spotPrice), timestamp(c.world, 0), naming.Zone(zone)})
 				}
 			}
 		}
@@ -144,13 +228,17 @@ func (c *backend) getProducts(q query, call *gateway.Call) {
 		call.Summary = "dedicated"
 	}
 	call.Apply = func() gateway.Response {
-		// Bare metal has a price, and is not on offer.
-		entries := []string{priceListEntry("m5.metal", 4.608)}
-		if call.Summary == "shared" {
-			entries = nil
-			for _, t := range c.types {
+		// Karpenter takes no price unless both of its two queries find one.
+		var entries []string
+		metal := call.Summary == "dedicated"
+		for _, t := range c.offered() {
+			if t.metal() == metal {
 				entries = append(entries, priceListEntry(t.Name, t.Price))
 			}
+		}
+		if len(entries) == 0 {
+			t, _ := ec2types.Find(map[bool]string{false: "m5.large", true: "m5.metal"}[metal])
+			entries = []string{priceListEntry(t.Name, t.Price)}
 		}
 		return rest.JSON(http.StatusOK, struct{ PriceList []string }{entries})
 	}

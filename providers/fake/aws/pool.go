@@ -4,9 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/simrun/simrun/internal/apiserver"
 	"github.com/simrun/simrun/internal/karpenter"
@@ -18,9 +21,12 @@ import (
 
 // These stand in for the definitions that the autoscaler brings, and have no schema.
 var (
-	poolResource  = customResource(karpenter.Group, "nodepools", karpenter.PoolKind)
-	claimResource = customResource(karpenter.Group, "nodeclaims", karpenter.ClaimKind)
-	classResource = customResource(karpenter.AWSGroup, "ec2nodeclasses", karpenter.ClassKind)
+	poolResource    = customResource(karpenter.Group, "nodepools", karpenter.PoolKind)
+	claimResource   = customResource(karpenter.Group, "nodeclaims", karpenter.ClaimKind)
+	classResource   = customResource(karpenter.AWSGroup, "ec2nodeclasses", karpenter.ClassKind)
+	overlayResource = &crd.Definition{
+		Group: karpenter.Group, Version: "v1alpha1", Plural: "nodeoverlays", Kind: karpenter.OverlayKind, HasStatus: true,
+	}
 )
 
 func customResource(group, plural, kind string) *crd.Definition {
@@ -63,6 +69,10 @@ func (c *backend) servePools() {
 	classes := api.ServeCustom(classResource, apiserver.Rules[*apiserver.Custom]{})
 	for _, class := range w.Manifests.NodeClasses {
 		c.found(classes, apiserver.CustomOf(class), -24*time.Hour)
+	}
+	overlays := api.ServeCustom(overlayResource, apiserver.Rules[*apiserver.Custom]{})
+	for _, overlay := range w.Manifests.Overlays {
+		c.found(overlays, apiserver.CustomOf(overlay), -24*time.Hour)
 	}
 }
 
@@ -152,23 +162,59 @@ func (c *backend) classOf(p *pool) *karpenter.EC2NodeClass {
 }
 
 func (c *backend) shapesOf(p *pool, class *karpenter.EC2NodeClass) []*world.Shape {
-	if shapes, known := p.shapes[class.Name]; known {
-		return shapes
-	}
-	for _, t := range c.types {
+	for _, t := range c.offered() {
 		for _, spot := range []bool{false, true} {
-			if t.price(spot) == 0 || c.imageFor(class, t) == "" {
-				continue
-			}
-			s := shapeOf(t, spot, class)
-			if p.object.Annotations[karpenter.FromGroup] != "" {
-				s.Price = statedPrice(p.Spec, t.Name)
-			}
-			c.world.AddShape(p.Group, s)
-			p.shapes[class.Name] = append(p.shapes[class.Name], s)
+			c.shapeFor(p, class, t, spot)
 		}
 	}
 	return p.shapes[class.Name]
+}
+
+// shapeFor returns nil if the class cannot launch the type, which may be nil too.
+func (c *backend) shapeFor(p *pool, class *karpenter.EC2NodeClass, t *machineType, spot bool) *world.Shape {
+	if t == nil || t.price(spot) == 0 || c.imageFor(class, t) == "" {
+		return nil
+	}
+	if s := findShape(p.shapes[class.Name], t.Name, spot); s != nil {
+		return s
+	}
+	s := shapeOf(t, class, c.reservedInterfaces())
+	s.Spot, s.Price, s.Labels = spot, t.price(spot), t.labels()
+	s.Labels[karpenter.CapacityTypeLabel] = capacityTypeOf(spot)
+	var added corev1.ResourceList
+	s.ListPrice, added = c.overlaid(p.object, s, s.Price)
+	addResources(s, added)
+	if p.object.Annotations[karpenter.FromGroup] != "" {
+		s.Price = statedPrice(p.Spec, t.Name)
+	}
+	c.world.AddShape(p.Group, s)
+	p.shapes[class.Name] = append(p.shapes[class.Name], s)
+	return s
+}
+
+// reservedInterfaces is how many the cluster's network keeps from pods, which its owner has told Karpenter.
+func (c *backend) reservedInterfaces() int {
+	n, _ := strconv.Atoi(karpenter.Setting(c.world.Scenario.Autoscaler, "RESERVED_ENIS"))
+	return max(n, 0)
+}
+
+// overlaid returns the price that Karpenter goes by, and the resources that the overlays promise.
+func (c *backend) overlaid(p *karpenter.NodePool, s *world.Shape, price float64) (float64, corev1.ResourceList) {
+	overlays := c.world.Manifests.Overlays
+	if len(overlays) == 0 || !karpenter.Gate(c.world.Scenario.Autoscaler, karpenter.OverlayKind) {
+		return price, nil
+	}
+	return karpenter.Overlaid(overlays, labels.Merge(p.NodeLabels(), s.Labels), price)
+}
+
+// addResources takes an overlay at its word: something on the node provides them.
+func addResources(s *world.Shape, added corev1.ResourceList) {
+	for name, amount := range added {
+		s.Resources[string(name)] = int(amount.Value())
+		if strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) {
+			s.Memory = max(s.Memory-scenarios.Bytes(amount.Value()), 1)
+		}
+	}
 }
 
 func statedPrice(g scenarios.Group, instanceType string) float64 {
@@ -210,12 +256,12 @@ func (c *backend) PatchPool(g *world.Group, merge json.RawMessage) (changed bool
 
 // SetPrice implements cloud.Pooler.
 func (c *backend) SetPrice(to scenarios.SetPrice) (changed bool) {
-	t, spot := findType(c.types, to.InstanceType), to.CapacityType == karpenter.Spot
+	t, spot := findType(c.offered(), to.InstanceType), to.CapacityType == karpenter.Spot
 	if t.price(spot) == to.Price {
 		return false
 	}
 	if spot {
-		t.SpotPrice = to.Price
+		t.spotPrice = to.Price
 	} else {
 		t.Price = to.Price
 	}
@@ -223,6 +269,7 @@ func (c *backend) SetPrice(to scenarios.SetPrice) (changed bool) {
 		for _, s := range g.Shapes {
 			if s.Labels != nil && s.InstanceType == t.Name && s.Spot == spot {
 				c.world.SetPrice(g, s, to.Price)
+				s.ListPrice, _ = c.overlaid(c.pools[g.Name].object, s, to.Price)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,13 +22,15 @@ func checkPools(sc *scenarios.Scenario) (problems []catalog.Problem) {
 	refuse := func(path, format string, args ...any) {
 		problems = append(problems, catalog.Problem{Path: path, Message: fmt.Sprintf(format, args...)})
 	}
-	types := catalogue(sc)
-	names := typeNames(types)
+	w := cluster.New(world.New(sc, naming))
+	c := newBackend(w.World, apiserver.New(w))
+	types := c.offered()
 	known := func(path, name string) bool {
-		if !slices.Contains(names, name) {
-			refuse(path, "there is no instance type %s; add it to instanceTypes%s", prose.Quote(name), didYouMean(name, names))
+		if findType(types, name) == nil {
+			hint := didYouMean(name, builtInNames())
+			refuse(path, "there is no instance type %s; add it to instanceTypes%s", prose.Quote(name), hint)
 		}
-		return slices.Contains(names, name)
+		return findType(types, name) != nil
 	}
 	for i, step := range sc.Timeline {
 		switch path := fmt.Sprintf("timeline[%d]", i); {
@@ -38,9 +41,6 @@ func checkPools(sc *scenarios.Scenario) (problems []catalog.Problem) {
 			refuse(path+".setPrice.capacityType", "%s has no spotPrice to change", step.SetPrice.InstanceType)
 		}
 	}
-
-	w := cluster.New(world.New(sc, naming))
-	c := newBackend(w.World, apiserver.New(w))
 	for _, spec := range sc.AllGroups() {
 		written := w.Manifests.Pool(spec.Name)
 		if written == nil {
@@ -51,11 +51,7 @@ func checkPools(sc *scenarios.Scenario) (problems []catalog.Problem) {
 		g := w.AddGroup(spec)
 		c.createPool(g, written)
 		if len(w.NewNodes(g)) == 0 {
-			problems = append(problems, catalog.Problem{
-				Path: poolPath(sc, g.Name) + ".spec.template.spec.requirements", Warning: true,
-				Message: "no instance type in the zones a, b and c meets these, so " + g.Name +
-					" can launch nothing; add one to instanceTypes",
-			})
+			problems = append(problems, c.whyNoLaunch(g, written))
 		}
 		path := fmt.Sprintf("groups[%d].instanceType", slices.IndexFunc(sc.Groups, func(other scenarios.Group) bool {
 			return other.Name == g.Name
@@ -70,6 +66,38 @@ func checkPools(sc *scenarios.Scenario) (problems []catalog.Problem) {
 		}
 	}
 	return problems
+}
+
+// whyNoLaunch names the first of a pool's requirements that, with those before it, leaves nothing to launch.
+func (c *backend) whyNoLaunch(g *world.Group, p *karpenter.NodePool) catalog.Problem {
+	sc, spec := c.world.Scenario, p.Spec.Template.Spec
+	problem := catalog.Problem{Path: poolPath(sc, g.Name) + ".spec.template.spec.requirements", Warning: true}
+	var left []map[string]string
+	for _, t := range c.types() {
+		for _, zone := range g.Pool.Zones {
+			for _, spot := range []bool{false, true} {
+				if t.price(spot) > 0 && c.imageFor(c.world.Manifests.NodeClass(spec.NodeClassRef.Name), t) != "" {
+					left = append(left, c.world.MachineLabels(g, &world.Shape{Labels: t.labels()}, zone))
+					left[len(left)-1][karpenter.CapacityTypeLabel] = capacityTypeOf(spot)
+				}
+			}
+		}
+	}
+	for _, r := range spec.Requirements {
+		alone := karpenter.ClaimSpec{Requirements: []karpenter.Requirement{r}}
+		left = slices.DeleteFunc(left, func(labels map[string]string) bool { return !alone.Admits(labels) })
+		if len(left) > 0 {
+			continue
+		}
+		problem.Message = fmt.Sprintf("%s can launch nothing: no instance type that its class has an image and a subnet for "+
+			"meets %s %s %v and the requirements before it", g.Name, r.Key, r.Operator, r.Values)
+		if r.Key == karpenter.CapacityTypeLabel && slices.Contains(r.Values, "reserved") {
+			problem.Message = "capacity reservations are not modelled, so " + g.Name + " can launch nothing; allow on-demand"
+		}
+		break
+	}
+	problem.Message = cmp.Or(problem.Message, g.Name+" can launch nothing: its class has no subnet or no image")
+	return problem
 }
 
 func didYouMean(word string, words []string) string {

@@ -22,16 +22,16 @@ func (c *backend) poolOverrides(f *fleet) (all []*fleetOverride, refusal *gatewa
 	if class == nil {
 		return nil, &gateway.Response{Unknown: errors.New("the fleet is not tagged with one of the scenario's classes")}
 	}
-	shapes, subnets := c.shapesOf(f.pool, class), c.subnetsOf(class)
+	subnets := c.subnetsOf(class)
 	for _, asked := range f.overrides {
-		o := *asked
-		o.template, o.shape = c.template(o.TemplateName, o.Template), findShape(shapes, o.InstanceType, f.spot)
+		o, t := *asked, findType(c.types(), asked.InstanceType)
+		o.template, o.shape = c.template(o.TemplateName, o.Template), c.shapeFor(f.pool, class, t, f.spot)
 		if o.template == nil {
 			return nil, new(f.noSuchTemplate(o.TemplateName))
 		}
 		if n := slices.IndexFunc(subnets, func(s subnet) bool { return s.ID == o.Subnet }); n >= 0 && o.shape != nil {
 			o.Template, o.Image = o.template.ID, cmp.Or(o.Image, o.template.image)
-			o.Zone, o.zone, o.price = subnets[n].Zone, subnets[n].zone, findType(c.types, o.InstanceType).price(f.spot)
+			o.Zone, o.zone, o.price = subnets[n].Zone, subnets[n].zone, t.price(f.spot)
 			all = append(all, &o)
 		}
 	}

@@ -3,6 +3,7 @@ package aws_test
 import (
 	"encoding/base64"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,14 +22,15 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-func withPool(t *testing.T) *account {
+func withPool(t *testing.T, more ...string) *account {
 	return newAccount(t, func(sc *scenarios.Scenario) {
 		*sc = *fixture.Scenario(t, `
 cloud: aws
 duration: 1d
 groups: [{name: workers, size: 1, instanceType: m5.xlarge, spot: true}]
 instanceTypes: [{name: x9.large, cpu: 2, memory: 4Gi, price: 0.5}]
-objects: [{kind: NodePool, metadata: {name: workers}}]`)
+objects: [{kind: NodePool, metadata: {name: workers}}]
+`+strings.Join(more, "\n"))
 	})
 }
 
@@ -137,15 +139,18 @@ func TestOnlyAnInstanceWhoseZoneIsDownIsImpaired(t *testing.T) {
 }
 
 func TestTheCatalogueAndAChangeOfPrice(t *testing.T) {
-	a := withPool(t)
+	a := withPool(t, "model: {aws.listsEveryType: true}")
 	a.ec2 = ec2.New(a.session, a.unchecked())
-	types, err := a.ec2.DescribeInstanceTypes(&ec2.DescribeInstanceTypesInput{})
-	require.NoError(t, err)
-	assert.Len(t, types.InstanceTypes, 59)
-	assert.Equal(t, "x9.large", *types.InstanceTypes[58].InstanceType)
-	offerings, err := a.ec2.DescribeInstanceTypeOfferings(&ec2.DescribeInstanceTypeOfferingsInput{})
-	require.NoError(t, err)
-	assert.Len(t, offerings.InstanceTypeOfferings, 3*59)
+	types := a.listedTypes()
+	assert.Greater(t, len(types), 1000)
+	assert.Contains(t, types, "x9.large")
+	offered := 0
+	require.NoError(t, a.ec2.DescribeInstanceTypeOfferingsPages(&ec2.DescribeInstanceTypeOfferingsInput{},
+		func(page *ec2.DescribeInstanceTypeOfferingsOutput, _ bool) bool {
+			offered += len(page.InstanceTypeOfferings)
+			return true
+		}))
+	assert.Equal(t, 3*len(types), offered)
 
 	a.Wait(time.Hour)
 	a.Do(func() {
@@ -244,4 +249,16 @@ objects: [{kind: NodePool, metadata: {name: workers}}]`)
 	a.Wait(5 * time.Minute)
 	assert.Len(t, running("aws:autoscaling:groupName"), 3, "the group replaces its instance")
 	assert.Len(t, running("karpenter.sh/nodepool"), 1, "nothing replaces the pool's")
+}
+
+func (a *account) listedTypes() map[string]*ec2.InstanceTypeInfo {
+	types := map[string]*ec2.InstanceTypeInfo{}
+	require.NoError(a.t, ec2.New(a.session, a.unchecked()).DescribeInstanceTypesPages(&ec2.DescribeInstanceTypesInput{},
+		func(page *ec2.DescribeInstanceTypesOutput, _ bool) bool {
+			for _, t := range page.InstanceTypes {
+				types[*t.InstanceType] = t
+			}
+			return true
+		}))
+	return types
 }

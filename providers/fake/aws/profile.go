@@ -30,7 +30,7 @@ const (
 
 var naming = nodeshape.Naming{
 	ZonePrefix: Region, SpotKey: capacityTypeLabel, SpotValue: "SPOT", GroupsOwn: eksLabels,
-	LabelTag: labelTag, ResourceTag: resourceTag,
+	ToleratesResources: true, LabelTag: labelTag, ResourceTag: resourceTag,
 	ZoneLabels: func(zone string) map[string]string { return map[string]string{karpenter.ZoneIDLabel: zoneID(zone)} },
 }
 
@@ -40,13 +40,15 @@ func Cloud() fake.Cloud { return cloud.Define(profile(), newBackend) }
 func profile() catalog.Cloud {
 	return catalog.Cloud{
 		Check:            checkPools,
-		InstanceTypes:    typeNames(catalogue(&scenarios.Scenario{})),
+		InstanceTypes:    builtInNames(),
+		LookUpType:       lookUpType,
 		Name:             scenarios.AWS,
 		Ops:              ops(),
 		PriceOps:         []string{"aws.GetProducts", "aws.DescribeSpotPriceHistory"},
 		Switches:         switches(),
 		Naming:           naming,
 		ProviderIDScheme: "aws",
+		Subnets:          true,
 		Bounds:           true,
 		FalseReads:       true,
 		Victims:          true,

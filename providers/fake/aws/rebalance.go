@@ -1,6 +1,8 @@
 package aws
 
 import (
+	"slices"
+
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -36,6 +38,27 @@ func (a *autoScalingGroup) rebalance() {
 		}
 		if a.successor == successor {
 			a.successor = nil
+		}
+		a.wake()
+	})
+}
+
+// replaceEarly is capacity rebalancing, which EKS turns on for its spot groups. It launches an instance beyond the
+// desired capacity, and ends the one at risk once that is Ready.
+func (a *autoScalingGroup) replaceEarly(atRisk *instance) {
+	w := a.cloud.world
+	if !managedByEKS(a.Spec) || a.suspended(launchProcess, terminateProcess) {
+		return
+	}
+	replacement, _ := a.launchIn(atRisk.Zone)
+	if replacement == nil {
+		return
+	}
+	a.replacements = append(a.replacements, replacement)
+	w.After(a.Spec.BootTime, func() {
+		a.replacements = slices.DeleteFunc(a.replacements, func(i *instance) bool { return i == replacement })
+		if atRisk.State.Live && a.Capacity > a.Target {
+			a.terminate(atRisk, world.Removal{})
 		}
 		a.wake()
 	})

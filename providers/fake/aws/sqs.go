@@ -31,31 +31,61 @@ type message struct {
 }
 
 const (
+	ec2Source        = "aws.ec2"
 	stateChangeEvent = "EC2 Instance State-change Notification"
 	// retention is that of the queue in Karpenter's own template.
 	retention = 5 * time.Minute
 )
 
-type ec2Event struct {
+// event is one of EventBridge's.
+type event struct {
 	Version string `json:"version"`
 	ID      string `json:"id"`
 	Source  string `json:"source"`
 	Type    string `json:"detail-type"`
 	Time    string `json:"time"`
-	Detail  struct {
-		InstanceID string `json:"instance-id"`
-		State      string `json:"state,omitempty"`
-	} `json:"detail"`
+	Detail  detail `json:"detail"`
 }
 
-func (c *backend) announce(m *instance, eventType, state string) {
-	w, q := c.world, &c.interruptions
-	event := ec2Event{Version: "0", ID: c.newID("event"), Source: "aws.ec2", Type: eventType, Time: timestamp(c.world, w.Now())}
-	event.Detail.InstanceID, event.Detail.State = m.ID, state
-	body, _ := json.Marshal(event) // It holds only text.
+type detail struct {
+	InstanceID string `json:"instance-id,omitempty"`
+	State      string `json:"state,omitempty"`
+	Action     string `json:"instance-action,omitempty"`
+
+	// The rest is for AWS Health.
+	Service  string   `json:"service,omitempty"`
+	Code     string   `json:"eventTypeCode,omitempty"`
+	Category string   `json:"eventTypeCategory,omitempty"`
+	Entities []entity `json:"affectedEntities,omitempty"`
+}
+
+type entity struct {
+	Value string `json:"entityValue"`
+}
+
+// ScheduleRetirement implements cloud.Notifier.
+func (c *backend) ScheduleRetirement(s *world.Server, at time.Duration) {
+	c.instances[s.ID].retires = at
+	c.announce("aws.health", "AWS Health Event", detail{
+		Service: "EC2", Code: "AWS_EC2_INSTANCE_RETIREMENT_SCHEDULED", Category: "scheduledChange",
+		Entities: []entity{{s.ID}},
+	})
+}
+
+// RecommendRebalance implements cloud.Notifier.
+func (c *backend) RecommendRebalance(s *world.Server) {
+	c.announce(ec2Source, "EC2 Instance Rebalance Recommendation", detail{InstanceID: s.ID})
+	if i := c.instances[s.ID]; i.group != nil {
+		c.world.As(world.Cause{}, func() { i.group.replaceEarly(i) })
+	}
+}
+
+func (c *backend) announce(source, eventType string, d detail) {
+	w, q, id := c.world, &c.interruptions, c.newID("event")
+	body, _ := json.Marshal(event{"0", id, source, eventType, timestamp(w, w.Now()), d}) // It holds only text.
 	q.forget(w.Now())
 	q.messages = append(q.messages, &message{
-		ID: event.ID, ReceiptHandle: event.ID, Body: string(body), MD5OfBody: fmt.Sprintf("%x", md5.Sum(body)), sent: w.Now(),
+		ID: id, ReceiptHandle: id, Body: string(body), MD5OfBody: fmt.Sprintf("%x", md5.Sum(body)), sent: w.Now(),
 	})
 	if q.wake != nil {
 		w.As(world.Cause{}, func() { w.After(0, q.wake) })
@@ -102,6 +132,11 @@ func (c *backend) receiveMessage(q query, call *gateway.Call) {
 				}
 			}
 			w.After(until-w.Now(), queue.wake)
+			for _, m := range queue.messages {
+				if w.Now() < m.visible && m.visible < until {
+					w.After(m.visible-w.Now(), queue.wake)
+				}
+			}
 			queue.wake()
 		}}
 	}

@@ -23,13 +23,17 @@ var (
 		Doc: "Whether a group replaces instances to even out its zones."}
 	listsEveryRefusal = catalog.Switch{Name: "aws.listsEveryRefusal", Default: "true",
 		Doc: "Whether a fleet names every override that had no capacity, or only the first."}
+	listsEveryType = catalog.Switch{Name: "aws.listsEveryType", Default: "false",
+		Doc: "Whether the region lists all its instance types, or only those that a NodePool could choose. All is slow."}
+	releaseDeprecates = catalog.Switch{Name: "aws.releaseDeprecates", Default: "true",
+		Doc: "Whether a new image deprecates the old one, so that Karpenter sees it within 30 minutes and not a day."}
 	outageImpairs = catalog.Switch{Name: "aws.outageImpairs", Default: "true",
 		Doc: "Whether an instance fails its system status check while its zone is down."}
 )
 
 func switches() []catalog.Switch {
 	return []catalog.Switch{
-		activityDelay, fleetVisibleAfter, healthCheckDelay, launchRetry, listsEveryRefusal, managedDrain, outageImpairs,
-		pendingTime, rebalance, repeatTerminateDecrements,
+		activityDelay, fleetVisibleAfter, healthCheckDelay, launchRetry, listsEveryRefusal, listsEveryType, managedDrain,
+		outageImpairs, pendingTime, rebalance, releaseDeprecates, repeatTerminateDecrements,
 	}
 }

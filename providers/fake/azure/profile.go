@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
@@ -54,7 +55,8 @@ func Cloud() fake.Cloud { return cloud.Define(profile(), newBackend) }
 
 func profile() catalog.Cloud {
 	return catalog.Cloud{
-		Name: scenarios.Azure, Aliases: []string{"aks"}, Ops: operations(), Switches: switches(),
+		ReclaimNotice: 30 * time.Second,
+		Name:          scenarios.Azure, Aliases: []string{"aks"}, Ops: operations(), Switches: switches(),
 		Naming: naming, ProviderIDScheme: "azure", MultiZone: true, Victims: true, TemplateSizes: true,
 		FailsLater: true, FalseReads: true, CheckTag: checkTag, Check: check,
 		Access: catalog.Access{

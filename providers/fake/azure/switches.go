@@ -16,7 +16,7 @@ var (
 		Doc: "Whether a delete or an eviction changes a set's ETag, as a PUT does.",
 	}
 	evictionPolicy = catalog.Switch{
-		Name: "azure.evictionPolicy", Default: "deallocate", Values: []string{"deallocate", "delete"},
+		Name: "azure.evictionPolicy", Default: "delete", Values: []string{"deallocate", "delete"},
 		Doc: "Whether an evicted spot VM stays in its set, powered off, or is deleted and lowers the capacity.",
 	}
 	failureLag = catalog.Switch{

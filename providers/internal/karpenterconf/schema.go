@@ -17,13 +17,17 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-// CheckSchemas holds a scenario's pools, classes and patches against the definitions of one release.
+// CheckSchemas holds a scenario's pools, classes, overlays and patches against the definitions of one release.
 func CheckSchemas(sc *scenarios.Scenario, definitions []*crd.Definition) (problems []catalog.Problem) {
 	cluster := manifest.Resolve(sc, registry.Profile(sc.Cloud).Naming)
 	check := func(path, kind, name string, body []byte, old crd.Content) crd.Content {
 		var content crd.Content
 		_ = json.Unmarshal(body, &content) // It is an object.
 		i := slices.IndexFunc(definitions, func(d *crd.Definition) bool { return d.Kind == kind })
+		if i < 0 {
+			problems = append(problems, catalog.Problem{Path: path + ".kind", Message: "this Karpenter has no " + kind})
+			return nil
+		}
 		admitted, dropped, flaws := definitions[i].Admit(name, content, old)
 		for _, key := range dropped {
 			message := "this Karpenter has no " + key + ", so it is ignored"
@@ -44,6 +48,10 @@ func CheckSchemas(sc *scenarios.Scenario, definitions []*crd.Definition) (proble
 			fitted = cluster.Pool(o.Metadata.Name)
 		case karpenter.ClassKind:
 			fitted = cluster.NodeClass(o.Metadata.Name)
+		case karpenter.OverlayKind:
+			fitted = cluster.Overlays[slices.IndexFunc(cluster.Overlays, func(overlay *karpenter.NodeOverlay) bool {
+				return overlay.Name == o.Metadata.Name
+			})]
 		default:
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -37,10 +38,6 @@ func flagName(arg string) string {
 	return name
 }
 
-func variableOf(arg string) string {
-	return strings.ToUpper(strings.ReplaceAll(flagName(arg), "-", "_"))
-}
-
 // SettingsOf leaves out the flags of a file that was written for another autoscaler.
 func SettingsOf(written scenarios.Autoscaler) Settings {
 	s := Settings{Env: map[string]string{
@@ -60,7 +57,7 @@ func SettingsOf(written scenarios.Autoscaler) Settings {
 	s.Env["CLUSTER_NAME"] = wellknown.Cluster
 	for _, arg := range written.Args {
 		switch {
-		case slices.Contains(replaced, variableOf(arg)):
+		case slices.Contains(replaced, karpenter.VariableOf(arg)):
 		case written.Kind == scenarios.KindKarpenter || slices.Contains(flags, flagName(arg)):
 			s.Args = append(s.Args, arg)
 		default:
@@ -70,16 +67,8 @@ func SettingsOf(written scenarios.Autoscaler) Settings {
 	return s
 }
 
-// value returns a setting by the name of its variable. A flag wins.
 func (s Settings) value(name string) string {
-	for _, arg := range slices.Backward(s.Args) {
-		if _, value, given := strings.Cut(arg, "="); variableOf(arg) == name && given {
-			return value
-		} else if variableOf(arg) == name {
-			return "true"
-		}
-	}
-	return s.Env[name]
+	return karpenter.Setting(scenarios.Autoscaler{Args: s.Args, Env: s.Env}, name)
 }
 
 func (s Settings) on(name string) bool {

@@ -33,11 +33,11 @@ func TestAKarpenterClusterKeepsItsPoolsAndTheirNodes(t *testing.T) {
 	)
 	assert.Equal(t, []scenarios.FirstNodes{
 		{InstanceType: "m5.xlarge", Zone: "a", Spot: true, Count: 2},
-		{InstanceType: "m7i.xlarge", Zone: "b", Spot: true, Count: 1},
+		{InstanceType: "m99i.xlarge", Zone: "b", Spot: true, Count: 1},
 	}, sc.Groups[0].FirstNodes)
 	assert.False(t, sc.Groups[1].Managed)
 	require.Len(t, sc.InstanceTypes, 1)
-	assert.Equal(t, "m7i.xlarge", sc.InstanceTypes[0].Name)
+	assert.Equal(t, "m99i.xlarge", sc.InstanceTypes[0].Name)
 	r := sim.Run(t.Context(), t, sc, sim.None(), sim.Options{})
 	assert.Equal(t, sim.Passed, r.Status, r.Reason)
 }

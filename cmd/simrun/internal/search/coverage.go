@@ -137,6 +137,9 @@ func (c Coverage) String() string {
 		return i.OfPools && c.Invariants[i.Name] > 0
 	})
 	for _, verb := range scenariofile.Verbs() {
+		if slices.Contains([]string{"recommendRebalance", "releaseImage", "scheduleRetirement"}, verb.Name) {
+			continue // They are not generated.
+		}
 		if c.Verbs[verb.Name] == 0 && (verb.Name != "detachServer" || detaches) && (verb.Name != "setPrice" || pools) {
 			unfired = append(unfired, verb.Name)
 		}

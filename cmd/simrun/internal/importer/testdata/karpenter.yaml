@@ -29,7 +29,7 @@ items:
       labels:
         karpenter.sh/nodepool: general
         karpenter.sh/capacity-type: spot
-        node.kubernetes.io/instance-type: m7i.xlarge
+        node.kubernetes.io/instance-type: m99i.xlarge
         topology.kubernetes.io/zone: eu-west-1b
         karpenter.k8s.aws/instance-cpu: "4"
         karpenter.k8s.aws/instance-memory: "16384"
