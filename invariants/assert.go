@@ -60,7 +60,7 @@ func startAssertions(check *judge.Check) error {
 			check:      check,
 			facts:      facts,
 			expression: compiled,
-			until:      min(setting(spec.Until, world.Never), w.Scenario.Duration),
+			until:      min(*cmp.Or(spec.Until, new(world.Never)), w.Scenario.Duration),
 		}
 		w.After(a.until, func() { a.due = true })
 		if a.Finally == "" {

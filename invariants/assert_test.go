@@ -1,32 +1,55 @@
-package invariants
+package invariants_test
 
 import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/scenarios"
+	"github.com/simrun/simrun/sim"
 )
 
-func TestAssertions(t *testing.T) {
-	asserting := func(a scenarios.Assertion) func(*scenarios.Scenario, *autoscaler.Policy) {
-		return func(sc *scenarios.Scenario, _ *autoscaler.Policy) {
-			sc.Duration, sc.Assert, sc.Workloads[0].Replicas = time.Hour, []scenarios.Assertion{a}, 5
+// bump holds the target at 5 from 10m to 20m, and at 4 otherwise.
+var bump = autoscaler.Planner(func(*scenarios.Scenario) (*autoscaler.Plan, error) {
+	main := func(ctx context.Context, env autoscaler.Env) error {
+		for _, target := range []string{"5", "4"} {
+			time.Sleep(10 * time.Minute)
+			form := strings.NewReader("Action=SetDesiredCapacity&AutoScalingGroupName=workers&DesiredCapacity=" + target)
+			r, _ := http.NewRequestWithContext(ctx, http.MethodPost, "https://autoscaling.us-east-1.amazonaws.com/", form)
+			response, err := env.Transport.RoundTrip(r)
+			if err != nil {
+				return err
+			}
+			response.Body.Close()
 		}
+		<-ctx.Done()
+		return nil
 	}
-	// The target is 5 from 10m to 20m, and 4 otherwise.
-	bump := func(p *past) {
-		p.wait(10 * time.Minute)
-		p.resize(5)
-		p.wait(10 * time.Minute)
-		p.resize(4)
-		p.wait(40 * time.Minute)
-	}
-	var trials []trial
+	return &autoscaler.Plan{Identity: autoscaler.Identity{Kind: scenarios.KindCommand}, Main: main}, nil
+})
+
+func failuresOf(t *testing.T, a scenarios.Assertion) []sim.Violation {
+	sc := fixture.Scenario(t, `
+cloud: aws
+duration: 1h
+groups: [{name: workers, size: 4}]
+workloads: [{name: web, replicas: 5, cpu: 3}]
+timeline: [{at: 0s, stockout: {}}]`)
+	sc.Assert = []scenarios.Assertion{a}
+	r := sim.Run(t.Context(), t, sc, bump, sim.Options{})
+	require.NotEqual(t, sim.Error, r.Status, r.Reason)
+	return slices.DeleteFunc(r.Violations, func(v sim.Violation) bool { return v.Invariant != judge.Assert })
+}
+
+func TestAssertions(t *testing.T) {
 	for want, assertions := range map[string][]scenarios.Assertion{
 		"held": {
 			{Always: "groups.workers.target >= 4"},
@@ -51,48 +74,18 @@ func TestAssertions(t *testing.T) {
 		},
 	} {
 		for _, a := range assertions {
-			trials = append(trials, trial{source(a), want, asserting(a), bump})
+			t.Run(a.Always+a.Eventually+a.Finally, func(t *testing.T) {
+				failures := failuresOf(t, a)
+				require.Equal(t, want == "violated", len(failures) > 0, failures)
+			})
 		}
 	}
-	judgeAll(t, judge.Assert, trials...)
 }
 
 func TestAFailedAssertionTellsTheValues(t *testing.T) {
-	p := newPast(t, func(sc *scenarios.Scenario, _ *autoscaler.Policy) {
-		sc.Assert = []scenarios.Assertion{{Name: "full", Always: "groups.workers.ready > workloads.web.running + 4", Line: 7}}
-	})
-	require.Equal(t, []judge.Violation{
-		{
-			Invariant: judge.Assert,
-			Line:      7,
-			Assertion: "full",
-			Message:   "full: `groups.workers.ready > workloads.web.running + 4` does not hold: workers.ready is 4, web.running is 0",
-		},
-	}, p.found)
-}
-
-func TestMistakesInAssertionsAreFoundAtLoad(t *testing.T) {
-	for source, want := range map[string]string{
-		"groups.my-pool.ready > 0":       `write groups["my-pool"]`,
-		`groups["my-poll"].ready > 0`:    `did you mean "my-pool"?`,
-		`groups["my-pool"].redy > 0`:     `did you mean "ready"?`,
-		`group["my-pool"].ready > 0`:     `did you mean "groups"?`,
-		"workloads.web.pending == 0":     `workloads has no "web"`,
-		`nodes["my-poll-1"].exists`:      `did you mean "my-pool"?`,
-		`nodes["first"].exists`:          "write GROUP-N",
-		`calls["aws.SetDesired"] == 0`:   "no operation on this cloud matches",
-		`groups["my-pool"].ready`:        "must be true or false",
-		`groups["my-pool"].oldest < 600`: `duration("10m")`,
-		`groups["my-pool"].ready = 3`:    "compare with ==",
-		"evictions\u00a0== 0":            "no-break space",
-	} {
-		sc := &scenarios.Scenario{
-			Groups: []scenarios.Group{{Name: "my-pool"}},
-			Assert: []scenarios.Assertion{{Finally: source}},
-		}
-		problems := checkAssertions(sc, []catalog.Op{{Name: "aws.SetDesiredCapacity"}})
-		require.Len(t, problems, 1, source)
-		require.Equal(t, "assert[0].finally", problems[0].Path)
-		require.Contains(t, problems[0].Message, want)
-	}
+	a := scenarios.Assertion{Name: "full", Always: "groups.workers.ready > workloads.web.running", Line: 7}
+	require.Equal(t, []sim.Violation{{
+		Invariant: judge.Assert, Line: 7, Assertion: "full",
+		Message: "full: `groups.workers.ready > workloads.web.running` does not hold: workers.ready is 4, web.running is 4",
+	}}, failuresOf(t, a))
 }

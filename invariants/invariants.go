@@ -1,5 +1,5 @@
-// Package invariants holds every check that a run is held to, one in each file, and lets a Go test
-// add its own. A check reads the simulated world and the record of who changed what, never the
+// Package invariants lists the checks that a run is held to, judges its assertions, and lets a Go test
+// add a check of its own. A check reads the simulated world and the record of who changed what, never the
 // autoscaler's log.
 package invariants
 
@@ -9,6 +9,7 @@ import (
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/invariants/internal/checks"
 )
 
 // Invariant is one promise that runs are checked against.
@@ -37,56 +38,10 @@ func List(custom ...Custom) []Invariant {
 	return all
 }
 
-var builtin = []judge.Definition{
-	intendedCount,
-	onlyChosenVictims,
-	withinBounds,
-	drainBeforeDelete,
-	budgetsRespected,
-	optOutsRespected,
-	noNeedlessDisruption,
-	handsOff,
-	noStaleMarks,
-	demandMet,
-	noSurplus,
-	minimumRestored,
-	noOvershoot,
-	noLeak,
-	noThrash,
-	noWedge,
-	noCrash,
-	groupsDiscovered,
-	maxNodeAge,
-	disruptionBudget,
-	replaceBeforeDelete,
-	cheaperAfter,
-	consolidateAfter,
-	interruptionHandled,
-	deletionFinishes,
-	driftReplaced,
-	callBudget,
-	assertions,
-	stepFired,
-}
+var builtin = append(slices.Clone(checks.All), assertions, checks.StepFired)
 
 func init() {
 	for _, d := range builtin {
 		registry.AddInvariant(d.Invariant)
 	}
-}
-
-// always adapts a check that can always be started.
-func always(start func(*judge.Check)) func(*judge.Check) error {
-	return func(check *judge.Check) error {
-		start(check)
-		return nil
-	}
-}
-
-// setting returns a scenario's setting, or the default.
-func setting[T any](value *T, fallback T) T {
-	if value != nil {
-		return *value
-	}
-	return fallback
 }

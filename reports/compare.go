@@ -45,7 +45,9 @@ type ScenarioChange struct {
 	Verdicts []VerdictChange `json:"verdicts"`
 	// NewViolations lists the invariants that more seeds violate than before.
 	NewViolations []NewViolation `json:"newViolations"`
-	Figures       []Figure       `json:"figures"`
+	// NewHarm lists the goals that more seeds miss than before, for some workload or group.
+	NewHarm []NewHarm `json:"newHarm"`
+	Figures []Figure  `json:"figures"`
 }
 
 // VerdictChange is one change of verdict, and the seeds that it happened on.
@@ -165,6 +167,7 @@ func compareScenario(name string, pairs []pair) ScenarioChange {
 		}
 	}
 	s.Seeds, s.NewViolations, s.Figures = len(judged), newViolations(judged), figures(judged)
+	s.NewHarm = newHarm(judged)
 	return s
 }
 
@@ -186,7 +189,7 @@ func differingIdentity(a, other sim.Identity) string {
 func violated(r sim.Result) []string { return slices.Sorted(slices.Values(r.Violated())) }
 
 func verdict(r sim.Result) string {
-	if names := violated(r); len(names) > 0 {
+	if names := append(slices.Sorted(slices.Values(r.Missed())), violated(r)...); len(names) > 0 {
 		return fmt.Sprintf("%s (%s)", r.Status, strings.Join(names, ", "))
 	}
 	return string(r.Status)
@@ -222,12 +225,13 @@ func newViolations(pairs []pair) []NewViolation {
 }
 
 // Totals is what went wrong in all scenarios. Errors and NowSkipped count seeds.
-type Totals struct{ NewViolations, Errors, NowSkipped int }
+type Totals struct{ NewHarm, NewViolations, Errors, NowSkipped int }
 
 // Totals adds up the scenarios.
 func (c *Comparison) Totals() (t Totals) {
 	for _, s := range c.Scenarios {
 		t.NewViolations += len(s.NewViolations)
+		t.NewHarm += len(s.NewHarm)
 		t.Errors += s.Errors
 		t.NowSkipped += s.NowSkipped
 	}

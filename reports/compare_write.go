@@ -34,12 +34,17 @@ type layout interface {
 }
 
 func (c *Comparison) write(w io.Writer, p layout) error {
-	var verdicts, violations, replays []string
+	var verdicts, harms, violations, replays []string
 	changed, few := 0, false
 	for _, s := range c.Scenarios {
 		for _, v := range s.Verdicts {
 			changed += len(v.Seeds)
 			verdicts = append(verdicts, fmt.Sprintf("%s, %s: %s, now %s", s.Name, seedList(v.Seeds), v.Before, v.After))
+		}
+		for _, n := range s.NewHarm {
+			harms = append(harms, fmt.Sprintf("%s misses %s on %d of %s, up from %d: %s. Why: %s",
+				s.Name, n.Harm.Goal, n.After, prose.Plural(s.Seeds, "seed"), n.Before, n.Harm.Message, n.Harm.Why))
+			replays = append(replays, n.Reproduce)
 		}
 		for _, v := range s.NewViolations {
 			violations = append(
@@ -54,9 +59,7 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 					v.Message,
 				),
 			)
-			if v.Reproduce != "" && !slices.Contains(replays, v.Reproduce) {
-				replays = append(replays, v.Reproduce)
-			}
+			replays = append(replays, v.Reproduce)
 		}
 	}
 	for _, section := range []struct {
@@ -64,7 +67,7 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 		items   []string
 		write   func([]string)
 	}{
-		{"New violations", violations, p.list}, {"Replay them", replays, p.commands},
+		{"New harm", harms, p.list}, {"New violations", violations, p.list}, {"Replay them", distinct(replays), p.commands},
 		{"Verdicts that changed", verdicts, p.list}, {"Not compared", c.Unmatched, p.list},
 	} {
 		if len(section.items) > 0 {
@@ -97,6 +100,9 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 		prose.Plural(changed, "verdict"),
 		prose.Plural(totals.NewViolations, "new violation"),
 	)
+	if totals.NewHarm > 0 {
+		summary = strings.TrimSuffix(summary, ".") + ", " + prose.Plural(totals.NewHarm, "new harm") + "."
+	}
 	if totals.NowSkipped > 0 {
 		summary += fmt.Sprintf(" What %s tested before is now skipped.", prose.Plural(totals.NowSkipped, "run"))
 	}
@@ -112,6 +118,16 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 	p.paragraph(summary)
 	_, err := io.WriteString(w, p.String())
 	return err
+}
+
+// distinct keeps the first of each text, and drops empty ones.
+func distinct(all []string) (kept []string) {
+	for _, text := range all {
+		if text != "" && !slices.Contains(kept, text) {
+			kept = append(kept, text)
+		}
+	}
+	return kept
 }
 
 func seedList(seeds []int64) string {

@@ -7,12 +7,12 @@ import (
 	"github.com/simrun/simrun/sim"
 )
 
-// GitHub writes a GitHub Actions annotation for each run that failed, was skipped, drew a warning or
+// GitHub writes a GitHub Actions annotation for each run that was hurt, failed, was skipped or
 // left an invariant open. It goes on the step or assertion at fault, or else on the scenario's first line.
 func GitHub(w io.Writer, run sim.Result) error {
 	level := ""
 	switch {
-	case run.Status == sim.Failed || run.Status == sim.Error:
+	case run.Status.Unexpected():
 		level = "error"
 	case run.Undecided():
 		level = "warning"

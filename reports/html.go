@@ -69,7 +69,7 @@ func (h *HTML) Reorder(from []int) { h.drawings.Reorder(from) }
 // SaveDrawings writes the timelines so far, so that a merge can draw what only a shard has traced.
 func (h *HTML) SaveDrawings(w io.Writer) error { return h.drawings.Save(w) }
 
-func unexpected(r sim.Result) bool { return r.Status == sim.Failed || r.Status == sim.Error }
+func unexpected(r sim.Result) bool { return r.Status.Unexpected() }
 
 func drawStory(r sim.Result) *drawing.Drawing {
 	var t drawing.Timeline
@@ -101,7 +101,7 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 		}
 		runs[i] = pageRun{Result: r, Number: i + 1, Address: addresses[i], Drawing: template.JS(h.drawings.Encoded(i))}
 	}
-	order := []sim.Status{sim.Failed, sim.Error, sim.Known, sim.Caught, sim.Passed, sim.Skipped}
+	order := []sim.Status{sim.Failed, sim.Error, sim.Hurt, sim.Known, sim.Caught, sim.Passed, sim.Skipped}
 	slices.SortStableFunc(runs, func(a, b pageRun) int {
 		return cmp.Compare(slices.Index(order, a.Status), slices.Index(order, b.Status))
 	})
@@ -110,7 +110,7 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 	}
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"autoscaler": autoscalerOf, "clock": prose.Seconds, "describe": describe, "headline": headline,
-		"printable": prose.Printable, "promise": promiseOf,
+		"printable": prose.Printable, "promise": promiseOf, "describeHarm": describeHarm,
 		"outcome": outcomeOf, "totals": totalsOf, "byHarm": byHarm, "standIn": standInNote,
 		"violations": addressed, "base": path.Base, "entered": entered,
 		"percent": func(p PackageCoverage) int { return 100 * p.Reached / p.Lines },

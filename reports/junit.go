@@ -49,7 +49,7 @@ type junitOutcome struct {
 func (c *junitCounts) add(status sim.Status) {
 	c.Tests++
 	switch status {
-	case sim.Failed:
+	case sim.Hurt, sim.Failed:
 		c.Failures++
 	case sim.Error:
 		c.Errors++
@@ -58,7 +58,7 @@ func (c *junitCounts) add(status sim.Status) {
 	}
 }
 
-// JUnit writes a suite for each file and a case for each run. Known and caught runs pass.
+// JUnit writes a suite for each file and a case for each run. Known and caught runs pass, and hurt ones fail.
 func JUnit(w io.Writer, r Report) error {
 	all := junitSuites{Name: "simrun"}
 	suites := map[string]*junitSuite{}
@@ -84,7 +84,7 @@ func JUnit(w io.Writer, r Report) error {
 		}
 		outcome := &junitOutcome{Message: prose.Printable(headline(run)), Text: account(run)}
 		switch run.Status {
-		case sim.Failed:
+		case sim.Hurt, sim.Failed:
 			c.Failure = outcome
 		case sim.Error:
 			c.Error = outcome

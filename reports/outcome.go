@@ -16,6 +16,9 @@ import (
 // fared worst, what it cost, and what the verdict leaves out.
 func outcomeOf(r sim.Result) string {
 	var parts []string
+	if missed := r.Missed(); len(missed) > 0 && r.Status != sim.Hurt {
+		parts = append(parts, "misses "+strings.Join(missed, " and "))
+	}
 	if f := r.Figures; f != nil {
 		if f.PodWait.LongestSeconds > 0 {
 			parts = append(parts, "longest wait "+prose.Seconds(f.PodWait.LongestSeconds))
@@ -28,7 +31,7 @@ func outcomeOf(r sim.Result) string {
 		parts = append(parts, costOf(f))
 	}
 	open := 0
-	for _, state := range r.Invariants {
+	for _, state := range slices.Concat(r.Goals, r.Invariants) {
 		if state.State == sim.Open && r.Status != sim.Error {
 			open++
 		}

@@ -52,7 +52,7 @@ func (r Report) Count(status sim.Status) int {
 // Summary counts the runs by status, as in "3 runs: 2 passed, 1 failed".
 func (r Report) Summary() string {
 	var counts []string
-	for _, status := range []sim.Status{sim.Passed, sim.Known, sim.Caught, sim.Skipped, sim.Failed, sim.Error} {
+	for _, status := range []sim.Status{sim.Passed, sim.Known, sim.Caught, sim.Skipped, sim.Hurt, sim.Failed, sim.Error} {
 		if n := r.Count(status); n > 0 && status == sim.Error {
 			counts = append(counts, prose.Plural(n, "error"))
 		} else if n > 0 {

@@ -39,6 +39,8 @@ func (p *page) story(events []sim.Event) {
 			row(dim, "...", "", "", "", "", "", e.Text)
 		case sim.EventViolation:
 			row(red, prose.Seconds(e.AtSeconds), group, target, ready, pending, "VIOLATION", e.Text)
+		case sim.EventHarm:
+			row(red, prose.Seconds(e.AtSeconds), group, target, ready, pending, "HARM", e.Text)
 		case sim.EventStep:
 			row(cyan, prose.Seconds(e.AtSeconds), group, target, ready, pending, "scenario", e.Text)
 		case sim.EventLog:
@@ -117,12 +119,14 @@ func sameButForTime(a, b sim.Event) bool {
 	return sameSize && a.Kind == b.Kind && a.Actor == b.Actor && a.Group == b.Group && a.Text == b.Text
 }
 
-// trim ends the story soon after its last violation.
+func isFinding(e sim.Event) bool { return e.Kind == sim.EventViolation || e.Kind == sim.EventHarm }
+
+// trim ends the story soon after its last harm or violation.
 func trim(events []sim.Event) []sim.Event {
 	const aftermath = 10
 	end := len(events)
 	for i, e := range events {
-		if e.Kind == sim.EventViolation {
+		if isFinding(e) {
 			end = i + 1 + aftermath
 		}
 	}
@@ -151,7 +155,7 @@ func fold(events []sim.Event) []sim.Event {
 	violated := map[string]bool{}
 	for i, e := range events {
 		shapes[i] = fmt.Sprint(e.Kind, "\x00", e.Actor, "\x00", e.Group, "\x00", numbers.ReplaceAllString(e.Text, ""))
-		if e.Kind == sim.EventViolation && !violated[shapes[i]] {
+		if isFinding(e) && !violated[shapes[i]] {
 			violated[shapes[i]] = true
 			shapes[i] += "\x00first"
 		}

@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/simrun/simrun/internal/prose"
@@ -27,8 +28,10 @@ func (t Text) Run(w io.Writer, r sim.Result) error {
 	if t.Verbose && r.Status != sim.Skipped {
 		p.ending(r)
 	}
-	if unexpected(r) || t.Verbose && len(r.Violations) > 0 {
+	if unexpected(r) || t.Verbose && len(r.Violations)+len(r.Harm) > 0 {
 		t.explain(p, r)
+	} else if len(r.Harm) > 0 {
+		p.line(yellow, indent+"harm: "+describeHarm(r.Harm[0]))
 	}
 	_, err := io.WriteString(w, p.String())
 	return err
@@ -38,6 +41,10 @@ func (t Text) explain(p *page, r sim.Result) {
 	if r.Description != "" {
 		p.heading("Scenario")
 		p.line(plain, "    > "+strings.Join(strings.Fields(r.Description), " "))
+	}
+	if len(r.Harm) > 0 {
+		p.heading("Who was hurt")
+		p.harm(r)
 	}
 	if len(r.Story) > 0 {
 		p.heading("What happened")
@@ -57,6 +64,26 @@ func (t Text) explain(p *page, r sim.Result) {
 		p.line(plain, "    "+r.Reproduce)
 	}
 	p.WriteByte('\n')
+}
+
+// harm tells the first few harms of each goal, and each cause once.
+func (p *page) harm(r sim.Result) {
+	const shown = 5
+	for _, goal := range r.Missed() {
+		harms := slices.DeleteFunc(slices.Clone(r.Harm), func(h sim.Harm) bool { return h.Goal != goal })
+		for i, h := range harms[:min(shown, len(harms))] {
+			p.line(red, "    "+describeHarm(h))
+			if i == 0 || h.Why != harms[i-1].Why {
+				p.line(cyan, "      why: "+h.Why)
+			}
+		}
+		if left := len(harms) - shown; left > 0 {
+			p.line(dim, fmt.Sprintf("    and %d more of %s", left, goal))
+		}
+	}
+	if r.Status == sim.Hurt {
+		p.line(dim, "    No invariant blames the autoscaler. If this harm is meant, say so under `goals`.")
+	}
 }
 
 func (t Text) violations(p *page, r sim.Result) {
@@ -149,7 +176,7 @@ func (p *page) stack(text string) { p.lines(dim, "      ", "| ", text) }
 func (p *page) verdict(r sim.Result) {
 	style, word := green, string(r.Status)
 	switch r.Status {
-	case sim.Failed, sim.Error:
+	case sim.Hurt, sim.Failed, sim.Error:
 		style, word = red, strings.ToUpper(word)
 	case sim.Known, sim.Skipped:
 		style = yellow
@@ -172,7 +199,7 @@ func (p *page) caveats(r sim.Result) {
 	if note := standInNote(r); note != "" {
 		p.line(yellow, indent+"note: "+note)
 	}
-	for _, state := range r.Invariants {
+	for _, state := range slices.Concat(r.Goals, r.Invariants) {
 		if state.State == sim.Open && r.Status != sim.Error {
 			text := "open: the run ended before " + state.Name + " was decided: " + state.Detail
 			p.line(yellow, indent+strings.TrimSuffix(text, ": "))
@@ -197,15 +224,20 @@ func (p *page) firstFew(label string, all []sim.Violation) {
 }
 
 func (p *page) ending(r sim.Result) {
-	for _, state := range []string{sim.Violated, sim.Held, sim.Idle, sim.Off} {
+	for _, state := range []string{sim.Missed, sim.Violated, sim.Held, sim.Idle, sim.Off} {
 		var names []string
-		for _, i := range r.Invariants {
+		for _, i := range slices.Concat(r.Goals, r.Invariants) {
 			if i.State == state {
 				names = append(names, i.Name)
 			}
 		}
 		if len(names) > 0 {
 			p.line(dim, indent+state+": "+strings.Join(names, ", "))
+		}
+	}
+	for _, i := range r.Invariants {
+		if i.State == sim.Partial {
+			p.line(dim, indent+"partial: "+i.Name+", since "+i.Detail)
 		}
 	}
 	if f := r.Figures; f != nil {

@@ -38,8 +38,15 @@ func describe(v sim.Violation) string {
 	return fmt.Sprintf("%s at %s%s: %s", v.Invariant, prose.Seconds(v.AtSeconds), where, v.Message)
 }
 
+func describeHarm(h sim.Harm) string {
+	return fmt.Sprintf("%s from %s: %s", h.Goal, prose.Seconds(h.AtSeconds), h.Message)
+}
+
 // headline is the shortest account of why a run did not pass.
 func headline(r sim.Result) string {
+	if r.Status == sim.Hurt && len(r.Harm) > 0 {
+		return describeHarm(r.Harm[0])
+	}
 	if r.Reason == "" && len(r.Violations) > 0 {
 		return describe(r.Violations[0])
 	}

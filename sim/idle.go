@@ -19,8 +19,8 @@ const (
 // scenario with that duration gives the same result.
 func (p *run) endWhenIdle() {
 	sc := p.World.Scenario
-	// An assertion speaks of the duration that it has.
-	if len(sc.Assert) > 0 {
+	// An assertion speaks of the duration that it has, and harm grows with it.
+	if len(sc.Assert) > 0 || !sc.Goals.Off {
 		return
 	}
 	var lastStep time.Duration

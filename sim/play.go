@@ -15,6 +15,7 @@ import (
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/engine"
 	"github.com/simrun/simrun/internal/engine/inprocess"
+	"github.com/simrun/simrun/internal/goals"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/world"
@@ -98,7 +99,7 @@ func newRun(sc *scenarios.Scenario, plan *autoscaler.Plan, opts Options) (*run, 
 	p := &run{trace: newRecorder(w, opts.Trace)}
 	p.Engine = engine.New(w, kind.New, p.trace)
 
-	setup := judge.Setup{Policy: policy, CloudBounds: kind.Bounds, Lag: p.Gateway.Lag, Report: p.trace.violation}
+	setup := judge.Setup{Policy: policy, CloudBounds: kind.Bounds, PriceOps: kind.PriceOps, Report: p.trace.violation}
 	for _, invariant := range invariants.List(opts.Invariants...) {
 		setup.Invariants = append(setup.Invariants, judge.Of(invariant))
 	}
@@ -106,7 +107,7 @@ func newRun(sc *scenarios.Scenario, plan *autoscaler.Plan, opts Options) (*run, 
 	if err != nil {
 		return nil, err
 	}
-	p.judge, p.trace.judge = j, j
+	p.judge, p.trace.judge, p.trace.owner = j, j, goals.New(p.Cluster, j, p.trace.harm)
 	p.Start(sc.Duration)
 	if p.Err() == nil {
 		p.trace.opening()
@@ -131,6 +132,16 @@ func (p *run) finish(r *Result, complete bool) {
 	}
 	for _, s := range p.World.Steps {
 		r.Steps = append(r.Steps, StepResult{Line: s.Line, Verb: s.Verb(), Fired: s.Fired})
+	}
+	harms, states := p.trace.owner.Finish(complete)
+	for _, h := range harms {
+		r.Harm = append(r.Harm, Harm{
+			Goal: h.Goal, Workload: h.Workload, Group: h.Group, AtSeconds: h.At.Seconds(), Seconds: h.Length.Seconds(),
+			Message: h.Message, Why: h.Why,
+		})
+	}
+	for _, s := range states {
+		r.Goals = append(r.Goals, InvariantState(s))
 	}
 	for _, s := range p.judge.Finish(complete) {
 		r.Invariants = append(r.Invariants, InvariantState(s))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/goals"
 	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/world"
@@ -21,6 +22,7 @@ type recorder struct {
 	hash   hash.Hash
 	story  story
 	judge  *judge.Judge
+	owner  *goals.Owner
 	faults []Fault
 	// held keeps what a request changes until its own line, with the answer, has gone ahead.
 	held    []heldEvent
@@ -247,7 +249,14 @@ func (r *recorder) Log(line string) {
 	}
 }
 
-func (r *recorder) Settle() { r.judge.Settle() }
+func (r *recorder) Settle() {
+	r.owner.Settle()
+	r.judge.Settle()
+}
+
+func (r *recorder) harm(h goals.Harm) {
+	r.add(r.event(EventHarm, world.Cloud, r.world.Group(h.Group), h.Goal+": "+h.Message), true)
+}
 
 func (r *recorder) violation(v judge.Violation) {
 	e := r.event(EventViolation, world.Autoscaler, v.Group, v.Invariant+": "+v.Message)

@@ -7,8 +7,10 @@ type Status string
 
 // The verdicts.
 const (
-	// Passed means that no invariant was violated.
+	// Passed means that no invariant was violated, and no goal missed.
 	Passed Status = "passed"
+	// Hurt means that a goal was missed, though no invariant was violated.
+	Hurt Status = "hurt"
 	// Failed means a violation that was not expected, or an expected one that did not come.
 	Failed Status = "failed"
 	// Known means that the run violated just what a known entry says.
@@ -20,6 +22,9 @@ const (
 	// Error means that the harness failed, so nothing is known of the autoscaler.
 	Error Status = "error"
 )
+
+// Unexpected reports whether a run with this status needs a person's attention.
+func (s Status) Unexpected() bool { return s == Hurt || s == Failed || s == Error }
 
 // Result is the outcome of one run.
 type Result struct {
@@ -33,8 +38,12 @@ type Result struct {
 	Status     Status   `json:"status"`
 	Reason     string   `json:"reason"`
 
-	Violations []Violation `json:"violations"`
-	Excused    []Violation `json:"excused"`
+	// Harm is what the cluster's owner suffered, whoever is to blame, in the order in which it began.
+	Harm []Harm `json:"harm"`
+	// Goals says how each goal ended: Held, Missed, Open or Off.
+	Goals      []InvariantState `json:"goals"`
+	Violations []Violation      `json:"violations"`
+	Excused    []Violation      `json:"excused"`
 	// Warnings are only in results that an earlier release saved: violations that left its verdict alone.
 	Warnings   []Violation            `json:"warnings,omitempty"`
 	Invariants []InvariantState       `json:"invariants"`
@@ -42,8 +51,8 @@ type Result struct {
 	Steps      []StepResult           `json:"steps"`
 	// Faults says when the faults of the steps were in force, up to the first thousand.
 	Faults []Fault `json:"faults,omitempty"`
-	// Story is what led to the violations: steps, the autoscaler's writes, the servers that came and
-	// went. It is left out of a run with none, and its middle is cut from a long one.
+	// Story is what led to the harm and the violations: steps, the autoscaler's writes, the servers that came and
+	// went. It is left out of a run with neither, and its middle is cut from a long one.
 	Story []Event `json:"story,omitempty"`
 	// Stacks holds the goroutines of a run that was stuck, or the stack of a failed harness.
 	Stacks string `json:"stacks,omitempty"`
@@ -66,9 +75,19 @@ func (r Result) Violated() (names []string) {
 	return names
 }
 
-// Undecided reports whether the run ended with a deadline still running.
+// Missed names the goals that the run missed, in the order of their first harms.
+func (r Result) Missed() (names []string) {
+	for _, h := range r.Harm {
+		if !slices.Contains(names, h.Goal) {
+			names = append(names, h.Goal)
+		}
+	}
+	return names
+}
+
+// Undecided reports whether the run ended with a deadline still running, or with harm that had just begun.
 func (r Result) Undecided() bool {
-	return slices.ContainsFunc(r.Invariants, func(i InvariantState) bool { return i.State == Open })
+	return slices.ContainsFunc(slices.Concat(r.Goals, r.Invariants), func(i InvariantState) bool { return i.State == Open })
 }
 
 // Identity says which autoscaler ran.
@@ -78,6 +97,19 @@ type Identity struct {
 	Args        []string `json:"args"`
 	IgnoredArgs []string `json:"ignoredArgs"`
 	Defects     []string `json:"defects"`
+}
+
+// Harm is one stretch of time in which a goal was missed, for a workload or else a group.
+type Harm struct {
+	Goal     string `json:"goal"`
+	Workload string `json:"workload,omitempty"`
+	Group    string `json:"group,omitempty"`
+	// AtSeconds is when it began, and Seconds how long it lasted.
+	AtSeconds float64 `json:"atSeconds"`
+	Seconds   float64 `json:"seconds"`
+	Message   string  `json:"message"`
+	// Why is the cause, as it stood when the goal was missed.
+	Why string `json:"why"`
 }
 
 // Violation is one broken promise.
@@ -134,6 +166,10 @@ const (
 	Held = "held"
 	// Violated means that it was, without an excuse.
 	Violated = "violated"
+	// Missed is a goal's word for that.
+	Missed = "missed"
+	// Partial means that it found nothing wrong, but had to leave something unjudged.
+	Partial = "partial"
 	// Off means that the scenario or the autoscaler's settings turn it off.
 	Off = "off"
 	// Idle means that it had nothing to judge.
@@ -145,9 +181,9 @@ const (
 // InvariantState is how an invariant ended.
 type InvariantState struct {
 	Name string `json:"name"`
-	// State is Held, Violated, Off, Idle or Open.
+	// State is Held, Violated, Partial, Off, Idle or Open.
 	State string `json:"state"`
-	// Detail says what was left open, or how many violations were not listed.
+	// Detail says what was left open or unjudged, or how many violations were not listed.
 	Detail string `json:"detail,omitempty"`
 }
 
@@ -192,6 +228,8 @@ const (
 	// EventLog is a line of the autoscaler's own log.
 	EventLog       EventKind = "log"
 	EventViolation EventKind = "violation"
+	// EventHarm is the moment at which a goal is missed.
+	EventHarm EventKind = "harm"
 	// EventRepeat is a violation that the result only counts, since it lists many like it.
 	EventRepeat EventKind = "repeat"
 	// EventGap stands for the events cut from a long story.

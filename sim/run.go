@@ -46,6 +46,8 @@ func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, underTest Au
 		Line:        sc.Line,
 		Seed:        sc.Seed,
 		Autoscaler:  Identity{Kind: sc.Autoscaler.Kind},
+		Harm:        []Harm{},
+		Goals:       []InvariantState{},
 		Violations:  []Violation{},
 		Excused:     []Violation{},
 		Invariants:  []InvariantState{},
@@ -77,7 +79,7 @@ func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, underTest Au
 		r.nameIncidents(sc.Cloud)
 		r.Decide(sc, opts)
 	}
-	if r.Status != Error && len(r.Violations) == 0 {
+	if r.Status != Error && len(r.Violations)+len(r.Harm) == 0 {
 		r.Story = nil
 	}
 	return r

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// A story keeps its opening and what surrounds each violation, so its size does not grow with the run.
+// A story keeps its opening and what surrounds each harm and violation, so its size does not grow with the run.
 const (
 	storyOpening = 150
 	storyLeadUp  = 150
@@ -28,7 +28,7 @@ func (s *story) add(e Event) {
 	if len(s.recent) == 2*storyLeadUp {
 		s.forgetAllBut(storyLeadUp)
 	}
-	if e.Kind == EventViolation {
+	if e.Kind == EventViolation || e.Kind == EventHarm {
 		if len(s.kept) >= storyLimit {
 			s.forgetAllBut(1)
 		}

@@ -58,6 +58,8 @@ func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
 		return Failed, "violates " + list(unexpected)
 	case len(whys) > 0:
 		return Known, strings.Join(whys, "; ")
+	case len(r.Harm) > 0:
+		return Hurt, strings.Join(append([]string{"misses " + list(r.Missed())}, gone...), "; ")
 	}
 	return Passed, strings.Join(gone, "; ")
 }

@@ -154,6 +154,12 @@ func TestAKillDropsTheRequestOrItsReply(t *testing.T) {
 func TestStaleReadsShowThePast(t *testing.T) {
 	stale := scenarios.StaleReads{Op: "*", Lag: 25 * time.Second}
 	c := newCounter(func(sc *scenarios.Scenario) { sc.Timeline = []scenarios.Step{{At: time.Hour, StaleReads: &stale}} })
+	var misled []time.Duration
+	c.World.Observe(func(change *world.Change) {
+		if change.Kind == world.Misled {
+			misled = append(misled, change.Fault.Delay)
+		}
+	})
 	watch := c.send("watch")
 	c.send("get")
 	c.Do(func() { c.Schedule(&scenarios.Step{At: c.Now(), StaleReads: &stale}) })
@@ -164,7 +170,7 @@ func TestStaleReadsShowThePast(t *testing.T) {
 	)
 	require.Equal(t, []string{"2s open", "46s 1"}, watch.lines)
 	require.Equal(t, 3, c.World.Steps[1].Fired, "one event and two reads were changed")
-	require.Equal(t, stale.Lag, c.Gateway.Lag())
+	require.Equal(t, []time.Duration{stale.Lag, stale.Lag, stale.Lag}, misled)
 }
 
 func TestLatencyDependsOnTheSeedAndTheOperationsOwnCount(t *testing.T) {

@@ -32,7 +32,6 @@ type past struct {
 	byKey   map[string]*followedRead
 	// The world can have changed only if there were writes, or more events than the idle ones.
 	idleEvents, writes, revision uint64
-	misledBy, misledUntil        time.Duration
 }
 
 type followedRead struct {
@@ -76,18 +75,9 @@ func (p *past) mayNeed(op catalog.Op, now time.Duration) bool {
 // AddStaleness starts a fault.
 func (g *Gateway) AddStaleness(s *Staleness) { g.past.faults = append(g.past.faults, s) }
 
-// Lag returns how far behind the autoscaler may be because of a stale answer, or 0.
-func (g *Gateway) Lag() time.Duration {
-	if g.world.Now() > g.past.misledUntil {
-		return 0
-	}
-	return g.past.misledBy
-}
-
-// falsified records a stale answer. The client may act on it for a minute after it has caught up.
-func (g *Gateway) falsified(s *Staleness) {
-	g.past.misledBy = max(g.Lag(), s.Lag)
-	g.past.misledUntil = max(g.past.misledUntil, g.world.Now()+s.Lag+time.Minute)
+// falsified records a stale answer.
+func (g *Gateway) falsified(x *exchange, s *Staleness) {
+	g.world.Emit(world.Change{Kind: world.Misled, Request: x.record, Fault: s.Span})
 	s.Span.Fire()
 }
 
@@ -161,7 +151,7 @@ func (g *Gateway) recall(x *exchange, fresh Response) (Response, world.Sight) {
 	if same(then.response, fresh) {
 		return fresh, g.present()
 	}
-	g.falsified(stale)
+	g.falsified(x, stale)
 	then.response.Note = strings.TrimSpace(then.response.Note + " stale")
 	return then.response, world.Sight{Ever: true, Of: max(now-stale.Lag, then.from), Stale: true}
 }

@@ -35,7 +35,7 @@ func (s *Stream) SendNews(happened time.Duration, chunk []byte, shows ...*world.
 	var delay time.Duration
 	if stale, age := g.staleness(s.exchange.call.Op), g.world.Now()-happened; stale != nil && age < stale.Lag {
 		delay, of.Of, of.Stale = stale.Lag-age, happened, true
-		g.falsified(stale)
+		g.falsified(s.exchange, stale)
 	}
 	s.send(delay, of, chunk, shows)
 }

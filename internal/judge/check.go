@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/simrun/simrun/internal/catalog"
@@ -43,6 +44,8 @@ type Check struct {
 
 	name                          string
 	violations, excused, unlisted int
+	// skipped says why it first left something unjudged.
+	skipped string
 	// subjects holds what its listed violations were about.
 	subjects map[subject]bool
 }
@@ -93,10 +96,13 @@ func (c *Check) Report(v Violation) {
 	c.setup.Report(v)
 }
 
-// Violate records a violation in a group, which may be nil. It is excused unless excuse is empty.
-func (c *Check) Violate(g *world.Group, excuse, format string, args ...any) {
-	c.Report(Violation{Group: g, Excuse: excuse, Message: fmt.Sprintf(format, args...)})
+// Violate records a violation that no race can excuse, in a group that may be nil.
+func (c *Check) Violate(g *world.Group, format string, args ...any) {
+	c.Report(Violation{Group: g, Message: fmt.Sprintf(format, args...)})
 }
+
+// Skip records that something has gone unjudged, so that the check does not end as held.
+func (c *Check) Skip(why string) { c.skipped = cmp.Or(c.skipped, why) }
 
 func (c *Check) state() State {
 	s := State{Name: c.name, State: "idle"}
@@ -109,6 +115,8 @@ func (c *Check) state() State {
 		s.State = "violated"
 	case open != "":
 		s.State, s.Detail = "open", open
+	case c.skipped != "":
+		s.State, s.Detail = "partial", c.skipped
 	case c.Judged:
 		s.State = "held"
 	}

@@ -1,8 +1,10 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/simrun/simrun/internal/prose"
@@ -34,6 +36,8 @@ type Deadline struct {
 	// lag is how late stale answers may have shown the state.
 	lag   time.Duration
 	timer *world.Timer
+	// excusedBy names the first few things that have bought it time.
+	excusedBy []string
 }
 
 // NewDeadline returns a deadline whose state does not hold yet.
@@ -55,7 +59,8 @@ func (d *Deadline) Set(active bool) {
 		return
 	}
 	d.active, d.missed, d.stoppedBy = true, false, nil
-	d.began, d.since, d.recovered, d.lag = now, now, now, d.Check.Lag()
+	d.began, d.since, d.recovered, d.lag, d.excusedBy = now, now, now, 0, nil
+	d.allowLag(d.Check.Lag())
 	all[d.Group] = append(all[d.Group], d)
 	d.follow()
 }
@@ -71,6 +76,9 @@ func (d *Deadline) follow() {
 		return
 	}
 	if d.stoppedBy != nil {
+		if !d.stoppedBy.slight {
+			d.credit(d.stoppedBy.why)
+		}
 		d.since, d.stoppedBy = now-max(d.ran(), 0), nil
 	}
 	if !d.missed && !d.timer.Active() {
@@ -80,13 +88,28 @@ func (d *Deadline) follow() {
 
 // windBack allows for a back-off that begins now, but never for more than the deadline has run.
 // Back-offs that overlap count once.
-func (d *Deadline) windBack(backoff time.Duration) {
+func (d *Deadline) windBack(backoff time.Duration, why func() string) {
 	now := d.Check.World.Now()
 	if more := now + backoff - max(d.recovered, now); more > 0 {
 		// Only what was given counts as given, so that a back-off that was cut short leaves the next its due.
 		if given := min(more, d.ran()); given > 0 {
 			d.since, d.recovered = d.start()+given, max(d.recovered, now)+given
+			d.credit(why)
 		}
+	}
+}
+
+func (d *Deadline) allowLag(lag time.Duration) {
+	if lag > d.lag {
+		d.lag = lag
+		d.credit(byStaleReads)
+	}
+}
+
+func (d *Deadline) credit(why func() string) {
+	const most = 3
+	if len(d.excusedBy) < most && !slices.Contains(d.excusedBy, why()) {
+		d.excusedBy = append(d.excusedBy, why())
 	}
 }
 
@@ -116,7 +139,7 @@ func (d *Deadline) wait() {
 			d.wait()
 		default:
 			d.missed = true
-			message := d.state() + " for " + prose.Rounded(d.length) + d.allowance() + d.advice()
+			message := d.state() + " for " + prose.Rounded(d.waited()) + d.allowance() + d.advice()
 			d.Check.Report(Violation{Group: d.Group, Message: message, Overdue: true, Since: d.began})
 		}
 	})
@@ -129,13 +152,15 @@ func (d *Deadline) advice() string {
 	return ". " + d.Advice()
 }
 
-// allowance tells of the time that did not count.
+func (d *Deadline) waited() time.Duration { return max(d.Check.World.Now()-d.notBefore(d.began), 0) }
+
+// allowance tells of the part of the wait that did not count.
 func (d *Deadline) allowance() string {
-	bought := d.Check.World.Now() - d.notBefore(d.began) - d.length
-	if bought < time.Second {
+	excused := d.waited() - min(max(d.ran(), 0), d.length)
+	if excused < time.Second {
 		return ""
 	}
-	return ", beyond the " + prose.Rounded(bought) + " allowed for faults and back-offs"
+	return ", of which " + prose.Rounded(excused) + " is excused by " + cmp.Or(strings.Join(d.excusedBy, " and "), "delays")
 }
 
 // openDeadline describes one of the check's deadlines that has begun and not ended, if there is one.
@@ -145,10 +170,9 @@ func (c *Check) openDeadline() string {
 			switch {
 			case d.Check != c || d.missed || d.start() > c.World.Now():
 			case d.stoppedBy != nil && !d.stoppedBy.slight:
-				return d.state() + ", with the deadline stopped by " + d.stoppedBy.why
+				return d.state() + " for " + prose.Rounded(d.waited()) + ", with the deadline stopped by " + d.stoppedBy.why()
 			default:
-				ran := prose.Rounded(max(d.ran(), 0))
-				return fmt.Sprintf("%s for %s of the %s allowed", d.state(), ran, prose.Rounded(d.length))
+				return fmt.Sprintf("%s for %s%s; the limit is %s", d.state(), prose.Rounded(d.waited()), d.allowance(), prose.Rounded(d.length))
 			}
 		}
 	}
@@ -184,6 +208,14 @@ func (all *ServerDeadlines) Watch(s *world.Server, create func() *Deadline) {
 	}
 	if all.of[s] == nil {
 		all.order, all.of[s] = append(all.order, s), create()
+	}
+}
+
+// Restart starts the deadline of s again, if it has one.
+func (all *ServerDeadlines) Restart(s *world.Server) {
+	if d := all.of[s]; d != nil && d.active {
+		d.Set(false)
+		d.Set(true)
 	}
 }
 

@@ -14,6 +14,8 @@ type doings struct {
 	// edited is set once it has changed the Node, and editedByStep once a step has.
 	edited, editedByStep bool
 	marking              *Marking
+	// marked is when anyone last marked it, and markSays the earliest time that the mark itself can record.
+	marked, markSays time.Duration
 }
 
 // Marking is a stretch of time in which the autoscaler had a node marked or cordoned.
@@ -24,6 +26,9 @@ type Marking struct {
 
 func (j *Judge) noteDoing(c *Change) {
 	s, now := c.Server, j.World.Now()
+	if c.Kind == world.Answered {
+		j.resends.note(c.Request, now)
+	}
 	if s == nil {
 		return
 	}
@@ -31,6 +36,14 @@ func (j *Judge) noteDoing(c *Change) {
 	wasLeaving := c.Was.Marked || c.Was.Cordoned && d.cordoned
 	if s.State.Cordoned && !c.Was.Cordoned {
 		d.cordoned = own
+	}
+	if s.State.Marked && !c.Was.Marked {
+		// Someone else's mark carries whatever time they gave it.
+		d.marked, d.markSays = now, -world.Never/2
+		if r := c.Cause.Request; r != nil {
+			// A mark records whole seconds, from a moment before its request first went out.
+			d.markSays = j.resends.firstSent(r).Truncate(time.Second) - time.Second
+		}
 	}
 	switch leaving := s.State.Marked || s.State.Cordoned && d.cordoned; {
 	case leaving && !wasLeaving && own:
@@ -50,6 +63,29 @@ func (j *Judge) noteDoing(c *Change) {
 	j.doings[s] = d
 }
 
+// resends follows each write to the cluster that faults are failing, from its first attempt.
+type resends map[string]stretch
+
+func (all resends) note(r *world.Request, now time.Duration) {
+	switch {
+	case r.Op.Cloud || !r.Op.Write:
+	case r.FailedByFault:
+		all[r.Op.Name+" "+r.Summary] = stretch{all.firstSent(r), now}
+	case len(all) > 0:
+		delete(all, r.Op.Name+" "+r.Summary)
+	}
+}
+
+func (all resends) firstSent(r *world.Request) time.Duration {
+	if run, failing := all[r.Op.Name+" "+r.Summary]; failing && r.Sent-run.until <= resendPause {
+		return run.from
+	}
+	return r.Sent
+}
+
+// MarkAge is the greatest age that a server's latest mark can give for itself.
+func (j *Judge) MarkAge(s *world.Server) time.Duration { return j.World.Now() - j.doings[s].markSays }
+
 // CordonedByOthers reports whether someone else has cordoned the node, which an autoscaler may take as "hands off".
 func (j *Judge) CordonedByOthers(s *world.Server) bool {
 	return s.State.Cordoned && !j.doings[s].cordoned
@@ -67,31 +103,30 @@ func (j *Judge) EditedAlone(s *world.Server) bool {
 // cordoned, and since when. If not, the time is now.
 func (j *Judge) Removing(s *world.Server) (since time.Duration, removing bool) {
 	now := j.World.Now()
-	if m := j.doings[s].marking; m != nil && m.Until >= now-j.Blindness() {
+	if m := j.doings[s].marking; m != nil && m.Until >= now-FreshSight-j.Lag() {
 		return m.From, true
 	}
 	return now, false
 }
 
-// Blindness is how long a change may escape even a careful autoscaler.
-func (j *Judge) Blindness() time.Duration { return FreshSight + j.Lag() }
-
 // InCall reports whether a call step's request set the change off.
 func (c *Change) InCall() bool { return c.Cause.Request != nil && c.Cause.Request.InCall }
 
-// upsets reports whether someone other than the autoscaler's loop has changed the cluster or its demand.
-func upsets(c *Change) bool {
-	other := !c.ByAutoscaler() || c.InCall()
-	switch c.Kind {
-	case world.WorkloadScaled, world.GroupCreated, world.GroupDeleted, world.BoundsChanged, world.PauseChanged,
-		world.TargetChanged, world.PoolChanged, world.PriceChanged:
-		return other
-	case world.PodRemoved:
-		return c.Pod.Finished
+// upsets picks the groups that someone other than the autoscaler's loop has changed, or returns nil.
+func upsets(c *Change) func(*world.Group) bool {
+	upset := c.Server != nil && c.ByStep()
+	switch other := !c.ByAutoscaler() || c.InCall(); c.Kind {
+	case world.GroupCreated, world.GroupDeleted:
+		return everyGroup
+	case world.BoundsChanged, world.PauseChanged, world.TargetChanged, world.PoolChanged, world.PriceChanged:
+		upset = other
 	case world.DeletionBegan:
-		return other && c.Was.Working
+		upset = other && c.Was.Working
 	}
-	return c.Server != nil && c.ByStep()
+	if !upset {
+		return nil
+	}
+	return func(g *world.Group) bool { return g == c.Group }
 }
 
 // disrupts reports whether the autoscaler ends a serving pod through Kubernetes: by evicting or deleting

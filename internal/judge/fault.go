@@ -14,8 +14,6 @@ const (
 	shortestTimeout = time.Second
 	// exitGrace is how long after a faulted request an exit can be put down to it.
 	exitGrace = time.Minute
-
-	byFault = "a fault"
 )
 
 // faults follows what each fault in force is costing the autoscaler.
@@ -26,6 +24,8 @@ type faults struct {
 	// hit holds the requests that faults have lately hit, in the autoscaler's present life.
 	hit    []*world.Request
 	gaveUp map[*world.Request]bool
+	// restarted is when a step last killed it.
+	restarted time.Duration
 }
 
 func newFaults() faults {
@@ -55,12 +55,12 @@ func (j *Judge) noteFault(c *Change) {
 }
 
 func (j *Judge) beginLasting(c *Change, tasks Task, l loss) {
-	c.Upsets = true
+	c.Upsets = c.Fault.Reaches
 	if s := j.faults.lasting[c.Fault]; s != nil {
 		s.loss = l
 		return
 	}
-	s := &setback{tasks: tasks, reaches: c.Fault.Reaches, loss: l, why: byFault}
+	s := &setback{tasks: tasks, reaches: c.Fault.Reaches, loss: l, why: c.Fault.String}
 	j.faults.lasting[c.Fault] = s
 	j.begin(s)
 }
@@ -69,7 +69,7 @@ func (j *Judge) beginLasting(c *Change, tasks Task, l loss) {
 func (j *Judge) faultBegan(c *Change) {
 	switch f := c.Fault; f.Kind {
 	case world.Restart:
-		j.faults.hit = nil
+		j.faults.hit, j.faults.restarted = nil, j.World.Now()
 		j.beginLasting(c, anyTask, lostMemory)
 	case world.Rollout:
 		j.beginLasting(c, anyTask&^Look, lostWrite)
@@ -89,14 +89,14 @@ func (j *Judge) faultFired(c *Change) {
 	case world.Hold:
 		j.beginLasting(c, anyTask&^Look, lostWrite)
 	case world.SlowJoin:
-		late := &setback{tasks: Grow | Remove, reaches: f.Reaches, why: byFault, slight: f.Delay < noticeable}
+		late := &setback{tasks: Grow | Remove, reaches: f.Reaches, why: f.String, slight: f.Delay < noticeable}
 		if j.outlastsPatience(f) {
 			late.loss = lostServer
 		}
-		c.Upsets = !late.slight
+		c.Upsets = late.upsets()
 		j.stopFor(late, f.Delay)
 	case world.StaleReads:
-		j.eachDeadline(func(d *Deadline) { d.lag = max(d.lag, f.Delay) })
+		j.eachDeadline(func(d *Deadline) { d.allowLag(f.Delay) })
 	}
 }
 
@@ -144,7 +144,7 @@ func (j *Judge) answered(c *Change) {
 	r := c.Request
 	if r.Op.Write && !r.Incidental {
 		// It must wait out the lag to see what its write has done.
-		j.eachDeadline(func(d *Deadline) { d.windBack(j.Lag()) })
+		j.eachDeadline(func(d *Deadline) { d.windBack(j.Lag(), byStaleReads) })
 	}
 	if r.Fault == nil {
 		return
@@ -152,15 +152,15 @@ func (j *Judge) answered(c *Change) {
 	j.rememberHit(r)
 	// The other groups of a shared call suffer too, through no fault of the autoscaler's.
 	reaches := func(g *world.Group) bool { return r.Fault.Reaches(g) || slices.Contains(r.Groups, g) }
-	s := &setback{tasks: anyTask, reaches: reaches, why: byFault}
+	s := &setback{tasks: anyTask, reaches: reaches, why: r.Fault.String, aside: !j.topicOf(r.Op).decisive()}
 	if r.FailedByFault {
 		s.loss = failureOf(r)
 	}
 	if r.FailedByFault && r.Op.Cloud && !r.Op.Write && len(r.Groups) > 0 {
-		j.allowForUnknownSizes(r.Groups)
+		j.allowForUnknownSizes(r.Groups, s.why)
 	}
 	s.slight = s.loss == lostTime && !r.Hung && r.Delay < noticeable
-	c.Upsets = !s.slight
+	c.Upsets = s.upsets()
 	if !r.Hung && r.Delay == 0 {
 		j.forgive(s)
 		return
@@ -218,7 +218,7 @@ func (j *Judge) exited(c *Change) {
 	}
 	j.faults.hit = nil
 	if c.ExitExcuse != "" {
-		c.Upsets = true
-		j.stopFor(&setback{tasks: anyTask, reaches: everyGroup, loss: lostMemory, why: byFault}, c.Pause)
+		c.Upsets = everyGroup
+		j.stopFor(&setback{tasks: anyTask, reaches: everyGroup, loss: lostMemory, why: because("an exit under a fault")}, c.Pause)
 	}
 }

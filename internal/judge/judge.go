@@ -1,5 +1,5 @@
 // Package judge is the frame in which the invariants run. It works out once what each change means,
-// keeps the deadlines, and knows which races excuse an autoscaler. The checks are in invariants.
+// keeps the deadlines, and knows what the autoscaler had been shown. The checks are in invariants.
 package judge
 
 import (
@@ -41,9 +41,9 @@ type Setup struct {
 	Policy     func(scenarios.Group) autoscaler.Policy
 	// CloudBounds is set if the cloud stores a group's bounds, so that the autoscaler can read them.
 	CloudBounds bool
-	// Lag returns how far behind stale answers may have left the autoscaler.
-	Lag    func() time.Duration
-	Report func(Violation)
+	// PriceOps names the operations that show prices.
+	PriceOps []string
+	Report   func(Violation)
 }
 
 // Judge checks one run. Create it before the first group is added.
@@ -57,6 +57,8 @@ type Judge struct {
 	policies   map[*world.Group]*autoscaler.Policy
 	deadlines  map[*world.Group][]*Deadline
 	history    history
+	shown      shown
+	resends    resends
 	writes     []*write
 	shrinkages map[*world.Group]*shrinkage
 	doings     map[*world.Server]doings
@@ -80,12 +82,36 @@ type Change struct {
 	ExitExcuse string
 	// Disrupts is set if the autoscaler ends a serving pod through Kubernetes.
 	Disrupts bool
-	// Upsets is set if a step, a fault or the cloud gives the autoscaler a reason to change its mind.
-	Upsets bool
+	// Upsets, if set, picks the groups about which a step, a fault or the cloud gives it a reason to change its mind.
+	Upsets func(*world.Group) bool
 }
 
 // ByAutoscaler reports whether the autoscaler set the change off.
 func (c *Change) ByAutoscaler() bool { return c.Cause.Actor == world.Autoscaler }
+
+// ByStep reports whether a step set the change off. A launch that lands is the cloud's own progress, whoever asked for it.
+func (c *Change) ByStep() bool {
+	return c.Cause.Actor == world.Scenario && c.Kind != world.ServerLaunched
+}
+
+// server returns the one that the change is about, by way of its pod or its claim too, or nil.
+func (c *Change) server() *world.Server {
+	switch {
+	case c.Pod != nil && c.Pod.Node != nil:
+		return c.Pod.Node.Server
+	case c.NodeClaim != nil:
+		return c.NodeClaim.Server
+	}
+	return c.Server
+}
+
+// sent is when the request behind the change was, or else now.
+func (c *Change) sent(now time.Duration) time.Duration {
+	if r := c.Cause.Request; r != nil {
+		return r.Sent
+	}
+	return now
+}
 
 // New starts to observe the world.
 func New(w *cluster.Cluster, setup Setup) (*Judge, error) {
@@ -93,7 +119,8 @@ func New(w *cluster.Cluster, setup Setup) (*Judge, error) {
 		World: w, setup: setup, history: newHistory(w.Scenario), changed: true,
 		policies: map[*world.Group]*autoscaler.Policy{}, deadlines: map[*world.Group][]*Deadline{},
 		shrinkages: map[*world.Group]*shrinkage{}, doings: map[*world.Server]doings{},
-		halts: map[*world.Group]*setback{}, faults: newFaults(),
+		halts: map[*world.Group]*setback{}, faults: newFaults(), resends: resends{},
+		shown:    shown{prices: map[string]*priceReads{}},
 		intended: func(g *world.Group) int { return g.Target },
 	}
 	for _, d := range setup.Invariants {
@@ -118,10 +145,11 @@ func (j *Judge) observe(entry *world.Change) {
 	c := &Change{Change: *entry}
 	switch c.Kind {
 	case world.Requested, world.Answered, world.Abandoned, world.GroupShown, world.TargetAsked, world.LaunchRefused,
-		world.CallEnded, world.FaultBegan, world.FaultFired, world.FaultEnded:
+		world.CallEnded, world.FaultBegan, world.FaultFired, world.FaultEnded, world.Misled, world.EvictionRefused, world.Said:
 	default:
 		j.changed = true
 	}
+	j.noteShown(c)
 	j.noteWrite(c)
 	j.explainVictim(c)
 	j.noteDoing(c)
@@ -130,10 +158,12 @@ func (j *Judge) observe(entry *world.Change) {
 	if c.Kind == world.TargetChanged && c.To > c.From && c.ByAutoscaler() {
 		j.allowForGrowth()
 	}
+	j.recordObject(c)
 	for _, observer := range j.observers {
 		observer(c)
 	}
-	j.history.record(c, j.World.Now())
+	// A view of a group is of the moment before the change.
+	j.recordChange(c)
 }
 
 // Settle judges the state of the world. Call it after the events of each instant.
@@ -149,9 +179,6 @@ func (j *Judge) Settle() {
 
 // Changed reports, while an instant is being settled, whether the cluster changed in it.
 func (j *Judge) Changed() bool { return j.changed }
-
-// Lag returns how far behind stale answers may have left the autoscaler.
-func (j *Judge) Lag() time.Duration { return j.setup.Lag() }
 
 // ShowIntended says what the reports are to draw beside a group's target. No check reads it.
 func (j *Judge) ShowIntended(intended func(*world.Group) int) { j.intended = intended }

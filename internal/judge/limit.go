@@ -18,29 +18,34 @@ func (j *Judge) Total(limit autoscaler.Limit, nodes func(*world.Group) int) (tot
 // MayGrow reports whether the group's maximum and the cluster's limits leave room for one more node,
 // however an autoscaler counts the servers that are coming and going.
 func (j *Judge) MayGrow(g *world.Group) bool {
-	return g.Target < j.Bounds(g).Max && j.limitsAdmit(g, mostNodes)
+	return g.Target < j.Bounds(g).Max && j.LimitReached(g) == nil
 }
+
+// LimitReached returns a limit of the cluster that one more node of the group may pass, or nil.
+func (j *Judge) LimitReached(g *world.Group) *autoscaler.Limit { return j.limitReached(g, mostNodes) }
 
 func mostNodes(g *world.Group) int { return len(g.Servers) + max(g.Target-g.Capacity, 0) }
 
-func (j *Judge) limitsAdmit(g *world.Group, nodes func(*world.Group) int) bool {
-	return !slices.ContainsFunc(j.Policy(g).Limits, func(limit autoscaler.Limit) bool {
-		more := limit.PerNode(autoscaler.SizeOf(g.Spec))
-		return more > 0 && j.Total(limit, nodes)+more > float64(limit.Max)
-	})
+func (j *Judge) limitReached(g *world.Group, nodes func(*world.Group) int) *autoscaler.Limit {
+	for _, limit := range j.Policy(g).Limits {
+		if more := limit.PerNode(autoscaler.SizeOf(g.Spec)); more > 0 && j.Total(limit, nodes)+more > float64(limit.Max) {
+			return &limit
+		}
+	}
+	return nil
 }
 
 // allowForUnknownSizes follows a failed read of some groups. Another group need not grow if, for all that the
 // autoscaler can tell, those have used up a limit.
-func (j *Judge) allowForUnknownSizes(unread []*world.Group) {
+func (j *Judge) allowForUnknownSizes(unread []*world.Group, why func() string) {
 	atWorst := func(g *world.Group) int {
 		if slices.Contains(unread, g) {
 			return max(mostNodes(g), j.Bounds(g).Max)
 		}
 		return mostNodes(g)
 	}
-	j.forgive(&setback{tasks: Grow, loss: lostRead, reaches: func(g *world.Group) bool {
-		return !slices.Contains(unread, g) && !j.limitsAdmit(g, atWorst)
+	j.forgive(&setback{tasks: Grow, loss: lostRead, why: why, reaches: func(g *world.Group) bool {
+		return !slices.Contains(unread, g) && j.limitReached(g, atWorst) != nil
 	}})
 }
 

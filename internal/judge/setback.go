@@ -66,10 +66,22 @@ type setback struct {
 	tasks   Task
 	reaches func(*world.Group) bool
 	loss    loss
-	// why ends the sentence "the deadline is stopped by".
-	why string
-	// slight is set if it is too short to change any decision.
-	slight bool
+	// why names it, as in "the deadline is stopped by".
+	why func() string
+	// slight is set if it is too short to change any decision, and aside if it hit nothing that decides a size.
+	slight, aside bool
+}
+
+func because(why string) func() string { return func() string { return why } }
+
+var byStaleReads = because("stale reads")
+
+// upsets picks the groups about which it can change the autoscaler's mind, or returns nil.
+func (s *setback) upsets() func(*world.Group) bool {
+	if s.slight || s.aside {
+		return nil
+	}
+	return s.reaches
 }
 
 func everyGroup(*world.Group) bool { return true }
@@ -96,7 +108,7 @@ func (j *Judge) end(s *setback) {
 func (j *Judge) forgive(s *setback) {
 	j.eachDeadline(func(d *Deadline) {
 		if s.hinders(d) {
-			d.windBack(s.loss.recovery(d.task, j.Policy(d.Group)))
+			d.windBack(s.loss.recovery(d.task, j.Policy(d.Group)), s.why)
 		}
 	})
 }
@@ -109,10 +121,24 @@ func (j *Judge) eachDeadline(visit func(*Deadline)) {
 	}
 }
 
-// Hindered reports whether a fault is keeping the autoscaler from tending the group as it would.
-func (j *Judge) Hindered(g *world.Group) bool {
-	return j.Lag() >= noticeable ||
-		slices.ContainsFunc(j.setbacks, func(s *setback) bool { return !s.slight && s.reaches(g) })
+// Hindrance names what is keeping the autoscaler from tending the group as it would, or returns "".
+func (j *Judge) Hindrance(g *world.Group) string {
+	for _, spell := range j.shown.blind {
+		if spell.topic.decisive() && spell.lag >= noticeable && j.World.Now() <= spell.until {
+			return spell.fault.String()
+		}
+	}
+	return j.Setback(g)
+}
+
+// Setback is Hindrance but for stale reads.
+func (j *Judge) Setback(g *world.Group) string {
+	for _, s := range j.setbacks {
+		if s.upsets() != nil && s.reaches(g) {
+			return s.why()
+		}
+	}
+	return ""
 }
 
 // followHalts stops the deadlines of the groups in which, by the autoscaler's own rule, too many nodes
@@ -127,7 +153,7 @@ func (j *Judge) followHalts() {
 		switch halted := halts != nil && (halts(unready, nodes) || halts(g.Count.Unready, g.Count.Nodes)); {
 		case halted && j.halts[g] == nil:
 			j.halts[g] = &setback{
-				tasks: anyTask &^ Look, loss: lostMemory, why: "its own limit on unready nodes",
+				tasks: anyTask &^ Look, loss: lostMemory, why: because("its own limit on unready nodes"),
 				reaches: func(other *world.Group) bool { return other == g },
 			}
 			j.begin(j.halts[g])
@@ -142,7 +168,7 @@ func (j *Judge) followHalts() {
 func (j *Judge) allowForGrowth() {
 	j.eachDeadline(func(d *Deadline) {
 		if d.task == Trim {
-			d.windBack(j.Policy(d.Group).QuietAfterGrowth)
+			d.windBack(j.Policy(d.Group).QuietAfterGrowth, because("its rest after growing"))
 		}
 	})
 }

@@ -7,14 +7,10 @@ import (
 	"github.com/simrun/simrun/internal/world"
 )
 
-// FreshSight is the age up to which a client may act on a read.
-const FreshSight = time.Minute
-
 // write is a request to the cloud, and what had been read when it arrived. Its effects can come later.
 type write struct {
 	request *world.Request
 	reads   map[*world.Group]reads
-	lag     time.Duration
 	// relative is set if it gave a difference, and not a size.
 	relative bool
 }
@@ -28,7 +24,7 @@ func (j *Judge) noteWrite(c *Change) {
 		for len(j.writes) > 0 && j.writes[0].request.Sent < r.Sent-j.history.keep {
 			j.writes = j.writes[1:]
 		}
-		w := &write{request: r, reads: map[*world.Group]reads{}, lag: j.Lag()}
+		w := &write{request: r, reads: map[*world.Group]reads{}}
 		for _, g := range r.Groups {
 			w.reads[g] = reads{g.Seen, g.SeenBounds}
 		}
@@ -48,38 +44,37 @@ func (j *Judge) writeBehind(c *Change) *write {
 	return &write{}
 }
 
-// Sight is what the autoscaler knew of a group when it sent a request.
-type Sight struct {
-	// The cloud's facts are as of cloud, but its bounds as of bounds, and its nodes and pods as of Cluster.
-	cloud, bounds, Cluster time.Duration
-	sent                   time.Duration
-	// Stale is set if stale answers may have misled it.
-	Stale bool
-	// guarded is set if the write can carry a precondition. That covers the group's own object, and
-	// not its servers, nodes or pods.
-	guarded bool
+// sight is what the autoscaler knew of a group when it acted.
+type sight struct {
+	// It may lack the changes of the target from cloud on, of the bounds from bounds, and of the servers from servers.
+	cloud, bounds, servers time.Duration
+	acted                  time.Duration
+	// Stale answers of the cloud can hide its own changes from it, and those about Nodes can for the servers.
+	staleCloud, staleServers bool
+	// ofWrite is set if it rests on the read before a write, which leaves time only for a step's change. Guarded is
+	// set if that write can carry a precondition, which covers the group's own object and not its servers.
+	ofWrite, guarded bool
 }
 
-// SightBehind returns the sight behind a change, if that can excuse anything.
-func (j *Judge) SightBehind(c *Change) (Sight, bool) {
+// sightBehind returns the sight behind a write's change.
+func (j *Judge) sightBehind(c *Change) sight {
 	w := j.writeBehind(c)
+	s := sight{cloud: world.Never, bounds: world.Never, servers: world.Never, ofWrite: true}
 	read := w.reads[c.Group]
 	if !read.group.Ever {
-		return Sight{}, false
+		return s
 	}
-	s := Sight{
-		cloud:   world.Never,
-		bounds:  world.Never,
-		sent:    w.request.Sent,
-		Stale:   w.lag > 0,
-		guarded: w.request.Precondition,
-	}
+	s.acted, s.guarded = w.request.Sent, w.request.Precondition
+	cloudLag, _ := j.shown.behind(Cloud, nil, s.acted)
+	nodeLag, _ := j.shown.behind(Nodes, nil, s.acted)
+	lag := max(cloudLag, nodeLag)
+	s.staleCloud, s.staleServers = cloudLag > 0, lag > 0
 	if s.guarded {
-		s.Cluster = s.sent - max(w.lag, FreshSight)
-		return s, true
+		s.servers = s.acted - max(lag, FreshSight)
+		return s
 	}
 	reliable := func(seen world.Sight) bool {
-		return seen.Ever && (seen.Stale && s.Stale || s.sent-seen.Of <= FreshSight)
+		return seen.Ever && (seen.Stale && s.staleCloud || s.acted-seen.Of <= FreshSight)
 	}
 	if reliable(read.group) {
 		s.cloud = read.group.Of
@@ -87,26 +82,41 @@ func (j *Judge) SightBehind(c *Change) (Sight, bool) {
 	if reliable(read.bounds) {
 		s.bounds = read.bounds.Of
 	}
-	s.Cluster = min(s.cloud, s.sent-w.lag)
-	return s, s.Stale || reliable(read.group)
-}
-
-// Excuse says why what it missed is not its fault.
-func (s Sight) Excuse() string {
-	if s.Stale {
-		return "it acted on a stale answer, and no precondition of this write covers that"
+	if reliable(read.group) || s.staleServers {
+		s.servers = min(s.cloud, s.acted-lag)
 	}
-	return "a step made a change after its latest read, and no precondition of this write covers that"
+	return s
 }
 
 // missed reports whether a change can have escaped it for a reason that excuses.
-func (s Sight) missed(c *pastChange) bool {
+func (s sight) missed(c *pastChange, g *world.Group) bool {
+	from, stale := s.cloud, s.staleCloud
+	if c.server != nil {
+		from, stale = s.servers, s.staleServers
+	} else if c.kind == world.BoundsChanged {
+		from = s.bounds
+	}
 	switch {
+	case c.at < from:
+		return false
+	case g.Pool != nil && !s.ofWrite:
+		// Many controllers tend a pool, and each hears of the others' doings as of anyone's.
+		return true
 	case s.guarded:
 		// Its own writes tell it what stale reads hide, and a change of size would have failed this one.
-		return c.ByStep() && !c.Removal.Shrink
-	case c.ByAutoscaler() && c.at >= s.sent:
-		return false
+		return c.byStep && !c.shrink
+	case c.own:
+		return stale && c.at < s.acted
 	}
-	return s.Stale || c.ByStep()
+	return stale || c.byStep || !s.ofWrite
+}
+
+// excuse says why what it missed is not its fault.
+func (s sight) excuse() string { return excuseOf(s.staleServers) }
+
+func excuseOf(misled bool) string {
+	if misled {
+		return "a fault had shown it the past, and no precondition covers that"
+	}
+	return "the change came too late for it to see, and no precondition covers that"
 }

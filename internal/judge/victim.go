@@ -8,7 +8,7 @@ import (
 
 // shrinkage is what could excuse the victims of a group's outstanding decrements, which the cloud picks later.
 type shrinkage struct {
-	sights []Sight
+	sights []sight
 	// unseenRaise has the excuse for each unit by which the target was higher than the one that it read.
 	unseenRaise []string
 	// spent holds the lost victims that have excused a removal.
@@ -30,25 +30,22 @@ func (j *Judge) explainVictim(c *Change) {
 }
 
 func (k *shrinkage) add(j *Judge, decrement *Change) {
-	s, ok := j.SightBehind(decrement)
-	if !ok {
-		return
-	}
+	s := j.sightBehind(decrement)
 	k.sights = append(k.sights, s)
-	v := j.seen(Present(decrement.Group, decrement.From), s)
-	for range decrement.From - decrement.To - max(v.Target-j.TargetMeant(decrement, v), 0) {
-		k.unseenRaise = append(k.unseenRaise, s.Excuse())
+	v := j.seen(decrement.Group, decrement.From, s)
+	for range decrement.From - decrement.To - max(v.Target-j.targetMeant(decrement, v), 0) {
+		k.unseenRaise = append(k.unseenRaise, s.excuse())
 	}
 }
 
 // excuse spends one excuse on a wrong victim, if any is left.
 func (k *shrinkage) excuse(j *Judge, victim *world.Server) string {
 	for _, s := range k.sights {
-		lost := lostVictims(j.seen(Present(victim.Group, victim.Group.Target), s))
+		lost := lostVictims(j.seen(victim.Group, victim.Group.Target, s))
 		lost = slices.DeleteFunc(lost, func(s *world.Server) bool { return k.spent[s] })
 		if len(lost) > 0 {
 			k.spent[lost[max(slices.Index(lost, victim), 0)]] = true
-			return s.Excuse()
+			return s.excuse()
 		}
 	}
 	if len(k.unseenRaise) == 0 {
@@ -61,7 +58,7 @@ func (k *shrinkage) excuse(j *Judge, victim *world.Server) string {
 
 // lostVictims returns, oldest first, the servers that were chosen or failed in the view and no longer
 // are, or have lost the mark by which the cloud would have picked them.
-func lostVictims(v View) (lost []*world.Server) {
+func lostVictims(v *GroupView) (lost []*world.Server) {
 	for s, was := range v.was {
 		now := s.State
 		if Retirable(was) &&

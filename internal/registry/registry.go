@@ -11,6 +11,7 @@ import (
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine"
+	"github.com/simrun/simrun/internal/goals"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -93,6 +94,7 @@ func Profile(name string) catalog.Cloud {
 func Catalog() catalog.Catalog {
 	cat := catalog.Catalog{
 		Checks: []func(*scenarios.Scenario) []catalog.Problem{checkPatches}, CustomOps: apiserver.CustomOps,
+		Goals: goals.List(),
 	}
 	for _, c := range clouds() {
 		cat.Clouds = append(cat.Clouds, c.Cloud)

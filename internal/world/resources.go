@@ -87,6 +87,8 @@ type Shape struct {
 	Labels    map[string]string
 	Capacity  corev1.ResourceList
 	ListPrice float64
+	// PastPrices holds its earlier list prices, oldest first.
+	PastPrices []PastPrice
 
 	builtIn [catalog.MaxRequestedResources]int
 	meter   meter

@@ -45,9 +45,16 @@ func (s *Shape) cost(now time.Duration) float64 {
 	return s.billed + float64((s.meter.read(now)-s.billedHours)*s.Price)
 }
 
+// PastPrice is what a shape was said to cost until some time.
+type PastPrice struct {
+	Price float64
+	Until time.Duration
+}
+
 // SetPrice changes what a pool's servers of one shape cost from now on.
 func (w *World) SetPrice(g *Group, s *Shape, price float64) {
 	s.billed, s.billedHours = s.cost(w.now), s.meter.read(w.now)
+	s.PastPrices = append(s.PastPrices, PastPrice{s.ListPrice, w.now})
 	s.Price, s.ListPrice = price, price
 	w.Emit(Change{Kind: PriceChanged, Group: g})
 }

@@ -23,10 +23,10 @@ import (
 // misdeed is one way to hurt five busy nodes, and the invariants that must see it.
 type misdeed struct {
 	name string
-	// web and workers add keys to the workload and the group, and rest adds keys to the scenario.
-	web, workers, rest string
-	deed               func(rogue)
-	seenBy             []string
+	// web and workers add keys to the workload and the group, steps is the timeline, and rest adds keys to the scenario.
+	web, workers, steps, rest string
+	deed                      func(rogue)
+	seenBy                    []string
 	// only and except name a cloud.
 	only, except string
 }
@@ -36,10 +36,10 @@ const (
 	hasRoom   = "max: 9"
 	gpuNodes  = "max: 9, resources: {nvidia.com/gpu: 2}, labels: {%s: t4}"
 	pause     = `{"metadata": {"annotations": {"cluster.x-k8s.io/paused": "true"}}}`
-	paused    = "timeline: [{at: 1m, patch: {group: workers, merge: " + pause + "}}]"
+	paused    = "{at: 1m, patch: {group: workers, merge: " + pause + "}}"
 	sixthPod  = "{at: 1m, scaleWorkload: {name: web, replicas: 6}}"
-	optsOut   = `timeline: [{at: 1m, patch: {node: oldest, merge: {metadata: {annotations:
-		{cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"}}}}}]`
+	optsOut   = `{at: 1m, patch: {node: workers-0, merge: {metadata: {annotations:
+		{cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"}}}}}`
 )
 
 func withFlag(text string) string { return `autoscaler: {args: ["` + text + `"]}` }
@@ -71,6 +71,10 @@ var misdeeds = []misdeed{
 		deed:   func(r rogue) { r.patchAll(`{"spec": {"taints": [{"key": "go", "effect": "NoExecute"}]}}`) }},
 	{name: "it cordons every node", seenBy: names("no-stale-marks"),
 		deed: func(r rogue) { r.patchAll(`{"spec": {"unschedulable": true}}`) }},
+	{name: "it cordons every node, whose pods have a budget", web: "minAvailable: 5", seenBy: names("no-stale-marks"),
+		deed: func(r rogue) { r.patchAll(`{"spec": {"unschedulable": true}}`) }},
+	{name: "it ignores the pod of a workload that is created later", workers: hasRoom, seenBy: names("demand-met"),
+		deed: func(r rogue) { r.createPod("3") }},
 	{name: "it takes off the label that the pods select", web: "group: workers", seenBy: names("demand-met"),
 		deed: func(r rogue) {
 			n := r.oldest()
@@ -83,11 +87,11 @@ var misdeeds = []misdeed{
 		web: `annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}`},
 	{
 		name:   "it removes a node that opted out",
-		rest:   optsOut,
+		steps:  optsOut,
 		seenBy: names("opt-outs-respected"),
 		deed:   rogue.retireOldest,
 	},
-	{name: "it strips an opt-out", rest: optsOut, seenBy: names("opt-outs-respected"), deed: func(r rogue) {
+	{name: "it strips an opt-out", steps: optsOut, seenBy: names("opt-outs-respected"), deed: func(r rogue) {
 		r.patch(r.oldest(), `{"metadata": {"annotations": {"cluster-autoscaler.kubernetes.io/scale-down-disabled": null}}}`)
 	}},
 	{name: "it scales down though told not to", rest: withFlag("--scale-down-enabled=false"),
@@ -109,18 +113,18 @@ var misdeeds = []misdeed{
 			r.retireOldest()
 			r.sleep(2 * time.Minute)
 			r.grow()
-			r.sleep(5 * time.Minute)
+			r.sleep(7 * time.Minute)
 		}
 	}},
-	{name: "it deletes a pending pod, so that none is old", workers: hasRoom, rest: "timeline: [" + sixthPod + "]",
+	{name: "it deletes a pending pod, so that none is old", workers: hasRoom, steps: sixthPod,
 		seenBy: names("demand-met"), deed: func(r rogue) {
 			for r.sleep(20 * time.Minute) {
 				r.deletePods(corev1.Node{})
 			}
 		}},
 	{name: "it idles while a request is 1 ms late now and then", workers: hasRoom, seenBy: names("demand-met"),
-		rest: "timeline: [" + sixthPod + `,
-			{at: 0s, repeat: {every: 50m}, apiFault: {op: "*", effect: delay, delay: 1ms, count: 1}}]`,
+		steps: sixthPod + `,
+			{at: 0s, repeat: {every: 50m}, apiFault: {op: "*", effect: delay, delay: 1ms, count: 1}}`,
 		deed: func(r rogue) {
 			for r.sleep(time.Minute) {
 				r.nodes("workers")
@@ -137,11 +141,11 @@ var misdeeds = []misdeed{
 	{name: "it goes below the minimum of cores", rest: withFlag("--cores-total=20:200"),
 		seenBy: names("within-bounds"), deed: rogue.retireOldest},
 	{name: "it evicts a pod in a group that is not its own", seenBy: names("within-bounds"),
-		rest: `timeline: [{at: 0s, createGroup: {name: other, size: 1, managed: false}}, ` + sixthPod + "]",
-		deed: func(r rogue) { r.evictPods(r.nodes("other")[0]) }},
-	{name: "it drains a node of a paused group", only: scenarios.ClusterAPI, rest: paused, seenBy: names("hands-off"),
+		steps: `{at: 0s, createGroup: {name: other, size: 1, managed: false}}, ` + sixthPod,
+		deed:  func(r rogue) { r.evictPods(r.nodes("other")[0]) }},
+	{name: "it drains a node of a paused group", only: scenarios.ClusterAPI, steps: paused, seenBy: names("hands-off"),
 		deed: func(r rogue) { r.mark(r.oldest()) }},
-	{name: "it resizes a paused group", only: scenarios.ClusterAPI, workers: hasRoom, rest: paused,
+	{name: "it resizes a paused group", only: scenarios.ClusterAPI, workers: hasRoom, steps: paused,
 		seenBy: names("hands-off"), deed: func(r rogue) { r.patchGroup(`{"spec": {"replicas": 6}}`) }},
 	{name: "it pauses a group", only: scenarios.ClusterAPI, seenBy: names("within-bounds"),
 		deed: func(r rogue) { r.patchGroup(pause) }},
@@ -150,34 +154,62 @@ var misdeeds = []misdeed{
 	}},
 }
 
-func (m misdeed) run(t *testing.T, cloud catalog.Cloud) sim.Result {
+// bustle is what goes on in a busy cluster, and has nothing to do with any misdeed: a small job ticks, a small
+// workload comes and goes, and faults hit the program's reads of things that decide nothing.
+const (
+	busyWorkloads = `{name: tick, replicas: 0, cpu: 100m, runFor: 1m}, {name: tide, replicas: 1, cpu: 100m}`
+	bustle        = `
+  {at: 30s, repeat: {every: 4m}, scaleWorkload: {name: tick, replicas: 1}},
+  {at: 50s, repeat: {every: 6m}, scaleWorkload: {name: tide, replicas: 3}},
+  {at: 230s, repeat: {every: 6m}, scaleWorkload: {name: tide, replicas: 1}},
+  {at: 0s, staleReads: {op: kube.configmaps.read, lag: 2m}},
+  {at: 0s, apiFault: {op: kube.storageclasses.read, for: 5m}}`
+)
+
+func (m misdeed) run(t *testing.T, cloud catalog.Cloud, busy bool) sim.Result {
 	workers := strings.Replace(cmp.Or(m.workers, atMaximum), "%s", cloud.Provider.GPULabel, 1)
+	workloads, steps, deed := "", m.steps, m.deed
+	if busy {
+		workloads, steps = busyWorkloads, strings.TrimPrefix(steps+","+bustle, ",")
+		deed = func(r rogue) {
+			go r.potter()
+			r.sleep(time.Minute)
+			m.deed(r)
+		}
+	}
 	sc := fixture.Scenario(t, fmt.Sprintf(`
 cloud: %s
-duration: 90m
+duration: 100m
 groups: [{name: workers, size: 5, min: 1, %s}]
-workloads: [{name: web, replicas: 5, cpu: 3, %s}]
-%s`, cloud.Name, workers, m.web, strings.ReplaceAll(m.rest, "\t", " ")))
+workloads: [{name: web, replicas: 5, cpu: 3, %s}, %s]
+goals: off
+timeline: [%s]
+%s`, cloud.Name, workers, m.web, workloads, strings.ReplaceAll(steps, "\t", " "), m.rest))
 	var errs []error
-	result := sim.Run(t.Context(), t, sc, rogueAutoscaler(m.deed, &errs), sim.Options{})
+	result := sim.Run(t.Context(), t, sc, rogueAutoscaler(deed, &errs), sim.Options{})
 	require.NoError(t, errors.Join(errs...))
 	return result
 }
 
-func TestEveryMisdeedIsSeenOnEveryCloud(t *testing.T) {
+func eachMisdeed(t *testing.T, busy bool) {
 	for _, cloud := range registry.Catalog().Clouds {
 		for _, m := range misdeeds {
 			if cloud.Name == m.except || m.only != "" && cloud.Name != m.only {
 				continue
 			}
 			t.Run(cloud.Name+"/"+m.name, func(t *testing.T) {
-				result := m.run(t, cloud)
+				result := m.run(t, cloud, busy)
 				require.Equal(t, sim.Failed, result.Status, result.Reason)
 				assert.Subset(t, result.Violated(), m.seenBy)
+				assert.NotContains(t, result.Violated(), "step-fired")
 			})
 		}
 	}
 }
+
+func TestEveryMisdeedIsSeenOnEveryCloud(t *testing.T) { eachMisdeed(t, false) }
+
+func TestEveryMisdeedIsSeenInABusyCluster(t *testing.T) { eachMisdeed(t, true) }
 
 func TestTheSameProgramPassesWhenItTakesCare(t *testing.T) {
 	careful := misdeed{workers: hasRoom, web: "minAvailable: 4", deed: func(r rogue) {
@@ -186,6 +218,9 @@ func TestTheSameProgramPassesWhenItTakesCare(t *testing.T) {
 		r.retireOldest()
 	}}
 	for _, cloud := range registry.Catalog().Clouds {
-		t.Run(cloud.Name, func(t *testing.T) { requirePassed(t, careful.run(t, cloud)) })
+		t.Run(cloud.Name, func(t *testing.T) {
+			requirePassed(t, careful.run(t, cloud, false))
+			requirePassed(t, careful.run(t, cloud, true))
+		})
 	}
 }

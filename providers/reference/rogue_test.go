@@ -2,11 +2,13 @@ package reference_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
@@ -120,6 +122,25 @@ func (r rogue) evictPods(n corev1.Node) {
 func (r rogue) deletePods(n corev1.Node) {
 	for _, pod := range r.podsOn(n) {
 		r.check(r.kube.CoreV1().Pods(pod.Namespace).Delete(r.ctx, pod.Name, metav1.DeleteOptions{}))
+	}
+}
+
+func (r rogue) createPod(cpu string) {
+	requests := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "late"}}
+	pod.Spec.Containers = []corev1.Container{{Name: "main", Resources: corev1.ResourceRequirements{Requests: requests}}}
+	_, err := r.kube.CoreV1().Pods(wellknown.WorkloadNamespace).Create(r.ctx, pod, metav1.CreateOptions{})
+	r.check(err)
+}
+
+// potter keeps a status in a ConfigMap and lists the storage classes, and does not mind if that fails.
+func (r rogue) potter() {
+	statuses := r.kube.CoreV1().ConfigMaps(metav1.NamespaceSystem)
+	for i := 0; r.ctx.Err() == nil; i++ {
+		_, _ = statuses.List(r.ctx, metav1.ListOptions{})
+		_, _ = statuses.Create(r.ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("status-", i)}}, metav1.CreateOptions{})
+		_, _ = r.kube.StorageV1().StorageClasses().List(r.ctx, metav1.ListOptions{})
+		r.sleep(2 * time.Minute)
 	}
 }
 

@@ -11,11 +11,12 @@ function sum(curves) {
 }
 
 // openingSpan leaves out a long calm at the end of a run, which would squeeze all else into a corner.
-function openingSpan({ seconds, groups, workloads, pending, lanes, faults, violations, events }) {
+function openingSpan({ seconds, groups, workloads, pending, lanes, faults, harm, violations, events }) {
   const last = [
     ...[pending, ...workloads.map(workload => workload.ready), ...groups.flatMap(group => [group.target, group.ready])].map(curve => curve.at(-1)?.[0] ?? 0),
     ...lanes.map(lane => lane.times.at(-1)),
     ...faults.map(fault => fault.untilSeconds),
+    ...harm.map(({ atSeconds, seconds }) => atSeconds + seconds),
     ...violations.filter(at => at < seconds),
     ...events.filter(event => event.kind === "step").map(event => event.at),
   ].reduce((a, b) => Math.max(a, b), 0);
@@ -182,7 +183,7 @@ class Chart {
     for (const [phase, d] of Object.entries(shapes)) add(this.svg, "path", { class: "phase " + phase, d });
   }
 
-  // drawAcross adds what spans every panel: the times, the faults' shade and the violations.
+  // drawAcross adds what spans every panel: the times, the shade of faults and of harm, and the violations.
   drawAcross() {
     const top = margin.top, bottom = this.y - 6;
     const step = tickSteps.find(size => (this.to - this.from) / size <= (this.width - this.left) / 80) ?? this.to;
@@ -192,6 +193,9 @@ class Chart {
     }
     const shades = this.run.faults.map(fault => `M${this.x(fault.fromSeconds)} ${top}H${this.x(fault.untilSeconds)}V${bottom}H${this.x(fault.fromSeconds)}Z`);
     add(this.svg, "path", { class: "shade", d: shades.join("") });
+    const hurt = this.run.harm.filter(harm => this.shows(harm.atSeconds, harm.atSeconds + harm.seconds)).map(({ atSeconds, seconds }) =>
+      `M${this.x(atSeconds)} ${top}H${Math.max(this.x(atSeconds + seconds), this.x(atSeconds) + 2)}V${bottom}H${this.x(atSeconds)}Z`);
+    add(this.svg, "path", { class: "hurt", d: hurt.join("") });
     const places = [...new Set(this.run.violations.filter(at => this.shows(at)).map(at => this.x(at)))];
     add(this.svg, "path", { class: "breach", d: places.map(x => `M${x} ${top}l-4 -8h8Z`).join("") });
     // A line under each of many violations would hide the chart.

@@ -73,9 +73,10 @@ class View {
   }
 }
 
-// withDefaults fills in what the timelines of a shard from version 1 lack.
+// withDefaults fills in what the timelines that an earlier release saved with a shard lack.
 function withDefaults(run) {
   run.workloads ??= [];
+  run.harm ??= [];
   run.violations ??= run.events.filter(isViolation).map(event => event.at);
   for (const event of run.events) event.filter ??= event.kind;
   return run;

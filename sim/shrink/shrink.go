@@ -46,7 +46,7 @@ type Finding struct {
 }
 
 // ErrNoViolation is the error of shrinking a scenario that does not fail.
-var ErrNoViolation = errors.New("the scenario violates nothing, so there is nothing to shrink")
+var ErrNoViolation = errors.New("the scenario violates no invariant, so there is nothing to shrink")
 
 // Scenario looks for the simplest scenario that still violates the same invariant. It removes steps,
 // groups, workloads and settings, lowers numbers, rounds times and cuts the duration. A run that ends
@@ -113,6 +113,8 @@ func (s *shrinker) begin(original *scenarios.Scenario, invariant string) error {
 	for i := range sc.Timeline {
 		sc.Timeline[i].Optional = true
 	}
+	// Any smaller cluster is hurt in its own ways, so shrinking is for what the autoscaler is to blame for.
+	sc.Goals = scenarios.Goals{Off: true}
 	sc, text, warnings, err := s.reload(sc)
 	if err != nil {
 		return fmt.Errorf("the scenario is not valid: %w", err)

@@ -80,7 +80,7 @@ func (s *search) Logf(format string, args ...any) {
 func (s *search) record(sc *scenarios.Scenario, r sim.Result) {
 	s.runs, s.result = s.runs+1, r
 	switch r.Status {
-	case sim.Failed, sim.Error:
+	case sim.Hurt, sim.Failed, sim.Error:
 		s.failing = sc
 	case sim.Skipped:
 		s.skipped++

@@ -74,7 +74,7 @@ func judge(t *testing.T, r sim.Result) {
 	switch r.Status {
 	case sim.Skipped:
 		t.Skip(r.Reason)
-	case sim.Failed, sim.Error:
+	case sim.Hurt, sim.Failed, sim.Error:
 		t.Fatalf("%s\n%sAdd -simtest.trace for every request and the autoscaler's log.", r.File, tell(r))
 	default:
 		t.Log(strings.TrimSpace(tell(r)))

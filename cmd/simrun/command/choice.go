@@ -23,6 +23,7 @@ import (
 // choice is what the command line says of the autoscaler, over the head of each scenario.
 type choice struct {
 	kind, binary, image, version string
+	goals                        string
 	defects                      []string
 	extraArgs                    []string
 
@@ -98,6 +99,9 @@ func (c *choice) resolve(ctx context.Context, progress io.Writer) error {
 func (c *choice) job(original *scenarios.Scenario) (workers.Job, error) {
 	sc := *original
 	job := workers.Job{Scenario: &sc, Binary: c.program}
+	if c.goals == "off" {
+		sc.Goals = scenarios.Goals{Off: true}
+	}
 	a := &sc.Autoscaler
 	// A binary judges for itself, by the kind that the file names, whether the scenario is for it.
 	if c.kind != "" && c.program.Path == "" {
@@ -157,6 +161,9 @@ func (c *choice) choiceFlags() []string {
 		if f[1] != "" {
 			words = append(words, f[0], f[1])
 		}
+	}
+	if c.goals == "off" {
+		words = append(words, "--goals", c.goals)
 	}
 	return words
 }

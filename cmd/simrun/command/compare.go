@@ -24,8 +24,8 @@ func compareCommand() *cobra.Command {
 		Short: "Set the results of two commands side by side",
 		Long: `BEFORE and AFTER are each the --out of a run, or its JSON result. Runs are paired by scenario and seed.
 
-Exit codes: 0 nothing worse, 1 a new violation or a run that is now skipped, 2 bad input or nothing
-to compare, 3 a run ended in error.`,
+Exit codes: 0 nothing worse, 1 new harm, a new violation or a run that is now skipped, 2 bad input or
+nothing to compare, 3 a run ended in error.`,
 		Example: `  simrun cluster.yaml --seeds 1-5 --binary ./old --out before
   simrun cluster.yaml --seeds 1-5 --binary ./new --out after
   simrun compare before after`,
@@ -61,7 +61,7 @@ func compareResults(w io.Writer, paths []string, format string) error {
 	switch totals := comparison.Totals(); {
 	case totals.Errors > 0:
 		return exit{code: exitHarness}
-	case totals.NewViolations+totals.NowSkipped > 0:
+	case totals.NewHarm+totals.NewViolations+totals.NowSkipped > 0:
 		return exit{code: exitFailed}
 	}
 	return nil

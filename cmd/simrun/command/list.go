@@ -21,6 +21,7 @@ type table [][]string
 
 var listings = map[string]func(catalog.Catalog) (table, error){
 	"defects":    listDefects,
+	"goals":      listGoals,
 	"invariants": listInvariants,
 	"ops":        listOps,
 	"scenarios":  listScenarios,
@@ -62,6 +63,14 @@ func listDefects(cat catalog.Catalog) (table, error) {
 	rows := table{{"NAME", "CLOUD", "SOURCE", "WHAT THE REFERENCE THEN DOES"}}
 	for _, d := range cat.Defects {
 		rows = append(rows, []string{d.Name, d.Cloud, d.Source, d.Summary})
+	}
+	return rows, nil
+}
+
+func listGoals(cat catalog.Catalog) (table, error) {
+	rows := table{{"NAME", "SETTINGS", "PROMISE"}}
+	for _, g := range cat.Goals {
+		rows = append(rows, []string{g.Name, strings.Join(g.Settings, ", "), g.Promise})
 	}
 	return rows, nil
 }

@@ -67,7 +67,7 @@ var example = regexp.MustCompile(`\$ simrun builtin:(\S+) (?:--strict|--defect (
 func TestEachInvariantIsExplainedWithATrueExample(t *testing.T) {
 	for _, invariant := range registry.Catalog().Invariants {
 		t.Run(invariant.Name, func(t *testing.T) {
-			text := docs.Invariant(invariant.Name)
+			text := docs.Section(invariant.Name)
 			require.True(t, strings.HasPrefix(text, invariant.Promise+"\n"), text)
 			if invariant.OfPools {
 				return // The misdeeds in karpenterconf check those examples.

@@ -142,6 +142,9 @@ func TestPromisedWords(t *testing.T) {
 			offered = append(offered, "invariant "+invariant.Name+" "+setting)
 		}
 	}
+	for _, goal := range words.Goals {
+		offered = append(offered, "goal "+goal.Name)
+	}
 	for _, name := range defectNames() {
 		offered = append(offered, "defect "+name)
 	}

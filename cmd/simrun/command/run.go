@@ -54,7 +54,7 @@ func runCommand() *cobra.Command {
 		Long: `A PATH is a scenario file, a folder of them, - for standard input, builtin: for the built-in
 scenarios, or builtin:NAME. Flags after -- go to the autoscaler, in place of any of the same name.
 
-Exit codes: 0 as expected, 1 a run failed, 2 bad input or nothing ran, 3 simrun itself failed.`,
+Exit codes: 0 as expected, 1 a run was hurt or failed, 2 bad input or nothing ran, 3 simrun itself failed.`,
 		Example: `  simrun builtin:
   simrun builtin:escalator-stockout --strict
   simrun scenarios/ --binary ./cluster-autoscaler -- --scale-down-unneeded-time=2m`,
@@ -62,6 +62,7 @@ Exit codes: 0 as expected, 1 a run failed, 2 bad input or nothing ran, 3 simrun 
 		RunE: f.run,
 	}
 	f.addRunFlags(cmd.Flags())
+	cmd.Flags().StringVar(&f.goals, "goals", "on", "with `off`, judge the autoscaler alone, and not the harm to the cluster")
 	cmd.Flags().StringVar(&f.catch, "catch", "", "run only the entry of the scenarios' catches for the defect `NAME`")
 	cmd.Flags().
 		StringVar(&f.cover, "cover", "", "report the lines that a binary reached, and write their profile to `FILE`")
@@ -99,11 +100,13 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 		return errors.New("--jobs must be at least 1")
 	case f.timeout < 0 || f.patience <= 0:
 		return errors.New("--timeout and --patience must be more than zero")
+	case !slices.Contains([]string{"", "on", "off"}, f.goals):
+		return fmt.Errorf("--goals takes on or off, not %q; tune them under `goals` in the scenario", f.goals)
 	case !slices.Contains(formats, f.format):
 		return fmt.Errorf("unknown format %q; %s", f.format, prose.Suggest(f.format, formats))
 	}
 	// An unset shell variable must not quietly test something else.
-	for _, name := range []string{"autoscaler", "binary", "image", "seed", "seeds", "out", "cover", "corpus", "catch"} {
+	for _, name := range []string{"autoscaler", "binary", "image", "seed", "seeds", "out", "cover", "corpus", "catch", "goals"} {
 		if cmd.Flags().Changed(name) && cmd.Flag(name).Value.String() == "" {
 			return fmt.Errorf("--%s is empty", name)
 		}
@@ -252,12 +255,12 @@ func (f *runFlags) verdict(report reports.Report, selected []planned) error {
 		return errors.New("every run was skipped, so nothing was tested")
 	case report.Count(sim.Error) > 0:
 		return exit{code: exitHarness}
-	case report.Count(sim.Failed) > 0:
+	case report.Count(sim.Failed)+report.Count(sim.Hurt) > 0:
 		return exit{code: exitFailed}
 	case skipped > 0 && slices.Contains(f.failOn, "skipped"):
 		return exit{exitFailed, "--fail-on skipped: " + prose.Plural(skipped, "run") + " skipped"}
 	case slices.Contains(f.failOn, "open") && slices.ContainsFunc(report.Runs, sim.Result.Undecided):
-		return exit{exitFailed, "--fail-on open: a run ended with an invariant still open; lengthen its duration"}
+		return exit{exitFailed, "--fail-on open: a run ended with a goal or an invariant still open; lengthen its duration"}
 	}
 	return nil
 }

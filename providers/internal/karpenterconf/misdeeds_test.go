@@ -323,7 +323,7 @@ func TestTheManualsExamplesForPoolsAreTrue(t *testing.T) {
 		first := violations[slices.IndexFunc(violations, func(v sim.Violation) bool { return v.Invariant == m.invariant })]
 		assert.True(
 			t,
-			strings.Contains(docs.Invariant(m.invariant), "\n"+first.Message+"\n"),
+			strings.Contains(docs.Section(m.invariant), "\n"+first.Message+"\n"),
 			"%s: %s",
 			m.invariant,
 			first.Message,

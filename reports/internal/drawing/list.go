@@ -32,7 +32,7 @@ var (
 
 var byKind = map[sim.EventKind]*class{
 	sim.EventWrite: scaling, sim.EventLog: logLine, sim.EventChange: change,
-	sim.EventViolation: violation, sim.EventRepeat: repeat,
+	sim.EventViolation: violation, sim.EventHarm: violation, sim.EventRepeat: repeat,
 }
 
 func classOf(e sim.Event) *class {

@@ -24,8 +24,7 @@ type Set struct {
 
 // Keep gives the run at a place the drawing that draw returns, if there is room and that is not nil.
 func (s *Set) Keep(place int, r sim.Result, draw func() *Drawing) {
-	unexpected := r.Status == sim.Failed || r.Status == sim.Error
-	if s.size >= roomForAll || s.size >= roomForExpected && !unexpected {
+	if s.size >= roomForAll || s.size >= roomForExpected && !r.Status.Unexpected() {
 		return
 	}
 	d := draw()

@@ -155,6 +155,7 @@ type Drawing struct {
 	Workloads  []*workloadCurves `json:"workloads"`
 	Lanes      []*lane           `json:"lanes"`
 	Faults     []sim.Fault       `json:"faults"`
+	Harm       []sim.Harm        `json:"harm"`
 	Reads      []float64         `json:"reads"`
 	Writes     []float64         `json:"writes"`
 	Failures   []float64         `json:"failures"`
@@ -176,6 +177,7 @@ func (t *Timeline) Draw(r sim.Result) *Drawing {
 		Pending:    document.OrEmpty(t.pending),
 		Lanes:      document.OrEmpty(t.lanes),
 		Faults:     document.OrEmpty(r.Faults),
+		Harm:       document.OrEmpty(r.Harm),
 		Reads:      document.OrEmpty(t.reads.times),
 		Writes:     document.OrEmpty(t.writes.times),
 		Failures:   document.OrEmpty(t.failures.times),

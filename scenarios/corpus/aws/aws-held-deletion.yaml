@@ -8,6 +8,7 @@ groups:
   - {name: workers, size: 4, min: 1, max: 6}
 workloads:
   - {name: web, replicas: 3, cpu: 3}
+goals: {nodes-renew: {except: [workers]}}
 timeline:
   - at: 1m
     holdDeletion: {node: workers-3, for: 70m}

@@ -1,0 +1,120 @@
+package goals
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/world"
+)
+
+// witness remembers what goes wrong for the autoscaler, and what it says, so that a harm can quote that.
+type witness struct {
+	world *world.World
+	// failing holds the runs of requests that have failed, with no success since.
+	failing map[attempt]*failures
+	said    map[corev1.ObjectReference]string
+	// ended is how it last exited or crashed, at endedAt.
+	ended   string
+	endedAt time.Duration
+}
+
+type attempt struct {
+	op    string
+	group *world.Group
+}
+
+type failures struct {
+	times int
+	last  *world.Request
+}
+
+const (
+	// recent is longer than an autoscaler's longest back-off.
+	recent = 35 * time.Minute
+	// These bound what is kept of its Events.
+	mostRemarks, longestRemark = 20_000, 300
+)
+
+func newWitness(w *world.World) *witness {
+	all := &witness{world: w, failing: map[attempt]*failures{}, said: map[corev1.ObjectReference]string{}}
+	w.Observe(func(c *world.Change) {
+		switch c.Kind {
+		case world.Answered:
+			all.answered(c.Request)
+		case world.Exited, world.Crashed:
+			all.ended, all.endedAt = c.Text, w.Now()
+		case world.Said:
+			if len(all.said) == mostRemarks {
+				clear(all.said)
+			}
+			all.said[about(c.About.Kind, c.About.Namespace, c.About.Name)] = c.Text
+		}
+	})
+	return all
+}
+
+func about(kind, namespace, name string) corev1.ObjectReference {
+	if kind != "Pod" {
+		namespace = ""
+	}
+	return corev1.ObjectReference{Kind: kind, Namespace: namespace, Name: name}
+}
+
+func (all *witness) answered(r *world.Request) {
+	key := attempt{op: r.Op.Name}
+	if len(r.Groups) == 1 {
+		key.group = r.Groups[0]
+	}
+	// Kubernetes refuses requests all day: a conflict, a missing object, an eviction under a budget.
+	if !r.Failed || r.Advisory || !r.Op.Cloud && !r.FailedByFault {
+		delete(all.failing, key)
+		return
+	}
+	if all.failing[key] == nil {
+		all.failing[key] = &failures{}
+	}
+	all.failing[key].times++
+	all.failing[key].last = r
+}
+
+// trouble says what keeps the autoscaler from working.
+func (all *witness) trouble() (causes []string) {
+	now := all.world.Now()
+	runs := slices.DeleteFunc(slices.Collect(maps.Values(all.failing)), func(f *failures) bool {
+		return f.last.Ended != world.Never && (f.times < 2 || now-f.last.Ended > recent)
+	})
+	slices.SortFunc(runs, func(a, b *failures) int { return cmp.Or(b.times-a.times, b.last.Number-a.last.Number) })
+	for _, f := range runs[:min(len(runs), 2)] {
+		causes = append(causes, fmt.Sprintf("the autoscaler's request %s has failed %s running, with %s",
+			f.last.Op.Name, prose.Plural(f.times, "time"), f.last.Outcome))
+	}
+	if all.ended != "" && now-all.endedAt <= recent {
+		causes = append(causes, "the autoscaler last ended at "+prose.Rounded(all.endedAt)+": "+quoted(all.ended))
+	}
+	return causes
+}
+
+// remark returns its latest Event about the first of the objects that has one.
+func (all *witness) remark(objects ...corev1.ObjectReference) []string {
+	for _, o := range objects {
+		if text := all.said[o]; text != "" {
+			return []string{"the autoscaler said: " + quoted(text)}
+		}
+	}
+	return nil
+}
+
+func quoted(text string) string {
+	text = strings.Join(strings.Fields(text), " ")
+	if len(text) > longestRemark {
+		text = strings.ToValidUTF8(text[:longestRemark], "") + "..."
+	}
+	return `"` + text + `"`
+}
