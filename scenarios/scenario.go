@@ -79,6 +79,10 @@ type Scenario struct {
 	// Start is when time 0 is, in UTC: "Wednesday 10:00", or a timestamp. Empty is a Monday at midnight.
 	Start string `yaml:"start"`
 
+	// Public names the flags, variables, annotations and ConfigMaps whose values simrun may write in reports and
+	// findings, beside those that it knows to be read.
+	Public []string `yaml:"public"`
+
 	// File is the path that the scenario was loaded from, and Line where its document starts.
 	File string `yaml:"-"`
 	Line int    `yaml:"-"`

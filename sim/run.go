@@ -54,10 +54,13 @@ func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, underTest Au
 		Groups:      map[string]GroupResult{},
 		Steps:       []StepResult{},
 	}
+	secrets := newWithholder(sc)
+	opts.Trace = secrets.trace(opts.Trace)
 	defer func() {
 		for _, list := range []*[]string{&r.Autoscaler.Args, &r.Autoscaler.IgnoredArgs, &r.Autoscaler.Defects} {
 			*list = append([]string{}, *list...)
 		}
+		secrets.result(&r)
 		r.WallSeconds = time.Since(began).Seconds()
 	}()
 

@@ -318,7 +318,7 @@ func (s *shrinker) tidy() {
 func (s *shrinker) reload(
 	sc *scenarios.Scenario,
 ) (loaded *scenarios.Scenario, text string, warnings []string, err error) {
-	data, err := scenariofile.Marshal(sc)
+	data, err := scenariofile.MarshalWithSecrets(sc)
 	if err != nil {
 		return nil, "", nil, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/simrun/simrun/cmd/simrun/internal/search"
 	"github.com/simrun/simrun/cmd/simrun/internal/workers"
+	"github.com/simrun/simrun/internal/load/kept"
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
@@ -152,7 +153,22 @@ func (k *keeper) report(ctx context.Context, e *search.Example, novel bool) erro
 	if !novel {
 		return cmp.Or(o.err, os.Remove(e.Scenario.File))
 	}
-	return cmp.Or(o.err, k.out.add(o), showFinding(k.out, e))
+	err := cmp.Or(o.err, k.out.add(o), showFinding(k.out, e))
+	k.checkWithheld(ctx, e)
+	return err
+}
+
+// checkWithheld says so if a finding's file lacks a value that the program needs to fail as it did.
+func (k *keeper) checkWithheld(ctx context.Context, e *search.Example) {
+	shared := kept.Share(e.Scenario)
+	if k.programKind == "" || len(shared.Withheld()) == 0 || e.Result.Status == sim.Error {
+		return
+	}
+	if r := k.run(ctx, search.Job{Scenario: shared.Scenario}); ctx.Err() == nil && r.TraceHash != e.Result.TraceHash {
+		fmt.Fprintln(k.out.stderr, prose.Printable(fmt.Sprintf(
+			"simrun: %s runs differently without what it withholds; write back, or list under public, what it needs of %s",
+			e.Scenario.File, strings.Join(shared.Withheld(), ", "))))
+	}
 }
 
 // showFinding prints the scenario under its story.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/simrun/simrun/internal/load/kept"
 	"github.com/simrun/simrun/internal/load/scenariopath"
 )
 
@@ -37,7 +38,7 @@ func (f *runFlags) replayCommand(t task) string {
 	}
 	words = append(words, f.choiceFlags()...)
 	if len(f.extraArgs) > 0 {
-		words = append(append(words, "--"), f.extraArgs...)
+		words = append(append(words, "--"), kept.SettingsOf(t.job.Scenario).Args(f.extraArgs)...)
 	}
 	for i, word := range words {
 		words[i] = shellQuote(word)

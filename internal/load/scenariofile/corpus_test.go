@@ -93,7 +93,7 @@ var ignorePlaces = cmp.Options{
 }
 
 func requireRoundTrip(t require.TestingT, sc *scenarios.Scenario) {
-	data, err := Marshal(sc)
+	data, err := MarshalWithSecrets(sc)
 	require.NoError(t, err)
 	again, _, err := Load("again.yaml", data, testCatalog())
 	require.NoError(t, err, "%s", data)

@@ -3,7 +3,6 @@ package scenariofile
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -12,44 +11,24 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/simrun/simrun/internal/load/kept"
 	"github.com/simrun/simrun/internal/prose"
 )
 
-// unkept holds, by struct, the fields that cannot change where or how long a pod runs. Many may hold secrets.
-var unkept = map[string][]string{
-	"Container": {"args", "command", "env", "envFrom", "livenessProbe", "securityContext", "volumeMounts"},
+// unmodelled holds the real fields that simrun's own structs for Karpenter's objects lack, which are no slips.
+var unmodelled = map[string][]string{
 	"EBS": {
 		"deleteOnTermination", "encrypted", "iops", "kmsKeyID", "snapshotID", "throughput", "volumeInitializationRate",
 		"volumeType",
 	},
 	"EC2NodeClassSpec": {
 		"associatePublicIPAddress", "connectionTracking", "context", "cpuOptions", "detailedMonitoring",
-		"ipPrefixCount", "metadataOptions", "networkInterfaces", "userData",
+		"instanceStorePolicy", "ipPrefixCount", "metadataOptions", "networkInterfaces", "userData",
 	},
 	"Kubelet": {
 		"clusterDNS", "cpuCFSQuota", "evictionMaxPodGracePeriod", "evictionSoft", "evictionSoftGracePeriod",
 		"imageGCHighThresholdPercent", "imageGCLowThresholdPercent",
 	},
-	"Lifecycle":            {"postStart"},
-	"ObjectMeta":           {"creationTimestamp", "managedFields"},
-	"PersistentVolumeSpec": {"mountOptions"},
-	"PodSpec":              {"ephemeralContainers", "imagePullSecrets", "securityContext"},
-	"Probe":                {"exec", "grpc", "httpGet", "tcpSocket"},
-	"StorageClass":         {"mountOptions", "parameters"},
-}
-
-// kubeFields returns the fields of one of Kubernetes' structs by their keys.
-func kubeFields(t reflect.Type) map[string]reflect.Type {
-	fields := map[string]reflect.Type{}
-	for f := range t.Fields() {
-		key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if f.Anonymous && key == "" {
-			maps.Copy(fields, kubeFields(f.Type))
-		} else {
-			fields[key] = f.Type
-		}
-	}
-	return fields
 }
 
 // kubeValue returns the JSON value of a part of a manifest. Its type says how to read each scalar, so
@@ -93,16 +72,16 @@ func (l *loader) kubeValue(n *node, t reflect.Type, key string) any {
 
 func (l *loader) kubeMapping(n *node, t reflect.Type, key string) map[string]any {
 	object := map[string]any{}
-	var fields map[string]reflect.Type
+	var fields map[string]kept.Field
 	if t.Kind() == reflect.Struct {
-		fields = kubeFields(t)
+		fields = kept.Fields(t)
 	}
 	for _, e := range n.entries {
-		of := fields[e.key]
+		of := fields[e.key].Type
 		switch {
 		case fields == nil:
 			of = t.Elem()
-		case e.key == "status" && of != nil || slices.Contains(unkept[t.Name()], e.key):
+		case of != nil && !fields[e.key].Read || slices.Contains(unmodelled[t.Name()], e.key):
 			continue
 		case of == nil:
 			l.unknownField(e, key, sortedKeys(fields))

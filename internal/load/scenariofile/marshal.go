@@ -13,17 +13,34 @@ import (
 	"time"
 	"unicode"
 
-	"gopkg.in/yaml.v3"
+	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/simrun/simrun/internal/load/kept"
 	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
 
-// Marshal writes a scenario as YAML that Load reads back the same, leaving out the defaults.
-// An Escalator config that was given by path is written inline.
+// Marshal writes a scenario for others to read: without what may be secret, which a comment then names.
 func Marshal(sc *scenarios.Scenario) ([]byte, error) {
+	shared := kept.Share(sc)
+	text, err := MarshalWithSecrets(shared.Scenario)
+	names := shared.Withheld()
+	if err != nil || len(names) == 0 {
+		return text, err
+	}
+	const shown = 8
+	list := fmt.Sprintf("%+q", names[:min(len(names), shown)])
+	if len(names) > shown {
+		list += fmt.Sprintf(" and %d more", len(names)-shown)
+	}
+	return append([]byte("# Withheld, unless listed under public: "+list+"\n"), text...), nil
+}
+
+// MarshalWithSecrets writes a scenario as YAML that Load reads back the same, leaving out the defaults. An
+// Escalator config that was given by path is written inline. The text must not leave the process.
+func MarshalWithSecrets(sc *scenarios.Scenario) ([]byte, error) {
 	for _, step := range sc.Timeline {
 		if step.Patch != nil && !json.Valid(step.Patch.Merge) {
 			return nil, fmt.Errorf("the merge of a patch step is not JSON: %q", step.Patch.Merge)

@@ -1,7 +1,6 @@
 package scenariofile
 
 import (
-	"encoding/json"
 	"path"
 	"reflect"
 	"slices"
@@ -11,13 +10,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/load/kept"
 	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
 
-// decodeObject reads a manifest. It keeps nothing that could be a secret, and nothing that a server has added.
+// decodeObject reads a manifest. It keeps only the fields that a run reads.
 func (l *loader) decodeObject(n *node, v reflect.Value, f field) {
 	if l.isCustom(n) {
 		l.decodeCustom(n, v.Addr().Interface().(*scenarios.Object))
@@ -52,20 +52,17 @@ func (l *loader) decodeObject(n *node, v reflect.Value, f field) {
 	case name != "ConfigMap" && n.word("metadata", "namespace") == "":
 		o.Metadata.Namespace = metav1.NamespaceDefault
 	}
-	if fields, _ := l.kubeValue(body, kind.Type, name).(map[string]any); len(fields) > 0 {
-		// It holds only maps, lists, text and numbers.
-		o.Body, _ = json.Marshal(fields)
-	}
+	o.Body = kept.Body(name, o.Metadata.Name, l.kubeMapping(body, kind.Type, name))
 }
 
 // ownMetadata returns a copy without what a server has added.
 func ownMetadata(meta *node) *node {
 	own := *meta
 	own.entries = nil
-	kept := keysOf(reflect.TypeFor[scenarios.ObjectMeta]())
+	ours := keysOf(reflect.TypeFor[scenarios.ObjectMeta]())
 	for _, e := range meta.entries {
-		_, genuine := kubeFields(reflect.TypeFor[metav1.ObjectMeta]())[e.key]
-		if e.value.kind == null || genuine && !slices.Contains(kept, e.key) {
+		_, genuine := kept.Fields(reflect.TypeFor[metav1.ObjectMeta]())[e.key]
+		if e.value.kind == null || genuine && !slices.Contains(ours, e.key) {
 			continue
 		}
 		if e.key == "annotations" {

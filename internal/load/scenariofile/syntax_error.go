@@ -61,8 +61,8 @@ func (l *loader) syntaxError(file, text string, err error) {
 }
 
 // locateError returns where a text stops being YAML, and where the construct around that began.
-// Version 3 of the parser decides what is valid, so that saved files keep opening, but its errors have
-// no column and often the wrong line. Version 4 reports both places.
+// Version 3 of the parser decides what is valid, but its errors have no column and often the wrong line.
+// Version 4 reports both places, but refuses `[a]# b` and reads `[--a=b:, c]` as holding a mapping.
 func locateError(file, text string) (at, opened position) {
 	loader, err := yamlv4.NewLoader(strings.NewReader(text))
 	for err == nil {

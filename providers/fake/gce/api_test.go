@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 	"google.golang.org/api/compute/v1"
-	"gopkg.in/yaml.v3"
 
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/wellknown"

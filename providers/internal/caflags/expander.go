@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/scenarios"

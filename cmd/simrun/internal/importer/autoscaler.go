@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
+	"github.com/simrun/simrun/internal/load/kept"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -17,7 +18,6 @@ var (
 	connecting = regexp.MustCompile(
 		`^(cloud-provider|cloud-config|clusterapi-cloud-config.*|cluster-name|kubeconfig|kubernetes|address|v|vmodule|stderrthreshold|(also)?log.*|leader-elect.*|aws-use-static-instance-list|nodegroups)$`,
 	)
-	sensitive = regexp.MustCompile(`(?i)token|secret|passw|credential|cert|key|url`)
 )
 
 // configure carries over the autoscaler's settings. It reports whether they list all of its groups.
@@ -36,12 +36,13 @@ func (im *importer) configure(p *program, sc *scenarios.Scenario) (listed bool) 
 			listed = true
 		}
 	}
+	settings := kept.SettingsOf(sc)
 	for _, f := range p.flags {
 		switch parts := strings.SplitN(f.value, ":", 3); {
 		case connecting.MatchString(f.name):
 		case strings.Contains(f.value, "$"):
 			im.notes.add("flags that take a value from the environment are dropped", "--"+f.name)
-		case sensitive.MatchString(f.name) || f.name != "nodes" && strings.Contains(f.value, "://"):
+		case !settings.Shows(f.name, f.value):
 			im.notes.add("flags that may hold a secret or an address are dropped", "--"+f.name)
 		case f.name == "nodes" && len(parts) == 3:
 			im.bound(parts[2], parts[0], parts[1])
@@ -62,15 +63,15 @@ func (im *importer) configure(p *program, sc *scenarios.Scenario) (listed bool) 
 
 // expanders returns those of a list that can run, and adds the priority expander's ConfigMap.
 func (im *importer) expanders(list string, p *program, sc *scenarios.Scenario) string {
-	kept := slices.DeleteFunc(strings.Split(list, ","), func(name string) bool {
+	runnable := slices.DeleteFunc(strings.Split(list, ","), func(name string) bool {
 		lost := name == "grpc" || name == "priority" && im.priorities == ""
 		if lost {
 			im.notes.add("expanders that need a server, or a ConfigMap that was not given, are dropped", name)
 		}
 		return lost
 	})
-	if !slices.Contains(kept, "priority") || len(sc.Objects) > 0 {
-		return strings.Join(kept, ",")
+	if !slices.Contains(runnable, "priority") || len(sc.Objects) > 0 {
+		return strings.Join(runnable, ",")
 	}
 	sc.Objects = []scenarios.Object{{
 		APIVersion: "v1", Kind: "ConfigMap", Data: map[string]string{"priorities": im.priorities},
@@ -89,7 +90,7 @@ func (im *importer) expanders(list string, p *program, sc *scenarios.Scenario) s
 			}
 		}
 	}
-	return strings.Join(kept, ",")
+	return strings.Join(runnable, ",")
 }
 
 // wantedTags returns the tags that a discovery flag looks for, or nil if groups here cannot be given them.

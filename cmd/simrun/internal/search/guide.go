@@ -133,7 +133,7 @@ func (t trial) failed() bool { return t.known || t.result.Status == sim.Failed }
 // runnable returns a variant as a file would give it, or nil if the file or the autoscaler would refuse it.
 func (s *Search) runnable(variant *scenarios.Scenario) *scenarios.Scenario {
 	const mostSteps = 16
-	text, err := scenariofile.Marshal(s.Prepare(variant))
+	text, err := scenariofile.MarshalWithSecrets(s.Prepare(variant))
 	if err != nil || len(variant.Timeline) > mostSteps && s.Subjects[0].Around == nil {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/load/kept"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
@@ -136,7 +137,7 @@ func Unrun(job Job, status sim.Status, reason string) sim.Result {
 		Autoscaler: sim.Identity{
 			Kind:    sc.Autoscaler.Kind,
 			Version: job.Binary.Version,
-			Args:    sc.Autoscaler.Args,
+			Args:    kept.SettingsOf(sc).Args(sc.Autoscaler.Args),
 			Defects: sc.Autoscaler.Defects,
 		},
 	}
