@@ -20,40 +20,122 @@ linters:
         - name: receiver-naming
         - name: superfluous-else
         - name: unreachable-code
-    # Imports point one way: scenarios <- the core <- (fakes, invariants) <- sim <- (autoscalers, reports) <- cmd.
+    # Imports point one way: see the tree in docs/architecture.md.
     depguard:
       rules:
         format:
-          files: ["**/scenarios/**", "!$test"]
-          deny:
-            - {pkg: github.com/simrun/simrun/, desc: this is the bottom layer}
-        core:
           files:
-            - "**/internal/{apiserver,autoscaler,catalog,cloud,crd,driver,engine,gateway,inprocess}/**"
-            - "**/internal/{judge,karpenter,manifest,prose,scenariofile,site,world}/**"
+            - "**/scenarios/**"
             - "!$test"
           deny:
-            - {pkg: github.com/simrun/simrun/internal/registry, desc: the core knows no cloud}
-            - {pkg: github.com/simrun/simrun/providers, desc: the core knows no cloud and no autoscaler}
-            - {pkg: github.com/simrun/simrun/invariants, desc: the checks are above the core}
-            - {pkg: github.com/simrun/simrun/sim, desc: sim is above the core}
+            - {pkg: github.com/simrun/simrun/, desc: this is the bottom layer}
+        internal:
+          files:
+            - "**/internal/{apiserver,autoscaler,catalog,cloud,cluster,engine,gateway,generate,goals,judge,karpenter,load,output,prose,registry,source,wellknown,world}/**"
+            - "!**/{cmd,providers}/**/internal/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/simrun/simrun/cmd, desc: internal imports no public package but scenarios}
+            - {pkg: github.com/simrun/simrun/docs, desc: internal imports no public package but scenarios}
+            - {pkg: github.com/simrun/simrun/invariants, desc: internal imports no public package but scenarios}
+            - {pkg: github.com/simrun/simrun/providers, desc: internal imports no public package but scenarios}
+            - {pkg: github.com/simrun/simrun/reports, desc: internal imports no public package but scenarios}
+            - {pkg: github.com/simrun/simrun/sim, desc: internal imports no public package but scenarios}
+        load:
+          files:
+            - "**/internal/{autoscaler,catalog,karpenter,load,output,prose,source,wellknown}/**"
+            - "!**/scenariopath/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/simrun/simrun/internal/world, desc: reading a scenario runs nothing}
+            - {pkg: github.com/simrun/simrun/internal/cluster, desc: reading a scenario runs nothing}
+            - {pkg: github.com/simrun/simrun/internal/gateway, desc: reading a scenario runs nothing}
+            - {pkg: github.com/simrun/simrun/internal/apiserver, desc: reading a scenario runs nothing}
+            - {pkg: github.com/simrun/simrun/internal/cloud, desc: reading a scenario runs nothing}
+            - {pkg: github.com/simrun/simrun/internal/engine, desc: reading a scenario runs nothing}
+            - {pkg: github.com/simrun/simrun/internal/registry, desc: reading a scenario runs nothing}
+            - {pkg: github.com/simrun/simrun/internal/judge, desc: reading a scenario runs nothing}
+            - {pkg: github.com/simrun/simrun/internal/goals, desc: reading a scenario runs nothing}
+        world:
+          files:
+            - "**/internal/world/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/simrun/simrun/internal/cluster, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/gateway, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/apiserver, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/cloud, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/engine, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/registry, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/judge, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/goals, desc: it stands above this package}
+        cluster:
+          files:
+            - "**/internal/cluster/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/simrun/simrun/internal/gateway, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/apiserver, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/cloud, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/engine, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/registry, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/judge, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/goals, desc: it stands above this package}
+        gateway:
+          files:
+            - "**/internal/gateway/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/simrun/simrun/internal/apiserver, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/cloud, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/engine, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/registry, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/judge, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/goals, desc: it stands above this package}
+        apiserver:
+          files:
+            - "**/internal/apiserver/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/simrun/simrun/internal/cloud, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/engine, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/registry, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/judge, desc: it stands above this package}
+            - {pkg: github.com/simrun/simrun/internal/goals, desc: it stands above this package}
+        engine:
+          files:
+            - "**/internal/{cloud,engine}/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/simrun/simrun/internal/judge, desc: a run must not know how it is judged}
+            - {pkg: github.com/simrun/simrun/internal/goals, desc: a run must not know how it is judged}
+            - {pkg: github.com/simrun/simrun/internal/registry, desc: the engine knows no cloud}
         truth:
-          files: ["**/internal/{gateway,judge,world}/**", "**/invariants/**", "!$test"]
+          files:
+            - "**/internal/{cluster,gateway,goals,judge,world}/**"
+            - "**/invariants/**"
+            - "!$test"
           deny:
             - {pkg: k8s.io/client-go, desc: the ground truth knows no protocol}
             - {pkg: github.com/simrun/simrun/internal/apiserver, desc: the ground truth knows no protocol}
-            - {pkg: github.com/simrun/simrun/internal/marks, desc: only an autoscaler's policy says what its marks are}
+            - {pkg: github.com/simrun/simrun/internal/autoscaler/marks, desc: only an autoscaler's policy says what its marks are}
             - {pkg: github.com/simrun/simrun/providers, desc: a check knows no cloud and no autoscaler}
             - {pkg: github.com/simrun/simrun/sim, desc: sim is above the checks}
+        goals:
+          files:
+            - "**/internal/goals/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/simrun/simrun/internal/judge, desc: a goal knows no excuse}
         fakes:
           files: ["**/providers/fake/**", "**/internal/{apiserver,cloud}/**", "!$test"]
           deny:
             - {pkg: github.com/simrun/simrun/sim, desc: sim is above the fakes}
             - {pkg: github.com/simrun/simrun/invariants, desc: a fake must not know how it is judged}
             - {pkg: github.com/simrun/simrun/internal/judge, desc: a fake must not know how it is judged}
-            - {pkg: github.com/simrun/simrun/internal/autoscaler, desc: a fake must not know the autoscaler}
+            - {pkg: github.com/simrun/simrun/internal/autoscaler$, desc: a fake must not know the autoscaler}
         no-sdk:
-          files: ["**/providers/fake/**", "**/internal/{engine,registry,shrink,sources}/**", "**/{invariants,reports,sim}/**", "!$test"]
+          files: ["**/providers/fake/**", "**/internal/{engine,load,registry}/**", "**/{invariants,reports,sim}/**", "!$test"]
           deny:
             - {pkg: github.com/aws, desc: users of sim must compile no cloud SDK}
             - {pkg: github.com/gophercloud, desc: users of sim must compile no cloud SDK}
@@ -70,6 +152,7 @@ linters:
           files: ["**/providers/**", "!**/providers/fake/**", "**/reports/**", "**/cmd/**", "!$test"]
           deny:
             - {pkg: github.com/simrun/simrun/internal/world, desc: only the engine sees the ground truth}
+            - {pkg: github.com/simrun/simrun/internal/cluster, desc: only the engine sees the ground truth}
             - {pkg: github.com/simrun/simrun/internal/gateway, desc: autoscalers reach the gateway by HTTP}
             - {pkg: github.com/simrun/simrun/internal/apiserver, desc: autoscalers reach the fakes by HTTP}
 formatters:

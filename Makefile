@@ -1,9 +1,9 @@
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT ?= golangci-lint
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build corpus karpenter test differential lint install-lint bench dist always
+.PHONY: build corpus karpenter test test-all differential lint install-lint bench dist always
 
 build:
 	go build -ldflags '-s -w' -o bin/simrun ./cmd/simrun
@@ -18,6 +18,9 @@ karpenter: build bin/karpenter
 	bin/simrun builtin:karpenter --binary bin/karpenter --fail-on skipped
 
 test:
+	go test -short -timeout 30m ./...
+
+test-all:
 	go test -timeout 40m ./...
 	go -C examples/digitalocean test ./...
 

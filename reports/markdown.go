@@ -33,12 +33,14 @@ func Markdown(w io.Writer, r sim.Result, scenario string) error {
 		}
 	}
 	block("Flags", "text", strings.Join(r.Autoscaler.Args, "\n"))
-	var story, violated page
+	var hurt, story, violated page
+	hurt.harm(r)
 	if len(r.Story) > 0 {
 		story.story(r.Story)
 		story.sizes(r)
 	}
 	Text{}.violations(&violated, r)
+	block("Who was hurt", "text", hurt.String())
 	block("What happened", "text", story.String())
 	block("What was violated", "text", violated.String())
 	b.WriteString(sourceLinks(r))

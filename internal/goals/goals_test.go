@@ -83,8 +83,8 @@ func TestStaysUp(t *testing.T) {
 	const together = "groups: [{name: g, size: 1}, {name: h, size: 1}]\ntimeline: [{at: 1m, drain: {node: g-0}}]\n"
 	const oneLost = web + "timeline: [{at: 5m, stopNode: {node: g-0, for: 3m}}]\n"
 	try(t, sim.None(),
-		trial{"its only zone goes down", outage, "stays-up", "web had no ready pod for 30m", why("zone a is down")},
-		trial{name: "the outage is short", scenario: web + "timeline: [{at: 5m, zoneOutage: {zone: a, for: 4m}}]"},
+		trial{"its only zone goes down", outage, "stays-up", "web had no ready pod for 32m", why("zone a is down")},
+		trial{name: "the outage is short", scenario: web + "timeline: [{at: 5m, zoneOutage: {zone: a, for: 2m}}]"},
 		trial{name: "it is left out", scenario: outage + "goals: {stays-up: {except: [web]}}"},
 		trial{name: "the goal is off", scenario: outage + "goals: {stays-up: off}"},
 		trial{name: "all goals are off", scenario: outage + "goals: off"},

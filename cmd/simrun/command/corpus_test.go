@@ -19,12 +19,6 @@ import (
 	"github.com/simrun/simrun/sim"
 )
 
-// witness is a run of the corpus that needs no binary, and must violate some invariant.
-type witness struct {
-	scenario scenarios.Scenario
-	defect   string
-}
-
 func (w witness) run(t *testing.T) sim.Result {
 	return sim.Run(t.Context(), t, &w.scenario, inProcess[w.scenario.Autoscaler.Kind], sim.Options{Catch: w.defect})
 }
@@ -47,31 +41,6 @@ func (w witness) without(invariant string) witness {
 		sc.Invariants = settings
 	}
 	return w
-}
-
-// shortestWitnesses returns, for each invariant, the shortest run that must violate it.
-func shortestWitnesses(corpus []*scenarios.Scenario) map[string]witness {
-	shortest := map[string]witness{}
-	offer := func(w witness, violates []string) {
-		for _, name := range violates {
-			if best, found := shortest[name]; !found || w.scenario.Duration < best.scenario.Duration {
-				shortest[name] = w
-			}
-		}
-	}
-	for _, sc := range corpus {
-		for _, defect := range slices.Sorted(maps.Keys(sc.Catches)) {
-			w := witness{*sc, defect}
-			w.scenario.Autoscaler.Defects = []string{defect}
-			offer(w, sc.Catches[defect])
-		}
-		for _, known := range sc.Known {
-			if known.Autoscaler == scenarios.KindEscalator && sc.Autoscaler.Kind == scenarios.KindEscalator {
-				offer(witness{scenario: *sc}, known.Violates)
-			}
-		}
-	}
-	return shortest
 }
 
 func TestTheCorpusFailsWithoutAnyOneInvariant(t *testing.T) {

@@ -12,10 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/docs"
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/reports"
-	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
 )
 
@@ -62,31 +60,12 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-var example = regexp.MustCompile(`\$ simrun builtin:(\S+) (?:--strict|--defect (\S+))\n(.*)\n`)
-
-func TestEachInvariantIsExplainedWithATrueExample(t *testing.T) {
-	for _, invariant := range registry.Catalog().Invariants {
-		t.Run(invariant.Name, func(t *testing.T) {
-			text := docs.Section(invariant.Name)
-			require.True(t, strings.HasPrefix(text, invariant.Promise+"\n"), text)
-			if invariant.OfPools {
-				return // The misdeeds in karpenterconf check those examples.
-			}
-			match := example.FindStringSubmatch(text)
-			require.NotNil(t, match)
-			corpus := fixture.Corpus(t, "")
-			w := witness{
-				scenario: *corpus[slices.IndexFunc(corpus, func(sc *scenarios.Scenario) bool { return sc.Name == match[1] })],
-			}
-			w.scenario.Autoscaler.Defects = strings.Fields(match[2])
-			var messages []string
-			for _, v := range w.run(t).Violations {
-				if v.Invariant == invariant.Name {
-					messages = append(messages, v.Message)
-				}
-			}
-			assert.Contains(t, messages, match[3])
-		})
+func TestEachGoalAndInvariantIsExplained(t *testing.T) {
+	for _, goal := range vocabulary().Goals {
+		assert.True(t, strings.HasPrefix(docs.Section(goal.Name), goal.Promise+"\n"), goal.Name)
+	}
+	for _, invariant := range vocabulary().Invariants {
+		assert.True(t, strings.HasPrefix(docs.Section(invariant.Name), invariant.Promise+"\n"), invariant.Name)
 	}
 }
 

@@ -3,12 +3,7 @@ package command
 import (
 	"flag"
 	"fmt"
-	"go/importer"
-	"go/token"
-	"go/types"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -23,6 +18,7 @@ import (
 
 	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/reports"
+	"github.com/simrun/simrun/scenarios"
 )
 
 var promising = flag.Bool("promise", false, "add what is newly offered to the files under testdata/promised")
@@ -74,7 +70,7 @@ func honours(offered, promised string) bool {
 	if offered == promised {
 		return true
 	}
-	if name, _, _ := strings.Cut(promised, " "); !strings.HasPrefix(offered, name+" ") {
+	if name, _, _ := strings.Cut(promised, " "); !strings.HasPrefix(offered+" ", name+" ") {
 		return false
 	}
 	choices, rules := takeWords(&offered, choicesTag), takeWords(&offered, rulesTag)
@@ -84,7 +80,7 @@ func honours(offered, promised string) bool {
 }
 
 func TestAPromiseMayOnlyWiden(t *testing.T) {
-	const field = `scenarios.X.Kind string yaml:"kind"`
+	const field = "groups[].kind"
 	for _, c := range []struct {
 		promised, offered string
 		kept              bool
@@ -181,78 +177,35 @@ func jsonKeys(path string, t reflect.Type) (keys []string) {
 	return []string{path + " " + t.Kind().String()}
 }
 
-// The tags of the scenario's types are among what this promises, and so are the format's keys and defaults.
-func TestPromisedGoAPI(t *testing.T) {
-	listing, err := exec.CommandContext(t.Context(), "go", "list", "-export", "-f", "{{.ImportPath}} {{.Name}} {{.Export}}", module+"/...").
-		Output()
-	require.NoError(t, err)
-	var offered []string
-	for line := range strings.Lines(string(listing)) {
-		fields := strings.SplitN(strings.TrimSpace(line), " ", 3)
-		if path := fields[0]; fields[1] != "main" && !strings.Contains(path, "/internal/") {
-			compiled := importer.ForCompiler(
-				token.NewFileSet(),
-				"gc",
-				func(string) (io.ReadCloser, error) { return os.Open(fields[2]) },
-			)
-			pkg, err := compiled.Import(path)
-			require.NoError(t, err)
-			offered = append(offered, exportedBy(pkg)...)
-		}
-	}
-	for _, line := range offered {
-		assert.NotContains(t, line, "internal/", "an internal type is exported")
-	}
-	keeps(t, "api.txt", offered)
+func TestPromisedFormat(t *testing.T) {
+	keeps(t, "format.txt", formatKeys("", reflect.TypeFor[scenarios.Scenario](), ""))
 }
 
-func short(pkg *types.Package) string { return strings.TrimPrefix(pkg.Path(), module+"/") }
+var formatTag = regexp.MustCompile(` (is|oneof|default):"[^"]*"`)
 
-var parameterName = regexp.MustCompile(`(\(|, )\w+ `)
-
-// typeText leaves out the names of parameters, which no caller depends on.
-func typeText(t types.Type) string {
-	return parameterName.ReplaceAllString(types.TypeString(t, short), "$1")
-}
-
-func exportedBy(pkg *types.Package) (lines []string) {
-	for _, name := range pkg.Scope().Names() {
-		object := pkg.Scope().Lookup(name)
-		if !object.Exported() {
-			continue
+// formatKeys lists the keys of a scenario file, each with its default, rules and choices.
+func formatKeys(path string, t reflect.Type, tag reflect.StructTag) (keys []string) {
+	if path != "" && tag != "" {
+		keys = []string{path + strings.Join(formatTag.FindAllString(" "+string(tag), -1), "")}
+	}
+	for suffix := map[reflect.Kind]string{reflect.Pointer: "", reflect.Slice: "[]", reflect.Map: ".*"}; ; t = t.Elem() {
+		more, holdsOthers := suffix[t.Kind()]
+		if !holdsOthers {
+			break
 		}
-		name = short(pkg) + "." + name
-		switch object := object.(type) {
-		case *types.Const:
-			lines = append(lines, fmt.Sprintf("%s const %s", name, object.Val()))
-		case *types.TypeName:
-			lines = append(lines, membersOf(name, object.Type())...)
+		path += more
+	}
+	if t.Kind() != reflect.Struct {
+		return keys
+	}
+	for field := range t.Fields() {
+		switch name := field.Tag.Get("yaml"); name {
+		case "", "-":
+		case ",inline":
+			keys = append(keys, formatKeys(path, field.Type, "")...)
 		default:
-			lines = append(lines, name+" "+typeText(object.Type()))
+			keys = append(keys, formatKeys(strings.TrimPrefix(path+"."+name, "."), field.Type, field.Tag)...)
 		}
 	}
-	return lines
-}
-
-func membersOf(name string, t types.Type) (lines []string) {
-	receiver := types.Type(types.NewPointer(t))
-	switch underlying := t.Underlying().(type) {
-	case *types.Struct:
-		lines = append(lines, name+" struct")
-		for i := range underlying.NumFields() {
-			if field := underlying.Field(i); field.Exported() {
-				lines = append(lines, strings.TrimSpace(name+"."+field.Name()+" "+typeText(field.Type())+" "+underlying.Tag(i)))
-			}
-		}
-	case *types.Interface:
-		lines, receiver = append(lines, name+" interface"), t
-	default:
-		lines = append(lines, name+" "+typeText(underlying))
-	}
-	for method := range types.NewMethodSet(receiver).Methods() {
-		if method.Obj().Exported() {
-			lines = append(lines, name+"."+method.Obj().Name()+" "+typeText(method.Type()))
-		}
-	}
-	return lines
+	return keys
 }

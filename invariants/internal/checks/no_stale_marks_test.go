@@ -47,7 +47,7 @@ func TestNoStaleMarks(t *testing.T) {
 			p.mark(0)
 			for range 20 {
 				p.wait(5 * time.Minute)
-				p.evictPod(0)
+				p.request(func() { p.Evict(p.server(0).Node.Pods[0], 0) })
 			}
 			p.unmark(0)
 		}},

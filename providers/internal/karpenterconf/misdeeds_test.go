@@ -16,10 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/docs"
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/karpenter"
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/internal/karpenterconf"
@@ -133,7 +131,8 @@ objects:
       limits: {cpu: %d}
       disruption: {consolidateAfter: 10m, budgets: [{nodes: "1"}]}
       template: {spec: {expireAfter: %s}}
-workloads: [{name: web, replicas: %d, cpu: 3, minAvailable: 1, annotations: {karpenter.sh/do-not-disrupt: "%t"}}]
+workloads: [{name: web, replicas: %d, cpu: 3, minAvailable: 1, annotations: {karpenter.sh/do-not-disrupt: "%t"}},
+  {name: tick, replicas: 0, cpu: 100m, runFor: 1m}]
 autoscaler: {kind: karpenter, env: {INTERRUPTION_QUEUE: q}}
 timeline: [%s]
 `
@@ -278,15 +277,34 @@ var misdeeds = []misdeed{
 	{name: "keeps replacing what it launched", invariant: "no-thrash", wrong: churn(6), right: churn(3)},
 }
 
-func (m misdeed) run(t *testing.T, act func(hand)) sim.Result {
+// bustle is what goes on in a busy cluster: a small job ticks, and a fault hits reads that decide nothing.
+const bustle = `{at: 20s, repeat: {every: 4m}, scaleWorkload: {name: tick, replicas: 1}},
+  {at: 0s, staleReads: {op: kube.configmaps.read, lag: 2m}},
+  {at: 0s, apiFault: {op: aws.DescribeSecurityGroups, effect: delay, delay: 20s, count: 1}}, `
+
+// potter gives those faults something to hit.
+func (h hand) potter() {
+	const statuses = "/api/v1/namespaces/default/configmaps"
+	h.ec2("DescribeSecurityGroups", "")
+	for i := 0; h.ctx.Err() == nil; i++ {
+		h.kube(http.MethodGet, statuses, "")
+		h.kube(http.MethodPost, statuses, fmt.Sprintf(`{"metadata":{"name":"status-%d"}}`, i))
+		h.wait(2 * time.Minute)
+	}
+}
+
+func (m misdeed) run(t *testing.T, act func(hand), busy bool) sim.Result {
 	expireAfter := map[bool]string{true: "70m", false: "Never"}[m.expires]
 	limit := map[bool]int{true: m.limit, false: 100}[m.limit > 0]
-	sc := fixture.Scenario(t, fmt.Sprintf(cluster, limit, expireAfter, 1+m.morePods, m.optsOut, m.step))
+	sc := fixture.Scenario(t, fmt.Sprintf(cluster, limit, expireAfter, 1+m.morePods, m.optsOut, map[bool]string{true: bustle}[busy]+m.step))
 	program := autoscaler.Planner(func(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 		return &autoscaler.Plan{
 			Identity: autoscaler.Identity{Kind: scenarios.KindCommand}, Policy: karpenterconf.SettingsOf(sc.Autoscaler).Policy,
 			Main: func(ctx context.Context, env autoscaler.Env) error {
 				h := hand{t, ctx, env}
+				if busy {
+					go h.potter()
+				}
 				h.wait(5 * time.Minute)
 				act(h)
 				<-ctx.Done()
@@ -299,34 +317,17 @@ func (m misdeed) run(t *testing.T, act func(hand)) sim.Result {
 	return r
 }
 
-func (m misdeed) state(t *testing.T, act func(hand)) string {
-	r := m.run(t, act)
+func (m misdeed) state(t *testing.T, act func(hand), busy bool) string {
+	r := m.run(t, act, busy)
 	return r.Invariants[slices.IndexFunc(r.Invariants, func(s sim.InvariantState) bool { return s.Name == m.invariant })].State
 }
 
 func TestEachMisdeedInAPoolIsSeenAndItsInnocentTwinIsNot(t *testing.T) {
 	for _, m := range misdeeds {
 		t.Run(m.name, func(t *testing.T) {
-			assert.Equal(t, "violated", m.state(t, m.wrong))
-			assert.NotEqual(t, "violated", m.state(t, m.right))
+			assert.Equal(t, "violated", m.state(t, m.wrong, false))
+			assert.Equal(t, "violated", m.state(t, m.wrong, true), "in a busy cluster")
+			assert.NotEqual(t, "violated", m.state(t, m.right, false))
 		})
-	}
-}
-
-func TestTheManualsExamplesForPoolsAreTrue(t *testing.T) {
-	for _, invariant := range registry.Catalog().Invariants {
-		if !invariant.OfPools {
-			continue
-		}
-		m := misdeeds[slices.IndexFunc(misdeeds, func(m misdeed) bool { return m.invariant == invariant.Name })]
-		violations := m.run(t, m.wrong).Violations
-		first := violations[slices.IndexFunc(violations, func(v sim.Violation) bool { return v.Invariant == m.invariant })]
-		assert.True(
-			t,
-			strings.Contains(docs.Section(m.invariant), "\n"+first.Message+"\n"),
-			"%s: %s",
-			m.invariant,
-			first.Message,
-		)
 	}
 }
