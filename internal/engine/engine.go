@@ -119,9 +119,6 @@ func (e *Engine) Next() time.Duration { return min(e.World.Next(), e.end) }
 // Done implements driver.Engine.
 func (e *Engine) Done() bool { return e.ended || e.Err() != nil }
 
-// Log implements driver.Engine.
-func (e *Engine) Log(line string) { e.witness.Log(line) }
-
 // SetVersion implements driver.Engine.
 func (e *Engine) SetVersion(version string) { e.version = version }
 

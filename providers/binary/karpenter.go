@@ -2,12 +2,14 @@ package binary
 
 import (
 	"bytes"
+	"debug/elf"
 	"encoding/json"
 	"fmt"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
@@ -15,6 +17,7 @@ import (
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/load/crd"
 	"github.com/simrun/simrun/internal/registry"
+	"github.com/simrun/simrun/providers/binary/internal/tracee"
 	"github.com/simrun/simrun/providers/internal/karpenterconf"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -38,8 +41,13 @@ func (b *Binary) karpenter(sc *scenarios.Scenario) (*launch, error) {
 		Warnings: append(warnings, problems...), Scenario: translated, Definitions: b.definitions,
 	}}
 	l.spec.Args, l.spec.Refusal, l.spec.PanicIn = settings.Args, refusal(b.kind), survivedPanic
+	l.spec.Shorten, l.spec.Pace = karpenterconf.ShortLine, karpenterPace
 	return l, nil
 }
+
+// karpenterPace is about that of one slow core. A search for consolidation reads the clock some 20,000 times
+// in a second of CPU, and a small cluster never takes a tenth of the free readings.
+var karpenterPace = tracee.Pace{Free: 100_000, Every: 1000, Pause: 100 * time.Millisecond}
 
 // survivedPanic reads the line with which controller-runtime goes on after a reconciler has panicked.
 func survivedPanic(line string) (exit driver.Exit, panicked bool) {
@@ -54,12 +62,29 @@ func survivedPanic(line string) (exit driver.Exit, panicked bool) {
 
 const definitionStart = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n"
 
-// definitionLine matches the lines that follow that start, and not the bytes after a file that is embedded.
-var definitionLine = regexp.MustCompile(`^(metadata:|spec:|  [^\x00]*|)\n$`)
+var definitionName = regexp.MustCompile(`\n  name: .*`)
+
+// inDefinition tells the lines that follow that start from the bytes after a file that is embedded.
+func inDefinition(line []byte) bool {
+	text, whole := strings.CutSuffix(string(line), "\n")
+	return whole && (text == "" || text == "metadata:" || text == "spec:" ||
+		strings.HasPrefix(text, "  ") && !strings.Contains(text, "\x00"))
+}
 
 // definitionsIn returns the CustomResourceDefinitions that Karpenter embeds as YAML.
 func definitionsIn(path string) (definitions []*crd.Definition, err error) {
-	program, err := os.ReadFile(path)
+	file, err := elf.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	// A file that is embedded as bytes lies here, in a hundredth of the program.
+	var program []byte
+	if section := file.Section(".noptrdata"); section != nil {
+		program, err = section.Data()
+	} else {
+		program, err = os.ReadFile(path)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +92,7 @@ func definitionsIn(path string) (definitions []*crd.Definition, err error) {
 	for _, rest := range bytes.Split(program, []byte(definitionStart))[1:] {
 		length := 0
 		for line := range bytes.Lines(rest) {
-			if !definitionLine.Match(line) {
+			if !inDefinition(line) {
 				break
 			}
 			length += len(line)
@@ -76,9 +101,14 @@ func definitionsIn(path string) (definitions []*crd.Definition, err error) {
 	}
 	// The provider's copy of a definition has more rules than the core's, and is the one that its chart installs.
 	slices.SortStableFunc(texts, func(a, b []byte) int { return len(b) - len(a) })
+	seen := map[string]bool{}
 	for _, text := range texts {
-		if d, err := crd.Parse(text); err == nil && !defines(definitions, d.Kind) {
-			definitions = append(definitions, d)
+		name := string(definitionName.Find(text))
+		if seen[name] {
+			continue
+		}
+		if d, err := crd.Parse(text); err == nil {
+			definitions, seen[name] = append(definitions, d), true
 		}
 	}
 	for _, kind := range []string{karpenter.PoolKind, karpenter.ClaimKind, karpenter.ClassKind} {

@@ -23,7 +23,7 @@ var unmodelled = map[string][]string{
 	},
 	"EC2NodeClassSpec": {
 		"associatePublicIPAddress", "connectionTracking", "context", "cpuOptions", "detailedMonitoring",
-		"instanceStorePolicy", "ipPrefixCount", "metadataOptions", "networkInterfaces", "userData",
+		"ipPrefixCount", "metadataOptions", "networkInterfaces", "userData",
 	},
 	"Kubelet": {
 		"clusterDNS", "cpuCFSQuota", "evictionMaxPodGracePeriod", "evictionSoft", "evictionSoftGracePeriod",

@@ -12,6 +12,7 @@ import (
 // unjudged are the flags that change a promise in a way that a policy cannot express. Each says what a
 // value does, or "" if it is harmless.
 var unjudged = map[string]func(f *Flags, value string) string{
+	"balance-similar-node-groups":           (*Flags).unbalanced,
 	"capacity-buffer-controller-enabled":    whenTrue(needsCRD),
 	"capacity-buffer-pod-injection-enabled": whenTrue(needsCRD),
 	"capacity-quotas-enabled":               whenTrue(needsCRD),

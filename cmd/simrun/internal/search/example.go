@@ -154,7 +154,7 @@ func (s *Search) weigh(ctx context.Context, o *Outcome, t trial) error {
 		if err := s.Found(e); err != nil {
 			return err
 		}
-		if e.Result.Status != sim.Error {
+		if e.Result.Status != sim.Error && !s.late() {
 			s.shrink(ctx, e)
 		}
 		novel := !slices.ContainsFunc(Findings(o.Examples), e.sameCause)

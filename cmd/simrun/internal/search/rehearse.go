@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/simrun/simrun/cmd/simrun/internal/workers"
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/generate"
 	"github.com/simrun/simrun/scenarios"
@@ -16,12 +17,27 @@ import (
 
 const rehearsals = 8
 
+// rehearseAll takes a quarter of For at most.
+func (s *Search) rehearseAll(ctx context.Context, progress func()) (subjects []*subject) {
+	for _, options := range s.Subjects {
+		var until time.Time
+		if s.For > 0 {
+			until = time.Now().Add(s.For / 4 / time.Duration(len(s.Subjects)))
+		}
+		inTime, stop := within(ctx, until)
+		options.Ops = s.rehearse(inTime, options, progress)
+		stop()
+		subjects = append(subjects, &subject{options, generate.Scenarios(options)})
+	}
+	return subjects
+}
+
 // rehearse runs a few scenarios without their faults, to learn which operations the autoscaler makes.
-func (s *Search) rehearse(ctx context.Context, subject generate.Options) []string {
+func (s *Search) rehearse(ctx context.Context, subject generate.Options, progress func()) []string {
 	generator := generate.Scenarios(subject)
 	made := map[string]bool{}
 	var mu sync.Mutex
-	var all sync.WaitGroup
+	var runs []func() sim.Result
 	for seed := range rehearsals {
 		sc := s.Prepare(generator.Example(seed))
 		sc.Timeline = slices.DeleteFunc(sc.Timeline, func(step scenarios.Step) bool {
@@ -31,8 +47,8 @@ func (s *Search) rehearse(ctx context.Context, subject generate.Options) []strin
 		if len(sc.Timeline) > 0 {
 			sc.Duration += sc.Timeline[len(sc.Timeline)-1].At
 		}
-		all.Go(func() {
-			s.Run(ctx, Job{Scenario: sc, Study: autoscaler.Study{Brief: true}, Trace: func(e sim.Event) {
+		runs = append(runs, func() sim.Result {
+			return s.Run(ctx, Job{Scenario: sc, Study: autoscaler.Study{Brief: true}, Trace: func(e sim.Event) {
 				if worthAiming(e) {
 					mu.Lock()
 					defer mu.Unlock()
@@ -41,7 +57,9 @@ func (s *Search) rehearse(ctx context.Context, subject generate.Options) []strin
 			}})
 		})
 	}
-	all.Wait()
+	for range workers.InOrder(ctx, s.Jobs, rehearsals, slices.Values(runs)) {
+		progress()
+	}
 	return slices.Sorted(maps.Keys(made))
 }
 

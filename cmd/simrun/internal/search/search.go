@@ -58,7 +58,7 @@ type Search struct {
 	// Keep is given each generated scenario that a guided search will vary.
 	Keep func(*scenarios.Scenario) error
 
-	// Progress is called after each run.
+	// Progress is called after each run and each rehearsal.
 	Progress func(*Outcome)
 	// Found is given a failure before it is shrunk, and Shrunk afterwards. It is novel unless an
 	// earlier one has the same cause.
@@ -108,6 +108,8 @@ type trial struct {
 	result   sim.Result
 	sights   sights
 	repeated bool
+	// cut is set if time ran out during it.
+	cut bool
 	// known is set if it had violations that are not to be reported.
 	known bool
 }
@@ -126,13 +128,16 @@ func (s *Search) Explore(ctx context.Context) (*Outcome, error) {
 		s.until = time.Now().Add(s.For)
 	}
 	outcome, guide := &Outcome{}, newGuide()
+	subjects := s.rehearseAll(ctx, func() { s.Progress(outcome) })
+	inTime, stop := within(ctx, s.until)
+	defer stop()
 	var err error
 	lookahead := workers.Lookahead
 	if s.First {
 		lookahead = 0
 	}
-	for t := range workers.InOrder(ctx, s.Jobs, lookahead, s.trials(ctx, guide)) {
-		if ctx.Err() != nil {
+	for t := range workers.InOrder(ctx, s.Jobs, lookahead, s.trials(ctx, inTime, subjects, guide)) {
+		if ctx.Err() != nil || t.cut {
 			continue
 		}
 		if guide.learn(t) && s.Guided {
@@ -151,29 +156,39 @@ func (s *Search) Explore(ctx context.Context) (*Outcome, error) {
 	return outcome, err
 }
 
-// trials yields this shard's trials, until the budget is spent.
-func (s *Search) trials(ctx context.Context, guide *guide) iter.Seq[func() trial] {
+// within returns a context that ends at a wall time, unless that is zero.
+func within(ctx context.Context, until time.Time) (context.Context, context.CancelFunc) {
+	if until.IsZero() {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, until)
+}
+
+func (s *Search) late() bool { return !s.until.IsZero() && time.Now().After(s.until) }
+
+// trials yields this shard's trials, until the budget is spent. All but the first end with inTime, so that a
+// search always tests something.
+func (s *Search) trials(ctx, inTime context.Context, subjects []*subject, guide *guide) iter.Seq[func() trial] {
 	return func(yield func(func() trial) bool) {
-		var subjects []*subject
-		for _, options := range s.Subjects {
-			options.Ops = s.rehearse(ctx, options)
-			subjects = append(subjects, &subject{options, generate.Scenarios(options)})
-		}
 		var learned lessons
 		runs := s.Runs + len(s.Corpus)*s.Shard.Count
 		for turn := 0; ; turn++ {
 			t := trial{number: s.Shard.Index + turn*s.Shard.Count}
-			if s.Runs > 0 && t.number >= runs || !s.until.IsZero() && time.Now().After(s.until) && turn > 0 {
+			if s.Runs > 0 && t.number >= runs || s.late() && turn > 0 {
 				return
 			}
 			if turn%generation == 0 && (s.Guided || s.Code != nil) {
-				learned = guide.lessonsFor(ctx, turn/generation)
+				learned = guide.lessonsFor(inTime, turn/generation)
 			}
 			if s.Code != nil {
 				t.study.Lines = &source.Tally{Skip: learned.reached}
 			}
 			s.plan(&t, turn, subjects, learned.kept)
-			if !yield(func() trial { return s.try(ctx, t) }) {
+			limit := inTime
+			if turn == 0 {
+				limit = ctx
+			}
+			if !yield(func() trial { return s.try(limit, t) }) {
 				return
 			}
 		}
@@ -190,13 +205,14 @@ func (s *Search) try(ctx context.Context, t trial) trial {
 			job.Trace = t.sights.see
 		}
 		t.result, t.known = s.withoutKnown(s.Run(ctx, job))
+		t.cut = ctx.Err() != nil
 		// A release may lack a flag that a variant was given.
 		if (t.varied || t.saved) && t.result.Status == sim.Error &&
 			strings.Contains(t.result.Reason, autoscaler.RefusedFlags) {
 			t.result.Status = sim.Skipped
 		}
 		endedIdle := t.result.VirtualSeconds < sc.Duration.Seconds()
-		if endedIdle || extended == extensions || t.result.Status != sim.Passed || !t.result.Undecided() {
+		if endedIdle || s.late() || extended == extensions || t.result.Status != sim.Passed || !t.result.Undecided() {
 			return t
 		}
 		sc.Duration *= 2

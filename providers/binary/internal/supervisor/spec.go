@@ -5,6 +5,7 @@ package supervisor
 import (
 	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/providers/binary/internal/codemap"
+	"github.com/simrun/simrun/providers/binary/internal/tracee"
 )
 
 const (
@@ -29,6 +30,7 @@ type Spec struct {
 	GoVersion string
 	// In Options, Patience is how long the program may compute without waiting, by default two minutes.
 	driver.Options
+	Pace tracee.Pace
 	// Map is needed for the options Callers and Lines.
 	Map *codemap.Map
 
@@ -39,6 +41,8 @@ type Spec struct {
 	VersionIn func(line string) string
 	// PanicIn returns the panic that a line of its log says it has survived. It may be nil.
 	PanicIn func(line string) (driver.Exit, bool)
+	// Shorten restates a line of its log for people. It may be nil.
+	Shorten func(line string) string
 	// Refusal, if set, makes an error of the run when the program exits before its first request.
 	// No scenario can have caused that: it did not accept its flags.
 	Refusal func(driver.Exit) error

@@ -207,7 +207,11 @@ func (s *supervisor) catchUp(now time.Duration) bool {
 
 func (s *supervisor) log(lines []string) {
 	for _, line := range lines {
-		s.engine.Log(line)
+		if s.spec.Shorten != nil {
+			s.engine.Log(s.spec.Shorten(line))
+		} else {
+			s.engine.Log(line)
+		}
 		if s.spec.PanicIn != nil {
 			if survived, panicked := s.spec.PanicIn(line); panicked {
 				s.engine.Panicked(survived)
@@ -246,6 +250,7 @@ func (s *supervisor) launch(ctx context.Context) error {
 		Epoch:  s.engine.Epoch(),
 		Now:    s.engine.Now(),
 		Random: s.random,
+		Pace:   s.spec.Pace,
 		// Older runtimes seed each thread's map order from the cycle counter.
 		VirtualCycles: version.Compare(s.spec.GoVersion, "go1.22") < 0,
 		Harness:       harness,

@@ -22,6 +22,7 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/providers/binary/internal/supervisor"
+	"github.com/simrun/simrun/providers/binary/internal/tracee"
 )
 
 // probe is a static build of testdata/probe, and probeWithC one that is linked to the C library.
@@ -81,6 +82,15 @@ func TestASystemCallThatSleepsHoldsUpNoTimer(t *testing.T) {
 	e := run(t, spec("block in a system call"))
 	require.Equal(t, []string{"timer", "system call"}, e.lines)
 	assert.InDelta(t, 60, e.times[0].Seconds(), 0.1)
+}
+
+func TestALongComputationMeetsItsTimeoutAtTheSameStepEachTime(t *testing.T) {
+	s := spec("search until a timeout")
+	s.Pace = tracee.Pace{Free: 10000, Every: 1000, Pause: time.Second}
+	e := run(t, s)
+	require.Len(t, e.lines, 1)
+	assert.InDelta(t, 61, e.times[0].Seconds(), 2)
+	assert.Equal(t, e.lines, run(t, s).lines)
 }
 
 func TestTheSeedDecidesEverything(t *testing.T) {

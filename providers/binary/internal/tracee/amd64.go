@@ -74,11 +74,19 @@ func (r *registers) skip(result int64) {
 // prepare chooses the call that a syscall instruction will make.
 func (r *registers) prepare(call uint64) { r.Rax = call }
 
-// clockCode is a clock_gettime that adds step to the nanoseconds at address and returns them.
+// clockCode is a clock_gettime that adds step to the nanoseconds at address and returns them. It also counts
+// down the word after those, and makes the real call once that is negative.
 func clockCode(address uint64, step uint32) []byte {
 	return slices.Concat(
 		binary.LittleEndian.AppendUint64([]byte{0x48, 0xb9}, address), // mov rcx, address
-		binary.LittleEndian.AppendUint32([]byte{0xb8}, step),          // mov eax, step
+		[]byte{
+			0x48, 0xff, 0x49, 0x08, // dec qword [rcx+8]
+			0x79, 0x08, // jns past the call
+			0xb8, unix.SYS_CLOCK_GETTIME, 0x00, 0x00, 0x00, // mov eax, SYS_CLOCK_GETTIME
+			0x0f, 0x05, // syscall
+			0xc3, // ret
+		},
+		binary.LittleEndian.AppendUint32([]byte{0xb8}, step), // mov eax, step
 		[]byte{
 			0x48, 0x03, 0x01, // add rax, [rcx]
 			0x48, 0x89, 0x01, // mov [rcx], rax

@@ -59,7 +59,7 @@ func (p *Process) dispatch(t *thread) error {
 		p.block(t, condition{kind: sleeping, deadline: p.Now() + time.Microsecond})
 	case unix.SYS_CLOCK_GETTIME:
 		p.setNow(p.Now() + clockStep)
-		now := p.epoch + int64(p.Now())
+		now := p.epoch + int64(p.pace(t))
 		t.answer(0)
 		return p.write(
 			t.arg(1),
@@ -106,6 +106,7 @@ func (p *Process) dispatch(t *thread) error {
 }
 
 func (p *Process) epollWait(t *thread) {
+	p.rest()
 	c := condition{kind: onEpoll, deadline: never}
 	if timeout := int32(t.arg(3)); timeout > 0 {
 		// Go rounds its timeout down to milliseconds. One more spares a second wait for the rest.

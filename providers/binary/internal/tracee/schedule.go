@@ -3,6 +3,8 @@
 package tracee
 
 import (
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"math"
 	"time"
@@ -121,4 +123,22 @@ func (p *Process) Poll() {
 		t.setArg(3, 0)
 		return true
 	})
+}
+
+func (p *Process) allowReadings(n int64) {
+	binary.NativeEndian.PutUint64(p.shared[readingsAt:], uint64(n))
+}
+
+// rest records that the program has nothing to do.
+func (p *Process) rest() { p.allowReadings(cmp.Or(p.config.Pace.Free, math.MaxInt64)) }
+
+// pace holds a thread that has used up the readings of the clock, and returns the time that it reads. It spares
+// the monitor, which may oversleep.
+func (p *Process) pace(t *thread) time.Duration {
+	if left := int64(binary.NativeEndian.Uint64(p.shared[readingsAt:])); left >= 0 || t == p.monitor {
+		return p.Now()
+	}
+	p.allowReadings(p.config.Pace.Every)
+	p.block(t, condition{kind: sleeping, deadline: p.Now() + p.config.Pace.Pause})
+	return t.wait.deadline
 }

@@ -33,6 +33,7 @@ type Config struct {
 	Random io.Reader
 	// VirtualCycles puts the processor's cycle counter on the clock too.
 	VirtualCycles bool
+	Pace          Pace
 
 	// A connection to Harness leads to the Unix socket named Socket in Dir. Dialing is told of each
 	// attempt before it is made, and those to any other address are refused.
@@ -55,6 +56,7 @@ const (
 const (
 	pageSize      = 4096
 	clockAt       = 0
+	readingsAt    = 8
 	socketNameAt  = 64
 	listenNameAt  = 160
 	filterHeadAt  = 256
@@ -129,6 +131,7 @@ func (p *Process) share() (int, error) {
 		return 0, err
 	}
 	p.setNow(p.config.Now)
+	p.rest()
 	binary.NativeEndian.PutUint16(p.shared[socketNameAt:], unix.AF_UNIX)
 	copy(p.shared[socketNameAt+2:], inDir(p.config.Socket))
 

@@ -90,6 +90,17 @@ var modes = map[string]func(){
 		fmt.Println("F0101 00:00:00.000012   12345 main.go:7] no such group\ngoroutine 1 [running]:")
 		os.Exit(255)
 	},
+	"search until a timeout": func() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+		defer cancel()
+		steps := 0
+		for ; ctx.Err() == nil; steps++ {
+			done := make(chan bool)
+			go func() { done <- time.Now().IsZero() }()
+			<-done
+		}
+		fmt.Println(steps)
+	},
 	"spin": func() {
 		os.WriteFile(os.Args[2], []byte(fmt.Sprint(os.Getpid())), 0o600)
 		for {
