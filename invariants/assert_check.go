@@ -21,7 +21,7 @@ func checkAssertions(sc *scenarios.Scenario, ops []catalog.Op) (problems []catal
 	for _, g := range sc.AllGroups() {
 		names["groups"] = append(names["groups"], g.Name)
 	}
-	for _, wl := range manifest.Resolve(sc, nodeshape.Naming{}).Workloads {
+	for _, wl := range manifest.ResolveAll(sc, nodeshape.Naming{}).Workloads {
 		names["workloads"] = append(names["workloads"], wl.Name)
 	}
 	for i, a := range sc.Assert {

@@ -15,7 +15,9 @@ import (
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cluster"
 	"github.com/simrun/simrun/internal/judge"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/world"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // waits sums up how long pods have waited for a node, as an assertion sees it.
@@ -33,6 +35,8 @@ type facts struct {
 	calls    map[catalog.Op]int
 	requests int
 	tables   map[string]*lookup
+	// later names the workloads that steps apply. Until then each is all zeroes.
+	later []string
 }
 
 func newFacts(w *cluster.Cluster) *facts {
@@ -40,6 +44,11 @@ func newFacts(w *cluster.Cluster) *facts {
 	for _, g := range w.Scenario.AllGroups() {
 		// A group that is not there yet is all zeroes.
 		f.groups[g.Name] = &world.Group{}
+	}
+	if slices.ContainsFunc(w.Scenario.Timeline, func(s scenarios.Step) bool { return s.Apply != nil }) {
+		for _, wl := range manifest.ResolveAll(w.Scenario, w.Naming).Workloads[len(w.Manifests.Workloads):] {
+			f.later = append(f.later, wl.Name)
+		}
 	}
 	f.tables = map[string]*lookup{
 		"groups":    {find: inCEL(f.group), keys: f.groupNames},
@@ -119,15 +128,29 @@ func (f *facts) nodeNames() (names []string) {
 
 func (f *facts) workload(name string) *Workload {
 	wl := f.world.Workload(name)
-	if wl == nil {
+	if wl == nil && slices.Contains(f.later, name) {
+		return &Workload{}
+	} else if wl == nil {
 		return nil
 	}
-	return &Workload{Running: wl.Running, Ready: wl.Serving, Pending: wl.Pending, Evicted: wl.Evicted}
+	facts := &Workload{
+		Running: wl.Running + wl.Stopping, Ready: wl.Serving, Pending: wl.Pending, Evicted: wl.Evicted,
+		Replicas: wl.Replicas, Updated: wl.Updated(),
+	}
+	if wl.Daemon() {
+		facts.Replicas = wl.Wanted()
+	}
+	return facts
 }
 
 func (f *facts) workloadNames() (names []string) {
 	for _, wl := range f.world.Workloads {
 		names = append(names, wl.Name)
+	}
+	for _, name := range f.later {
+		if f.world.Workload(name) == nil {
+			names = append(names, name)
+		}
 	}
 	return names
 }

@@ -55,9 +55,13 @@ type Node struct {
 
 // Workload counts a workload's pods, as an assertion sees them.
 type Workload struct {
+	// Running includes those that are stopping.
 	Running int `cel:"running"`
 	Pending int `cel:"pending"`
 	Evicted int `cel:"evicted"`
 	// Ready counts the pods that both run and are ready.
 	Ready int `cel:"ready"`
+	// Replicas is how many it wants, and Updated counts those of its newest template that are not stopping.
+	Replicas int `cel:"replicas"`
+	Updated  int `cel:"updated"`
 }

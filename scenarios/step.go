@@ -17,15 +17,19 @@ type Step struct {
 	Optional bool    `yaml:"optional"`
 
 	APIFault      *APIFault      `yaml:"apiFault"`
+	Apply         *Apply         `yaml:"apply"`
 	Call          *Call          `yaml:"call"`
 	CreateGroup   *Group         `yaml:"createGroup"`
+	Curve         *Curve         `yaml:"curve"`
 	DeleteGroup   *GroupRef      `yaml:"deleteGroup"`
 	DeleteNode    *Nodes         `yaml:"deleteNode"`
 	DeleteServer  *Nodes         `yaml:"deleteServer"`
+	Deploy        *Deploy        `yaml:"deploy"`
 	DetachServer  *Nodes         `yaml:"detachServer"`
 	Drain         *NodeFault     `yaml:"drain"`
 	DropWatch     *DropWatch     `yaml:"dropWatch"`
 	HoldDeletion  *NodeFault     `yaml:"holdDeletion"`
+	Load          *Load          `yaml:"load"`
 	NeverJoin     *NeverJoin     `yaml:"neverJoin"`
 	NeverReady    *NeverJoin     `yaml:"neverReady"`
 	Patch         *Patch         `yaml:"patch"`

@@ -35,6 +35,10 @@ func describe(c *world.Change) (EventKind, string) {
 		return EventChange, fmt.Sprintf("%s fails to launch a server (%s)", g.Name, c.Text)
 	case c.Kind == world.ClaimChanged && c.Claim.Volume != nil:
 		return EventChange, "the claim " + c.Claim.Name + " gets its volume"
+	case c.Kind == world.WorkloadScaled:
+		return EventChange, c.Text
+	case c.Kind == world.JobFailed:
+		return EventChange, "the Job " + c.Revision.Controller + " gives up: " + c.Text
 	case c.Kind == world.StepFired:
 		return EventStep, c.Text
 	case c.Kind == world.Exited:
@@ -169,6 +173,8 @@ func describePod(c *world.Change) string {
 		what = "is evicted"
 	case c.Kind == world.PodTerminating && p.Preempted:
 		what = "is preempted"
+	case c.Kind == world.PodTerminating && p.Superseded:
+		what = "makes way for a rollout"
 	case c.Kind == world.PodTerminating:
 		what = "is terminating"
 	case c.Kind == world.PodRemoved && p.Finished:

@@ -121,6 +121,8 @@ func (r *recorder) observe(c *world.Change) {
 			if r.trace != nil {
 				e.Workload = podsOf(c.Pod.Workload)
 			}
+		} else if c.Workload != nil && r.trace != nil {
+			e.Workload = podsOf(c.Workload)
 		} else if c.Server != nil {
 			e.Server, e.Phase = c.Server.Name, phase(c.Server)
 		}

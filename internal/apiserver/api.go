@@ -54,6 +54,8 @@ type API struct {
 	pods      *podMirror
 	workloads *workloadMirror
 	storage   *storageMirror
+	// manifests each put the scenario's objects of one kind that are not there yet.
+	manifests []func()
 	// collection is the garbage collector's next look.
 	collection *world.Timer
 }
@@ -68,6 +70,7 @@ func New(cl *cluster.Cluster) *API {
 	a.storage = newStorageMirror(a)
 	a.addHousekeeping()
 	a.addUnchanging()
+	a.showManifests()
 	for _, d := range w.Manifests.Definitions {
 		a.ServeCustom(d, Rules[*Custom]{})
 	}
@@ -83,12 +86,20 @@ func (a *API) observe(c *world.Change) {
 	case world.NodeRegistered, world.NodeRemoved:
 		a.storage.syncCSINode(c.Node)
 		a.nodes.sync(c.Node)
+		if c.Node.Removed {
+			a.pods.collectOrphans(c.Node)
+		}
 	case world.NodeChanged:
 		a.nodes.sync(c.Node)
 	case world.ClaimChanged:
 		a.storage.syncClaim(c.Claim)
-	case world.WorkloadScaled:
+	case world.WorkloadScaled, world.RevisionChanged:
 		a.workloads.sync(c.Workload)
+	case world.RevisionRetired:
+		a.pods.collectWhere(func(p *world.Pod) bool { return p.Revision == c.Revision })
+		a.workloads.retire(c.Revision)
+	case world.ObjectsApplied:
+		a.showManifests()
 	case world.PodCreated,
 		world.PodUnschedulable,
 		world.PodBound,
@@ -96,7 +107,7 @@ func (a *API) observe(c *world.Change) {
 		world.PodTerminating,
 		world.PodRemoved:
 		a.pods.sync(c.Pod)
-		a.workloads.syncBudgets(c.Workload)
+		a.workloads.syncBudgets(c.Pod.Revision)
 	}
 }
 

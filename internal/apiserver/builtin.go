@@ -40,9 +40,9 @@ func (a *API) addHousekeeping() {
 		advisory:      true,
 		unconditional: true,
 	}, Rules[*corev1.ConfigMap]{})
-	for _, o := range a.world.Manifests.ConfigMaps {
+	show(a, &a.world.Manifests.ConfigMaps, func(o *corev1.ConfigMap) {
 		configMaps.Put(&corev1.ConfigMap{Data: o.Data, ObjectMeta: a.preloadedMeta("configmap", o.ObjectMeta)})
-	}
+	})
 	Register(a, Resource{
 		Group:      coordinationv1.GroupName,
 		Version:    "v1",
@@ -85,16 +85,21 @@ func (a *API) addHousekeeping() {
 	})
 }
 
-// addUnchanging adds the resources that a scheduler's plugins watch, and that never change. Most are empty.
+// addUnchanging adds the resources that a scheduler's plugins watch, and that only a step changes. Most are empty.
 func (a *API) addUnchanging() {
 	namespaces := readOnly[corev1.Namespace](a, "", "namespaces", "Namespace", clusterScoped)
-	for _, name := range slices.Sorted(maps.Keys(a.world.Manifests.Namespaces)) {
-		namespaces.Put(&corev1.Namespace{
-			ObjectMeta: a.preloadedMeta("namespace", metav1.ObjectMeta{Name: name, Labels: a.world.Manifests.Namespaces[name]}),
-			Spec:       corev1.NamespaceSpec{Finalizers: []corev1.FinalizerName{corev1.FinalizerKubernetes}},
-			Status:     corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
-		})
-	}
+	a.manifests = append(a.manifests, func() {
+		for _, name := range slices.Sorted(maps.Keys(a.world.Manifests.Namespaces)) {
+			meta := metav1.ObjectMeta{Name: name, Labels: a.world.Manifests.Namespaces[name]}
+			if old := namespaces.Get("", name); old == nil || !maps.Equal(old.Labels, meta.Labels) {
+				namespaces.Put(&corev1.Namespace{
+					ObjectMeta: a.preloadedMeta("namespace", meta),
+					Spec:       corev1.NamespaceSpec{Finalizers: []corev1.FinalizerName{corev1.FinalizerKubernetes}},
+					Status:     corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
+				})
+			}
+		}
+	})
 	readOnly[corev1.ReplicationController](a, "", "replicationcontrollers", "ReplicationController", namespaced)
 	readOnly[corev1.Service](a, "", "services", "Service", namespaced)
 	readOnly[appsv1.Deployment](a, appsv1.GroupName, "deployments", "Deployment", namespaced)
@@ -108,11 +113,11 @@ func (a *API) addUnchanging() {
 		"PriorityClass",
 		clusterScoped,
 	)
-	for _, class := range a.world.Manifests.PriorityClasses {
+	show(a, &a.world.Manifests.PriorityClasses, func(class *schedulingv1.PriorityClass) {
 		o := *class
 		o.ObjectMeta = a.preloadedMeta("priorityclass", o.ObjectMeta)
 		priorities.Put(&o)
-	}
+	})
 	readOnly[storagev1.CSIDriver](a, storagev1.GroupName, "csidrivers", "CSIDriver", clusterScoped)
 	readOnly[storagev1.CSIStorageCapacity](
 		a,
@@ -130,4 +135,23 @@ func readOnly[T any, P pointer[T]](a *API, group, name, kind string, inNamespace
 		Resource{Group: group, Version: "v1", Name: name, Kind: kind, Namespaced: inNamespace},
 		Rules[P]{},
 	)
+}
+
+// show has put called once for each of a list of the scenario's objects, to which a step may add.
+func show[T any](a *API, list *[]*T, put func(*T)) {
+	shown := map[*T]bool{}
+	a.manifests = append(a.manifests, func() {
+		for _, o := range *list {
+			if !shown[o] {
+				shown[o] = true
+				put(o)
+			}
+		}
+	})
+}
+
+func (a *API) showManifests() {
+	for _, put := range a.manifests {
+		put()
+	}
 }

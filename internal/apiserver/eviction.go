@@ -33,7 +33,7 @@ func (q *request) prepareEviction() (action, error) {
 		pods := q.table.api.pods
 		r := pods.byName[types.NamespacedName{Namespace: q.namespace, Name: q.name}]
 		if q.table.api.world.RefusesEviction(r.pod) {
-			return gateway.Response{}, refusalBy(r.pod.Workload.Budgets)
+			return gateway.Response{}, refusalBy(r.pod.Revision.Budgets)
 		}
 		pods.evict(r, options)
 		return q.format.status(

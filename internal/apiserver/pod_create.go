@@ -15,15 +15,15 @@ func (m *podMirror) create(o Object) (*revision, error) {
 		missing := field.Required(field.NewPath("spec", "containers"), "")
 		return nil, apierrors.NewInvalid(m.table.groupKind(), pod.Name, field.ErrorList{missing})
 	}
-	wl, err := w.AdmitBarePod(pod)
+	r, err := w.AdmitBarePod(pod)
 	if err != nil {
 		return nil, err
 	}
 	node := w.Node(pod.Spec.NodeName)
-	if pod.Spec.NodeName != "" && (node == nil || node.Free().Holds(wl.Request) == 0) {
+	if pod.Spec.NodeName != "" && (node == nil || node.Free().Holds(r.Request) == 0) {
 		return nil, fmt.Errorf("a pod for the node %q, which is missing or has no room, is not modelled", pod.Spec.NodeName)
 	}
-	m.api.workloads.owners[wl] = &owner{references: pod.OwnerReferences}
-	m.api.Cluster.CreateBarePod(wl, node)
+	m.api.workloads.owners[r] = &owner{references: pod.OwnerReferences}
+	m.api.Cluster.CreateBarePod(r, node)
 	return m.table.get(pod.Namespace, pod.Name), nil
 }

@@ -22,6 +22,8 @@ type podMirror struct {
 	api    *API
 	table  *table
 	byName map[types.NamespacedName]*podRecord
+	// finished holds the pods that have succeeded and may still have an object, oldest first.
+	finished []*podRecord
 }
 
 // podRecord is a pod, and what its object shows that the world does not keep.
@@ -37,6 +39,8 @@ type podRecord struct {
 	shortened time.Duration
 	// forced is set by a deletion with no grace, which leaves the kubelet no time to report.
 	forced bool
+	// kept is set once it has succeeded, and collected once it has then been deleted.
+	kept, collected bool
 	// last is set once the pod is removed.
 	last *revision
 }
@@ -91,9 +95,9 @@ func (m *podMirror) subject(p *corev1.Pod) (string, *world.Group) {
 }
 
 func (m *podMirror) unmodelledWrite(old, proposed *corev1.Pod) error {
-	if r := m.byName[nameOf(old)]; r != nil && r.pod.Workload.Selector != nil {
+	if r := m.byName[nameOf(old)]; r != nil && r.pod.Revision.Selector != nil {
 		// The loader has checked it.
-		selector, _ := metav1.LabelSelectorAsSelector(r.pod.Workload.Selector)
+		selector, _ := metav1.LabelSelectorAsSelector(r.pod.Revision.Selector)
 		if !selector.Matches(labels.Set(proposed.Labels)) {
 			return errPodWrite
 		}
@@ -112,6 +116,9 @@ var errPodWrite = errors.New(
 func (m *podMirror) delete(current *revision, options *metav1.DeleteOptions) *revision {
 	r := m.byName[current.name]
 	m.noteGrace(r, options)
+	if r.kept {
+		m.collect(r)
+	}
 	m.api.Cluster.DeletePod(r.pod, r.grace(options))
 	if r.last != nil {
 		return r.last
@@ -126,6 +133,9 @@ func (m *podMirror) evict(r *podRecord, options *metav1.DeleteOptions) {
 		m.sync(r.pod)
 	}
 	m.noteGrace(r, options)
+	if r.kept {
+		m.collect(r)
+	}
 	m.api.Cluster.Evict(r.pod, r.grace(options))
 }
 
@@ -142,7 +152,7 @@ func (m *podMirror) noteGrace(r *podRecord, options *metav1.DeleteOptions) {
 func (r *podRecord) grace(options *metav1.DeleteOptions) time.Duration {
 	switch seconds := options.GracePeriodSeconds; {
 	case seconds == nil:
-		return r.pod.Workload.Grace()
+		return r.pod.Revision.Grace()
 	case *seconds < 0:
 		return time.Second
 	default:
@@ -151,11 +161,11 @@ func (r *podRecord) grace(options *metav1.DeleteOptions) time.Duration {
 }
 
 func (m *podMirror) sync(p *world.Pod) {
-	now, owner := m.api.world.Now(), m.api.workloads.owners[p.Workload]
-	name := types.NamespacedName{Namespace: p.Workload.Namespace, Name: p.Name}
+	now, owner := m.api.world.Now(), m.api.workloads.ownerOf(p.Revision)
+	name := types.NamespacedName{Namespace: p.Revision.Namespace, Name: p.Name}
 	r := m.byName[name]
 	if r == nil || r.pod != p {
-		meta := &p.Workload.Template.ObjectMeta
+		meta := &p.Revision.Template.ObjectMeta
 		r = &podRecord{
 			pod: p, labels: meta.Labels, annotations: meta.Annotations, finalizers: meta.Finalizers,
 			scheduled: now, readied: now,
@@ -171,9 +181,13 @@ func (m *podMirror) sync(p *world.Pod) {
 	if p.Evicted && r.disrupted == nil {
 		r.disrupted = &now
 	}
+	if p.Finished && !r.kept {
+		m.keepFinished(r)
+	}
 	record, pod := *r, *p
+	pod.Removed = p.Removed && (!r.kept || r.collected)
 	pod.Grace, pod.Ready = cmp.Or(r.shortened, p.Grace), r.ready
-	if p.Removed {
+	if pod.Removed {
 		// The last step of any deletion is one with no grace.
 		pod.Grace = 0
 		if !p.Terminating {
@@ -182,7 +196,7 @@ func (m *podMirror) sync(p *world.Pod) {
 	}
 	build := func() Object { return record.build(m.api.world, &pod, owner) }
 	// A finalizer keeps the object after the pod itself has ended.
-	if p.Removed && len(r.finalizers) == 0 {
+	if pod.Removed && len(r.finalizers) == 0 {
 		delete(m.byName, name)
 		r.last = m.table.removeAs(m.table.get(name.Namespace, name.Name), build)
 	} else {
@@ -192,7 +206,7 @@ func (m *podMirror) sync(p *world.Pod) {
 
 // build returns the object for p, a copy of the pod as it was.
 func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod {
-	template := &p.Workload.Template
+	template := &p.Revision.Template
 	key := p.Name
 	if p.Incarnation > 0 {
 		key += "/" + strconv.Itoa(p.Incarnation)
@@ -200,8 +214,8 @@ func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod
 	o := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:              p.Name,
-			Namespace:         p.Workload.Namespace,
-			UID:               cmp.Or(template.UID, uid(w, "pod", p.Workload.Namespace, key)),
+			Namespace:         p.Revision.Namespace,
+			UID:               cmp.Or(template.UID, uid(w, "pod", p.Revision.Namespace, key)),
 			CreationTimestamp: w.Timestamp(p.Created),
 			Labels:            r.labels,
 			Annotations:       r.annotations,
@@ -213,13 +227,16 @@ func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod
 		Spec:   template.Spec,
 		Status: corev1.PodStatus{Phase: corev1.PodPending, QOSClass: corev1.PodQOSBurstable, Conditions: r.conditions(w, p)},
 	}
-	if p.Workload.Request.CPU == 0 && p.Workload.Request.Memory == 0 {
+	if p.Revision.Request.CPU == 0 && p.Revision.Request.Memory == 0 {
 		o.Status.QOSClass = corev1.PodQOSBestEffort
 	}
-	for i, claim := range p.Workload.ClaimTemplates {
+	for i, claim := range p.Revision.ClaimTemplates {
 		volume := corev1.Volume{Name: claim.Name}
 		volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: p.Claims[i].Name}
 		o.Spec.Volumes = append(slices.Clip(o.Spec.Volumes), volume)
+	}
+	if p.Target != nil {
+		o.Spec.Affinity = pinned(template.Spec.Affinity, p.Target.Name)
 	}
 	if p.Node != nil {
 		o.Spec.NodeName = p.Node.Name
@@ -241,6 +258,18 @@ func (r podRecord) build(w *world.World, p *world.Pod, owner *owner) *corev1.Pod
 	return o
 }
 
+// pinned is how the DaemonSet controller ties a pod to its node. That takes the place of any required node affinity.
+func pinned(affinity *corev1.Affinity, node string) *corev1.Affinity {
+	own := *cmp.Or(affinity, &corev1.Affinity{})
+	own.NodeAffinity = new(*cmp.Or(own.NodeAffinity, &corev1.NodeAffinity{}))
+	named := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn}
+	named.Values = []string{node}
+	own.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{named}}},
+	}
+	return &own
+}
+
 func (r podRecord) conditions(w *world.World, p *world.Pod) (conditions []corev1.PodCondition) {
 	add := func(kind corev1.PodConditionType, holds bool, at time.Duration, reason string) {
 		c := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, Reason: reason}
@@ -253,8 +282,15 @@ func (r podRecord) conditions(w *world.World, p *world.Pod) (conditions []corev1
 	if p.Preempted {
 		add(corev1.DisruptionTarget, true, p.DeletedAt, corev1.PodReasonPreemptionByScheduler)
 	}
+	if p.Ousted != "" && p.Terminating && !p.Preempted && r.disrupted == nil {
+		add(corev1.DisruptionTarget, true, p.DeletedAt, p.Ousted)
+	}
 	if p.Started {
-		add(corev1.PodReady, p.Ready, r.readied, "")
+		reason := ""
+		if p.Finished {
+			reason = "PodCompleted"
+		}
+		add(corev1.PodReady, p.Ready, r.readied, reason)
 	}
 	if p.Node != nil {
 		add(corev1.PodScheduled, true, r.scheduled, "")

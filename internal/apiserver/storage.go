@@ -33,16 +33,16 @@ func newStorageMirror(a *API) *storageMirror {
 		csiNodes: readOnly[storagev1.CSINode](a, group, "csinodes", "CSINode", clusterScoped),
 	}
 	classes := readOnly[storagev1.StorageClass](a, group, "storageclasses", "StorageClass", clusterScoped)
-	for _, class := range a.world.Manifests.StorageClasses {
+	show(a, &a.world.Manifests.StorageClasses, func(class *storagev1.StorageClass) {
 		o := *class
 		o.ObjectMeta = a.preloadedMeta("storageclass", o.ObjectMeta)
 		classes.Put(&o)
-	}
-	for _, volume := range a.world.Manifests.Volumes {
+	})
+	show(a, &a.world.Manifests.Volumes, func(volume *corev1.PersistentVolume) {
 		o := *volume
 		o.ObjectMeta, o.Status.Phase = a.preloadedMeta("volume", o.ObjectMeta), corev1.VolumeAvailable
 		m.volumes.Put(&o)
-	}
+	})
 	return m
 }
 

@@ -33,7 +33,7 @@ func (cl *Cluster) Drain(n *world.Node, limit time.Duration, done func()) {
 			return
 		}
 		for _, p := range pods {
-			cl.Evict(p, p.Workload.Grace())
+			cl.Evict(p, p.Revision.Grace())
 		}
 		cl.After(drainRetry, try)
 	}

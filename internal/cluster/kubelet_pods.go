@@ -28,7 +28,7 @@ func (cl *Cluster) startPod(p *world.Pod) {
 	}
 	p.Started, p.StartedAt = true, cl.Now()
 	cl.warmUp(p)
-	if runFor := p.Workload.RunFor; runFor > 0 {
+	if runFor := p.Revision.RunFor; runFor > 0 {
 		cl.As(world.Cause{}, func() { cl.runtimeOf(p).finish = cl.After(runFor, func() { cl.finishPod(p) }) })
 	}
 }
@@ -36,12 +36,12 @@ func (cl *Cluster) startPod(p *world.Pod) {
 func (cl *Cluster) warmUp(p *world.Pod) {
 	r := cl.runtimeOf(p)
 	r.warming.Stop()
-	r.cold, r.warm = false, !cl.Started() || p.Workload.StartTime == 0
+	r.cold, r.warm = false, !cl.Started() || p.Revision.StartTime == 0
 	if r.warm {
 		return
 	}
 	cl.As(world.Cause{}, func() {
-		r.warming = cl.After(p.Workload.StartTime, func() {
+		r.warming = cl.After(p.Revision.StartTime, func() {
 			r.warm = p.Node.Server.Kubelet.Heard
 			cl.touchPod(p, world.PodChanged)
 		})
@@ -65,9 +65,10 @@ func (cl *Cluster) refreshPods(n *world.Node) {
 
 // resumePods catches up with what a kubelet missed while it was silent or stopped.
 func (cl *Cluster) resumePods(n *world.Node) {
+	cl.unmount(n)
 	for _, p := range slices.Clone(n.Pods) {
 		r := cl.runtimeOf(p)
-		job := p.Workload.RunFor > 0
+		job := p.Revision.RunFor > 0
 		switch {
 		case p.Terminating:
 			if !r.exit.Active() {

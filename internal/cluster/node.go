@@ -14,6 +14,12 @@ type nodeState struct {
 	claims  map[*world.Claim]int
 	tallied *world.NodeSpec
 	offered bool
+	// presumed is what its pods take as the scheduler's scores have it.
+	presumed presumed
+	// daemons holds the DaemonSets' pods that are on it or wait for it.
+	daemons []*world.Pod
+	// mounted holds the claims whose pods went while its kubelet was not there to unmount them.
+	mounted []*world.Claim
 	// silence runs from when its kubelet was last heard.
 	silence *world.Timer
 	// evicting and seenStopped call for the NoExecute and the shutdown taint.
@@ -68,7 +74,7 @@ func (cl *Cluster) SetFinalized(n *world.Node, finalized, deleting bool) {
 	n.Finalized = finalized
 	if deleting && !n.Deleting {
 		n.Deleting = true
-		cl.touchNode(n, world.NodeChanged, "has its world.Node deleted, which a finalizer holds up")
+		cl.touchNode(n, world.NodeChanged, "has its Node deleted, which a finalizer holds up")
 	}
 }
 
@@ -91,9 +97,10 @@ func (cl *Cluster) RemoveNode(n *world.Node) {
 	cl.touchNode(n, world.NodeRemoved, "")
 	// Its pods and its zone no longer count against others, and a nominee must look elsewhere.
 	if slices.ContainsFunc(cl.scheduler.nominees, func(p *world.Pod) bool { return p.Nominated == n }) ||
-		slices.ContainsFunc(cl.Workloads, func(wl *world.Workload) bool { return wl.Pending > 0 && cl.Particular(wl) }) {
+		slices.ContainsFunc(cl.scheduler.waiting, cl.Particular) {
 		cl.wakeScheduler()
 	}
+	cl.syncDaemons(n)
 	cl.collectOrphans(n)
 }
 
@@ -103,4 +110,9 @@ func (cl *Cluster) eachNode(visit func(*world.Node)) {
 			visit(s.Node)
 		}
 	})
+}
+
+func (cl *Cluster) allNodes() (all []*world.Node) {
+	cl.eachNode(func(n *world.Node) { all = append(all, n) })
+	return all
 }

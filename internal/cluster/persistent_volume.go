@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,32 +27,44 @@ type claimUse struct {
 	// users counts the pods that have it and a node, trials included. pods holds the real ones, oldest first.
 	users int
 	pods  []*world.Pod
+	// mountedOn is a node that still has its volume though its pod has gone, until detach.
+	mountedOn *world.Node
+	detach    *world.Timer
 }
 
 func (cl *Cluster) useOf(c *world.Claim) *claimUse { return cl.storage.uses[c] }
 
-func claimCount(wl *world.Workload) int {
-	n := len(wl.ClaimTemplates)
-	for i := range wl.Template.Spec.Volumes {
-		n += one(wl.Template.Spec.Volumes[i].PersistentVolumeClaim != nil)
+func claimCount(r *world.Revision) int {
+	n := len(r.ClaimTemplates)
+	for i := range r.Template.Spec.Volumes {
+		n += one(r.Template.Spec.Volumes[i].PersistentVolumeClaim != nil)
 	}
 	return n
 }
 
 func (cl *Cluster) startStorage() {
-	cl.storage = storage{uses: map[*world.Claim]*claimUse{}, claims: map[types.NamespacedName]*world.Claim{}, spare: slices.Clone(cl.Manifests.Volumes)}
+	cl.storage = storage{uses: map[*world.Claim]*claimUse{}, claims: map[types.NamespacedName]*world.Claim{}}
+	cl.addStorage(cl.Manifests.Volumes, cl.Manifests.Claims)
+}
+
+func (cl *Cluster) addStorage(volumes []*corev1.PersistentVolume, claims []*corev1.PersistentVolumeClaim) {
+	cl.storage.spare = append(cl.storage.spare, volumes...)
 	// The claims that name their volume go first, so that no other takes it.
 	for _, named := range []bool{true, false} {
-		for _, claim := range cl.Manifests.Claims {
-			if named == (claim.Spec.VolumeName != "") {
+		for _, claim := range claims {
+			made := cl.storage.claims[types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}] != nil
+			if !made && named == (claim.Spec.VolumeName != "") {
 				cl.newClaim(claim)
 			}
 		}
 	}
+	if len(volumes) > 0 && cl.Pending > 0 {
+		cl.wakeScheduler()
+	}
 }
 
 func (cl *Cluster) claimsOf(p *world.Pod) (claims []*world.Claim) {
-	wl := p.Workload
+	wl := p.Revision
 	find := func(name string) *world.Claim {
 		return cl.storage.claims[types.NamespacedName{Namespace: wl.Namespace, Name: name}]
 	}
@@ -117,7 +128,8 @@ func (cl *Cluster) bindAtOnce(c *world.Claim) {
 
 // spareFor returns the smallest ready-made volume that meets a claim on a node, which may be nil for
 // any. It passes over those that are taken.
-func (cl *Cluster) spareFor(c *world.Claim, n *world.Node, taken ...*corev1.PersistentVolume) (best *corev1.PersistentVolume) {
+func (cl *Cluster) spareFor(c *world.Claim, n *world.Node, taken ...*corev1.PersistentVolume) *corev1.PersistentVolume {
+	var best *corev1.PersistentVolume
 	for _, v := range cl.storage.spare {
 		size := v.Spec.Capacity.Storage()
 		if v.Spec.ClaimRef == nil && !slices.Contains(taken, v) &&
@@ -189,38 +201,4 @@ func (cl *Cluster) bindClaims(p *world.Pod) {
 			cl.give(c, cl.provision(c, p.Node))
 		}
 	}
-}
-
-// releaseClaims starts the pods that waited for the volumes of one that has gone.
-func (cl *Cluster) releaseClaims(gone *world.Pod) {
-	for _, c := range gone.Claims {
-		cl.useOf(c).pods = without(cl.useOf(c).pods, gone)
-		for _, p := range cl.useOf(c).pods {
-			if !p.Started && !p.Terminating && p.Node.Server.Kubelet.Heard {
-				cl.startPod(p)
-				cl.touchPod(p, world.PodChanged)
-			}
-		}
-	}
-}
-
-// awaitsVolume reports whether another node still has a disk of the pod's attached. The scheduler does not look at that.
-func (cl *Cluster) awaitsVolume(p *world.Pod) bool {
-	return slices.ContainsFunc(p.Claims, func(c *world.Claim) bool {
-		return attachedBy(c) != "" && !slices.Contains(c.Spec.AccessModes, corev1.ReadWriteMany) &&
-			!slices.Contains(c.Spec.AccessModes, corev1.ReadOnlyMany) && cl.useOf(c).pods[0].Node != p.Node
-	})
-}
-
-// attachedBy names the driver that attaches the claim's volume to a node, or is "" if none does.
-func attachedBy(c *world.Claim) (driver string) {
-	if c.Volume != nil {
-		driver = cmp.Or(c.Volume.Spec.CSI, &corev1.CSIPersistentVolumeSource{}).Driver
-	} else if c.Class != nil {
-		driver = c.Class.Provisioner
-	}
-	if manifest.TopologyOf(driver) != corev1.LabelTopologyZone {
-		return ""
-	}
-	return driver
 }

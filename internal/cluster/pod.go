@@ -7,20 +7,21 @@ import (
 	"github.com/simrun/simrun/internal/world"
 )
 
-func (cl *Cluster) newPod(wl *world.Workload, ordinal int) *world.Pod {
-	p := cl.AddPod(wl, ordinal)
-	if earlier := cl.ordinals[wl]; ordinal < len(earlier) && earlier[ordinal] != nil {
+// newPod makes a pod, which the caller must bind or enqueue. Only a DaemonSet's has a target.
+func (cl *Cluster) newPod(r *world.Revision, ordinal int, target *world.Node) *world.Pod {
+	p := cl.AddPod(r, ordinal)
+	if earlier := cl.controllers[r.Of].ordinals; ordinal < len(earlier) && earlier[ordinal] != nil {
 		p.Incarnation = earlier[ordinal].Incarnation + 1
 	}
-	p.Claims = cl.claimsOf(p)
+	p.Target, p.Claims = target, cl.claimsOf(p)
 	cl.touchPod(p, world.PodCreated)
 	return p
 }
 
-// CreateBarePod creates the one pod of a workload from AdmitBarePod. It waits for the scheduler unless a node is given.
-func (cl *Cluster) CreateBarePod(wl *world.Workload, node *world.Node) {
-	cl.addWorkload(wl)
-	if p := cl.newPod(wl, 0); node != nil {
+// CreateBarePod creates the one pod of a revision from AdmitBarePod. It waits for the scheduler unless a node is given.
+func (cl *Cluster) CreateBarePod(r *world.Revision, node *world.Node) {
+	cl.addWorkload(r)
+	if p := cl.newPod(r, 0, nil); node != nil {
 		cl.bind(p, node)
 	} else {
 		cl.enqueue(p)
@@ -31,18 +32,19 @@ func (cl *Cluster) CreateBarePod(wl *world.Workload, node *world.Node) {
 func (cl *Cluster) touchPod(p *world.Pod, kind world.Kind) {
 	n, wasReady := p.Node, p.Ready
 	there := n != nil && !p.Removed
-	running, ready := there && p.Started && n.Server.State.Running, there && cl.runtimeOf(p).warm && n.Ready == world.True
+	running := there && p.Started && n.Server.State.Running
+	ready := there && cl.runtimeOf(p).warm && n.Ready == world.True && !p.Revision.Broken
 	if kind == world.PodChanged && running == p.Running && ready == p.Ready {
 		return
 	}
 	cl.RecordPod(p, kind, running, ready)
-	if wl := p.Workload; wl.Ordered && ready && !wasReady && cl.Started() {
-		cl.After(0, func() { cl.replenish(wl) })
+	if wl := p.Workload; ready != wasReady && cl.Started() && (wl.Ordered || len(wl.Revisions) > 1) {
+		cl.lookAgain(wl, 0)
 	}
 }
 
 func (cl *Cluster) bind(p *world.Pod, n *world.Node) {
-	cl.withdraw(p)
+	cl.dequeue(p)
 	cl.runtimes[p] = &podRuntime{}
 	p.Node, p.Bound, p.BoundBy, p.Unschedulable = n, cl.Now(), cl.Cause().Actor, false
 	n.Pods = append(n.Pods, p)
@@ -85,12 +87,15 @@ func (cl *Cluster) DeletePod(p *world.Pod, grace time.Duration) {
 	r.finish.Stop()
 	r.warming.Stop()
 	cl.touchPod(p, world.PodTerminating)
-	r.exit = cl.After(min(grace, p.Workload.StopTime), func() {
+	r.exit = cl.After(min(grace, p.Revision.StopTime), func() {
 		if p.Node.Server.Kubelet.Heard && !p.Node.Removed {
 			cl.removePod(p)
 		}
 	})
-	cl.replenish(p.Workload)
+	if policy := p.Revision.Job; policy != nil && !policy.AwaitsEnd {
+		cl.countFailure(p)
+	}
+	cl.syncOwner(p)
 }
 
 func (cl *Cluster) removePod(p *world.Pod) {
@@ -104,21 +109,35 @@ func (cl *Cluster) removePod(p *world.Pod) {
 	r.exit.Stop()
 	r.taintExpiry.Stop()
 	delete(cl.runtimes, p)
-	wl, n := p.Workload, p.Node
+	n := p.Node
 	if n == nil {
-		wl.Queue = without(wl.Queue, p)
-		cl.withdraw(p)
+		cl.dequeue(p)
 	} else {
 		n.Pods = without(n.Pods, p)
 		cl.occupy(p, n, -1)
 	}
 	cl.touchPod(p, world.PodRemoved)
 	if n != nil {
-		cl.syncDaemons(n)
 		cl.offer(n)
 		cl.releaseClaims(p)
 	}
-	cl.replenish(wl)
+	switch policy := p.Revision.Job; {
+	case p.Target != nil:
+		cl.stateOf(p.Target).daemons = without(cl.stateOf(p.Target).daemons, p)
+	case p.Finished:
+		cl.countSuccess(p.Revision)
+	case policy != nil && (policy.AwaitsEnd || !p.Terminating):
+		cl.countFailure(p)
+	}
+	cl.syncOwner(p)
+}
+
+// syncOwner has a pod's controller follow its deletion.
+func (cl *Cluster) syncOwner(p *world.Pod) {
+	if p.Target != nil {
+		cl.syncDaemon(p.Workload, p.Target)
+	}
+	cl.sync(p.Workload)
 }
 
 // without searches from the end, since it is mostly the newest pods that go.

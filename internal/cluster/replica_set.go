@@ -9,24 +9,39 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-// ScaleWorkload changes how many pods a workload wants.
-func (cl *Cluster) ScaleWorkload(wl *world.Workload, replicas int) {
-	from := wl.Replicas
-	cl.SetReplicas(wl, replicas)
-	cl.Emit(world.Change{Kind: world.WorkloadScaled, Workload: wl, From: from, To: replicas})
-	if surplus := wl.Active - replicas; surplus > 0 && wl.Kind != manifest.StatefulSet {
-		for _, p := range cl.firstToGo(wl)[:surplus] {
-			p.Unwanted = true
-			cl.DeletePod(p, wl.Grace())
-		}
+// syncReplicaSets is the ReplicaSet controller. A Deployment has a ReplicaSet for each revision. One that
+// stands alone counts the pods of all its templates together.
+func (cl *Cluster) syncReplicaSets(wl *world.Workload) {
+	if !wl.Deployment() {
+		cl.syncReplicaSet(wl.Revision, wl.Active-wl.Replicas)
+		return
 	}
-	cl.replenish(wl)
+	for _, r := range wl.Revisions {
+		cl.syncReplicaSet(r, r.Active-r.Replicas)
+	}
 }
 
-// firstToGo ranks a workload's pods as its controller does when it shrinks. A node's crowd is counted
-// once, before any pod has gone.
-func (cl *Cluster) firstToGo(wl *world.Workload) []*world.Pod {
-	pods := wl.ActivePods()
+func (cl *Cluster) syncReplicaSet(r *world.Revision, surplus int) {
+	wl := r.Of
+	for range -surplus {
+		cl.enqueue(cl.newPod(r, wl.Launched, nil))
+	}
+	if surplus <= 0 {
+		return
+	}
+	pods := cl.firstToGo(wl.ActivePods())
+	if wl.Deployment() {
+		pods = slices.DeleteFunc(pods, func(p *world.Pod) bool { return p.Revision != r })
+	}
+	for _, p := range pods[:surplus] {
+		p.Superseded = r != wl.Revision
+		cl.dismiss(p)
+	}
+}
+
+// firstToGo takes a workload's pods, oldest first, and ranks them as its controller does when it shrinks. A
+// node's crowd is counted once, before any pod has gone.
+func (cl *Cluster) firstToGo(pods []*world.Pod) []*world.Pod {
 	slices.Reverse(pods)
 	if cl.Model.Choice(scaleInOrder) == scenarios.Newest {
 		return pods
@@ -34,25 +49,21 @@ func (cl *Cluster) firstToGo(wl *world.Workload) []*world.Pod {
 	crowd := map[*world.Node]int{}
 	for _, p := range pods {
 		// The Job controller takes no account of crowds.
-		crowd[p.Node] += one(wl.Kind != manifest.Job)
+		crowd[p.Node] += one(p.Workload.Kind != manifest.Job)
 	}
-	progress := func(p *world.Pod) int { return one(p.Node != nil) + one(p.Started) + one(p.Ready) }
-	slices.SortStableFunc(pods, func(a, b *world.Pod) int {
-		return cmp.Or(progress(a)-progress(b), crowd[b.Node]-crowd[a.Node], cmp.Compare(b.StartedAt, a.StartedAt))
+	type ranked struct {
+		*world.Pod
+		progress, crowd int
+	}
+	ranks := make([]ranked, len(pods))
+	for i, p := range pods {
+		ranks[i] = ranked{p, one(p.Node != nil) + one(p.Started) + one(p.Ready), crowd[p.Node]}
+	}
+	slices.SortFunc(ranks, func(a, b ranked) int {
+		return cmp.Or(a.progress-b.progress, b.crowd-a.crowd, cmp.Compare(b.ReadyAt, a.ReadyAt), b.Serial-a.Serial)
 	})
+	for i, r := range ranks {
+		pods[i] = r.Pod
+	}
 	return pods
-}
-
-// replenish is the workload's controller, which makes up for the pods that are missing.
-func (cl *Cluster) replenish(wl *world.Workload) {
-	switch {
-	case wl.Kind == manifest.StatefulSet:
-		cl.syncOrdinals(wl)
-		return
-	case wl.Kind == manifest.Bare && wl.Launched > 0:
-		wl.Replicas = wl.Active
-	}
-	for wl.Active < wl.Replicas {
-		cl.enqueue(cl.newPod(wl, wl.Launched))
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/simrun/simrun/internal/world"
 )
@@ -14,6 +15,11 @@ type scheduler struct {
 	offered []*world.Node
 	// nominees are the pending pods for which others were preempted.
 	nominees []*world.Pod
+	// waiting holds the revisions that have had a pending pod since the last pass.
+	waiting []*world.Revision
+	// lowest is the lowest priority that there has been, which can preempt nothing.
+	lowest          int32
+	balanceByChange bool
 	// deaf is set while a trial changes the tallies.
 	deaf bool
 }
@@ -25,92 +31,94 @@ func (cl *Cluster) wakeScheduler() {
 }
 
 func (cl *Cluster) offer(n *world.Node) {
-	if cl.Pending > 0 {
-		if !cl.stateOf(n).offered {
-			cl.stateOf(n).offered, cl.scheduler.offered = true, append(cl.scheduler.offered, n)
-		}
-		cl.wakeScheduler()
+	if cl.Pending == 0 {
 		return
 	}
-	for _, wl := range cl.Workloads {
-		cl.rulesOf(wl).stuck = false
+	if state := cl.stateOf(n); !state.offered {
+		state.offered, cl.scheduler.offered = true, append(cl.scheduler.offered, n)
 	}
+	cl.wakeScheduler()
 }
 
-// alert wakes the scheduler if a workload, which may be nil, has pods that wait.
-func (cl *Cluster) alert(wl *world.Workload) {
-	if wl != nil && wl.Pending > 0 && !cl.scheduler.deaf {
+// alert wakes the scheduler if a revision, which may be nil, has pods that wait.
+func (cl *Cluster) alert(r *world.Revision) {
+	if r != nil && r.Pending > 0 && !cl.scheduler.deaf {
 		cl.wakeScheduler()
 	}
 }
 
 // schedule places the pending pods, starting with the highest priority, and of equals with the
-// workload that has waited longest.
+// revision that has waited longest.
 func (cl *Cluster) schedule() {
 	offered := cl.scheduler.offered
 	cl.scheduler.offered = nil
 	for _, n := range offered {
 		cl.stateOf(n).offered = false
 	}
-	var waiting []*world.Workload
-	for _, wl := range cl.Workloads {
-		if len(wl.Queue) > 0 {
-			waiting = append(waiting, wl)
-		} else {
-			cl.rulesOf(wl).stuck = false
-		}
-	}
-	slices.SortFunc(waiting, func(a, b *world.Workload) int {
+	cl.scheduler.waiting = slices.DeleteFunc(cl.scheduler.waiting, func(r *world.Revision) bool {
+		cl.rulesOf(r).waiting = len(r.Queue) > 0
+		return len(r.Queue) == 0
+	})
+	waiting := slices.SortedFunc(slices.Values(cl.scheduler.waiting), func(a, b *world.Revision) int {
 		return cmp.Or(cmp.Compare(b.Priority(), a.Priority()), cmp.Compare(a.Queue[0].Serial, b.Queue[0].Serial))
 	})
-	var all []*world.Node
-	for _, wl := range waiting {
-		nodes := offered
+	all := sync.OnceValue(cl.allNodes)
+	for _, r := range waiting {
+		nodes, own := offered, cl.rulesOf(r)
 		// A change on one node can open others to a pod whose rules reach beyond its own.
-		if r := cl.rulesOf(wl); !cl.rulesOf(wl).stuck || len(r.join)+len(r.spread)+claimCount(wl) > 0 || len(cl.WideKeys(wl)) > 0 {
-			if all == nil {
-				cl.eachNode(func(n *world.Node) { all = append(all, n) })
-			}
-			nodes = all
+		if !r.Daemon() && (!own.stuck || len(own.join)+len(own.spread)+claimCount(r) > 0 || len(cl.WideKeys(r)) > 0) {
+			nodes = all()
 		}
-		cl.scheduleOn(wl, nodes)
+		cl.scheduleOn(r, nodes)
 	}
 }
 
-func (cl *Cluster) scheduleOn(wl *world.Workload, nodes []*world.Node) {
-	promised := cl.keepPromises(func(p *world.Pod) bool { return p.Workload != wl && !outranks(wl, p.Workload) })
-	cl.place(wl, nodes, math.MaxInt, false)
+func (cl *Cluster) scheduleOn(r *world.Revision, nodes []*world.Node) {
+	promised := cl.keepPromises(func(p *world.Pod) bool { return p.Revision != r && !outranks(r, p) })
+	// A nominee takes its node if it can, whatever the scores.
+	for _, p := range slices.Clone(cl.scheduler.nominees) {
+		if n := p.Nominated; p.Revision == r && !n.Removed && cl.Feasible(p, n) {
+			cl.bind(p, n)
+		}
+	}
+	cl.place(r, nodes, math.MaxInt, false)
 	promised.Undo()
-	cl.rulesOf(wl).stuck = len(wl.Queue) > 0
-	fresh := len(wl.Queue)
-	for fresh > 0 && !wl.Queue[fresh-1].Unschedulable {
+	cl.rulesOf(r).stuck = len(r.Queue) > 0
+	fresh := len(r.Queue)
+	for fresh > 0 && (r.Daemon() || !r.Queue[fresh-1].Unschedulable) {
 		fresh--
 	}
-	for _, p := range wl.Queue[fresh:] {
-		p.Unschedulable = true
-		cl.touchPod(p, world.PodUnschedulable)
+	for _, p := range r.Queue[fresh:] {
+		// A DaemonSet's pod is missed only once its node has started.
+		if !p.Unschedulable || cl.BecomesMissed(p) {
+			p.Unschedulable = true
+			cl.touchPod(p, world.PodUnschedulable)
+		}
 	}
-	if cl.rulesOf(wl).stuck {
-		cl.preempt(wl)
+	if len(r.Queue) > 0 {
+		cl.preempt(r)
 	}
 }
 
-// place binds as many of a workload's pending pods as fit, the oldest first, up to most.
-func (cl *Cluster) place(wl *world.Workload, nodes []*world.Node, most int, asWritten bool) {
-	if claimCount(wl) > 0 {
-		for _, p := range slices.Clone(wl.Queue) {
-			dequeue := func() *world.Pod { wl.Queue = without(wl.Queue, p); return p }
-			most -= one(most > 0 && cl.rank(p, nodes, asWritten).bindNext(dequeue))
+// place binds as many of a revision's pending pods as fit, the oldest first, up to most.
+func (cl *Cluster) place(r *world.Revision, nodes []*world.Node, most int, asWritten bool) {
+	switch {
+	case len(r.Queue) == 0:
+	case r.Daemon():
+		for _, p := range slices.Clone(r.Queue) {
+			if cl.Feasible(p, p.Target) {
+				cl.bind(p, p.Target)
+			}
 		}
-		return
-	}
-	if len(wl.Queue) == 0 {
-		return
-	}
-	ranking := cl.rank(wl.Queue[0], nodes, asWritten)
-	dequeue := func() (p *world.Pod) { p, wl.Queue = wl.Queue[0], wl.Queue[1:]; return p }
-	for most > 0 && len(wl.Queue) > 0 && ranking.bindNext(dequeue) {
-		most--
+	case claimCount(r) > 0:
+		for _, p := range slices.Clone(r.Queue) {
+			most -= one(most > 0 && cl.rank(p, nodes, asWritten).bindNext(p))
+		}
+	default:
+		ranking := cl.rank(r.Queue[0], nodes, asWritten)
+		for most > 0 && len(r.Queue) > 0 && ranking.bindNext(r.Queue[0]) {
+			most--
+		}
 	}
 }
 
@@ -118,8 +126,8 @@ func (cl *Cluster) place(wl *world.Workload, nodes []*world.Node, most int, asWr
 // first, so that a group which held them all in a real cluster is likely to here.
 func (cl *Cluster) placeAsWritten() {
 	for _, g := range cl.Groups {
-		here := slices.DeleteFunc(slices.Clone(cl.Workloads), func(wl *world.Workload) bool { return wl.StartOn[g.Name] == 0 })
-		slices.SortStableFunc(here, func(a, b *world.Workload) int {
+		here := slices.DeleteFunc(slices.Clone(cl.Revisions), func(r *world.Revision) bool { return r.StartOn[g.Name] == 0 })
+		slices.SortStableFunc(here, func(a, b *world.Revision) int {
 			return cmp.Compare(b.Request.Share(g.Allocatable()), a.Request.Share(g.Allocatable()))
 		})
 		var nodes []*world.Node
@@ -128,8 +136,8 @@ func (cl *Cluster) placeAsWritten() {
 				nodes = append(nodes, s.Node)
 			}
 		}
-		for _, wl := range here {
-			cl.place(wl, nodes, wl.StartOn[g.Name], true)
+		for _, r := range here {
+			cl.place(r, nodes, r.StartOn[g.Name], true)
 		}
 	}
 }
@@ -144,6 +152,23 @@ func (cl *Cluster) placeFirstPods() {
 }
 
 func (cl *Cluster) enqueue(p *world.Pod) {
-	p.Workload.Queue = append(p.Workload.Queue, p)
+	r, own := p.Revision, cl.rulesOf(p.Revision)
+	own.stuck = own.stuck && len(r.Queue) > 0
+	r.Queue, r.Of.Queue = append(r.Queue, p), append(r.Of.Queue, p)
+	if !own.waiting {
+		own.waiting, cl.scheduler.waiting = true, append(cl.scheduler.waiting, r)
+	}
 	cl.wakeScheduler()
+}
+
+// dequeue ends a pod's wait, if it has one.
+func (cl *Cluster) dequeue(p *world.Pod) {
+	for _, queue := range []*[]*world.Pod{&p.Revision.Queue, &p.Workload.Queue} {
+		if len(*queue) > 0 && (*queue)[0] == p {
+			*queue = (*queue)[1:]
+		} else {
+			*queue = without(*queue, p)
+		}
+	}
+	cl.withdraw(p)
 }

@@ -11,19 +11,19 @@ import (
 // Feasible reports whether kube-scheduler's filters would let a pod onto a node. The scheduler and
 // the checks share this one rule.
 func (cl *Cluster) Feasible(p *world.Pod, n *world.Node) bool {
-	return p.Workload.Accepts(n.NodeSpec) && cl.HasPlaceFor(p, n)
+	return p.Revision.Accepts(n.NodeSpec) && cl.HasPlaceFor(p, n)
 }
 
 // HasPlaceFor is Feasible but for the node's own labels, taints and cordon.
 func (cl *Cluster) HasPlaceFor(p *world.Pod, n *world.Node) bool {
-	r := cl.rulesOf(p.Workload)
-	return cl.takes(p, n) && r.avoids(n, nearAndFar) && r.gathers(n, nearAndFar)
+	r := cl.rulesOf(p.Revision)
+	return (p.Target == nil || p.Target == n) && cl.takes(p, n) && r.avoids(n, nearAndFar) && r.gathers(n, nearAndFar)
 }
 
 // takes applies the rules that depend on nothing beyond the node.
 func (cl *Cluster) takes(p *world.Pod, n *world.Node) bool {
-	return n.Free().Holds(p.Workload.Request) > 0 &&
-		!slices.ContainsFunc(cl.rulesOf(p.Workload).ports, func(port hostPort) bool { return cl.uses(n, port) }) &&
+	return n.Free().Holds(p.Revision.Request) > 0 &&
+		!slices.ContainsFunc(cl.rulesOf(p.Revision).ports, func(port hostPort) bool { return cl.uses(n, port) }) &&
 		(len(p.Claims) == 0 || cl.reachesVolumes(p, n))
 }
 
@@ -136,7 +136,7 @@ func (cl *Cluster) FeasibleIfAdded(p *world.Pod, n *world.Node) bool {
 	trial := cl.Try()
 	defer trial.Undo()
 	for _, wl := range cl.daemons {
-		if daemon := (&world.Pod{Workload: wl}); cl.Feasible(daemon, n) {
+		if daemon := wl.StandIn(); cl.Feasible(daemon, n) {
 			trial.Put(daemon, n)
 		}
 	}

@@ -2,7 +2,9 @@ package cluster
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -20,44 +22,50 @@ func (cl *Cluster) keepPromises(counts func(*world.Pod) bool) *Trial {
 	return trial
 }
 
-func outranks(wl *world.Workload, other *world.Workload) bool {
-	return wl.Priority() > other.Priority()
+func outranks(r *world.Revision, other *world.Pod) bool {
+	return r.Priority() > other.Revision.Priority()
 }
 
-func mayPreempt(wl *world.Workload, other *world.Workload) bool {
-	return !other.Daemon() && outranks(wl, other)
-}
-
-// preempt deletes pods of lower priority to make room for a workload's pending pods. Each then
+// preempt deletes pods of lower priority to make room for a revision's pending pods. Each then
 // waits for its node, which others may not fill meanwhile.
-func (cl *Cluster) preempt(wl *world.Workload) {
-	policy := wl.Template.Spec.PreemptionPolicy
-	if policy != nil && *policy == corev1.PreemptNever ||
-		!slices.ContainsFunc(cl.Workloads, func(other *world.Workload) bool { return mayPreempt(wl, other) }) {
+func (cl *Cluster) preempt(r *world.Revision) {
+	policy := r.Template.Spec.PreemptionPolicy
+	if policy != nil && *policy == corev1.PreemptNever || r.Priority() <= cl.scheduler.lowest {
 		return
 	}
-	for _, p := range wl.Queue {
-		dying := func(other *world.Pod) bool { return other.Terminating && outranks(wl, other.Workload) }
-		if n := p.Nominated; n != nil && (n.Removed || !wl.Accepts(n.NodeSpec) || !slices.ContainsFunc(n.Pods, dying)) {
+	dying := func(other *world.Pod) bool { return other.Terminating && outranks(r, other) }
+	for _, p := range r.Queue {
+		if n := p.Nominated; n != nil && (n.Removed || !r.Accepts(n.NodeSpec) || !slices.ContainsFunc(n.Pods, dying)) {
 			cl.withdraw(p)
 			cl.touchPod(p, world.PodUnschedulable)
 		}
 	}
-	for _, p := range wl.Queue {
-		if p.Nominated != nil {
+	for _, p := range slices.Clone(r.Queue) {
+		if p.Nominated != nil || p.Node != nil || p.Removed {
 			continue
 		}
-		best := cl.cheapestPreemption(p)
-		if best == nil && len(p.Claims) == 0 {
+		plans := cl.CheapestPreemptions(p)
+		if len(plans) > 0 {
+			cl.carryOut(plans[0], p)
+		} else if len(p.Claims) == 0 && p.Target == nil {
 			return
-		} else if best == nil {
-			continue
 		}
-		p.Nominated, cl.scheduler.nominees = best.node, append(cl.scheduler.nominees, p)
-		cl.touchPod(p, world.PodUnschedulable)
-		for _, victim := range best.victims {
+	}
+}
+
+func (cl *Cluster) carryOut(plan *Preemption, p *world.Pod) {
+	for _, other := range slices.Clone(cl.scheduler.nominees) {
+		if other.Nominated == plan.Node && outranks(p.Revision, other) {
+			cl.withdraw(other)
+			cl.touchPod(other, world.PodUnschedulable)
+		}
+	}
+	p.Nominated, cl.scheduler.nominees = plan.Node, append(cl.scheduler.nominees, p)
+	cl.touchPod(p, world.PodUnschedulable)
+	for _, victim := range slices.Backward(plan.Victims) {
+		if !victim.Terminating {
 			victim.Preempted = true
-			cl.DeletePod(victim, victim.Workload.Grace())
+			cl.DeletePod(victim, victim.Revision.Grace())
 		}
 	}
 }
@@ -70,69 +78,118 @@ func (cl *Cluster) withdraw(p *world.Pod) {
 	}
 }
 
-type preemption struct {
-	node *world.Node
-	// victims are in rising priority. Protected counts those that a disruption budget would keep.
-	victims   []*world.Pod
-	protected int
+// Preemption is a way to make room for a pod.
+type Preemption struct {
+	Node *world.Node
+	// Victims has the most important first.
+	Victims []*world.Pod
+	// violations counts those whose disruption budget does not allow it, and priorities sums theirs up.
+	violations int
+	priorities int64
+	// started is when the most important one did.
+	started time.Duration
 }
 
-func (cl *Cluster) cheapestPreemption(p *world.Pod) (best *preemption) {
-	defer cl.keepPromises(func(other *world.Pod) bool { return !outranks(p.Workload, other.Workload) }).Undo()
-	cl.eachNode(func(n *world.Node) {
-		if plan := cl.preemptionOn(n, p); plan != nil && (best == nil || plan.cheaper(best)) {
-			best = plan
+// CheapestPreemptions returns the ways to make room for a pending pod that the real scheduler would pick from.
+func (cl *Cluster) CheapestPreemptions(p *world.Pod) (best []*Preemption) {
+	defer cl.keepPromises(func(other *world.Pod) bool { return !outranks(p.Revision, other) }).Undo()
+	consider := func(n *world.Node) {
+		switch plan := cl.preemptionOn(n, p); {
+		case plan == nil:
+		case len(best) == 0 || plan.compare(best[0]) < 0:
+			best = append(best[:0], plan)
+		case plan.compare(best[0]) == 0:
+			best = append(best, plan)
 		}
-	})
+	}
+	if p.Target != nil {
+		consider(p.Target)
+	} else {
+		cl.eachNode(consider)
+	}
 	return best
 }
 
-// preemptionOn supposes all lower pods gone, then spares as many as it can, the highest and oldest
-// first. DaemonSet pods are never victims.
-func (cl *Cluster) preemptionOn(n *world.Node, p *world.Pod) *preemption {
-	if !p.Workload.Accepts(n.NodeSpec) {
+// preemptionOn supposes all lower pods gone, then spares as many as it can: first those that a budget
+// protects, and otherwise the highest and oldest.
+func (cl *Cluster) preemptionOn(n *world.Node, p *world.Pod) *Preemption {
+	if !p.Revision.Accepts(n.NodeSpec) {
 		return nil
 	}
-	trial, dying := cl.Try(), false
+	trial := cl.Try()
 	defer trial.Undo()
 	var lower []*world.Pod
 	for _, other := range n.Pods {
-		if mayPreempt(p.Workload, other.Workload) {
+		if outranks(p.Revision, other) {
 			trial.Lift(other)
-			dying = dying || other.Terminating
-			if !other.Terminating {
-				lower = append(lower, other)
-			}
+			lower = append(lower, other)
 		}
 	}
-	if !cl.HasPlaceFor(p, n) {
+	if len(lower) == 0 || !cl.HasPlaceFor(p, n) {
 		return nil
 	}
-	slices.SortFunc(lower, func(a, b *world.Pod) int {
-		return cmp.Or(cmp.Compare(b.Workload.Priority(), a.Workload.Priority()), a.Serial-b.Serial)
-	})
-	plan := &preemption{node: n}
-	for _, other := range lower {
+	slices.SortFunc(lower, cl.byImportance)
+	protected, others := byBudget(lower)
+	plan := &Preemption{Node: n}
+	for i, other := range slices.Concat(protected, others) {
 		trial.Put(other, n)
 		if !cl.HasPlaceFor(p, n) {
 			trial.Lift(other)
-			plan.victims, plan.protected = slices.Insert(plan.victims, 0, other), plan.protected+one(other.Protected())
+			plan.Victims = append(plan.Victims, other)
+			plan.violations += one(i < len(protected))
+			// The offset keeps a negative priority from making more victims look cheaper.
+			plan.priorities += int64(other.Revision.Priority()) - math.MinInt32
 		}
 	}
-	if len(plan.victims) == 0 && !dying {
+	if len(plan.Victims) == 0 {
 		return nil
 	}
+	slices.SortFunc(plan.Victims, cl.byImportance)
+	plan.started = cl.startOf(plan.Victims[0])
 	return plan
 }
 
-func (p *preemption) cheaper(other *preemption) bool {
-	if len(p.victims) == 0 || len(other.victims) == 0 {
-		return len(p.victims) < len(other.victims)
+func (cl *Cluster) startOf(p *world.Pod) time.Duration {
+	if p.Started {
+		return p.StartedAt
 	}
-	highest := func(p *preemption) *world.Workload { return p.victims[len(p.victims)-1].Workload }
+	return cl.Now()
+}
+
+func (cl *Cluster) byImportance(a, b *world.Pod) int {
 	return cmp.Or(
-		p.protected-other.protected,
-		cmp.Compare(highest(p).Priority(), highest(other).Priority()),
-		len(p.victims)-len(other.victims),
-	) < 0
+		cmp.Compare(b.Revision.Priority(), a.Revision.Priority()),
+		cmp.Compare(cl.startOf(a), cl.startOf(b)),
+		a.Serial-b.Serial,
+	)
+}
+
+// byBudget lets pods use up their budgets in order, and sets apart those for which none is left.
+func byBudget(pods []*world.Pod) (protected, others []*world.Pod) {
+	used := map[*world.Budget]int{}
+	for _, p := range pods {
+		over := false
+		for _, b := range p.Revision.Budgets {
+			used[b]++
+			// Unlike an eviction, this takes an empty selector to cover no pod.
+			selective := len(b.Spec.Selector.MatchLabels)+len(b.Spec.Selector.MatchExpressions) > 0
+			over = over || selective && used[b] > b.Now().Allowed
+		}
+		if over {
+			protected = append(protected, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	return protected, others
+}
+
+func (p *Preemption) compare(other *Preemption) int {
+	return cmp.Or(
+		p.violations-other.violations,
+		cmp.Compare(p.Victims[0].Revision.Priority(), other.Victims[0].Revision.Priority()),
+		cmp.Compare(p.priorities, other.priorities),
+		len(p.Victims)-len(other.Victims),
+		cmp.Compare(other.started, p.started),
+	)
 }

@@ -6,179 +6,219 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/simrun/simrun/internal/world"
 )
 
-// ranking finds the best node for each of a run of like pods. It sorts the nodes into lanes, within
-// which only a node's own pods tell it from the others. So placing a pod costs one look at each lane.
+// ranking finds the best node for each of a run of like pods. It sorts the nodes into lanes, within which only
+// what they have free tells them apart. So placing a pod costs one look at each lane.
 type ranking struct {
 	cluster *Cluster
 	pod     *world.Pod
 	rules   *rules
-	lanes   []*lane
-	// parked holds the nodes that a rule between pods turns away for now. stale is set once a pod has been
-	// placed since they were looked at.
-	parked []parked
-	stale  bool
+	regions []*region
+	// lanes holds those that have a node, and open those of them that the filters now pass.
+	lanes, open []*lane
+	byTraits    map[traits]*lane
 	// asWritten is set for pods that are said to be there already, which affinity and spread do not move.
 	asWritten bool
+	// byChange is set if a node's balance is scored by what the pod does to it.
+	byChange bool
+	// weights and seen are scratch for the scores of spread.
+	weights []float64
+	seen    map[string]bool
 }
 
-type parked struct {
-	node *world.Node
-	lane *lane
+// region is the nodes that are in the same domains of every rule that reaches beyond one node.
+type region struct {
+	sample *world.Node
+	// domains holds its domain of each soft spread. It is unlabelled if it lacks one that the pod's own rules name.
+	domains    []domain
+	unlabelled bool
+	// open, liked and nodes are worked out for each pod.
+	open         bool
+	liked, nodes int
+}
+
+type domain struct {
+	name  string
+	has   bool
+	crowd int
+}
+
+// traits is all that the filters and scores see of a node, but for its resources.
+type traits struct {
+	region *region
+	// shunned counts the soft taints that the pod does not tolerate, and preferred sums its node affinity.
+	shunned, preferred int
+	// liked sums the weights of the pods on it, and crowd counts those of a soft spread by host.
+	liked, crowd int
+	// rivals stands for the counts of the hard rules by host.
+	rivals uint64
 }
 
 func (cl *Cluster) rank(p *world.Pod, nodes []*world.Node, asWritten bool) *ranking {
-	r := cl.rulesOf(p.Workload)
-	k := &ranking{cluster: cl, pod: p, rules: r, asWritten: asWritten}
-	var keys []string
-	for _, t := range slices.Concat(r.hard(), r.evens) {
-		keys = append(keys, t.key)
+	r := cl.rulesOf(p.Revision)
+	k := &ranking{
+		cluster: cl, pod: p, rules: r, asWritten: asWritten, byTraits: map[traits]*lane{},
+		byChange: cl.scheduler.balanceByChange, weights: make([]float64, len(r.evens)), seen: map[string]bool{},
 	}
-	for _, like := range r.likes {
-		keys = append(keys, like.key)
-	}
-	keys = slices.DeleteFunc(keys, func(key string) bool { return key == corev1.LabelHostname })
-	lanes := map[string]*lane{}
-	var domains []byte
+	keys, regions := r.wideKeys(), map[string]*region{}
+	var name []byte
+	var last *lane
 	for _, n := range nodes {
-		if n.Removed || !p.Workload.Accepts(n.NodeSpec) || !cl.takes(p, n) || !r.avoids(n, near) {
+		if n.Removed || !p.Revision.Accepts(n.NodeSpec) || !cl.takes(p, n) || !r.avoids(n, near) {
 			continue
 		}
-		domains = domains[:0]
+		_, named := n.Labels[corev1.LabelHostname]
+		name = append(name[:0], byte(one(named)))
 		for _, key := range keys {
-			if domain, has := n.Labels[key]; has {
-				domains = append(append(domains, '='), domain...)
-			}
-			domains = append(domains, ',')
+			domain, has := n.Labels[key]
+			name = append(append(name, byte(one(has))), domain...)
 		}
-		l := lanes[string(domains)]
-		if l == nil {
-			l = &lane{}
-			lanes[string(domains)], k.lanes = l, append(k.lanes, l)
+		in := regions[string(name)]
+		if in == nil {
+			in = k.newRegion(n)
+			regions[string(name)] = in
 		}
-		*l = append(*l, k.score(n))
+		if t := k.traitsOf(n, in); last == nil || last.traits != t {
+			last = k.laneOf(t)
+		}
+		last.nodes = append(last.nodes, k.candidate(n))
 	}
 	for _, l := range k.lanes {
-		heap.Init(l)
+		heap.Init(&l.nodes)
 	}
 	return k
 }
 
-// bindNext binds a pod like the ranking's own to the best node, and reports whether there was one.
-// It calls dequeue just before.
-func (k *ranking) bindNext(dequeue func() *world.Pod) bool {
-	l := k.bestLane()
-	if l == nil && k.stale {
-		// The emptiest node may have caught up with those that were ahead.
-		for _, p := range k.parked {
-			heap.Push(p.lane, k.score(p.node))
-		}
-		k.parked, k.stale = nil, false
-		l = k.bestLane()
+func (k *ranking) newRegion(n *world.Node) *region {
+	in := &region{sample: n}
+	for _, rule := range k.rules.evens {
+		name, has := n.Labels[rule.key]
+		in.domains = append(in.domains, domain{name: name, has: has})
+		in.unlabelled = in.unlabelled || !has && !k.rules.evenByDefault
 	}
+	k.regions = append(k.regions, in)
+	return in
+}
+
+func (k *ranking) laneOf(t traits) *lane {
+	l := k.byTraits[t]
+	if l == nil {
+		l = &lane{traits: t}
+		k.byTraits[t] = l
+	}
+	if len(l.nodes) == 0 {
+		k.lanes = append(k.lanes, l)
+	}
+	return l
+}
+
+// bindNext binds a pod like the ranking's own to the best node, and reports whether there was one.
+func (k *ranking) bindNext(p *world.Pod) bool {
+	l := k.bestLane()
 	if l == nil {
 		return false
 	}
-	n := (*l)[0].node
-	k.cluster.bind(dequeue(), n)
-	k.stale = true
-	if k.cluster.takes(k.pod, n) && k.rules.avoids(n, near) {
-		(*l)[0] = k.score(n)
-		heap.Fix(l, 0)
+	n := l.nodes[0].node
+	k.cluster.bind(p, n)
+	last := len(l.nodes) - 1
+	l.nodes[0], l.nodes = l.nodes[last], l.nodes[:last]
+	if last > 0 {
+		heap.Fix(&l.nodes, 0)
 	} else {
-		heap.Pop(l)
+		k.lanes = slices.DeleteFunc(k.lanes, func(other *lane) bool { return other == l })
+	}
+	if k.cluster.takes(k.pod, n) && k.rules.avoids(n, near) {
+		l = k.laneOf(k.traitsOf(n, l.region))
+		l.nodes = append(l.nodes, k.candidate(n))
+		heap.Fix(&l.nodes, len(l.nodes)-1)
 	}
 	return true
 }
 
 func (k *ranking) bestLane() (best *lane) {
-	r := k.rules
-	var leader candidate
-	for _, l := range k.lanes {
-		if len(*l) == 0 || !r.avoids((*l)[0].node, far) || !k.asWritten && !r.gathers((*l)[0].node, far) {
-			continue
-		}
-		for len(*l) > 0 && !k.asWritten && !r.gathers((*l)[0].node, near) {
-			k.parked = append(k.parked, parked{heap.Pop(l).(candidate).node, l})
-		}
-		if len(*l) == 0 {
-			continue
-		}
-		if c := (*l)[0].withNeighbours(r, far); best == nil || c.beats(leader) {
-			best, leader = l, c
+	k.scoreLanes()
+	for _, l := range k.open {
+		if best == nil || cmp.Or(best.total-l.total, l.nodes[0].tieBreak(best.nodes[0])) < 0 {
+			best = l
 		}
 	}
 	return best
 }
 
-// candidate is a node and its scores, of which each counts only where those before it are equal.
+// filterLanes works out which lanes are open to the next pod.
+func (k *ranking) filterLanes() {
+	r := k.rules
+	for _, in := range k.regions {
+		in.open, in.nodes = r.avoids(in.sample, far) && (k.asWritten || r.gathers(in.sample, far)), 0
+	}
+	k.open = k.open[:0]
+	for _, l := range k.lanes {
+		if l.region.open && (k.asWritten || r.gathers(l.nodes[0].node, near)) {
+			k.open = append(k.open, l)
+			l.region.nodes += len(l.nodes)
+		}
+	}
+}
+
+// BestNodes returns the nodes with the highest score for a pending pod. The real scheduler picks any one of them.
+func (cl *Cluster) BestNodes(p *world.Pod) (best []*world.Node) {
+	k := cl.rank(p, cl.allNodes(), false)
+	leader := k.bestLane()
+	for _, l := range k.open {
+		for _, c := range l.nodes {
+			if l.total-l.nodes[0].score+c.score == leader.total {
+				best = append(best, c.node)
+			}
+		}
+	}
+	return best
+}
+
+type lane struct {
+	traits
+	nodes candidates
+	// uneven and total are its raw score of spread, and the whole score of its best node.
+	uneven, total int
+}
+
+// candidate is a node and the score of its resources.
 type candidate struct {
-	node *world.Node
-	// shunned counts the soft taints that the pod does not tolerate.
-	shunned int
-	// liked sums the weights of the preferences that it meets, and crowd the pods that a soft spread counts.
-	liked, crowd int
-	allocated    float64
+	node      *world.Node
+	score     int
+	allocated float64
 }
 
-func (k *ranking) score(n *world.Node) candidate {
-	wl := k.pod.Workload
-	all, used := n.Allocatable(), n.Used.Plus(wl.Request, 1)
-	c := candidate{
-		node:      n,
-		allocated: float64(used.CPU)/float64(max(all.CPU, 1)) + float64(used.Memory)/float64(max(all.Memory, 1)),
+// tieBreak stands in for the real scheduler's dice: the emptier node goes first, then the lower N.
+func (c candidate) tieBreak(other candidate) int {
+	if c.allocated != other.allocated {
+		return cmp.Compare(c.allocated, other.allocated)
 	}
-	for _, taint := range n.Taints {
-		c.shunned += one(taint.Effect == world.PreferNoSchedule && wl.Toleration(taint) == nil)
+	a, b := c.node.Server, other.node.Server
+	if a.Index != b.Index {
+		return a.Index - b.Index
 	}
-	if preferred := k.rules.preferred; preferred != nil {
-		c.liked = int(preferred.Score(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}}))
-	}
-	return c.withNeighbours(k.rules, near)
+	return cmp.Compare(a.Name, b.Name)
 }
 
-func (c candidate) withNeighbours(r *rules, reach reach) candidate {
-	for _, like := range r.likes {
-		if domain, has := c.node.Labels[like.key]; has && reach.covers(like.tally) {
-			c.liked += like.weight * like.pods[domain]
-		}
-	}
-	for _, t := range r.evens {
-		if domain, has := c.node.Labels[t.key]; has && reach.covers(t) {
-			c.crowd += t.pods[domain]
-		}
-	}
-	return c
+// candidates is a heap with the best node first.
+type candidates []candidate
+
+func (c *candidates) Len() int { return len(*c) }
+
+func (c *candidates) Less(i, j int) bool {
+	a, b := &(*c)[i], &(*c)[j]
+	return a.score > b.score || a.score == b.score && a.tieBreak(*b) < 0
 }
 
-func (c candidate) beats(other candidate) bool {
-	order := cmp.Or(
-		c.shunned-other.shunned, other.liked-c.liked, c.crowd-other.crowd,
-		cmp.Compare(c.allocated, other.allocated), c.node.Server.Index-other.node.Server.Index,
-	)
-	if order != 0 {
-		return order < 0
-	}
-	return c.node.Server.Name < other.node.Server.Name
-}
+func (c *candidates) Swap(i, j int) { (*c)[i], (*c)[j] = (*c)[j], (*c)[i] }
 
-// lane is a heap with the best node first.
-type lane []candidate
+func (c *candidates) Push(x any) { *c = append(*c, x.(candidate)) }
 
-func (l *lane) Len() int { return len(*l) }
-
-func (l *lane) Less(i, j int) bool { return (*l)[i].beats((*l)[j]) }
-
-func (l *lane) Swap(i, j int) { (*l)[i], (*l)[j] = (*l)[j], (*l)[i] }
-
-func (l *lane) Push(x any) { *l = append(*l, x.(candidate)) }
-
-func (l *lane) Pop() any {
-	last := (*l)[len(*l)-1]
-	*l = (*l)[:len(*l)-1]
+func (c *candidates) Pop() any {
+	last := (*c)[len(*c)-1]
+	*c = (*c)[:len(*c)-1]
 	return last
 }

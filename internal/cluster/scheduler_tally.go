@@ -1,17 +1,21 @@
 package cluster
 
 import (
+	"maps"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/world"
 )
 
 func (cl *Cluster) tally(p *world.Pod, n *world.Node, sign int) {
-	if cl.stateOf(n).tallied == nil {
+	node := cl.stateOf(n).tallied
+	if node == nil {
 		return
 	}
-	for _, t := range cl.rulesOf(p.Workload).countedIn {
-		if t.addPod(p, cl.stateOf(n).tallied, sign) {
+	for _, t := range cl.rulesOf(p.Revision).countedIn {
+		if t.addPod(p, node, sign) {
 			cl.alert(t.waiter)
 		}
 	}
@@ -21,17 +25,19 @@ func (cl *Cluster) tally(p *world.Pod, n *world.Node, sign int) {
 // that a rule between pods costs one look-up however many pods there are.
 type tally struct {
 	key     string
-	selects func(*world.Workload) bool
+	selects func(*world.Revision) bool
 	pods    map[string]int
 	total   int
-	// repels is set on the tally of the pods that have an anti-affinity. It picks those that they keep away.
-	repels func(*world.Workload) bool
-	// waiter is the workload whose pending pods a change in one domain may let into another node, or nil.
-	waiter *world.Workload
+	// sways is set on the tally of the pods that have a term of affinity, and picks those that it is about. They are
+	// kept away if weight is 0, and otherwise drawn by that much.
+	sways  func(*world.Revision) bool
+	weight int
+	// waiter is the revision whose pending pods a change in one domain may let into another node, or nil.
+	waiter *world.Revision
 
 	// spreadsOver is set for topology spread, and picks the nodes that count. Terminating pods then do not.
 	spreadsOver func(world.NodeSpec) bool
-	// nodes counts those of each domain, and domainsWith the domains that have so many pods.
+	// Only a hard spread has the rest. nodes counts those of each domain, and domainsWith the domains that have so many pods.
 	nodes       map[string]int
 	domainsWith map[int]int
 	fewest      int
@@ -55,7 +61,7 @@ func (t *tally) addPod(p *world.Pod, node *world.NodeSpec, sign int) bool {
 	if before+sign == 0 {
 		delete(t.pods, domain)
 	}
-	if t.spreadsOver != nil {
+	if t.nodes != nil {
 		t.addDomain(before+sign, +1)
 		t.addDomain(before, -1)
 	}
@@ -64,7 +70,7 @@ func (t *tally) addPod(p *world.Pod, node *world.NodeSpec, sign int) bool {
 
 // addNode must come before the node's pods are added, and after they are taken away.
 func (t *tally) addNode(node *world.NodeSpec, sign int) bool {
-	if t.spreadsOver == nil {
+	if t.nodes == nil {
 		return false
 	}
 	domain, counts := t.domainOf(node)
@@ -91,12 +97,15 @@ func (t *tally) addDomain(pods, sign int) {
 
 // occupy has a pod take its part of a node, or give it back.
 func (cl *Cluster) occupy(p *world.Pod, n *world.Node, sign int) {
-	n.Used = n.Used.Plus(p.Workload.Request, sign)
-	for _, port := range cl.rulesOf(p.Workload).ports {
-		count(&cl.stateOf(n).ports, port, sign)
+	n.Used = n.Used.Plus(p.Revision.Request, sign)
+	state, own := cl.stateOf(n), cl.rulesOf(p.Revision)
+	state.presumed.cpu += int64(sign) * own.presumed.cpu
+	state.presumed.memory += int64(sign) * own.presumed.memory
+	for _, port := range own.ports {
+		count(&state.ports, port, sign)
 	}
 	for _, claim := range p.Claims {
-		count(&cl.stateOf(n).claims, claim, sign)
+		count(&state.claims, claim, sign)
 		cl.useOf(claim).users += sign
 	}
 	cl.tally(p, n, sign)
@@ -114,6 +123,10 @@ func count[K comparable](counts *map[K]int, key K, sign int) {
 
 // retally follows a change of a node's labels or taints, its coming or its going.
 func (cl *Cluster) retally(n *world.Node) {
+	if was := cl.stateOf(n).tallied; was != nil && !n.Removed && slices.Equal(was.Taints, n.Taints) &&
+		maps.Equal(was.Labels, n.Labels) {
+		return
+	}
 	if cl.stateOf(n).tallied != nil {
 		for _, p := range n.Pods {
 			cl.tally(p, n, -1)
@@ -131,24 +144,27 @@ func (cl *Cluster) retally(n *world.Node) {
 }
 
 func (cl *Cluster) tallyNode(n *world.Node, sign int) {
-	for _, t := range cl.tallies {
+	for _, t := range cl.spreads {
 		if t.addNode(cl.stateOf(n).tallied, sign) {
 			cl.alert(t.waiter)
 		}
 	}
 }
 
-// newTally starts a tally from the workloads, nodes and pods that there are.
-func (cl *Cluster) newTally(t *tally) *tally {
-	t.pods, t.nodes, t.domainsWith = map[string]int{}, map[string]int{}, map[int]int{}
-	cl.tallies = append(cl.tallies, t)
-	for _, wl := range cl.Workloads {
-		cl.enter(wl, t)
+// newTally starts a tally for a revision's rule, from the revisions, nodes and pods that there are.
+func (cl *Cluster) newTally(owner *world.Revision, t *tally) *tally {
+	t.pods = map[string]int{}
+	cl.tallies, cl.rulesOf(owner).owned = append(cl.tallies, t), append(cl.rulesOf(owner).owned, t)
+	if t.nodes != nil {
+		cl.spreads = append(cl.spreads, t)
+	}
+	for _, r := range cl.Revisions {
+		cl.enter(r, t)
 	}
 	cl.eachNode(func(n *world.Node) {
 		t.addNode(cl.stateOf(n).tallied, +1)
 		for _, p := range n.Pods {
-			if t.selects(p.Workload) {
+			if slices.Contains(cl.rulesOf(p.Revision).countedIn, t) {
 				t.addPod(p, cl.stateOf(n).tallied, +1)
 			}
 		}
@@ -156,11 +172,29 @@ func (cl *Cluster) newTally(t *tally) *tally {
 	return t
 }
 
-func (cl *Cluster) enter(wl *world.Workload, t *tally) {
-	if t.selects(wl) {
-		cl.rulesOf(wl).countedIn = append(cl.rulesOf(wl).countedIn, t)
+func (cl *Cluster) enter(r *world.Revision, t *tally) {
+	own := cl.rulesOf(r)
+	if t.selects(r) {
+		own.countedIn = append(own.countedIn, t)
 	}
-	if t.repels != nil && t.repels(wl) {
-		cl.rulesOf(wl).avoid = append(cl.rulesOf(wl).avoid, t)
+	switch {
+	case t.sways == nil || !t.sways(r):
+	case t.weight == 0:
+		own.avoid = append(own.avoid, t)
+	default:
+		own.likes = append(own.likes, liking{t, t.weight})
 	}
+}
+
+// unrelate forgets the rules of a revision that has gone.
+func (cl *Cluster) unrelate(gone *world.Revision) {
+	own := cl.rulesOf(gone)
+	owned := func(t *tally) bool { return slices.Contains(own.owned, t) }
+	cl.tallies, cl.spreads = slices.DeleteFunc(cl.tallies, owned), slices.DeleteFunc(cl.spreads, owned)
+	for _, r := range cl.Revisions {
+		other := cl.rulesOf(r)
+		other.countedIn, other.avoid = slices.DeleteFunc(other.countedIn, owned), slices.DeleteFunc(other.avoid, owned)
+		other.likes = slices.DeleteFunc(other.likes, func(like liking) bool { return owned(like.tally) })
+	}
+	delete(cl.rules, gone)
 }

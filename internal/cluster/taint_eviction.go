@@ -20,7 +20,7 @@ func (cl *Cluster) checkTolerations(p *world.Pod) {
 		if taint.Effect != world.NoExecute {
 			continue
 		}
-		if t := p.Workload.Toleration(taint); t == nil {
+		if t := p.Revision.Toleration(taint); t == nil {
 			stay = 0
 		} else if seconds := t.TolerationSeconds; seconds != nil {
 			stay = min(stay, time.Duration(min(max(*seconds, 0), 1<<32))*time.Second)
@@ -30,6 +30,13 @@ func (cl *Cluster) checkTolerations(p *world.Pod) {
 		r.taintExpiry.Stop()
 	}
 	if stay != world.Never && !r.taintExpiry.Active() {
-		cl.As(cl.stateOf(p.Node).evictingCause, func() { r.taintExpiry = cl.After(stay, func() { cl.DeletePod(p, p.Workload.Grace()) }) })
+		cl.As(cl.stateOf(p.Node).evictingCause, func() {
+			r.taintExpiry = cl.After(stay, func() {
+				if !p.Terminating {
+					p.Ousted = "DeletionByTaintManager"
+					cl.DeletePod(p, p.Revision.Grace())
+				}
+			})
+		})
 	}
 }

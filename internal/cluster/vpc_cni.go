@@ -20,7 +20,7 @@ func (cl *Cluster) startNetwork() {
 			cl.AddAddresses(c.Server.Zone, -1)
 		case c.Kind == world.ServerDestroyed:
 			cl.releaseAddress(c.Server.Zone)
-		case c.Kind == world.PodRemoved && c.Pod.Started && !c.Pod.Workload.Template.Spec.HostNetwork:
+		case c.Kind == world.PodRemoved && c.Pod.Started && !c.Pod.Revision.Template.Spec.HostNetwork:
 			cl.releaseAddress(c.Pod.Node.Server.Zone)
 		}
 	})
@@ -29,7 +29,7 @@ func (cl *Cluster) startNetwork() {
 // takeAddress reports whether a pod can start. The first pods have theirs already.
 func (cl *Cluster) takeAddress(p *world.Pod) bool {
 	zone := p.Node.Server.Zone
-	if p.Started || !cl.Started() || p.Workload.Template.Spec.HostNetwork {
+	if p.Started || !cl.Started() || p.Revision.Template.Spec.HostNetwork {
 		return true
 	}
 	if cl.FreeAddresses(zone) == 0 {

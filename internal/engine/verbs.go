@@ -17,15 +17,19 @@ var verbs map[string]func(*Engine, *step)
 func init() {
 	verbs = map[string]func(*Engine, *step){
 		"apiFault":           (*Engine).apiFault,
+		"apply":              (*Engine).apply,
 		"call":               (*Engine).call,
 		"createGroup":        (*Engine).createGroup,
+		"curve":              (*Engine).curve,
 		"deleteGroup":        (*Engine).deleteGroup,
 		"deleteNode":         (*Engine).deleteNode,
 		"deleteServer":       (*Engine).deleteServer,
+		"deploy":             (*Engine).deploy,
 		"detachServer":       (*Engine).detachServer,
 		"drain":              (*Engine).drain,
 		"dropWatch":          (*Engine).dropWatch,
 		"holdDeletion":       (*Engine).holdDeletion,
+		"load":               (*Engine).load,
 		"neverJoin":          (*Engine).neverJoin,
 		"neverReady":         (*Engine).neverReady,
 		"patch":              (*Engine).patch,
@@ -221,14 +225,6 @@ func (e *Engine) rollout(s *step) {
 		e.witness.Fault(s.record.Text, f)
 		e.World.Begin(f)
 		e.Cloud.Rollout(f.Groups[0], func() { e.World.End(f) })
-	}
-}
-
-func (e *Engine) scaleWorkload(s *step) {
-	// Demand that stays the same from one sample to the next is no mistake.
-	s.fire()
-	if wl := e.World.Workload(s.ScaleWorkload.Name); wl.Replicas != s.ScaleWorkload.Replicas {
-		e.Cluster.ScaleWorkload(wl, s.ScaleWorkload.Replicas)
 	}
 }
 

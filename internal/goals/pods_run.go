@@ -13,7 +13,7 @@ import (
 var podsRun = goal{
 	Goal: catalog.Goal{
 		Name:     "pods-run",
-		Promise:  "No pod waits long to be ready, or for a node that can never come.",
+		Promise:  "No pod waits long to be ready, or for a node that can never come, and no Job fails for good.",
 		Settings: []string{"within"},
 	},
 	within: time.Hour,
@@ -25,21 +25,25 @@ type waitingPods struct {
 	*spell
 	lineages queue[int]
 	latest   map[int]*world.Pod
+	// loss says what last took one of a Job's pods.
+	loss func() string
 }
 
 func watchPods(w *watch) {
 	of := lazily(w.newWaitingPods)
 	w.Observe(func(c *world.Change) {
-		if c.Pod == nil && c.Kind != world.WorkloadScaled {
+		if c.Workload == nil || c.Kind == world.EvictionRefused {
 			return
 		}
 		if waiting := of(c.Workload); waiting != nil {
-			waiting.observe(c.Pod)
+			waiting.observe(c)
 		}
 	})
 	w.atEnd = func() {
 		for _, wl := range w.Workloads {
-			if waiting := of(wl); waiting != nil && waiting.holds && waiting.harm == nil && w.stranded(wl) {
+			i := slices.IndexFunc(wl.Revisions, func(r *world.Revision) bool { return len(r.Queue) > 0 && w.stranded(r) })
+			if waiting := of(wl); waiting != nil && waiting.holds && waiting.harm == nil && i >= 0 {
+				wl := wl.Revisions[i]
 				waiting.tell = func() string {
 					return fmt.Sprintf("%s had %s that no node could ever take, waiting", wl.Name, prose.Plural(wl.Pending, "pod"))
 				}
@@ -78,17 +82,27 @@ func (w *watch) newWaitingPods(wl *world.Workload) *waitingPods {
 	return all
 }
 
-func (all *waitingPods) observe(p *world.Pod) {
+func (all *waitingPods) observe(c *world.Change) {
 	all.stir()
-	switch {
+	switch p, w := c.Pod, all.watch; {
+	case c.Kind == world.JobFailed:
+		var causes []string
+		if all.loss != nil {
+			causes = append(causes, all.loss())
+		}
+		w.report(c.Workload.Name, w.Now(), "the Job "+c.Revision.Controller+" failed for good", sentences(append(causes, c.Text)))
+		all.loss = nil
 	case p == nil:
 	case p.Terminating || p.Removed || p.Finished:
+		if p.Revision.Job != nil && p.Node != nil && !p.Finished && !p.Unwanted && p.Terminating != p.Removed {
+			all.loss = w.whatEnded(p, c.Cause)
+		}
 		// Its successor may have taken its place already.
 		if all.latest[p.Lineage] == p && (p.Finished || p.Unwanted || p.Workload.Daemon()) {
 			all.set(p, false)
 		}
 	default:
-		leavesWithNode := p.Workload.Daemon() && p.Node != nil && p.Node.Server.State.Deleting
+		leavesWithNode := p.Target != nil && p.Target.Server.State.Deleting
 		all.set(p, (!p.Running || !p.Ready) && !leavesWithNode)
 	}
 }
@@ -102,9 +116,9 @@ func (all *waitingPods) set(p *world.Pod, waits bool) {
 	}
 }
 
-// stranded reports whether a workload has pending pods, and no node that there is or could be would suit them.
-func (o *Owner) stranded(wl *world.Workload) bool {
-	return len(wl.Queue) > 0 && !slices.ContainsFunc(o.Groups, func(g *world.Group) bool {
+// stranded reports whether no node that there is or could be would suit a revision's pods.
+func (o *Owner) stranded(wl *world.Revision) bool {
+	return !slices.ContainsFunc(o.Groups, func(g *world.Group) bool {
 		suits := func(s *world.Server) bool {
 			return s.Node != nil && wl.Nodes.Selects(s.Node.Labels) && wl.Nodes.Tolerates(o.SpecOf(s).Taints) &&
 				s.Shaped().Allocatable.Holds(wl.Request) > 0

@@ -89,12 +89,14 @@ func (o *Owner) whatEnded(p *world.Pod, cause world.Cause) func() string {
 			by = "`" + o.StepText(cause.Step) + "`"
 		}
 		switch {
-		case p.Evicted && len(p.Workload.Budgets) == 0:
+		case p.Evicted && len(p.Revision.Budgets) == 0:
 			return fmt.Sprintf("%s was evicted by %s, and has no disruption budget", p.Name, evictor())
 		case p.Evicted:
-			return fmt.Sprintf("%s was evicted by %s, which the budget %s allowed", p.Name, evictor(), p.Workload.Budgets[0].Name)
+			return fmt.Sprintf("%s was evicted by %s, which the budget %s allowed", p.Name, evictor(), p.Revision.Budgets[0].Name)
 		case p.Preempted:
 			return p.Name + " was preempted by a pod of higher priority"
+		case p.Superseded:
+			return p.Name + " was ended by the rollout that began with " + by
 		case p.Unwanted:
 			return p.Name + " was ended by its own controller, after " + by
 		}
@@ -110,9 +112,9 @@ func (o *Owner) whyHeld(s *world.Server, reason string) (causes []string) {
 	}
 	for _, p := range s.LastNode.Pods {
 		var cause string
-		switch budgets := p.Workload.Budgets; {
+		switch budgets := p.Revision.Budgets; {
 		case p.Workload.Daemon() || p.Terminating || len(causes) > 1:
-		case keeps != nil && keeps(&p.Workload.Workload):
+		case keeps != nil && keeps(&p.Revision.Workload):
 			cause = "the pods of " + p.Workload.Name + " have opted out of eviction"
 		case p.Protected() && len(budgets) > 1:
 			cause = "the pods of " + p.Workload.Name + " are under two disruption budgets, so none can be evicted"

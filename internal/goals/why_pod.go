@@ -14,6 +14,8 @@ import (
 // whyWaiting says why a pod is not ready.
 func (o *Owner) whyWaiting(p *world.Pod) []string {
 	switch {
+	case p.Revision.Job != nil && (p.Removed || p.Terminating && !p.Revision.Job.AwaitsEnd):
+		return []string{"its Job backs off before it replaces " + p.Name}
 	case p.Terminating && !p.Removed:
 		return append([]string{p.Name + " cannot be replaced until it has ended"}, o.whyNodeIsDown(p.Node)...)
 	case p.Removed:
@@ -24,8 +26,10 @@ func (o *Owner) whyWaiting(p *world.Pod) []string {
 		return o.whyNodeIsDown(p.Node)
 	case !p.Started && len(p.Claims) > 0:
 		return []string{p.Name + " waits for its volume, which is still attached to another node"}
-	case o.Now()-p.StartedAt <= p.Workload.StartTime:
-		return []string{"its pods take " + prose.Rounded(p.Workload.StartTime) + " to be ready"}
+	case p.Revision.Broken:
+		return []string{p.Name + " is of a broken deploy, and never turns ready"}
+	case o.Now()-p.StartedAt <= p.Revision.StartTime:
+		return []string{"its pods take " + prose.Rounded(p.Revision.StartTime) + " to be ready"}
 	}
 	return []string{p.Name + " runs, and does not turn ready"}
 }
@@ -46,7 +50,7 @@ func (o *Owner) whyNodeIsDown(n *world.Node) []string {
 func (o *Owner) whyPending(p *world.Pod) []string {
 	var obstacles, misfits []string
 	for _, g := range o.Groups {
-		if nodes, misfit := o.suiting(p.Workload, g); g.Deleted {
+		if nodes, misfit := o.suiting(p.Revision, g); g.Deleted {
 			misfits = append(misfits, g.Name+" is deleted")
 		} else if len(nodes) == 0 {
 			misfits = append(misfits, misfit)
@@ -68,7 +72,7 @@ func (o *Owner) whyPending(p *world.Pod) []string {
 }
 
 // suiting returns the sorts of node of a group that would take one of a workload's pods, or what the nearest lacks.
-func (o *Owner) suiting(wl *world.Workload, g *world.Group) (nodes []*world.Node, misfit string) {
+func (o *Owner) suiting(wl *world.Revision, g *world.Group) (nodes []*world.Node, misfit string) {
 	misfit = g.Name + " can launch no node at all"
 	nearest := 0
 	lacks := func(nearness int, what func() string) {
@@ -103,17 +107,17 @@ func (o *Owner) suiting(wl *world.Workload, g *world.Group) (nodes []*world.Node
 }
 
 // roomOn is what a new node has for a workload, beside the pods of the other DaemonSets.
-func (o *Owner) roomOn(n *world.Node, wl *world.Workload) world.Resources {
+func (o *Owner) roomOn(n *world.Node, wl *world.Revision) world.Resources {
 	room := n.Allocatable()
 	for _, other := range o.Workloads {
-		if other != wl && other.Daemon() && other.Accepts(n.NodeSpec) && room.Holds(other.Request) > 0 {
+		if other != wl.Of && other.Daemon() && other.Accepts(n.NodeSpec) && room.Holds(other.Request) > 0 {
 			room = room.Plus(other.Request, -1)
 		}
 	}
 	return room
 }
 
-func requestsOf(wl *world.Workload) string {
+func requestsOf(wl *world.Revision) string {
 	requests := wl.Requests()
 	var amounts []string
 	for _, name := range slices.Sorted(maps.Keys(requests)) {
@@ -125,9 +129,9 @@ func requestsOf(wl *world.Workload) string {
 // obstacles says why a group has not given a pod one of the nodes that would suit it.
 func (o *Owner) obstacles(p *world.Pod, g *world.Group, nodes []*world.Node) (causes []string) {
 	if p.Workload.Daemon() {
-		return []string{"its node has no room left for the " + requestsOf(p.Workload) + " that it asks for"}
+		return []string{"its node has no room left for the " + requestsOf(p.Revision) + " that it asks for"}
 	}
-	if sorts := len(nodes); o.Particular(p.Workload) {
+	if sorts := len(nodes); o.Particular(p.Revision) {
 		nodes = slices.DeleteFunc(nodes, func(n *world.Node) bool { return !o.FeasibleIfAdded(p, n) })
 		rule := "its spread or affinity rules keep"
 		if len(p.Claims) > 0 {

@@ -12,20 +12,35 @@ import (
 // Budget is a disruption budget.
 type Budget struct {
 	*policyv1.PodDisruptionBudget
-	covers []*Workload
-	// broken is set if it needs the scale of a controller that has none, and so never allows a disruption.
-	broken bool
+	covers []*Revision
 }
 
 // BudgetStatus is what the disruption controller says of a budget.
 type BudgetStatus struct{ Expected, Healthy, Desired, Allowed int }
 
-// cover puts a workload under the budgets that select its pods.
-func (w *World) cover(wl *Workload) {
-	for _, b := range w.budgetSelectors.Matching(wl.Namespace, wl.Template.Labels) {
-		b.covers, wl.Budgets, wl.Budgeted = append(b.covers, wl), append(wl.Budgets, b), true
-		scaleless := wl.Daemon() || wl.Kind == manifest.Job
-		b.broken = b.broken || b.needsScale() && scaleless
+// cover puts a revision under the budgets that select its pods.
+func (w *World) cover(r *Revision) {
+	r.Budgets = w.budgetSelectors.Matching(r.Namespace, r.Template.Labels)
+	r.Budgeted = len(r.Budgets) > 0
+	for _, b := range r.Budgets {
+		b.covers = append(b.covers, r)
+	}
+}
+
+// PutBudget adds a disruption budget, or changes the one of that name.
+func (w *World) PutBudget(o *policyv1.PodDisruptionBudget) {
+	i := slices.IndexFunc(w.Budgets, func(b *Budget) bool { return b.Namespace == o.Namespace && b.Name == o.Name })
+	if i < 0 {
+		i, w.Budgets = len(w.Budgets), append(w.Budgets, &Budget{})
+	}
+	w.Budgets[i].PodDisruptionBudget = o
+	w.budgetSelectors = manifest.Selectors[*Budget]{}
+	for _, b := range w.Budgets {
+		b.covers = nil
+		w.budgetSelectors.Add(b.Namespace, b.Spec.Selector, b)
+	}
+	for _, r := range w.Revisions {
+		w.cover(r)
 	}
 }
 
@@ -35,12 +50,18 @@ func (b *Budget) needsScale() bool {
 
 // Now returns the budget's present status.
 func (b *Budget) Now() (s BudgetStatus) {
-	for _, wl := range b.covers {
-		s.Healthy += wl.Ready
-		switch {
-		case wl.Daemon():
-			s.Expected += wl.Active
-		case wl.Kind != manifest.Bare || !b.needsScale():
+	// A budget that needs the scale of a controller that has none never allows a disruption.
+	scaleless := false
+	for i, r := range b.covers {
+		s.Healthy += r.Ready
+		switch wl := r.Of; {
+		case !b.needsScale():
+			s.Expected += r.Pods
+		case r.Daemon() || r.Kind == manifest.Job:
+			scaleless = scaleless || r.Pods > 0
+			s.Expected += r.Active
+		case r.Kind == manifest.Bare:
+		case len(wl.Revisions) == 1 || !slices.ContainsFunc(b.covers[:i], func(old *Revision) bool { return old.Of == wl }):
 			s.Expected += wl.Replicas
 		}
 	}
@@ -53,7 +74,7 @@ func (b *Budget) Now() (s BudgetStatus) {
 	} else {
 		return BudgetStatus{Healthy: s.Healthy}
 	}
-	if !b.broken && s.Expected > 0 {
+	if !scaleless && s.Expected > 0 {
 		s.Allowed = max(s.Healthy-s.Desired, 0)
 	}
 	return s
@@ -61,12 +82,12 @@ func (b *Budget) Now() (s BudgetStatus) {
 
 // Protected reports whether a disruption budget forbids the pod's eviction now. Two budgets always do.
 func (p *Pod) Protected() bool {
-	if p.Terminating || !p.Started {
+	if p.Terminating || p.Removed || !p.Started {
 		return false
 	}
-	return len(p.Workload.Budgets) > 1 || slices.ContainsFunc(p.Workload.Budgets, func(b *Budget) bool {
+	return len(p.Revision.Budgets) > 1 || slices.ContainsFunc(p.Revision.Budgets, func(b *Budget) bool {
 		s, policy := b.Now(), b.Spec.UnhealthyPodEvictionPolicy
-		if !p.Ready && (s.Healthy >= s.Desired || policy != nil && *policy == policyv1.AlwaysAllow) {
+		if !p.Ready && (s.Healthy >= s.Desired && s.Desired > 0 || policy != nil && *policy == policyv1.AlwaysAllow) {
 			return false
 		}
 		return s.Allowed == 0

@@ -115,8 +115,16 @@ const (
 	NodeChanged
 	NodeRemoved
 
-	// WorkloadScaled: Workload, From, To.
+	// WorkloadScaled: Workload, From, To, and Text if no step of its own says so. A new workload has one too.
 	WorkloadScaled
+	// RevisionChanged and RevisionRetired: Workload, Revision. It has become the newest, or is about to make or
+	// delete pods; or it has gone.
+	RevisionChanged
+	RevisionRetired
+	// JobFailed: Workload, Revision, and in Text why it gave up.
+	JobFailed
+	// ObjectsApplied sets nothing. A step has changed Manifests and Budgets.
+	ObjectsApplied
 	// The changes of a pod: Workload, Pod, and Group if it is bound.
 	PodCreated
 	PodUnschedulable
@@ -157,6 +165,7 @@ type Change struct {
 	Server    *Server
 	Node      *Node
 	Workload  *Workload
+	Revision  *Revision
 	Pod       *Pod
 	Claim     *Claim
 	NodeClaim *NodeClaim

@@ -12,6 +12,8 @@ import (
 type Pod struct {
 	Name     string
 	Workload *Workload
+	// Revision has its template.
+	Revision *Revision
 	// Incarnation counts the pods that had its name before it.
 	Incarnation int
 	// Claims are those of its volumes: first those of its workload's ClaimTemplates, in order.
@@ -28,6 +30,8 @@ type Pod struct {
 	BoundBy Actor
 	// Unschedulable is set once the scheduler has found no node for it.
 	Unschedulable bool
+	// Target is the one node that a DaemonSet's pod is for.
+	Target *Node
 	// Nominated is the node that a pending pod waits for, while pods that it outranks leave it.
 	Nominated *Node
 	// Started is set once its kubelet has started it, at StartedAt. Its phase is then Running.
@@ -35,33 +39,40 @@ type Pod struct {
 	StartedAt time.Duration
 	// Running is the truth, and Ready what the control plane believes.
 	Running, Ready bool
+	// ReadyAt is when it last turned ready.
+	ReadyAt time.Duration
 	// Terminating is set once it is deleted, at DeletedAt and with Grace.
 	Terminating      bool
 	DeletedAt, Grace time.Duration
 	Evicted          bool
 	Preempted        bool
-	// Finished is set on a job's pod that completed. It is removed at once.
+	// Ousted is the reason that taint eviction or pod garbage collection gave for deleting it.
+	Ousted string
+	// Finished is set on a job's pod that completed. It is removed at once, though its object stays.
 	Finished bool
 	Removed  bool
-	// Unwanted is set if its workload shrank.
-	Unwanted bool
+	// Unwanted is set if its own controller deleted it, and Superseded too if that was for a rollout.
+	Unwanted, Superseded bool
 	// Serial counts the pods that were made before it, and Ordinal those of its workload or is its place in its StatefulSet.
 	Serial, Ordinal int
 
-	counted podCount
-	missed  bool
+	counted PodCounts
+	// listed is set while it is among its workload's active pods.
+	listed, missed bool
 	// downSince is since when neither it nor a pod that it replaces has run.
 	downSince time.Duration
 }
 
-type podCount struct{ active, pending, running, ready, serving int }
-
 // AddPod makes a pod, which takes the place of one that has gone if there is such. Record it once it is complete.
-func (w *World) AddPod(wl *Workload, ordinal int) *Pod {
+func (w *World) AddPod(r *Revision, ordinal int) *Pod {
 	w.podCount++
-	p := &Pod{Name: wl.Owner + "-" + strconv.Itoa(ordinal), Workload: wl, Created: w.now, Serial: w.podCount, Ordinal: ordinal}
+	wl := r.Of
+	p := &Pod{
+		Name: r.Controller + "-" + strconv.Itoa(ordinal), Workload: wl, Revision: r,
+		Created: w.now, Serial: w.podCount, Ordinal: ordinal,
+	}
 	if wl.Kind == manifest.Bare {
-		p.Name = wl.Owner
+		p.Name, p.Incarnation = wl.Owner, wl.Launched
 	}
 	if !w.started {
 		p.Created = -time.Minute
@@ -75,7 +86,7 @@ func (w *World) AddPod(wl *Workload, ordinal int) *Pod {
 		wl.vacancies = slices.Delete(wl.vacancies, vacancy, vacancy+1)
 	}
 	wl.Launched++
-	wl.active[p] = true
+	wl.active[p], p.listed = true, true
 	return p
 }
 
@@ -91,6 +102,9 @@ func (p *Pod) replaced() bool {
 	return !p.Finished && !p.Unwanted && p.Workload.Kind != manifest.Bare && !p.Workload.Daemon()
 }
 
+// longAgo is for how long the first pods have been ready.
+const longAgo = time.Hour
+
 // RecordPod says whether a pod now runs and is ready, brings its workload's counts up to date, and enters the change.
 func (w *World) RecordPod(p *Pod, kind Kind, running, ready bool) {
 	c := Change{Kind: kind, Workload: p.Workload, Pod: p}
@@ -98,22 +112,28 @@ func (w *World) RecordPod(p *Pod, kind Kind, running, ready bool) {
 		c.Group = p.Node.Server.Group
 	}
 	wasRunning := p.Running
-	p.Running, p.Ready = running, ready
-	var now podCount
-	if !p.Terminating && !p.Removed {
-		now = podCount{1, one(p.Node == nil), one(p.Running), one(p.Ready), one(p.Running && p.Ready)}
+	if ready && !p.Ready {
+		p.ReadyAt = w.now
+		if !w.started {
+			p.ReadyAt = -longAgo
+		}
 	}
-	c.Cut = p.counted.serving > now.serving && !p.Finished && !p.Unwanted
+	p.Running, p.Ready = running, ready
+	now := PodCounts{Pods: one(!p.Removed), Stopping: one(p.Terminating && running)}
+	if !p.Terminating && !p.Removed {
+		now.Active, now.Pending = 1, one(p.Node == nil)
+		now.Running, now.Ready, now.Serving = one(running), one(ready), one(running && ready)
+	}
+	c.Cut = p.counted.Serving > now.Serving && !p.Finished && !p.Unwanted
 	w.meterPod(p, now, wasRunning)
-	wl := p.Workload
-	wl.Active += now.active - p.counted.active
-	wl.Pending += now.pending - p.counted.pending
-	wl.Running += now.running - p.counted.running
-	wl.Ready += now.ready - p.counted.ready
-	wl.Serving += now.serving - p.counted.serving
-	w.Pending += now.pending - p.counted.pending
+	wl, change := p.Workload, now
+	change.add(p.counted, -1)
+	wl.add(change, +1)
+	p.Revision.add(change, +1)
+	w.Pending += change.Pending
 	p.counted = now
-	if now.active == 0 && wl.active[p] {
+	if now.Active == 0 && p.listed {
+		p.listed = false
 		delete(wl.active, p)
 		if p.replaced() && (wl.Kind != manifest.StatefulSet || p.Ordinal < wl.Replicas) {
 			wl.vacancies = append(wl.vacancies, p)

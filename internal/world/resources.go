@@ -2,6 +2,7 @@ package world
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,6 +30,21 @@ func (w *World) resources(list corev1.ResourceList) Resources {
 		r.Extended[i] = int(list.Name(corev1.ResourceName(name), resource.DecimalSI).Value())
 	}
 	return r
+}
+
+// noteRequests has the nodes count whatever new kinds of resource a workload asks for.
+func (w *World) noteRequests(spec *manifest.Workload) {
+	for _, name := range spec.ExtendedResources() {
+		if slices.Contains(w.requested, name) {
+			continue
+		}
+		w.requested = append(w.requested, name)
+		for _, g := range w.Groups {
+			for _, s := range g.Shapes {
+				w.measure(s)
+			}
+		}
+	}
 }
 
 // Plus returns r with n times other added.

@@ -16,7 +16,7 @@ type Service struct {
 // serviceMeter counts only the states that last, and not those halfway through an instant.
 type serviceMeter struct {
 	Service
-	since time.Duration
+	born, since time.Duration
 }
 
 // catchUp must come before any change to how many pods the workload wants or has serving.
@@ -24,7 +24,7 @@ func (m *serviceMeter) catchUp(wl *Workload, now time.Duration) {
 	if now == m.since {
 		return
 	}
-	if m.since == 0 || wl.Serving < m.LeastServing {
+	if m.since == m.born || wl.Serving < m.LeastServing {
 		m.LeastServing = wl.Serving
 	}
 	if wl.Serving < wl.Wanted() {
@@ -48,29 +48,35 @@ func (w *World) Service(wl *Workload) Service {
 	return m.Service
 }
 
+// BecomesMissed reports whether a DaemonSet's pod does not fit a node that has started, and is not yet counted as wanted.
+func (w *World) BecomesMissed(p *Pod) bool {
+	n := p.Target
+	return n != nil && !p.missed && p.Unschedulable && n.Ready == True && !n.Starting() && !n.Server.deleting
+}
+
 // meterPod records the change of a pod whose counts are about to become now.
-func (w *World) meterPod(p *Pod, now podCount, wasRunning bool) {
-	wl, stops := p.Workload, p.counted.running > now.running
+func (w *World) meterPod(p *Pod, now PodCounts, wasRunning bool) {
+	wl, stops := p.Workload, p.counted.Running > now.Running
 	wl.service.catchUp(wl, w.now)
 	if stops {
 		p.downSince = w.now
 	}
 	leavesWithNode := wl.Daemon() && p.Node != nil && p.Node.Server.deleting
 	asked := p.Evicted || p.Unwanted
-	hurried := wasRunning && !p.Running && (!p.Terminating || w.now-p.DeletedAt < wl.StopTime)
+	hurried := wasRunning && !p.Running && (!p.Terminating || w.now-p.DeletedAt < p.Revision.StopTime)
 	if !p.Finished && !leavesWithNode && (stops && !asked || hurried && asked) {
 		wl.Killed++
 	}
 	switch {
 	case wl.Daemon():
-		missed := now.active > now.serving && (p.missed || p.counted.serving > 0 && !leavesWithNode)
+		missed := now.Active > now.Serving && (p.missed || w.BecomesMissed(p) || p.counted.Serving > 0 && !leavesWithNode)
 		wl.missed, p.missed = wl.missed+one(missed)-one(p.missed), missed
-	case now.active > now.running:
+	case now.Active > now.Running:
 		w.waiting[p] = true
 	case w.waiting[p]:
 		delete(w.waiting, p)
 		// A pod that is replaced hands its wait on.
-		if w.started && (now.running > 0 || !p.replaced()) {
+		if w.started && (now.Running > 0 || !p.replaced()) {
 			w.waits[w.waited(p)]++
 		}
 	}

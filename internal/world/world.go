@@ -28,6 +28,10 @@ type World struct {
 	Manifests *manifest.Cluster
 	Workloads []*Workload
 	Budgets   []*Budget
+	// Revisions holds those of all the workloads, oldest first.
+	Revisions []*Revision
+	// DaemonEdits counts the templates that DaemonSets have had. Each may change what a new node has room for.
+	DaemonEdits int
 	// Kubelets is set by the cluster, before the first group is added.
 	Kubelets Kubelets
 	// Steps is kept by the engine, in the order of the file.
@@ -44,6 +48,7 @@ type World struct {
 	streams   map[string]*Rand
 	observers []func(*Change)
 	groups    map[string]*Group
+	workloads map[string]*Workload
 	servers   map[string]*Server
 	nodes     map[string]*Node
 	faults    []*Fault
@@ -69,6 +74,7 @@ func New(sc *scenarios.Scenario, naming nodeshape.Naming) *World {
 		Manifests: manifest.Resolve(sc, naming),
 		MarksOn:   func(scenarios.Group) catalog.Marks { return catalog.Marks{} },
 		streams:   map[string]*Rand{},
+		workloads: map[string]*Workload{},
 		groups:    map[string]*Group{},
 		servers:   map[string]*Server{},
 		nodes:     map[string]*Node{},
@@ -119,14 +125,7 @@ func (w *World) Server(name string) *Server { return w.servers[name] }
 func (w *World) Node(name string) *Node { return w.nodes[name] }
 
 // Workload returns the workload of that name, or nil.
-func (w *World) Workload(name string) *Workload {
-	for _, wl := range w.Workloads {
-		if wl.Name == name {
-			return wl
-		}
-	}
-	return nil
-}
+func (w *World) Workload(name string) *Workload { return w.workloads[name] }
 
 // CloudZone returns the cloud's name for one of the scenario's zones.
 func (w *World) CloudZone(zone string) string { return w.Naming.Zone(zone) }

@@ -129,7 +129,7 @@ func dropWorkload(sc *scenarios.Scenario, name string) {
 	sc.Workloads = slices.DeleteFunc(sc.Workloads, func(w scenarios.Workload) bool { return w.Name == name })
 	sc.Timeline = slices.DeleteFunc(
 		sc.Timeline,
-		func(s scenarios.Step) bool { return s.ScaleWorkload != nil && s.ScaleWorkload.Name == name },
+		func(s scenarios.Step) bool { return s.Workload() == name },
 	)
 }
 

@@ -26,10 +26,10 @@ func dropObjects(sc *scenarios.Scenario) (all []edit) {
 }
 
 func dropOrphans(sc *scenarios.Scenario) {
-	cluster := manifest.Resolve(sc, nodeshape.Naming{})
+	cluster := manifest.ResolveAll(sc, nodeshape.Naming{})
 	sc.Timeline = slices.DeleteFunc(sc.Timeline, func(s scenarios.Step) bool {
-		named := func(w *manifest.Workload) bool { return w.Name == s.ScaleWorkload.Name }
-		return s.ScaleWorkload != nil && !slices.ContainsFunc(cluster.Workloads, named)
+		named := func(w *manifest.Workload) bool { return w.Name == s.Workload() }
+		return s.Workload() != "" && !slices.ContainsFunc(cluster.Workloads, named)
 	})
 	sc.Objects = slices.DeleteFunc(sc.Objects, func(o scenarios.Object) bool {
 		return o.Kind == "PodDisruptionBudget" && slices.ContainsFunc(cluster.Budgets, func(b *manifest.Budget) bool {

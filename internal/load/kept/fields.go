@@ -34,7 +34,8 @@ var read = map[string]string{
 	"StatefulSet":             "spec",
 	"StorageClass":            "allowedTopologies provisioner reclaimPolicy volumeBindingMode",
 
-	"CronJobSpec":    "concurrencyPolicy jobTemplate schedule startingDeadlineSeconds suspend timeZone",
+	"CronJobSpec": `concurrencyPolicy failedJobsHistoryLimit jobTemplate schedule startingDeadlineSeconds
+		successfulJobsHistoryLimit suspend timeZone`,
 	"DaemonSetSpec":  "minReadySeconds selector template updateStrategy",
 	"DeploymentSpec": "minReadySeconds paused progressDeadlineSeconds replicas selector strategy template",
 	"JobSpec": `activeDeadlineSeconds backoffLimit backoffLimitPerIndex completionMode completions maxFailedIndexes
@@ -81,7 +82,7 @@ var readWhole = strings.Fields(`
 	PodFailurePolicyOnPodConditionsPattern
 
 	HorizontalPodAutoscalerSpec HorizontalPodAutoscalerBehavior HPAScalingPolicy HPAScalingRules
-	CrossVersionObjectReference MetricSpec MetricTarget MetricIdentifier ContainerResourceMetricSource
+	ScalerSpec CrossVersionObjectReference MetricSpec MetricTarget MetricIdentifier ContainerResourceMetricSource
 	ExternalMetricSource ObjectMetricSource PodsMetricSource ResourceMetricSource
 
 	Affinity NodeAffinity NodeSelector NodeSelectorRequirement NodeSelectorTerm PodAffinity PodAffinityTerm

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/prose"
@@ -154,6 +155,7 @@ func (c *Cluster) admitResources(w *Workload) {
 			r.Requests, r.Claims = requests, nil
 		}
 	}
+	w.admitOwnResources()
 	if diskDropped {
 		c.warn(w.SpecPath, "no group has %s among its resources, so what %s asks of it is ignored", disk, w.Name)
 	}
@@ -163,6 +165,23 @@ func (c *Cluster) admitResources(w *Workload) {
 			c.refuse(w.SpecPath, "%s asks for %s of %s, which no node can give", w.Name, amount.String(), name)
 		}
 	}
+}
+
+// admitOwnResources gives a pod that has limits of its own the requests that it lacks: its containers', or else those.
+func (w *Workload) admitOwnResources() {
+	own := w.Template.Spec.Resources
+	if own == nil || len(own.Limits) == 0 {
+		return
+	}
+	requests := own.Limits.DeepCopy()
+	pod := &corev1.Pod{Spec: w.Template.Spec}
+	for name, amount := range resourcehelper.AggregateContainerRequests(pod, resourcehelper.PodResourcesOptions{}) {
+		if name == corev1.ResourceCPU || name == corev1.ResourceMemory {
+			requests[name] = amount
+		}
+	}
+	maps.Copy(requests, own.Requests)
+	own.Requests = requests
 }
 
 func (c *Cluster) oneOf(path, value string, choices ...string) {

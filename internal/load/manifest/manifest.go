@@ -43,8 +43,14 @@ type Workload struct {
 	Path, SpecPath string
 	// Replicas is how many pods it wants at once. Backlog is how many more a Job has to run after those.
 	Replicas, Backlog int
-	Selector          *metav1.LabelSelector
-	Template          corev1.PodTemplateSpec
+	// StatesReplicas is set if its manifest does.
+	StatesReplicas bool
+	Strategy       Strategy
+	// Job is set for a Job or a CronJob that has a manifest, and Cron for the latter. Its Replicas are then each Job's.
+	Job      *JobPolicy
+	Cron     *Cron
+	Selector *metav1.LabelSelector
+	Template corev1.PodTemplateSpec
 	// ClaimTemplates give each pod of a StatefulSet its own claims. Ordered is set if each waits for those before it.
 	ClaimTemplates []corev1.PersistentVolumeClaim
 	Ordered        bool
@@ -84,6 +90,9 @@ func (w *Workload) SelectedBy(selector *metav1.LabelSelector) bool {
 type Cluster struct {
 	Workloads []*Workload
 	Budgets   []*Budget
+	Scalers   []*Scaler
+	// Replaced holds the workloads whose place an apply step has taken.
+	Replaced []*Workload
 	// Namespaces holds the labels of each.
 	Namespaces      map[string]map[string]string
 	ConfigMaps      []*corev1.ConfigMap
@@ -105,6 +114,9 @@ type Cluster struct {
 	scenario *scenarios.Scenario
 	groups   []scenarios.Group
 	naming   nodeshape.Naming
+	// owners finds a workload by its namespace and Owner, and claimPaths says where each claim stands.
+	owners     map[[2]string]*Workload
+	claimPaths map[*corev1.PersistentVolumeClaim]string
 }
 
 // Budget is a disruption budget, and the workloads that it covers.
@@ -134,11 +146,12 @@ func Resolve(sc *scenarios.Scenario, naming nodeshape.Naming) *Cluster {
 	}
 	c.supplyClasses()
 	c.nameWorkloads(short)
-	c.admitStorage()
+	c.admitStorage(c.Claims, c.claimPaths)
 	for _, w := range c.Workloads[short:] {
 		c.Admit(w)
 	}
 	c.applyBudgets()
+	c.aimScalers()
 	return c
 }
 

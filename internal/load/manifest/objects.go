@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -47,7 +48,9 @@ func (c *Cluster) addObject(path string, o scenarios.Object) {
 	case *corev1.PersistentVolume:
 		c.addVolume(path, typed)
 	case *corev1.PersistentVolumeClaim:
-		c.Claims = append(c.Claims, typed)
+		c.addClaim(path, typed)
+	case *HorizontalPodAutoscaler:
+		c.addScaler(path, typed)
 	case *karpenter.NodePool:
 		c.addPool(path, typed)
 	case *karpenter.NodeOverlay:
@@ -55,44 +58,61 @@ func (c *Cluster) addObject(path string, o scenarios.Object) {
 	case *karpenter.EC2NodeClass:
 		c.addClass(path, typed)
 	default:
-		w := WorkloadOf(typed)
-		w.Path, w.SpecPath = path, path+".spec.template.spec"
-		if w.Kind == Bare {
-			w.SpecPath = path + ".spec"
-			// A pasted pod names a node of the cluster that it came from.
-			w.Template.Spec.NodeName = ""
-		}
-		c.checkOwner(w)
-		c.readAnnotations(w, labels.Merge(w.Template.Annotations, typed.GetAnnotations()))
-		c.Workloads = append(c.Workloads, w)
+		c.addWorkload(path, typed)
 	}
+}
+
+func (c *Cluster) addWorkload(path string, o metav1.Object) {
+	w := WorkloadOf(o)
+	w.Path, w.SpecPath = path, path+".spec.template.spec"
+	annotations := w.Template.Annotations
+	switch o := o.(type) {
+	case *corev1.Pod:
+		w.SpecPath = path + ".spec"
+		// A pasted pod names a node of the cluster that it came from.
+		w.Template.Spec.NodeName = ""
+	case *batchv1.Job:
+		c.checkJob(path+".spec", o.Spec)
+	case *batchv1.CronJob:
+		w.SpecPath, w.Cron = path+".spec.jobTemplate.spec.template.spec", c.readCron(path+".spec", o.Spec)
+		annotations = labels.Merge(annotations, o.Spec.JobTemplate.Annotations)
+		c.checkJob(path+".spec.jobTemplate.spec", o.Spec.JobTemplate.Spec)
+	}
+	c.checkOwner(w)
+	c.checkStrategy(w)
+	w.labelFirstRevision()
+	c.readAnnotations(w, labels.Merge(annotations, o.GetAnnotations()))
+	if w.Cron != nil && w.RunFor == 0 {
+		const assumed = "nothing says how long the pods of the CronJob %s run, so they take %s; annotate it with %s"
+		c.warn(path, assumed, w.Name, prose.Duration(defaultRunFor), RunForAnnotation)
+		w.RunFor = defaultRunFor
+	}
+	c.Workloads = append(c.Workloads, w)
 }
 
 // WorkloadOf returns the workload of a pod or of a controller of pods, before admission.
 func WorkloadOf(o metav1.Object) *Workload {
 	w := &Workload{Name: o.GetName(), Owner: o.GetName(), Namespace: o.GetNamespace()}
-	orOne := func(n *int32) int { return int(*cmp.Or(n, new(int32(1)))) }
+	set := func(kind Kind, replicas *int32, selector *metav1.LabelSelector, template corev1.PodTemplateSpec) {
+		w.Kind, w.Selector, w.Template = kind, selector, template
+		w.Replicas, w.StatesReplicas = int(*cmp.Or(replicas, new(int32(1)))), replicas != nil
+	}
 	switch o := o.(type) {
 	case *appsv1.Deployment:
-		w.Kind, w.Replicas, w.Selector, w.Template = ReplicaSet, orOne(o.Spec.Replicas), o.Spec.Selector, o.Spec.Template
+		set(ReplicaSet, o.Spec.Replicas, o.Spec.Selector, o.Spec.Template)
+		w.Strategy = deploymentStrategy(o.Spec)
 	case *appsv1.ReplicaSet:
-		w.Kind, w.Replicas, w.Selector, w.Template = ReplicaSet, orOne(o.Spec.Replicas), o.Spec.Selector, o.Spec.Template
+		set(ReplicaSet, o.Spec.Replicas, o.Spec.Selector, o.Spec.Template)
 	case *appsv1.StatefulSet:
-		w.Kind, w.Replicas, w.Selector, w.Template = StatefulSet, orOne(o.Spec.Replicas), o.Spec.Selector, o.Spec.Template
+		set(StatefulSet, o.Spec.Replicas, o.Spec.Selector, o.Spec.Template)
 		w.ClaimTemplates, w.Ordered = o.Spec.VolumeClaimTemplates, o.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+		w.Strategy = statefulSetStrategy(o.Spec)
 	case *appsv1.DaemonSet:
-		w.Kind, w.Selector, w.Template = DaemonSet, o.Spec.Selector, o.Spec.Template
+		w.Kind, w.Selector, w.Template, w.Strategy = DaemonSet, o.Spec.Selector, o.Spec.Template, daemonSetStrategy(o.Spec)
 	case *batchv1.Job:
-		w.Kind, w.Replicas, w.Template = Job, orOne(o.Spec.Parallelism), o.Spec.Template
-		if o.Spec.Completions != nil {
-			w.Replicas = min(w.Replicas, int(*o.Spec.Completions))
-			w.Backlog = int(*o.Spec.Completions) - w.Replicas
-		}
-		if o.Spec.Suspend != nil && *o.Spec.Suspend {
-			w.Replicas = 0
-		}
-		own := labels.Set{batchv1.JobNameLabel: o.Name, "job-name": o.Name}
-		w.Selector, w.Template.Labels = &metav1.LabelSelector{MatchLabels: own}, labels.Merge(w.Template.Labels, own)
+		w.readJob(o.Spec)
+	case *batchv1.CronJob:
+		w.readJob(o.Spec.JobTemplate.Spec)
 	case *corev1.Pod:
 		w.Kind, w.Replicas, w.Template = Bare, 1, corev1.PodTemplateSpec{ObjectMeta: o.ObjectMeta, Spec: o.Spec}
 	}
@@ -124,6 +144,7 @@ func (c *Cluster) nameWorkloads(short int) {
 		}
 		owners[key] = w
 	}
+	c.owners = owners
 	for _, w := range c.Workloads[short:] {
 		if uses[w.Owner] > 1 {
 			w.Name = w.Namespace + "/" + w.Owner
@@ -137,7 +158,6 @@ func (c *Cluster) nameWorkloads(short int) {
 }
 
 func (c *Cluster) applyBudgets() {
-	var selectors Selectors[*Budget]
 	named := map[[2]string]bool{}
 	for _, b := range c.Budgets {
 		c.checkBudget(b)
@@ -146,16 +166,19 @@ func (c *Cluster) applyBudgets() {
 			c.refuse(b.path+".metadata.name", "there is already a budget named %q in %s", b.Name, b.Namespace)
 		}
 		named[key] = true
+	}
+	c.coverWorkloads()
+}
+
+func (c *Cluster) coverWorkloads() {
+	var selectors Selectors[*Budget]
+	for _, b := range c.Budgets {
+		b.Covers = nil
 		selectors.Add(b.Namespace, b.Spec.Selector, b)
 	}
 	for _, w := range c.Workloads {
 		for _, b := range selectors.Matching(w.Namespace, w.Template.Labels) {
 			b.Covers, w.Budgeted = append(b.Covers, w), true
-		}
-	}
-	for _, b := range c.Budgets {
-		if len(b.Covers) == 0 {
-			c.warn(b.path, "the budget %s selects no pod in the namespace %s", b.Name, b.Namespace)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -30,10 +31,13 @@ func (c *Cluster) addShort(path string, short scenarios.Workload) {
 	w.Template.Labels, w.Template.Annotations, w.Template.Spec = labels, short.Annotations, c.shortSpec(short, w)
 	switch {
 	case short.DaemonSet:
-		w.Kind, w.Replicas = DaemonSet, 0
+		w.Kind, w.Replicas, w.Strategy = DaemonSet, 0, daemonSetStrategy(appsv1.DaemonSetSpec{})
 	case short.RunFor > 0:
 		w.Kind, w.Template.Spec.RestartPolicy = Job, corev1.RestartPolicyNever
+	default:
+		w.StatesReplicas, w.Strategy = true, deploymentStrategy(appsv1.DeploymentSpec{})
 	}
+	w.labelFirstRevision()
 	c.addDefaults(w)
 	c.addNamespace(w.Namespace, nil)
 	c.Workloads = append(c.Workloads, w)

@@ -110,18 +110,20 @@ func TiedTo(key string, values ...string) *corev1.VolumeNodeAffinity {
 	}}}}
 }
 
-func (c *Cluster) admitStorage() {
+func (c *Cluster) addClaim(path string, claim *corev1.PersistentVolumeClaim) {
+	if c.claimPaths == nil {
+		c.claimPaths = map[*corev1.PersistentVolumeClaim]string{}
+	}
+	c.Claims, c.claimPaths[claim] = append(c.Claims, claim), path
+}
+
+func (c *Cluster) admitStorage(claims []*corev1.PersistentVolumeClaim, paths map[*corev1.PersistentVolumeClaim]string) {
 	volumes := map[string]bool{}
 	for _, volume := range c.Volumes {
 		volumes[volume.Name] = true
 	}
-	claims := c.Claims
-	for i, o := range c.scenario.Objects {
-		if o.Kind != "PersistentVolumeClaim" || len(claims) == 0 || claims[0].Name != o.Metadata.Name {
-			continue
-		}
-		claim, path := claims[0], index("objects", i)+".spec"
-		claims = claims[1:]
+	for _, claim := range claims {
+		path := paths[claim] + ".spec"
 		if name := claim.Spec.VolumeName; name != "" && !volumes[name] {
 			c.warn(path+".volumeName", "there is no PersistentVolume %s, so a new one is made", prose.Quote(name))
 			claim.Spec.VolumeName = ""

@@ -25,6 +25,8 @@ const (
 	defaultGrace     = 30 * time.Second
 	defaultStartTime = 10 * time.Second
 	defaultStopTime  = 5 * time.Second
+	// defaultRunFor is for a CronJob, whose pods would otherwise pile up.
+	defaultRunFor = time.Minute
 )
 
 // Time gives a workload the times that its probes and hooks imply.

@@ -60,6 +60,11 @@ func (l *loader) decode(n *node, v reflect.Value, f field) {
 			l.decodeObject(n, v, f)
 			return
 		}
+	case *scenarios.Curve:
+		l.column = n.word("column")
+	case *scenarios.Series:
+		*target = l.series(n, f.key)
+		return
 	case *scenarios.Template:
 		liftSizes(n)
 	case *map[string]string:

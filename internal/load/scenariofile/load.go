@@ -137,6 +137,8 @@ type loader struct {
 	muted bool
 	// included holds the documents that were named by path, so that each is read once.
 	included map[string][]*node
+	// column is that of the curve that is being read.
+	column string
 	// forCommand is set if the scenario's autoscaler is of the kind command. customKinds then holds the kinds
 	// that its objects define, each with whether it has namespaces.
 	forCommand  bool

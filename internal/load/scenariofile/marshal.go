@@ -159,6 +159,8 @@ func encode(v reflect.Value) *yaml.Node {
 		return plain(strconv.FormatFloat(value, 'f', -1, 64))
 	case json.RawMessage:
 		return encodeJSON(value)
+	case scenarios.Series:
+		return encodeSeries(value)
 	case scenarios.Object:
 		return encodeManifest(value)
 	case scenarios.Goals, scenarios.Goal:

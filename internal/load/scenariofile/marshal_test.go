@@ -151,6 +151,9 @@ func drawScenario(t *rapid.T) *scenarios.Scenario {
 		},
 		{Call: &scenarios.Call{DeleteNodes: []string{g + "-0"}, Group: g, Times: count(1), Every: span(0)}},
 		{CreateGroup: new(group("NEW"))},
+		{Apply: &scenarios.Apply{Workloads: []scenarios.Workload{DefaultWorkload("late", count(0))}}},
+		{Curve: &scenarios.Curve{Name: "late", Replicas: scenarios.Series{{Value: 2.5}, {At: span(1), Value: 7}}}},
+		{Deploy: &scenarios.Deploy{Name: "late", Broken: true}},
 		{DeleteGroup: &scenarios.GroupRef{Group: "NEW"}},
 		{DeleteNode: new(nodes())},
 		{DeleteServer: new(nodes())},
@@ -174,7 +177,8 @@ func drawScenario(t *rapid.T) *scenarios.Scenario {
 		{ZoneSplit: &scenarios.ZoneFault{Zone: "a", For: span(0)}},
 	}
 	// The notices need AWS. setPrice needs a NodePool, and the generated pools of sim/explore survive a file with it.
-	require.Len(t, timeline, len(verbs)-4)
+	// load needs a HorizontalPodAutoscaler, and has its own test.
+	require.Len(t, timeline, len(verbs)-5)
 	for i := range timeline {
 		timeline[i].At = span(0)
 	}

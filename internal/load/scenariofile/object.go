@@ -77,10 +77,10 @@ func ownMetadata(meta *node) *node {
 	return &own
 }
 
-func (v *validator) objects() {
+func (v *validator) objects(list string, objects []scenarios.Object) {
 	seen := map[ownerKey]bool{}
-	for i, o := range v.sc.Objects {
-		at, meta := index("objects", i)+".metadata", o.Metadata
+	for i, o := range objects {
+		at, meta := index(list, i)+".metadata", o.Metadata
 		switch key := (ownerKey{o.Kind, meta.Namespace, meta.Name}); {
 		case meta.Name == "":
 		case len(content.IsDNS1123Subdomain(meta.Name)) > 0:
@@ -107,7 +107,7 @@ func (v *validator) resolve() {
 	if v.cloud != nil {
 		naming = v.cloud.Naming
 	}
-	cluster, sound := manifest.Resolve(v.sc, naming), v.failures == 0
+	cluster, sound := manifest.ResolveAll(v.sc, naming), v.failures == 0
 	for _, p := range cluster.Problems {
 		switch {
 		case p.Warning:
@@ -119,8 +119,9 @@ func (v *validator) resolve() {
 	}
 	v.allowCustomOps(cluster.Defined)
 	v.workloads, v.resolved = map[string]*manifest.Workload{}, cluster.Workloads
+	v.everResolved, v.scalers = slices.Concat(cluster.Replaced, cluster.Workloads), cluster.Scalers
 	var requested []string
-	for _, w := range cluster.Workloads {
+	for _, w := range v.everResolved {
 		v.workloads[w.Name] = w
 		before := len(requested)
 		requested = slices.Compact(slices.Sorted(slices.Values(slices.Concat(requested, w.ExtendedResources()))))

@@ -10,7 +10,7 @@ import (
 
 // unmodelledKinds make or change pods in ways that a scenario does not follow.
 var unmodelledKinds = []string{
-	"CronJob", "HorizontalPodAutoscaler", "LimitRange", "ReplicationController", "ResourceQuota", "Rollout",
+	"LimitRange", "ReplicationController", "ResourceQuota", "Rollout",
 	"RuntimeClass", "ScaledJob", "ScaledObject", "VerticalPodAutoscaler",
 }
 

@@ -76,8 +76,8 @@ kind: PodDisruptionBudget
 metadata: {name: web}
 spec: {maxUnavailable: 25%, selector: {matchLabels: {app: web}}}
 ---
-apiVersion: autoscaling/v2
-kind: HorizontalPodAutoscaler
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
 metadata: {name: web}
 ---
 apiVersion: v1
@@ -135,7 +135,7 @@ func TestManifestsAreTakenAsHelmAndKubectlPrintThem(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(
 		t,
-		`a.yaml:60:1: warning: the HorizontalPodAutoscaler web is not modelled, so the pods that it would make or change are missing
+		`a.yaml:60:1: warning: the VerticalPodAutoscaler web is not modelled, so the pods that it would make or change are missing
 s.yaml:5:10: warning: objects of these kinds are passed over: Pod (as a Helm hook), Secret, Service`,
 		warnings,
 	)

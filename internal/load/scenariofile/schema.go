@@ -156,6 +156,9 @@ func schemaOf(t reflect.Type, f field) *schema {
 		path := described(*ofType("string"), "The path of a file of manifests.")
 		object := &schema{Description: "A Kubernetes manifest.", Type: []string{"object"}, Required: []string{"kind"}}
 		return &schema{AnyOf: []*schema{path, {Type: []string{"array"}, Items: &schema{AnyOf: []*schema{object, path}}}}}
+	case scenarios.Series:
+		points := &schema{Description: "Times and values.", Type: []string{"object"}, Others: ofType("string", "number")}
+		return &schema{AnyOf: []*schema{points, described(*ofType("string"), "The path of a CSV file.")}}
 	case json.RawMessage:
 		return described(*ofType("object"), "A JSON merge patch.")
 	case scenarios.EscalatorConfig:

@@ -3,6 +3,7 @@ package scenariofile
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +32,10 @@ type validator struct {
 	// resolved holds the workloads in order, and workloads the same by name.
 	resolved  []*manifest.Workload
 	workloads map[string]*manifest.Workload
-	knownOps  map[string]bool
+	// everResolved also holds those that an apply step replaces.
+	everResolved []*manifest.Workload
+	scalers      []*manifest.Scaler
+	knownOps     map[string]bool
 }
 
 func (v *validator) has(path string) bool { return v.root.locate(path).found }
@@ -85,7 +89,8 @@ func (v *validator) scenario() {
 	}
 	v.findCloud()
 	v.cluster()
-	v.objects()
+	v.objects("objects", sc.Objects)
+	v.applied()
 	v.resolve()
 	v.autoscaler()
 	v.model()
@@ -220,7 +225,7 @@ func (v *validator) limits() {
 	for i, g := range v.sc.Groups {
 		nodes.raise(g.Name, g.Size, index("groups", i)+".size")
 	}
-	for _, w := range v.resolved {
+	for _, w := range v.everResolved {
 		pods.raise(w.Name, w.Replicas, w.Path+".replicas")
 	}
 	for i, step := range v.sc.Timeline {
@@ -232,6 +237,8 @@ func (v *validator) limits() {
 		case step.Resize != nil && step.Resize.Min != nil:
 			// A cloud may raise the size to meet it.
 			nodes.raise(step.Resize.Group, *step.Resize.Min, path+".resize.min")
+		case step.Curve != nil:
+			pods.raise(step.Curve.Name, int(min(highest(step.Curve.Replicas), math.MaxInt32)), path+".curve.replicas")
 		case step.ScaleWorkload != nil:
 			pods.raise(step.ScaleWorkload.Name, step.ScaleWorkload.Replicas, path+".scaleWorkload.replicas")
 		}

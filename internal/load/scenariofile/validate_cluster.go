@@ -30,10 +30,14 @@ func (v *validator) cluster() {
 	slices.Sort(v.zones)
 	v.zones = slices.Compact(v.zones)
 	v.subnets()
+	v.shortWorkloads("workloads", v.sc.Workloads)
+}
+
+func (v *validator) shortWorkloads(list string, workloads []scenarios.Workload) {
 	named := map[string]bool{}
-	for i, w := range v.sc.Workloads {
-		path := index("workloads", i)
-		v.workload(path, &v.sc.Workloads[i])
+	for i, w := range workloads {
+		path := index(list, i)
+		v.workload(path, &workloads[i])
 		if named[w.Name] && w.Name != "" {
 			v.refuse(path+".name", "there is already a workload named %q", w.Name)
 		}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/karpenter"
-	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
@@ -59,6 +58,9 @@ func (v *validator) firings(step *scenarios.Step) int {
 			until = min(until, *r.Until)
 		}
 		times += int(min(max(until-step.At, 0)/r.Every, maxFirings))
+	}
+	if c := step.Curve; c != nil {
+		times *= max(len(c.Replicas)+len(c.CPU), 1)
 	}
 	if step.Call != nil {
 		times *= min(step.Call.Times, maxFirings+1) * (min(step.Call.Retries, maxFirings) + 1)
@@ -163,18 +165,6 @@ func (v *validator) inGroup(path, node, nodeGroup string, group *string) {
 		v.refuse(path, "the node %q is not in the group %q", node, *group)
 	}
 	*group = cmp.Or(*group, nodeGroup)
-}
-
-func (v *validator) scaleWorkload(path string, s *scenarios.ScaleWorkload) {
-	switch w := v.workloads[s.Name]; {
-	case !v.has(path+".name") || v.root.locate("workloads").rejected || v.root.locate("objects").rejected:
-	case w == nil:
-		v.refuse(path+".name", "unknown workload %s; %s", prose.Quote(s.Name), v.suggest(s.Name, sortedKeys(v.workloads)))
-	case w.Kind == manifest.DaemonSet:
-		v.refuse(path+".name", "%q is a daemonSet, which has no replicas", s.Name)
-	case w.Kind == manifest.Bare:
-		v.refuse(path+".name", "%q is a bare pod, which has no replicas", s.Name)
-	}
 }
 
 func (v *validator) patch(path string, p *scenarios.Patch) {

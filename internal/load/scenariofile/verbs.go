@@ -20,6 +20,8 @@ type verb struct {
 var verbs = []verb{
 	{"apiFault", "Requests that match op fail, slow down, hang, or lose their reply.",
 		func(v *validator, path string, s *scenarios.Step) { v.apiFault(path, s.APIFault) }},
+	{"apply", "Objects and workloads are made or changed, as by kubectl apply. A changed pod template rolls out.",
+		func(*validator, string, *scenarios.Step) {}},
 	{"call", "Calls the autoscaler's provider directly, after one refresh and never during its loop.",
 		func(v *validator, path string, s *scenarios.Step) {
 			v.call(path, s.Call)
@@ -31,12 +33,16 @@ var verbs = []verb{
 				v.refuseKey(path, "a group is created once, so createGroup takes no repeat")
 			}
 		}},
+	{"curve", "A workload's replicas or its load follow a series, from a CSV file or inline.",
+		func(v *validator, path string, s *scenarios.Step) { v.curve(path, s.Curve) }},
 	{"deleteGroup", "A group is deleted, with its servers.",
 		func(v *validator, path string, s *scenarios.Step) { v.needGroup(path, &s.DeleteGroup.Group) }},
 	{"deleteNode", "Only the Node object is deleted, and it does not register again.",
 		func(v *validator, path string, s *scenarios.Step) { v.nodes(path, s.DeleteNode, false) }},
 	{"deleteServer", "A server is deleted behind its group's back.",
 		func(v *validator, path string, s *scenarios.Step) { v.nodes(path, s.DeleteServer, false) }},
+	{"deploy", "A workload's pods are replaced, as by kubectl rollout restart. Broken ones never turn ready.",
+		func(v *validator, path string, s *scenarios.Step) { v.deploy(path, s.Deploy) }},
 	{"detachServer", "An operator takes a running server out of its group. Its Node stays.",
 		func(v *validator, path string, s *scenarios.Step) {
 			v.nodes(path, s.DetachServer, false)
@@ -51,6 +57,8 @@ var verbs = []verb{
 		func(v *validator, path string, s *scenarios.Step) { v.dropWatch(path, s.DropWatch) }},
 	{"holdDeletion", "A finalizer or a lifecycle hook holds up the deletion of a server, or of a whole group's.",
 		func(v *validator, path string, s *scenarios.Step) { v.nodes(path, &s.HoldDeletion.Nodes, true) }},
+	{"load", "A workload's ready pods now share this much CPU, and its HorizontalPodAutoscaler follows.",
+		func(v *validator, path string, s *scenarios.Step) { v.loadable(path, s.Load.Name) }},
 	{"neverJoin", "New servers run, but never register as Nodes.",
 		func(v *validator, path string, s *scenarios.Step) { v.needGroup(path, &s.NeverJoin.Group) }},
 	{"neverReady", "New servers register as Nodes, and never turn Ready.",
@@ -73,7 +81,7 @@ var verbs = []verb{
 			v.notOnPool(path, s.Rollout.Group, "patch its template, so that its nodes drift")
 		}},
 	{"scaleWorkload", "A workload's number of replicas changes.",
-		func(v *validator, path string, s *scenarios.Step) { v.scaleWorkload(path, s.ScaleWorkload) }},
+		func(v *validator, path string, s *scenarios.Step) { v.scalable(path, s.ScaleWorkload.Name) }},
 	{"scheduleRetirement", "The cloud announces a scheduled event, and then ends the server.",
 		func(v *validator, path string, s *scenarios.Step) { v.notice(path, &s.ScheduleRetirement.Nodes) }},
 	{"setPrice", "What an hour of one of a NodePool's instance types costs changes.",
@@ -130,6 +138,9 @@ func Describe(s scenarios.Step) string {
 	name := s.Verb()
 	if name == "" {
 		return "no verb"
+	}
+	if text := describeMotion(s); text != "" {
+		return text
 	}
 	v, _ := verb{name: name}.of(&s)
 	words := []string{name}

@@ -21,7 +21,7 @@ func checkBudgetsRespected(check *judge.Check) {
 		}
 		p, s := c.Pod, c.Pod.Node.Server
 		excepted := check.Policy(s.Group).MarkEvicts || forcedOut(check.World, p)
-		for _, b := range c.Workload.Budgets {
+		for _, b := range c.Pod.Revision.Budgets {
 			check.Judged = true
 			if now := b.Now(); !p.Evicted && now.Healthy < now.Desired && !excepted {
 				const text = "it ended the pod %s on %s without an eviction%s. That left %s with %d ready, and its budget needs %d"

@@ -41,7 +41,7 @@ func (all *calm) of(g *world.Group) *calmSpell {
 
 func (all *calm) observe(c *judge.Change) {
 	p, upsets := c.Pod, c.Upsets
-	suits := func(g *world.Group) bool { return g.Pool != nil || all.fits.of(c.Workload, g).somewhere }
+	suits := func(g *world.Group) bool { return g.Pool != nil || all.fits.of(c.Pod.Revision, g).somewhere }
 	switch {
 	case p == nil || c.Workload.Daemon():
 	case p.Finished || p.Unwanted:
@@ -61,7 +61,7 @@ func (all *calm) observe(c *judge.Change) {
 
 // crowdedOut reports whether some node might have taken a pod, but for the new pods that have come to it.
 func (all *calm) crowdedOut(p *world.Pod) (crowded bool) {
-	wl, since := p.Workload, max(all.World.Now()-newcomerAge, 0)
+	wl, since := p.Revision, max(all.World.Now()-newcomerAge, 0)
 	all.World.EachServer(func(s *world.Server) {
 		if crowded || !s.State.Working || !wl.Accepts(s.Node.NodeSpec) {
 			return
@@ -69,7 +69,7 @@ func (all *calm) crowdedOut(p *world.Pod) (crowded bool) {
 		room := s.Node.Free()
 		for _, other := range s.Node.Pods {
 			if other.Created > since && other.Lineage == other.Serial && !other.Workload.Daemon() {
-				room = room.Plus(other.Workload.Request, 1)
+				room = room.Plus(other.Revision.Request, 1)
 				crowded = room.Holds(wl.Request) > 0 || all.World.Particular(wl)
 			}
 		}

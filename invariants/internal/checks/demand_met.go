@@ -38,11 +38,12 @@ type demands struct {
 }
 
 func checkDemandMet(check *judge.Check) {
-	var waiting []*world.Workload
-	of := map[*world.Workload]*demands{}
+	var waiting []*world.Revision
+	of := map[*world.Revision]*demands{}
 	fits, offers := newFits(check.World), newOffers(check)
 	check.On(func(c *judge.Change) {
-		if wl := c.Workload; c.Kind == world.PodUnschedulable && !wl.Daemon() {
+		if c.Kind == world.PodUnschedulable && !c.Workload.Daemon() {
+			wl := c.Pod.Revision
 			of[wl] = cmp.Or(of[wl], &demands{})
 			if !of[wl].listed {
 				of[wl].listed, waiting = true, append(waiting, wl)
@@ -50,7 +51,7 @@ func checkDemandMet(check *judge.Check) {
 		}
 	})
 	check.OnChanged(func() {
-		waiting = slices.DeleteFunc(waiting, func(wl *world.Workload) bool {
+		waiting = slices.DeleteFunc(waiting, func(wl *world.Revision) bool {
 			d := of[wl]
 			for _, g := range check.World.Groups[d.groups:] {
 				// An autoscaler cannot aim at one zone of a group, so the pod must suit them all.
@@ -64,6 +65,7 @@ func checkDemandMet(check *judge.Check) {
 				case wl.Pending == 0 || !check.Tends(g):
 				case g.Pool != nil:
 					pod = firstPod(wl, func(p *world.Pod) bool { return offers.helps(p, g) })
+				case !fits.suits(wl, g):
 				case canGrow(check, g) || withheld(check, wl.Queue[0], g) != nil:
 					pod = firstPod(wl, func(p *world.Pod) bool { return fits.everyNewNode(p, g) })
 				}
@@ -77,7 +79,7 @@ func checkDemandMet(check *judge.Check) {
 }
 
 // firstPod returns the oldest of a workload's pending pods that can be helped, or nil. Only volumes tell them apart.
-func firstPod(wl *world.Workload, helped func(*world.Pod) bool) *world.Pod {
+func firstPod(wl *world.Revision, helped func(*world.Pod) bool) *world.Pod {
 	for _, p := range wl.Queue {
 		if helped(p) {
 			return p
@@ -88,7 +90,7 @@ func firstPod(wl *world.Workload, helped func(*world.Pod) bool) *world.Pod {
 	return nil
 }
 
-func newDemandWait(check *judge.Check, wl *world.Workload, g *world.Group) *demandWait {
+func newDemandWait(check *judge.Check, wl *world.Revision, g *world.Group) *demandWait {
 	w, p := &demandWait{}, check.Policy(g)
 	within := max(timeToGrow(p), p.JoinTimeout+p.Backoff+p.Retry) + g.JoinTime()
 	if p.PodDelay != nil {
@@ -110,7 +112,7 @@ func newDemandWait(check *judge.Check, wl *world.Workload, g *world.Group) *dema
 }
 
 // templateFlaw says how the template of an empty group hides that its nodes would take a workload's pods.
-func templateFlaw(w *cluster.Cluster, wl *world.Workload, g *world.Group) string {
+func templateFlaw(w *cluster.Cluster, wl *world.Revision, g *world.Group) string {
 	if g.Spec.Template == nil || g.Pool != nil || g.Count.Nodes > 0 {
 		return ""
 	}
@@ -154,7 +156,7 @@ func withheld(check *judge.Check, p *world.Pod, g *world.Group) *world.Server {
 		}
 		if check.DeletedNode(s) ||
 			s.State.Working && check.EditedAlone(s) && !s.Node.Starting() &&
-				!p.Workload.Accepts(s.Node.NodeSpec) && check.World.HasPlaceFor(p, s.Node) {
+				!p.Revision.Accepts(s.Node.NodeSpec) && check.World.HasPlaceFor(p, s.Node) {
 			return s
 		}
 	}

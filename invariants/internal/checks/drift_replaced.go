@@ -37,7 +37,7 @@ func replaceable(o *offers, s *world.Server) bool {
 		trial.Lift(p)
 	}
 	return !slices.ContainsFunc(pods, func(p *world.Pod) bool {
-		return o.World.Joins(p.Workload) || !slices.ContainsFunc(o.World.Groups, func(g *world.Group) bool {
+		return o.World.Joins(p.Revision) || !slices.ContainsFunc(o.World.Groups, func(g *world.Group) bool {
 			return g.Pool != nil && o.helps(p, g)
 		})
 	})

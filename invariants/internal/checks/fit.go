@@ -8,7 +8,7 @@ import (
 )
 
 type pairing struct {
-	workload *world.Workload
+	workload *world.Revision
 	group    *world.Group
 }
 
@@ -22,18 +22,22 @@ type fit struct {
 	holds bool
 }
 
-// fits remembers how each workload relates to each group, which never changes.
+// fits remembers how each revision relates to each group, which only a DaemonSet can change.
 type fits struct {
-	world *cluster.Cluster
-	known map[pairing]fit
-	rooms map[*world.Group]world.Resources
+	world       *cluster.Cluster
+	known       map[pairing]fit
+	rooms       map[*world.Group]world.Resources
+	daemonEdits int
 }
 
 func newFits(w *cluster.Cluster) *fits {
-	return &fits{w, map[pairing]fit{}, map[*world.Group]world.Resources{}}
+	return &fits{w, map[pairing]fit{}, map[*world.Group]world.Resources{}, w.DaemonEdits}
 }
 
-func (all *fits) of(wl *world.Workload, g *world.Group) fit {
+func (all *fits) of(wl *world.Revision, g *world.Group) fit {
+	if all.daemonEdits != all.world.DaemonEdits {
+		*all = *newFits(all.world)
+	}
 	f, known := all.known[pairing{wl, g}]
 	if known {
 		return f
@@ -59,7 +63,7 @@ func (all *fits) roomIn(g *world.Group) world.Resources {
 	}
 	room = g.Allocatable()
 	for _, daemon := range all.world.Workloads {
-		if daemon.Daemon() && all.of(daemon, g).somewhere && room.Holds(daemon.Request) > 0 {
+		if daemon.Daemon() && all.of(daemon.Revision, g).somewhere && room.Holds(daemon.Request) > 0 {
 			room = room.Plus(daemon.Request, -1)
 		}
 	}
@@ -69,7 +73,7 @@ func (all *fits) roomIn(g *world.Group) world.Resources {
 
 // suits reports whether every new node of the group takes a pod. It remembers no pair that fails at the
 // first node, as most do in a cluster of many groups.
-func (all *fits) suits(wl *world.Workload, g *world.Group) bool {
+func (all *fits) suits(wl *world.Revision, g *world.Group) bool {
 	if nodes := all.world.NewNodes(g); len(nodes) > 0 && !wl.Accepts(nodes[0].NodeSpec) {
 		return false
 	}
@@ -80,5 +84,5 @@ func (all *fits) suits(wl *world.Workload, g *world.Group) bool {
 // everyNewNode reports whether the rules between pods let one onto a new node of the group, wherever that starts.
 func (all *fits) everyNewNode(p *world.Pod, g *world.Group) bool {
 	refuses := func(n *world.Node) bool { return !all.world.FeasibleIfAdded(p, n) }
-	return !all.world.Particular(p.Workload) || !slices.ContainsFunc(all.world.NewNodes(g), refuses)
+	return !all.world.Particular(p.Revision) || !slices.ContainsFunc(all.world.NewNodes(g), refuses)
 }

@@ -60,20 +60,22 @@ func (p *peak) since(from time.Duration) int {
 type demand struct {
 	*judge.Check
 	fits  *fits
-	peaks map[*world.Workload]*peak
+	peaks map[*world.Revision]*peak
+	// revisions holds those that have had a pod, in order.
+	revisions []*world.Revision
 	// vacated is when a pod last left each server.
 	vacated map[*world.Server]time.Duration
 }
 
 func checkNoOvershoot(check *judge.Check) {
 	w := check.World
-	d := &demand{check, newFits(w), map[*world.Workload]*peak{}, map[*world.Server]time.Duration{}}
+	d := &demand{check, newFits(w), map[*world.Revision]*peak{}, nil, map[*world.Server]time.Duration{}}
 	check.On(func(c *judge.Change) {
 		switch {
 		case c.Kind == world.PodCreated:
-			d.peak(c.Workload).add(+1, w.Now())
+			d.peak(c.Pod.Revision).add(+1, w.Now())
 		case c.Kind == world.PodRemoved:
-			d.peak(c.Workload).add(-1, w.Now())
+			d.peak(c.Pod.Revision).add(-1, w.Now())
 			if c.Pod.Node != nil && !c.Workload.Daemon() {
 				d.vacated[c.Pod.Node.Server] = w.Now()
 			}
@@ -83,9 +85,9 @@ func checkNoOvershoot(check *judge.Check) {
 	})
 }
 
-func (d *demand) peak(wl *world.Workload) *peak {
+func (d *demand) peak(wl *world.Revision) *peak {
 	if d.peaks[wl] == nil {
-		d.peaks[wl] = &peak{}
+		d.peaks[wl], d.revisions = &peak{}, append(d.revisions, wl)
 	}
 	return d.peaks[wl]
 }
@@ -97,7 +99,7 @@ func (d *demand) judgeRaise(c *judge.Change) {
 		if v.TargetMeant() <= max(v.Of(g).Target, allowed) {
 			return ""
 		}
-		need, pods := d.nodesFor(g, func(wl *world.Workload) int { return d.peak(wl).since(v.PodsAsOf() - demandWindow) })
+		need, pods := d.nodesFor(g, func(wl *world.Revision) int { return d.peak(wl).since(v.PodsAsOf() - demandWindow) })
 		return fmt.Sprintf("it raised the target of %s from %d to %d, though its %s fit on %s; at most %d is reasonable",
 			g.Name, c.From, c.To, prose.Plural(pods, "pod"), prose.Plural(need, "node"), allowed)
 	})
@@ -110,8 +112,8 @@ func (d *demand) limit(v *judge.GroupView, known time.Duration) int {
 		factor = max(factor, 1/above)
 	}
 	generously := func(need int) int { return int(math.Ceil(setting(d.Settings.Factor, factor) * float64(need))) }
-	atPeak := func(wl *world.Workload) int { return d.peak(wl).since(known - demandWindow) }
-	wanted := slices.DeleteFunc(d.takenBy(g), func(wl *world.Workload) bool { return atPeak(wl) == 0 })
+	atPeak := func(wl *world.Revision) int { return d.peak(wl).since(known - demandWindow) }
+	wanted := slices.DeleteFunc(d.takenBy(g), func(wl *world.Revision) bool { return atPeak(wl) == 0 })
 
 	unusable, occupied := 0, 0
 	for s, state := range v.Servers {
@@ -128,7 +130,7 @@ func (d *demand) limit(v *judge.GroupView, known time.Duration) int {
 	need, _ := d.nodesFor(g, atPeak)
 	enough := generously(need)
 	// Pods that would pack tightly may be scattered, and an autoscaler need not move them to make room.
-	waiting := func(wl *world.Workload) int {
+	waiting := func(wl *world.Revision) int {
 		return d.peak(wl).since(known-judge.FreshSight) - d.peak(wl).now + wl.Pending
 	}
 	if more, _ := d.nodesFor(g, waiting); more > 0 {
@@ -144,24 +146,28 @@ func (d *demand) stranded(s *world.Server) bool {
 }
 
 // turnsAway reports whether a taint or a label has closed a node to pods that a new one would take.
-func turnsAway(w *cluster.Cluster, s *world.Server, workloads []*world.Workload) bool {
-	return s.Node != nil && !s.Node.Starting() && slices.ContainsFunc(workloads, func(wl *world.Workload) bool {
+func turnsAway(w *cluster.Cluster, s *world.Server, workloads []*world.Revision) bool {
+	return s.Node != nil && !s.Node.Starting() && slices.ContainsFunc(workloads, func(wl *world.Revision) bool {
 		return !wl.Accepts(s.Node.NodeSpec) && wl.Accepts(w.SpecOf(s))
 	})
 }
 
 // takenBy returns the workloads whose pods the group could take.
-func (d *demand) takenBy(g *world.Group) []*world.Workload {
-	return slices.DeleteFunc(slices.Clone(d.World.Workloads), func(wl *world.Workload) bool {
+func (d *demand) takenBy(g *world.Group) []*world.Revision {
+	d.revisions = slices.DeleteFunc(d.revisions, func(r *world.Revision) bool {
+		const longForgotten = 24 * time.Hour
+		return r.Retired && d.peak(r).since(d.World.Now()-longForgotten) == 0
+	})
+	return slices.DeleteFunc(slices.Clone(d.revisions), func(wl *world.Revision) bool {
 		f := d.fits.of(wl, g)
 		return !f.somewhere || !f.holds
 	})
 }
 
 // nodesFor packs so many pods of each workload that the group could take, largest first.
-func (d *demand) nodesFor(g *world.Group, count func(*world.Workload) int) (need, pods int) {
+func (d *demand) nodesFor(g *world.Group, count func(*world.Revision) int) (need, pods int) {
 	workloads := d.takenBy(g)
-	slices.SortStableFunc(workloads, func(a, b *world.Workload) int {
+	slices.SortStableFunc(workloads, func(a, b *world.Revision) int {
 		return cmp.Compare(b.Request.Share(g.Allocatable()), a.Request.Share(g.Allocatable()))
 	})
 	var nodes []world.Resources

@@ -41,9 +41,9 @@ func checkNoSurplus(check *judge.Check) {
 			groups[c.Group] = newSurplus(check, c.Group)
 		case s == nil:
 		case c.Kind == world.PodBound:
-			s.used = s.used.Plus(c.Workload.Request, 1)
+			s.used = s.used.Plus(c.Pod.Revision.Request, 1)
 		case c.Kind == world.PodRemoved:
-			s.used = s.used.Plus(c.Workload.Request, -1)
+			s.used = s.used.Plus(c.Pod.Revision.Request, -1)
 		case c.Kind == world.TargetChanged && c.To < c.From:
 			s.Set(false)
 		}
@@ -102,8 +102,8 @@ func (s *surplus) utilization() float64 {
 	if g.Count.Ready == 0 {
 		return 1
 	}
-	for _, wl := range s.Check.World.Workloads {
-		if wl.Pending > 0 && s.fits.of(wl, g).somewhere {
+	for _, wl := range s.Check.World.Revisions {
+		if wl.Pending > 0 && !wl.Daemon() && s.fits.of(wl, g).somewhere {
 			used = used.Plus(wl.Request, wl.Pending)
 		}
 	}
@@ -129,7 +129,7 @@ func (s *surplus) canShrink() bool {
 func (s *surplus) pinned(server *world.Server) bool {
 	pods, busy := undrained(server.Node), s.Check.Policy(s.Group).NodeBusyAbove
 	if keeps := s.Check.Policy(s.Group).Unevictable; keeps != nil &&
-		slices.ContainsFunc(pods, func(p *world.Pod) bool { return keeps(&p.Workload.Workload) }) {
+		slices.ContainsFunc(pods, func(p *world.Pod) bool { return keeps(&p.Revision.Workload) }) {
 		return true
 	}
 	return s.Check.OptedOut(server) || behindWorkingServer(server) ||
@@ -142,9 +142,9 @@ func (s *surplus) pinned(server *world.Server) bool {
 func overBudget(pods []*world.Pod) bool {
 	count := map[*world.Budget]int{}
 	for _, p := range pods {
-		for _, b := range p.Workload.Budgets {
+		for _, b := range p.Revision.Budgets {
 			count[b]++
-			if count[b] > b.Now().Allowed || len(p.Workload.Budgets) > 1 {
+			if count[b] > b.Now().Allowed || len(p.Revision.Budgets) > 1 {
 				return true
 			}
 		}
@@ -158,7 +158,7 @@ func fitElsewhere(w *cluster.Cluster, from *world.Node, pods []*world.Pod) bool 
 	defer trial.Undo()
 	place := func(p *world.Pod) bool {
 		// Only within its own zone is a move sure not to get in the way of another.
-		keys := w.WideKeys(p.Workload)
+		keys := w.WideKeys(p.Revision)
 		for _, g := range w.Groups {
 			for _, s := range g.Servers {
 				n := s.Node
@@ -174,5 +174,5 @@ func fitElsewhere(w *cluster.Cluster, from *world.Node, pods []*world.Pod) bool 
 	for _, p := range pods {
 		trial.Lift(p)
 	}
-	return !slices.ContainsFunc(pods, func(p *world.Pod) bool { return w.Joins(p.Workload) || !place(p) })
+	return !slices.ContainsFunc(pods, func(p *world.Pod) bool { return w.Joins(p.Revision) || !place(p) })
 }

@@ -69,7 +69,7 @@ func judgeOptOutOfPods(check *judge.Check, c *judge.Change, s *world.Server, tex
 	decided, _ := check.Removing(s)
 	check.Decision(c, decided, func(v *judge.View) string {
 		for _, p := range pods {
-			if optsOut != nil && optsOut(&p.Workload.Workload) && !v.Unseen(p) {
+			if optsOut != nil && optsOut(&p.Revision.Workload) && !v.Unseen(p) {
 				return fmt.Sprintf(text, s.Name, p.Name)
 			}
 		}

@@ -48,14 +48,14 @@ func budgetHasRoom(w *cluster.Cluster, g *world.Group, reason string) bool {
 func movable(check *judge.Check, n *world.Node) []*world.Pod {
 	return slices.DeleteFunc(undrained(n), func(p *world.Pod) bool {
 		expendable := check.Policy(n.Server.Group).Expendable
-		return expendable != nil && expendable(&p.Workload.Workload)
+		return expendable != nil && expendable(&p.Revision.Workload)
 	})
 }
 
 // resists reports whether an annotation or a disruption budget forbids the pod's eviction.
 func resists(check *judge.Check, p *world.Pod) bool {
 	keeps := check.Policy(p.Node.Server.Group).Unevictable
-	return !p.Terminating && (p.Protected() || keeps != nil && keeps(&p.Workload.Workload))
+	return !p.Terminating && (p.Protected() || keeps != nil && keeps(&p.Revision.Workload))
 }
 
 // mustBeLeftAlone reports whether the node, or a pod on it, must be left alone.
@@ -73,7 +73,7 @@ func undrainable(s *world.Server) bool { return s.Group.Pool != nil && s.LastNod
 
 // forcedOut reports whether a pod must be stopped now to have its grace before its node's ends, or cannot be drained.
 func forcedOut(w *cluster.Cluster, p *world.Pod) bool {
-	return forcedWithin(w, p.Node.Server, p.Workload.Grace()) || undrainable(p.Node.Server)
+	return forcedWithin(w, p.Node.Server, p.Revision.Grace()) || undrainable(p.Node.Server)
 }
 
 // offers answers whether a pool could launch a node for a pod.
@@ -84,19 +84,20 @@ type offers struct {
 }
 
 type poolPairing struct {
-	workload *world.Workload
-	pool     *world.Pool
+	workload    *world.Revision
+	pool        *world.Pool
+	daemonEdits int
 }
 
 func newOffers(check *judge.Check) *offers { return &offers{check, map[poolPairing][]*world.Node{}} }
 
-func (o *offers) suiting(wl *world.Workload, g *world.Group) []*world.Node {
-	nodes, known := o.suited[poolPairing{wl, g.Pool}]
+func (o *offers) suiting(wl *world.Revision, g *world.Group) []*world.Node {
+	nodes, known := o.suited[poolPairing{wl, g.Pool, o.World.DaemonEdits}]
 	if !known {
 		nodes = slices.DeleteFunc(slices.Clone(o.World.NewNodes(g)), func(n *world.Node) bool {
 			return !wl.Accepts(n.NodeSpec) || o.room(n, g).Holds(wl.Request) == 0
 		})
-		o.suited[poolPairing{wl, g.Pool}] = nodes
+		o.suited[poolPairing{wl, g.Pool, o.World.DaemonEdits}] = nodes
 	}
 	return nodes
 }
@@ -115,7 +116,7 @@ func (o *offers) room(n *world.Node, g *world.Group) world.Resources {
 
 // helps reports whether the pool may launch, within its limits, a node that is in stock and would take the pod.
 func (o *offers) helps(p *world.Pod, g *world.Group) bool {
-	if g.Pool.Static || !o.Tends(g) || len(o.suiting(p.Workload, g)) == 0 {
+	if g.Pool.Static || !o.Tends(g) || len(o.suiting(p.Revision, g)) == 0 {
 		return false
 	}
 	var used corev1.ResourceList
@@ -123,9 +124,9 @@ func (o *offers) helps(p *world.Pod, g *world.Group) bool {
 		used = world.PoolUsage(g.Servers)
 	}
 	values := map[string]map[string]bool{}
-	for _, n := range o.suiting(p.Workload, g) {
+	for _, n := range o.suiting(p.Revision, g) {
 		if !o.World.CanLaunchLike(n.Server) || g.Pool.LimitPassed(used, n.Server) != "" ||
-			o.World.Particular(p.Workload) && !o.World.FeasibleIfAdded(p, n) {
+			o.World.Particular(p.Revision) && !o.World.FeasibleIfAdded(p, n) {
 			continue
 		}
 		enough := true

@@ -27,12 +27,12 @@ func checkReplaceBeforeDelete(check *judge.Check) {
 		}
 		// Room is foreseen and not reserved, so it is enough that there was room at the choice or since.
 		check.Decision(c, claim.DisruptedAt, func(v *judge.View) string {
-			pods, count := slices.DeleteFunc(movable(check, claim.Server.Node), v.Unseen), map[*world.Workload]int{}
+			pods, count := slices.DeleteFunc(movable(check, claim.Server.Node), v.Unseen), map[*world.Revision]int{}
 			for _, p := range pods {
-				count[p.Workload]++
+				count[p.Revision]++
 			}
 			for _, p := range pods {
-				if wl := p.Workload; count[wl] > 0 {
+				if wl := p.Revision; count[wl] > 0 {
 					if room := roomBeside(check, v, claim, wl); room < count[wl] {
 						return fmt.Sprintf("it began to drain %s as %s, with %s of %s on it and room for %d on the other working nodes",
 							claim.Server.Name, claim.Why, prose.Plural(count[wl], "pod"), wl.Name, room)
@@ -46,7 +46,7 @@ func checkReplaceBeforeDelete(check *judge.Check) {
 }
 
 // roomBeside is how many of a workload's pods the nodes that were to stay could take.
-func roomBeside(check *judge.Check, v *judge.View, claim *world.NodeClaim, wl *world.Workload) (room int) {
+func roomBeside(check *judge.Check, v *judge.View, claim *world.NodeClaim, wl *world.Revision) (room int) {
 	for _, g := range check.World.Groups {
 		for s, state := range v.Of(g).Servers {
 			chosenNoLater := s.NodeClaim != nil && s.NodeClaim.Disruption != "" && s.NodeClaim.DisruptedAt <= claim.DisruptedAt+sameDecision
@@ -62,7 +62,7 @@ func roomBeside(check *judge.Check, v *judge.View, claim *world.NodeClaim, wl *w
 			free := s.LastNode.Free()
 			for _, p := range s.LastNode.Pods {
 				if p.Terminating || !p.Workload.Daemon() && v.Unseen(p) {
-					free = free.Plus(p.Workload.Request, 1)
+					free = free.Plus(p.Revision.Request, 1)
 				}
 			}
 			room += free.Holds(wl.Request)

@@ -26,9 +26,13 @@ type demand struct {
 }
 
 func demandOf(sc *scenarios.Scenario, manifests *manifest.Cluster) (d demand) {
+	if slices.ContainsFunc(sc.Timeline, func(s scenarios.Step) bool { return s.Apply != nil }) {
+		manifests = manifest.ResolveAll(sc, naming)
+	}
 	total := map[corev1.ResourceName]float64{}
-	for _, w := range manifests.Workloads {
-		pods := peakReplicas(sc, w)
+	workloads := slices.Concat(manifests.Replaced, manifests.Workloads)
+	for _, w := range workloads {
+		pods := float64(manifests.MostPods(w))
 		total[corev1.ResourcePods] += pods
 		for name, amount := range w.Requests() {
 			total[name] += pods * amount.AsApproximateFloat64()
@@ -46,16 +50,6 @@ func demandOf(sc *scenarios.Scenario, manifests *manifest.Cluster) (d demand) {
 		d.names, d.most = append(d.names, name), append(d.most, int64(min(math.Ceil(total[name]), 1<<62)))
 	}
 	return d
-}
-
-func peakReplicas(sc *scenarios.Scenario, w *manifest.Workload) float64 {
-	peak := max(w.Replicas, 1)
-	for _, step := range sc.Timeline {
-		if s := step.ScaleWorkload; s != nil && s.Name == w.Name {
-			peak = max(peak, s.Replicas)
-		}
-	}
-	return float64(peak)
 }
 
 func (d *demand) addRules(spec *corev1.PodSpec) {

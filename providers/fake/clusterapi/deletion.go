@@ -118,7 +118,7 @@ func (m *member) drain(o *machine) (done bool) {
 		case unreachable:
 			w.Evict(p, unreachableGrace)
 		default:
-			w.Evict(p, p.Workload.Grace())
+			w.Evict(p, p.Revision.Grace())
 		}
 	}
 	return done

@@ -63,7 +63,7 @@ func counts(o controller.NodeGroupOptions, w *manifest.Workload) bool {
 }
 
 func (c *Config) warnOfUncountedPods() {
-	for _, w := range manifest.Resolve(c.scenario, registry.Profile(c.scenario.Cloud).Naming).Workloads {
+	for _, w := range manifest.ResolveAll(c.scenario, registry.Profile(c.scenario.Cloud).Naming).Workloads {
 		counted := slices.ContainsFunc(c.options, func(o controller.NodeGroupOptions) bool { return counts(o, w) })
 		bystander := slices.ContainsFunc(c.scenario.AllGroups(), func(g scenarios.Group) bool {
 			return g.Name == w.Template.Spec.NodeSelector[wellknown.GroupLabel] && c.Policy(g).Unmanaged
