@@ -95,6 +95,10 @@ func (p *Process) dispatch(t *thread) error {
 		}
 	case unix.SYS_ACCEPT4:
 		return p.accept(t)
+	case unix.SYS_READLINKAT:
+		return p.readLink(t)
+	case unix.SYS_GETCWD:
+		return p.workingDir(t)
 	case unix.SYS_GETSOCKNAME:
 		return p.socketName(t, firstLocalPort+uint16(t.arg(0)))
 	case unix.SYS_GETPEERNAME:

@@ -26,7 +26,8 @@ func filter(listens bool) program {
 	p.onArgument(3, jump(unix.BPF_JEQ, 0, 0, 1), allow, trace, append(legacyEpollWait, unix.SYS_EPOLL_PWAIT)...)
 	p.on(trace, unix.SYS_FUTEX, unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP, unix.SYS_SCHED_YIELD,
 		unix.SYS_CLOCK_GETTIME, unix.SYS_GETRANDOM, unix.SYS_SCHED_GETAFFINITY, unix.SYS_EPOLL_CREATE1, unix.SYS_EXIT,
-		unix.SYS_SOCKET, unix.SYS_CONNECT, unix.SYS_GETSOCKNAME, unix.SYS_GETPEERNAME)
+		unix.SYS_SOCKET, unix.SYS_CONNECT, unix.SYS_GETSOCKNAME, unix.SYS_GETPEERNAME, unix.SYS_READLINKAT,
+		unix.SYS_GETCWD)
 
 	if listens {
 		p.on(trace, unix.SYS_BIND, unix.SYS_LISTEN, unix.SYS_ACCEPT4)

@@ -92,6 +92,9 @@ func (p *Process) start() error {
 	if err != nil {
 		return fmt.Errorf("create an epoll instance: %w", err)
 	}
+	if err := p.linkProgram(); err != nil {
+		return fmt.Errorf("link to the program: %w", err)
+	}
 	if err := p.spawn(page); err != nil {
 		return err
 	}
@@ -162,7 +165,7 @@ func (p *Process) spawn(page int) error {
 		defer unix.RawSyscall(unix.SYS_PERSONALITY, before, 0, 0) //nolint:errcheck // it was set before
 	}
 	output := p.config.Output.Fd()
-	pid, err := syscall.ForkExec(p.config.Path, p.config.Args, &syscall.ProcAttr{
+	pid, err := syscall.ForkExec("./"+programLink, p.config.Args, &syscall.ProcAttr{
 		Dir:   p.config.Dir,
 		Env:   p.config.Env,
 		Files: []uintptr{null.Fd(), output, output, sharedFD: uintptr(page), epollFD: uintptr(p.epoll)},

@@ -20,6 +20,13 @@ import (
 )
 
 var modes = map[string]func(){
+	"whereabouts": func() {
+		program, _ := os.Executable()
+		dir, _ := os.Getwd()
+		name, _ := os.ReadFile("/proc/self/comm")
+		_, err := os.Stat(program)
+		fmt.Println(program, dir, string(bytes.TrimSpace(name)), err == nil)
+	},
 	"sleep": func() {
 		for i := 0; i < 3; i++ {
 			fmt.Println(time.Now().Format(time.RFC3339))
