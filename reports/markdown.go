@@ -32,7 +32,7 @@ func Markdown(w io.Writer, r sim.Result, scenario string) error {
 			b.WriteString("### " + heading + "\n\n" + fenced(language, text))
 		}
 	}
-	block("Flags", "text", strings.Join(r.Autoscaler.Args, "\n"))
+	block("Flags", "text", strings.Join(each(r.Autoscaler.Args, prose.Printable), "\n"))
 	var hurt, story, violated page
 	hurt.harm(r)
 	if len(r.Story) > 0 {
@@ -45,12 +45,16 @@ func Markdown(w io.Writer, r sim.Result, scenario string) error {
 	block("What was violated", "text", violated.String())
 	b.WriteString(sourceLinks(r))
 	block("Scenario", "yaml", scenario)
-	block("Replay it", "sh", r.Reproduce)
+	block("Replay it", "sh", prose.Printable(r.Reproduce))
 	_, err := io.WriteString(w, b.String())
 	return err
 }
 
-var backticks = regexp.MustCompile("`+")
+var (
+	backticks = regexp.MustCompile("`+")
+	// logCommand matches the start of a line that GitHub's runner would obey, however far it is indented.
+	logCommand = regexp.MustCompile(`(?m)^(\pZ*)::`)
+)
 
 // fenced uses more backticks than the text has in a row, so that the text cannot end its block.
 func fenced(language, text string) string {
@@ -59,7 +63,8 @@ func fenced(language, text string) string {
 		fence = max(fence, run+"`")
 	}
 	lines := each(strings.Split(strings.Trim(text, "\n"), "\n"), prose.Printable)
-	return fence + language + "\n" + strings.Join(lines, "\n") + "\n" + fence + "\n\n"
+	text = logCommand.ReplaceAllString(strings.Join(lines, "\n"), `$1\::`)
+	return fence + language + "\n" + text + "\n" + fence + "\n\n"
 }
 
 var inLink = strings.NewReplacer("<", "%3C", ">", "%3E", "\\", "%5C")

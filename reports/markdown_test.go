@@ -30,3 +30,14 @@ func TestAMarkdownFindingHasWhatAReportNeeds(t *testing.T) {
 	require.NoError(t, Markdown(&b, sim.Result{Status: sim.Passed}, ""))
 	assert.Empty(t, b.String())
 }
+
+func TestNoLineOfMarkdownIsACommandToACILog(t *testing.T) {
+	const hostile = "a\n::error::x\n##[error]x"
+	r := failure()
+	r.Name, r.File, r.Reason, r.Reproduce = hostile, hostile, hostile, "simrun '"+hostile+"'"
+	r.Autoscaler.Args = []string{"--a=" + hostile, "::error::x"}
+	var b strings.Builder
+	require.NoError(t, Markdown(&b, r, "data: |\n  ::error::x\n"))
+	assert.NotRegexp(t, `(?m)^\s*::|##\[`, b.String())
+	assert.Contains(t, b.String(), `--a=a\n::error::x\n`)
+}

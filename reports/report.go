@@ -36,6 +36,9 @@ type Shard struct {
 	Count int `json:"count"`
 	// Selection is a hash of what all the parts together run, and of the build that runs it.
 	Selection string `json:"selection"`
+	// Sum and TimelinesSum are hashes of what the part wrote under --out, by which a merge tells damage.
+	Sum          string `json:"sum,omitempty"`
+	TimelinesSum string `json:"timelinesSum,omitempty"`
 }
 
 // Count returns how many runs have the status.

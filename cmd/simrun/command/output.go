@@ -141,6 +141,7 @@ func (o *output) finish(expectedRuns int) error {
 	}
 	if o.report.Shard != nil {
 		save(timelinesFile, o.html.SaveDrawings)
+		err = cmp.Or(err, o.sumShard())
 	}
 	save(htmlFile, writeHTML)
 	save(junitFile, writeJUnit)

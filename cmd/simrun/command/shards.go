@@ -102,7 +102,7 @@ func readShards(dirs []string) ([]*shardFolder, error) {
 		}
 		return nil, fmt.Errorf("shard %d is missing: there are only %d of %d", missing, len(shards), count)
 	}
-	return shards, nil
+	return shards, checkDealt(shards)
 }
 
 func readShard(dir string) (*shardFolder, error) {
@@ -122,7 +122,7 @@ func readShard(dir string) (*shardFolder, error) {
 		return nil, err
 	}
 	if report.Explored == nil {
-		return shard, nil
+		return shard, checkIntact(dir, report)
 	}
 	path := filepath.Join(dir, explorationFile)
 	shard.exploration = &exploration{Outcome: &search.Outcome{}}
@@ -135,7 +135,7 @@ func readShard(dir string) (*shardFolder, error) {
 	) {
 		return nil, fmt.Errorf("%s is not as simrun wrote it", path)
 	}
-	return shard, nil
+	return shard, checkIntact(dir, report)
 }
 
 func readJSON[T any](path string, into *T) error {
