@@ -334,19 +334,26 @@ func (l *loader) documents(n *node, key string) []*node {
 		return nil
 	}
 	path := includedPath(n)
-	if _, read := l.included[path]; !read {
-		data, err := readRegularFile(path)
-		if err != nil {
-			l.reject(n, "%s: %v", key, err)
-			return nil
-		}
-		if l.included == nil {
-			l.included = map[string][]*node{}
-		}
-		l.included[path] = l.parse(path, data)
-	}
-	if len(l.included[path]) == 0 {
+	documents, ok := l.readOnce(n, key, path)
+	if ok && len(documents) == 0 {
 		l.reject(n, "%s: %s holds no YAML document", key, path)
 	}
-	return l.included[path]
+	return documents
+}
+
+// readOnce returns the documents of a file that n names, or false if it cannot be read.
+func (l *loader) readOnce(n *node, key, path string) (_ []*node, ok bool) {
+	if documents, read := l.included[path]; read {
+		return documents, true
+	}
+	data, err := readRegularFile(path)
+	if err != nil {
+		l.reject(n, "%s: %v", key, err)
+		return nil, false
+	}
+	if l.included == nil {
+		l.included = map[string][]*node{}
+	}
+	l.included[path] = l.parse(path, data)
+	return l.included[path], true
 }

@@ -135,6 +135,8 @@ type loader struct {
 	complaints int
 	// muted is set while decoding the value of a misspelt key, whose meaning is only a guess.
 	muted bool
+	// pasted is set while reading a file of objects, which a tool has written.
+	pasted bool
 	// included holds the documents that were named by path, so that each is read once.
 	included map[string][]*node
 	// column is that of the curve that is being read.

@@ -105,9 +105,9 @@ func layOutSpec(n *yaml.Node, levels int) {
 // severalLines matches the texts that a block keeps exactly.
 var severalLines = regexp.MustCompile(`^[[:graph:]][[:print:]]*(\n[[:print:]]*[[:graph:]])+\n?$`)
 
-// blockText lets the document in a ConfigMap read as one.
+// blockText lets the document in a ConfigMap read as one, unless a CI log might take a line for a command.
 func blockText(n *yaml.Node) {
-	if n.Kind == yaml.ScalarNode && severalLines.MatchString(n.Value) {
+	if n.Kind == yaml.ScalarNode && severalLines.MatchString(n.Value) && !strings.Contains(n.Value, "::") {
 		n.Style = yaml.LiteralStyle
 	}
 	for _, child := range n.Content {

@@ -27,7 +27,7 @@ func (l *loader) gatherObjects(n *node) {
 	for _, item := range items {
 		documents := []*node{item}
 		if item.kind == scalar {
-			documents = l.documents(item, "objects")
+			documents = l.objectFiles(item)
 		}
 		for _, document := range documents {
 			all = append(all, l.unlist(document)...)
@@ -57,6 +57,11 @@ func (l *loader) gatherObjects(n *node) {
 func (l *loader) unlist(document *node) []*node {
 	items := document.get("items")
 	switch {
+	case document.kind == list && slices.ContainsFunc(document.items, func(n *node) bool { return n.get("kind") == nil }):
+		l.fail(document.position, "this is a list of something other than Kubernetes objects, as aws --query prints")
+		return nil
+	case document.kind == list:
+		return document.items
 	case items == nil || items.kind != list && items.kind != null:
 		return []*node{document}
 	case document.get("kind") == nil && document.get("apiVersion") != nil:

@@ -26,12 +26,26 @@ func (l *loader) parse(file string, data []byte) []*node {
 		return nil
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	if json.Valid(data) {
-		text = jsonEscape.ReplaceAllStringFunc(text, unescapeForYAML)
+	if l.pasted {
+		var ok bool
+		text, ok = l.withoutChatter(file, text)
+		if !ok {
+			return nil
+		}
 	}
+	text = jsonAsYAML(text)
 	bangs, ok := l.scan(file, text)
 	if !ok {
 		return nil
+	}
+
+	tooMany := func() []*node {
+		const fix = "split it, or use repeat for steps that recur"
+		l.fail(start, "the file has more keys and values than the limit of %d; %s", maxValues, fix)
+		return nil
+	}
+	if estimateValues(text) > maxValues {
+		return tooMany()
 	}
 
 	b := &builder{loader: l, file: file, bangs: bangs, anchored: map[*yaml.Node]*node{}}
@@ -48,9 +62,7 @@ func (l *loader) parse(file string, data []byte) []*node {
 		}
 		values += descendants(document.Content[0])
 		if values > maxValues {
-			const fix = "split it, or use repeat for steps that recur"
-			l.fail(start, "the file has more keys and values than the limit of %d; %s", maxValues, fix)
-			return nil
+			return tooMany()
 		}
 		before := l.failures
 		root := b.build(document.Content[0], 1)

@@ -174,7 +174,8 @@ func (b *builder) tagged(y *yaml.Node) bool {
 
 func (b *builder) mapping(n *node, y *yaml.Node, depth int) {
 	n.kind, n.entries = mapping, make([]entry, 0, len(y.Content)/2)
-	lines := map[string]int{}
+	// places holds, from 1, where each key is among the entries.
+	places := map[string]int{}
 	var bases []*node
 	for i := 0; i+1 < len(y.Content) && !b.overLimit; i += 2 {
 		key, value := b.child(y, i, depth), b.child(y, i+1, depth)
@@ -186,10 +187,10 @@ func (b *builder) mapping(n *node, y *yaml.Node, depth int) {
 			bases = append(bases, value.items...)
 		case key.text == "<<" && !key.quoted:
 			bases = append(bases, value)
-		case lines[key.text] != 0:
-			b.fail(key.position, "duplicate key %s, first given on line %d", prose.Quote(key.text), lines[key.text])
+		case places[key.text] != 0:
+			b.repeated(key, value, n.entries[places[key.text]-1], depth)
 		default:
-			lines[key.text] = key.line
+			places[key.text] = len(n.entries) + 1
 			n.entries = append(n.entries, entry{key.text, key.position, value})
 		}
 	}
@@ -198,11 +199,22 @@ func (b *builder) mapping(n *node, y *yaml.Node, depth int) {
 			b.fail(base.position, "the merge key << takes a mapping, not %s", base.describe())
 		}
 		for _, e := range base.entries {
-			if lines[e.key] == 0 {
-				lines[e.key] = e.at.line
+			if places[e.key] == 0 {
+				places[e.key] = len(n.entries) + 1
 				n.entries = append(n.entries, e)
 			}
 		}
+	}
+}
+
+// repeated reports a key that a mapping already has. A chart's helpers often give a label twice, which does no harm.
+func (b *builder) repeated(key, value *node, first entry, depth int) {
+	const cause = "duplicate key %s, first given on line %d"
+	switch {
+	case b.pasted && depth == 1:
+		b.fail(key.position, cause+"; put a line of --- between objects", prose.Quote(key.text), first.at.line)
+	case !b.pasted || value.kind != scalar || first.value.kind != scalar || value.text != first.value.text:
+		b.fail(key.position, cause, prose.Quote(key.text), first.at.line)
 	}
 }
 

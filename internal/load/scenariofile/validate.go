@@ -225,6 +225,7 @@ func (v *validator) limits() {
 	for i, g := range v.sc.Groups {
 		nodes.raise(g.Name, g.Size, index("groups", i)+".size")
 	}
+	staticPools(&nodes, "objects", v.sc.Objects)
 	for _, w := range v.everResolved {
 		pods.raise(w.Name, w.Replicas, w.Path+".replicas")
 	}
@@ -237,6 +238,10 @@ func (v *validator) limits() {
 		case step.Resize != nil && step.Resize.Min != nil:
 			// A cloud may raise the size to meet it.
 			nodes.raise(step.Resize.Group, *step.Resize.Min, path+".resize.min")
+		case step.Apply != nil:
+			staticPools(&nodes, path+".apply.objects", step.Apply.Objects)
+		case step.Patch != nil && step.Patch.Object == scenarios.ObjectGroup:
+			nodes.raise(step.Patch.Group, replicasIn(step.Patch.Merge), path+".patch.merge.spec.replicas")
 		case step.Curve != nil:
 			pods.raise(step.Curve.Name, int(min(highest(step.Curve.Replicas), math.MaxInt32)), path+".curve.replicas")
 		case step.ScaleWorkload != nil:

@@ -1,6 +1,8 @@
 package scenariofile
 
 import (
+	"encoding/json"
+	"math"
 	"slices"
 
 	"github.com/simrun/simrun/internal/karpenter"
@@ -121,4 +123,20 @@ func (v *validator) subnets() {
 			v.refuse(path, "the zone %q already has a subnet; add up their addresses", s.Zone)
 		}
 	}
+}
+
+// staticPools counts the nodes that Karpenter is to keep in each NodePool that has replicas.
+func staticPools(nodes *peaks, path string, objects []scenarios.Object) {
+	for i, o := range objects {
+		if o.Kind == karpenter.PoolKind {
+			nodes.raise(o.Metadata.Name, replicasIn(o.Body), index(path, i)+".spec.replicas")
+		}
+	}
+}
+
+// replicasIn returns the spec.replicas of an object or of a patch, or 0.
+func replicasIn(body json.RawMessage) int {
+	var object struct{ Spec struct{ Replicas float64 } }
+	_ = json.Unmarshal(body, &object) // What is no number makes no node.
+	return int(min(object.Spec.Replicas, math.MaxInt32))
 }
