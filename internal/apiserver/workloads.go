@@ -91,7 +91,10 @@ func (m *workloadMirror) ownerOf(r *world.Revision) *owner {
 		o.meta.CreationTimestamp = w.Timestamp(r.Created)
 		o.meta.UID = uid(w, "workload/"+strconv.Itoa(r.Number), r.Namespace, r.Controller)
 	}
-	if t := m.tables[r.Kind]; t != nil {
+	if r.Operator != nil {
+		o.meta.Name = r.Owner
+		o.references = []metav1.OwnerReference{*metav1.NewControllerRef(&o.meta, r.Operator.GroupVersionKind)}
+	} else if t := m.tables[r.Kind]; t != nil {
 		o.references = []metav1.OwnerReference{*metav1.NewControllerRef(&o.meta, t.groupVersion().WithKind(t.Kind))}
 	}
 	m.owners[r] = o
@@ -133,7 +136,8 @@ func (m *workloadMirror) retire(r *world.Revision) {
 
 func (m *workloadMirror) syncOwner(wl *world.Revision) {
 	o, replicas := m.ownerOf(wl), int32(wl.Replicas)
-	if o.shown == wl && o.replicas == wl.Replicas {
+	// An operator's own object is not served.
+	if wl.Operator != nil || o.shown == wl && o.replicas == wl.Replicas {
 		return
 	}
 	o.shown, o.replicas = wl, wl.Replicas

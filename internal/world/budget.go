@@ -57,7 +57,7 @@ func (b *Budget) Now() (s BudgetStatus) {
 		switch wl := r.Of; {
 		case !b.needsScale():
 			s.Expected += r.Pods
-		case r.Daemon() || r.Kind == manifest.Job:
+		case r.Scaleless():
 			scaleless = scaleless || r.Pods > 0
 			s.Expected += r.Active
 		case r.Kind == manifest.Bare:

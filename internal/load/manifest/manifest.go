@@ -60,6 +60,8 @@ type Workload struct {
 	StartOn map[string]int
 	// Budgeted is set if some disruption budget selects its pods.
 	Budgeted bool
+	// Operator is nil unless a custom resource owns its pods in place of a controller of that Kind.
+	Operator *Operator
 }
 
 // Priority is that of the workload's pods.

@@ -62,13 +62,17 @@ func PreStopSleep(container corev1.Container) time.Duration {
 
 func (c *Cluster) readAnnotations(w *Workload, annotations map[string]string) {
 	c.Time(w)
-	known := []string{RunForAnnotation, StartOnAnnotation, StartTimeAnnotation, StopTimeAnnotation}
+	known := []string{
+		OwnerAnnotation, OwnerScalesAnnotation, RunForAnnotation, StartOnAnnotation, StartTimeAnnotation, StopTimeAnnotation,
+	}
 	times := map[string]*time.Duration{
 		StartTimeAnnotation: &w.StartTime, StopTimeAnnotation: &w.StopTime, RunForAnnotation: &w.RunFor,
 	}
 	for _, key := range sortedKeys(annotations) {
 		path, text := w.Path+".metadata.annotations."+key, annotations[key]
 		switch {
+		case key == OwnerAnnotation, key == OwnerScalesAnnotation:
+			c.readOperator(path, w, annotations)
 		case key == StartOnAnnotation:
 			c.readStartOn(path, w, text)
 		case key == RunForAnnotation && w.Kind != Job:

@@ -40,7 +40,7 @@ func (f *Flags) Policy(g scenarios.Group) autoscaler.Policy {
 		Expendable:  f.ignores,
 		Unevictable: f.keepsNode,
 		PodOptedOut: func(w *manifest.Workload) bool {
-			return w.Kind != manifest.DaemonSet && !f.ignores(w) && f.MustStay(&w.Template, w.Kind == manifest.Bare)
+			return w.Kind != manifest.DaemonSet && !f.ignores(w) && f.mustStay(w)
 		},
 		PodDelay: podDelay,
 
@@ -96,10 +96,17 @@ func (f *Flags) MustStay(pod *corev1.PodTemplateSpec, bare bool) bool {
 	})
 }
 
+// SkipsOperators reports whether a pod that a custom resource owns counts as a bare one.
+func (f *Flags) SkipsOperators() bool { return f.skipsCustom }
+
+func (f *Flags) mustStay(w *manifest.Workload) bool {
+	return f.MustStay(&w.Template, w.Kind == manifest.Bare || w.Operator != nil && f.SkipsOperators())
+}
+
 func (f *Flags) keepsNode(w *manifest.Workload) bool {
 	system := f.skipsSystemPods && w.Namespace == metav1.NamespaceSystem && !w.Budgeted &&
 		w.Template.Annotations[safeToEvict] != "true"
-	return f.MustStay(&w.Template, w.Kind == manifest.Bare) || system || f.parallelDrains == 0 ||
+	return f.mustStay(w) || system || f.parallelDrains == 0 ||
 		w.Kind == manifest.ReplicaSet && f.TooFewReplicas(w.Replicas)
 }
 

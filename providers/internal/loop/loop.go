@@ -235,6 +235,7 @@ func Heeds(flag caflags.Flag) bool {
 		"scale-down-utilization-threshold",
 		"scale-up-from-zero",
 		"scan-interval",
+		"skip-nodes-with-custom-controller-pods",
 		"skip-nodes-with-local-storage",
 		"startup-taint",
 		"startup-taint-prefix":

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -140,7 +141,9 @@ func (l *loop) keepsPods(ctx context.Context, n *node) bool {
 	return slices.ContainsFunc(n.movablePods(), func(pod *corev1.Pod) bool {
 		owner := metav1.GetControllerOfNoCopy(pod)
 		template := corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
-		if l.Flags.MustStay(&template, owner == nil) && !l.Mistakes.IgnoresOptOuts {
+		// Only a custom resource's group has a dot.
+		bare := owner == nil || strings.Contains(owner.APIVersion, ".") && l.Flags.SkipsOperators()
+		if l.Flags.MustStay(&template, bare) && !l.Mistakes.IgnoresOptOuts {
 			return true
 		}
 		if owner == nil || owner.Kind != "ReplicaSet" || l.Flags.MinReplicas == 0 {

@@ -2,6 +2,9 @@ package importer
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -24,6 +27,7 @@ const (
 // autoScalingGroup is one entry of aws autoscaling describe-auto-scaling-groups.
 type autoScalingGroup struct {
 	Name                              string `json:"AutoScalingGroupName"`
+	ARN                               string `json:"AutoScalingGroupARN"`
 	MinSize, MaxSize, DesiredCapacity int
 	AvailabilityZones                 []string
 	Instances                         []struct{ InstanceID string }
@@ -34,6 +38,26 @@ type autoScalingGroup struct {
 			Overrides []struct{ InstanceType, WeightedCapacity string }
 		}
 	}
+}
+
+func (d *Dump) addASGs(list []byte) error {
+	var all []*autoScalingGroup
+	var bounds []struct{ MaxSize *int }
+	if err := cmp.Or(json.Unmarshal(list, &all), json.Unmarshal(list, &bounds)); err != nil {
+		return fmt.Errorf("this is not a valid list of Auto Scaling groups: %w", err)
+	}
+	for i, a := range all {
+		switch {
+		case a == nil:
+			continue
+		case a.Name == "" || bounds[i].MaxSize == nil:
+			return errors.New("an Auto Scaling group lacks its name or its bounds; dump the groups without --query")
+		case d.asgs[a.Name] != nil && d.asgs[a.Name].ARN != a.ARN:
+			return fmt.Errorf("two Auto Scaling groups are called %s; give only those of this cluster's region", a.Name)
+		}
+		d.asgs[a.Name] = a
+	}
+	return nil
 }
 
 func (a *autoScalingGroup) tag(key string) string {
@@ -82,31 +106,53 @@ func (d *Dump) asgOf(n *corev1.Node) *autoScalingGroup {
 	return d.byInstance[n.Spec.ProviderID[strings.LastIndexByte(n.Spec.ProviderID, '/')+1:]]
 }
 
+// clusterNames returns what the nodes, their Auto Scaling groups and the autoscaler's flags call this cluster.
+func (im *importer) clusterNames() map[string]bool {
+	var known []string
+	for _, n := range im.nodes {
+		known = append(known, n.Labels["alpha.eksctl.io/cluster-name"])
+		if a := im.asgOf(n); a != nil {
+			known = append(known, a.clusters()...)
+		}
+	}
+	var discovered autoScalingGroup
+	for key, values := range im.wantedTags(im.program.value("node-group-auto-discovery")) {
+		discovered.Tags = append(discovered.Tags, struct{ Key, Value string }{key, cmp.Or(values...)})
+	}
+	found := map[string]bool{}
+	for _, name := range append(known, discovered.clusters()...) {
+		found[name] = name != ""
+	}
+	return found
+}
+
 // readASGs completes the groups that have nodes, and adds this cluster's others. An account may hold several clusters.
 func (im *importer) readASGs() {
 	if len(im.asgs) > 0 && im.Cloud != scenarios.AWS {
 		im.notes.add("Auto Scaling groups are not read, since the cloud is " + im.Cloud)
 		return
 	}
-	var ours []string
+	ours := im.clusterNames()
+	isOurs := func(a *autoScalingGroup) bool {
+		return slices.ContainsFunc(a.clusters(), func(cluster string) bool { return ours[cluster] })
+	}
 	rest := maps.Clone(im.asgs)
 	for _, g := range im.groups {
 		a := im.asgOf(g.nodes[0])
 		for _, name := range sortedKeys(rest) {
-			// A group that lists other instances is another cluster's of the same name.
-			if other := rest[name]; a == nil && other.origin() == g.origin && len(other.Instances) == 0 {
+			// Another cluster may have a group of the same name.
+			if other := rest[name]; a == nil && other.origin() == g.origin && len(other.Instances) == 0 && isOurs(other) {
 				a = other
 			}
 		}
 		if a != nil {
-			ours = append(ours, a.clusters()...)
 			delete(rest, a.Name)
 			im.completeFrom(a, g)
 		}
 	}
 	for _, name := range sortedKeys(rest) {
 		a := rest[name]
-		if !slices.ContainsFunc(a.clusters(), func(cluster string) bool { return slices.Contains(ours, cluster) }) {
+		if !isOurs(a) {
 			im.notes.add("Auto Scaling groups that no tag ties to this cluster are left out", name)
 			continue
 		}

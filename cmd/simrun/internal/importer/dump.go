@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -18,13 +17,14 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/simrun/simrun/internal/karpenter"
+	"github.com/simrun/simrun/internal/load/kept"
 	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/scenarios"
 )
 
 // The ConfigMaps of cluster-autoscaler.
 const (
-	priorityConfigMap = "cluster-autoscaler-priority-expander"
+	priorityConfigMap = kept.PriorityConfigMap
 	statusConfigMap   = "cluster-autoscaler-status"
 )
 
@@ -95,6 +95,7 @@ func (d *Dump) add(object []byte, listed string) error {
 	var head struct {
 		Kind              string `json:"kind"`
 		AutoScalingGroups json.RawMessage
+		NextToken         string
 		NodeGroups        json.RawMessage `json:"node_groups"`
 	}
 	if json.Unmarshal(object, &head) != nil {
@@ -103,14 +104,13 @@ func (d *Dump) add(object []byte, listed string) error {
 	switch kind := cmp.Or(head.Kind, listed); {
 	case head.NodeGroups != nil:
 		return d.addEscalatorConfig(object)
+	case head.NextToken != "":
+		return errOnePage
 	case head.AutoScalingGroups != nil:
-		return decoded(head.AutoScalingGroups, "list of Auto Scaling groups", func(all *[]*autoScalingGroup) {
-			for _, a := range slices.DeleteFunc(*all, func(a *autoScalingGroup) bool { return a == nil }) {
-				d.asgs[a.Name] = a
-			}
-		})
+		return d.addASGs(head.AutoScalingGroups)
 	case kind == "":
-		return errors.New("this has no kind, so it is neither a Kubernetes object nor an Escalator config")
+		return errors.New("this has no kind, so it is neither a Kubernetes object nor an Escalator config; " +
+			"if aws printed it, leave out --query")
 	case kind == "Node":
 		return decoded(object, kind, d.addNode)
 	case kind == "Pod":
@@ -173,36 +173,19 @@ func decoded[T any](object []byte, kind string, use func(*T)) error {
 	return nil
 }
 
-func (d *Dump) addNode(n *corev1.Node) {
-	d.nodes[n.Name] = &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels, Annotations: only(n.Annotations, ownerKind, ownerName)},
-		Spec:       corev1.NodeSpec{ProviderID: n.Spec.ProviderID, Taints: n.Spec.Taints},
-		Status:     corev1.NodeStatus{Allocatable: n.Status.Allocatable},
-	}
-	for _, c := range n.Status.Conditions {
-		if c.Type == corev1.NodeReady && (c.Status != corev1.ConditionTrue || n.Spec.Unschedulable) {
-			d.notes.add("unready and cordoned nodes start Ready and schedulable", n.Name)
-		}
-	}
-	if n.Annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"] == "true" ||
-		n.Annotations["atlassian.com/no-delete"] != "" {
-		d.notes.add("nodes lose their annotation against scale-down, which a patch step can set again", n.Name)
-	}
-}
-
 func (d *Dump) addBudget(b *policyv1.PodDisruptionBudget) {
 	meta := metav1.ObjectMeta{Name: b.Name, Namespace: cmp.Or(b.Namespace, metav1.NamespaceDefault)}
 	d.budgets[meta.Namespace+"/"+meta.Name] = &policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: b.Spec}
 }
 
 func only(all map[string]string, keys ...string) map[string]string {
-	kept := map[string]string{}
+	some := map[string]string{}
 	for _, key := range keys {
 		if value, ok := all[key]; ok {
-			kept[key] = value
+			some[key] = value
 		}
 	}
-	return kept
+	return some
 }
 
 func (d *Dump) addConfigMap(c *corev1.ConfigMap) error {

@@ -83,7 +83,7 @@ assert:
   - {always: workloads.db.running == 0, from: 11m, until: 55m}
   - finally: workloads.db.ready == 1`)
 	result := sim.Run(t.Context(), t, sc, reference.New(), sim.Options{})
-	require.Equal(t, sim.Passed, result.Status, "%s %v", result.Reason, result.Violations)
+	require.Equal(t, sim.Hurt, result.Status, "%s %v", result.Reason, result.Violations)
 }
 
 func TestAutoScalingGroupsGiveBoundsTagsAndEmptyGroups(t *testing.T) {
@@ -97,11 +97,9 @@ func TestAutoScalingGroupsGiveBoundsTagsAndEmptyGroups(t *testing.T) {
 	assert.Equal(t, &scenarios.Template{}, east.Template)
 	assert.Equal(t, map[string]string{"team": "data"}, batch.Template.Labels)
 	assert.Contains(t, file, "size: 0, max: 4, zone: b, cpu: 8, labels: {team: data}")
-	assert.Equal(
-		t,
-		[]scenarios.InstanceOverride{{InstanceType: "c5.2xlarge", Weight: 1}, {InstanceType: "c5.4xlarge", Weight: 2}},
-		batch.MixedInstances,
-	)
+	assert.Equal(t, []scenarios.InstanceOverride{
+		{InstanceType: "c5.2xlarge", Weight: 1, Price: 0.34}, {InstanceType: "c5.4xlarge", Weight: 2, Price: 0.68},
+	}, batch.MixedInstances)
 	assert.False(t, byHand.Managed)
 	assert.Contains(t, file, "are left out: staging")
 	assert.NotContains(t, file, "never-copy")

@@ -172,6 +172,12 @@ func (im *importer) describe(g *group) {
 			g.AttachLimit = min(cmp.Or(g.AttachLimit, limit), limit)
 		}
 	}
+	for key, value := range spotLabels {
+		spot := func(n *corev1.Node) bool { have, ok := n.Labels[key]; return ok && have == value }
+		if _, all := shared[key]; !all && im.pools[g.origin] == nil && slices.ContainsFunc(g.nodes, spot) {
+			im.notes.add("groups of both spot and on-demand nodes are all on demand", g.Name)
+		}
+	}
 	g.Memory = wholeMiB(g.Memory)
 	maps.DeleteFunc(
 		g.Resources,

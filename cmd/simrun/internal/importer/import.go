@@ -107,11 +107,14 @@ func (d *Dump) Import(opts Options) (*Imported, error) {
 			g.Template.Labels[wellknown.GroupLabel] = g.Name
 		}
 		g.Max = max(g.Max, g.Size)
+		im.price(g)
 		sc.Groups = append(sc.Groups, g.Group)
 	}
 	if len(d.pools) > 0 {
 		im.configureKarpenter(sc)
 	}
+	im.keepNodes(sc)
+	im.rehearse(sc)
 	d.notes.add("boot times, the times that pods take to be ready, and prices are in no dump; set bootTime, " +
 		manifest.StartTimeAnnotation + " and price")
 	return &Imported{sc, d.notes.lines(), len(d.pods)}, nil
@@ -155,6 +158,10 @@ func (i *Imported) YAML() ([]byte, error) {
 		fmt.Fprintf(&file, "#  - %s\n", oneLine.Replace(prose.Printable(note)))
 	}
 	file.Write(body)
+	if len(i.Scenario.Timeline) > 0 {
+		file.WriteString(`# Add what goes wrong to the timeline. "simrun list verbs" has every verb.` + "\n")
+		return file.Bytes(), nil
+	}
 	fmt.Fprintf(&file, `# Add what goes wrong. "simrun list verbs" has every verb.
 # timeline:
 #   - at: 10m

@@ -10,8 +10,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/simrun/simrun/internal/load/kept"
 	"github.com/simrun/simrun/internal/load/manifest"
 )
 
@@ -19,6 +22,8 @@ import (
 type likePods struct {
 	kind             manifest.Kind
 	namespace, owner string
+	// operator is the API version and the kind of an owner that is not one of Kubernetes' own.
+	operator string
 	// template has the labels that they all share, and lostLabels the keys of the others.
 	template   corev1.PodTemplateSpec
 	lostLabels map[string]bool
@@ -27,6 +32,8 @@ type likePods struct {
 	// onNode counts them by node, and the pending ones under "".
 	onNode   map[string]int
 	replicas int
+	// highest is the greatest number in a pod's name.
+	highest int
 }
 
 func (like *likePods) String() string { return like.namespace + "/" + like.owner }
@@ -37,6 +44,9 @@ var ownLabels = []string{
 	"batch.kubernetes.io/job-name", "controller-revision-hash", "controller-uid", "job-name", "pod-template-generation",
 	"pod-template-hash", "statefulset.kubernetes.io/pod-name",
 }
+
+// ownAnnotation matches those that tell of one pod, or one revision, and would part it from its like.
+var ownAnnotation = regexp.MustCompile(`^(\w+\.)?kubernetes\.io/`)
 
 func (d *Dump) addPod(p *corev1.Pod) {
 	p.Namespace = cmp.Or(p.Namespace, metav1.NamespaceDefault)
@@ -49,6 +59,7 @@ func (d *Dump) addPod(p *corev1.Pod) {
 	d.running = cmp.Or(d.running, programIn(&p.Spec))
 	like := &likePods{namespace: p.Namespace, onNode: map[string]int{}, lostLabels: map[string]bool{}}
 	like.kind, like.owner = ownerOf(p)
+	like.operator = operatorOf(p)
 	like.template = d.essence(corev1.PodTemplateSpec{ObjectMeta: p.ObjectMeta, Spec: p.Spec}, like)
 	like.template.Spec.Volumes = slices.DeleteFunc(like.template.Spec.Volumes, func(v corev1.Volume) bool {
 		own := like.kind == manifest.StatefulSet && v.PersistentVolumeClaim != nil &&
@@ -67,15 +78,32 @@ func (d *Dump) addPod(p *corev1.Pod) {
 		})
 		key += string(shape)
 	}
-	d.pods[key] = cmp.Or(d.pods[key], like)
+	if first := d.pods[key]; first == nil {
+		d.pods[key] = like
+	} else if like.kind == manifest.StatefulSet || like.kind == manifest.DaemonSet {
+		d.reconcile(first, like)
+	}
 	d.pods[key].add(p, like.template.Labels)
+}
+
+// reconcile tells of a pod that differs from the first of its workload. What holds one of them then holds all.
+func (d *Dump) reconcile(first, other *likePods) {
+	own, others := &manifest.Workload{Template: first.template}, &manifest.Workload{Template: other.template}
+	if !equality.Semantic.DeepEqual(own.Requests(), others.Requests()) {
+		d.notes.add("pods of one StatefulSet or DaemonSet that ask for different amounts all ask as the first", first.String())
+	}
+	if !maps.Equal(first.template.Annotations, other.template.Annotations) {
+		d.notes.add("annotations that some pods of a StatefulSet or DaemonSet have are given to all", first.String())
+		first.template.Annotations = labels.Merge(other.template.Annotations, first.template.Annotations)
+	}
 }
 
 func (like *likePods) add(p *corev1.Pod, labels map[string]string) {
 	like.onNode[p.Spec.NodeName]++
 	like.replicas++
 	ordinal, err := strconv.Atoi(strings.TrimPrefix(p.Name, like.owner+"-"))
-	if err == nil && like.kind == manifest.StatefulSet {
+	like.highest = max(like.highest, ordinal)
+	if err == nil && like.kind == manifest.StatefulSet && like.operator == "" {
 		like.replicas = max(like.replicas-1, ordinal+1)
 	}
 	for _, key := range slices.Concat(sortedKeys(labels), sortedKeys(like.template.Labels)) {
@@ -88,11 +116,13 @@ func (like *likePods) add(p *corev1.Pod, labels map[string]string) {
 
 var runSuffix = regexp.MustCompile(`-\d+$`)
 
-// ownerOf takes the pods of an unknown controller for a Deployment's, and a static pod for a DaemonSet's.
+// ownerOf takes a static pod for a DaemonSet's.
 func ownerOf(p *corev1.Pod) (manifest.Kind, string) {
 	switch owner := metav1.GetControllerOfNoCopy(p); {
 	case owner == nil:
 		return manifest.Bare, p.Name
+	case operatorOf(p) != "":
+		return operatedAs(p)
 	case owner.Kind == "Node":
 		return manifest.DaemonSet, strings.TrimSuffix(p.Name, "-"+p.Spec.NodeName)
 	case owner.Kind == "Job":
@@ -105,20 +135,20 @@ func ownerOf(p *corev1.Pod) (manifest.Kind, string) {
 }
 
 // essence keeps of a pod what decides where it goes, how long it takes and whether it may be evicted.
-func (d *Dump) essence(pod corev1.PodTemplateSpec, like *likePods) (kept corev1.PodTemplateSpec) {
+func (d *Dump) essence(pod corev1.PodTemplateSpec, like *likePods) (core corev1.PodTemplateSpec) {
 	from, daemon := &pod.Spec, like.kind == manifest.DaemonSet
-	kept.Labels, kept.Annotations = maps.Clone(pod.Labels), maps.Clone(pod.Annotations)
-	maps.DeleteFunc(kept.Labels, func(key, _ string) bool { return slices.Contains(ownLabels, key) })
-	maps.DeleteFunc(kept.Annotations, func(key, _ string) bool {
-		return !strings.HasPrefix(key, "cluster-autoscaler.kubernetes.io/")
+	core.Labels, core.Annotations = maps.Clone(pod.Labels), maps.Clone(pod.Annotations)
+	maps.DeleteFunc(core.Labels, func(key, _ string) bool { return slices.Contains(ownLabels, key) })
+	maps.DeleteFunc(core.Annotations, func(key, _ string) bool {
+		return !kept.Annotation(key) || ownAnnotation.MatchString(key)
 	})
-	kept.Spec = corev1.PodSpec{
+	core.Spec = corev1.PodSpec{
 		NodeSelector: from.NodeSelector, Affinity: from.Affinity, TopologySpreadConstraints: from.TopologySpreadConstraints,
 		Overhead: from.Overhead, Resources: from.Resources, HostNetwork: from.HostNetwork,
 		InitContainers: essentialContainers(from.InitContainers, from.HostNetwork),
 		Containers:     essentialContainers(from.Containers, from.HostNetwork),
 	}
-	spec := &kept.Spec
+	spec := &core.Spec
 	if from.Priority == nil {
 		spec.PriorityClassName = from.PriorityClassName
 	} else if *from.Priority != 0 {
@@ -144,7 +174,7 @@ func (d *Dump) essence(pod corev1.PodTemplateSpec, like *likePods) (kept corev1.
 			spec.Volumes = append(spec.Volumes, corev1.Volume{Name: v.Name, VolumeSource: source})
 		}
 	}
-	forgetRevisions(&manifest.Workload{Template: kept})
+	forgetRevisions(&manifest.Workload{Template: core})
 	for what, lost := range map[string]bool{
 		"resource claims are dropped":                        len(from.ResourceClaims) > 0,
 		"scheduling gates are dropped":                       len(from.SchedulingGates) > 0,
@@ -155,10 +185,10 @@ func (d *Dump) essence(pod corev1.PodTemplateSpec, like *likePods) (kept corev1.
 			d.notes.add(what, like.String())
 		}
 	}
-	return kept
+	return core
 }
 
-func essentialContainers(all []corev1.Container, hostNetwork bool) (kept []corev1.Container) {
+func essentialContainers(all []corev1.Container, hostNetwork bool) (core []corev1.Container) {
 	for _, c := range all {
 		k := corev1.Container{Name: cmp.Or(c.Name, "main"), RestartPolicy: c.RestartPolicy}
 		k.Resources.Requests = corev1.ResourceList{}
@@ -177,9 +207,9 @@ func essentialContainers(all []corev1.Container, hostNetwork bool) (kept []corev
 				PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: int64(sleep.Seconds())}},
 			}
 		}
-		kept = append(kept, k)
+		core = append(core, k)
 	}
-	return kept
+	return core
 }
 
 // podSelectors returns those of a workload's rules between pods.

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,17 +13,37 @@ import (
 
 // shapesOf returns the types of a group's nodes, or nil if some node has none.
 func (im *importer) shapesOf(g *group) (shapes []scenarios.InstanceOverride) {
-	seen := map[string]bool{}
-	for _, n := range g.nodes {
-		name := n.Labels[wellknown.InstanceTypeLabel]
-		if name == "" {
-			return nil
-		}
-		if !seen[name] {
-			seen[name], shapes = true, append(shapes, im.shapeOf(name, g))
-		}
+	counts := typeCounts(g.nodes)
+	if counts[""] > 0 {
+		return nil
 	}
+	for _, name := range sortedKeys(counts) {
+		shapes = append(shapes, im.shapeOf(name, g))
+	}
+	// The first nodes take the types in turn, so the commonest goes first.
+	slices.SortStableFunc(shapes, func(a, b scenarios.InstanceOverride) int {
+		return counts[b.InstanceType] - counts[a.InstanceType]
+	})
 	return shapes
+}
+
+func typeCounts(nodes []*corev1.Node) map[string]int {
+	counts := map[string]int{}
+	for _, n := range nodes {
+		counts[n.Labels[wellknown.InstanceTypeLabel]]++
+	}
+	return counts
+}
+
+// noteTypes tells of a group whose first nodes will not be of the types that its real ones are.
+func (im *importer) noteTypes(g scenarios.Group, nodes []*corev1.Node) {
+	dealt := map[string]int{}
+	for i := 0; i < len(nodes) && len(g.MixedInstances) > 0; i++ {
+		dealt[g.MixedInstances[i%len(g.MixedInstances)].InstanceType]++
+	}
+	if len(dealt) > 0 && !maps.Equal(dealt, typeCounts(nodes)) {
+		im.notes.add("groups with nodes of several types start with each type in turn", g.Name)
+	}
 }
 
 // shapeOf sizes a type by a node that has it, best one of the group's own. Otherwise it goes by the name.
@@ -68,9 +89,21 @@ func (im *importer) mix(g *group, shapes []scenarios.InstanceOverride) {
 		if s.Memory == g.Memory*scenarios.Bytes(s.Weight) {
 			s.Memory = 0
 		}
-		if (s.CPU > 0 || s.Memory > 0) && len(g.nodes) > 0 {
-			im.notes.add("groups with nodes of several sizes start with each type in turn", g.Name)
-		}
 		g.MixedInstances = append(g.MixedInstances, s)
+	}
+}
+
+// price gives a group's types the cloud's list prices, where it knows them.
+func (im *importer) price(g *group) {
+	listed := func(name string) float64 {
+		if im.cloud.LookUpType == nil {
+			return 0
+		}
+		t, _ := im.cloud.LookUpType(name)
+		return map[bool]float64{false: t.Price, true: t.SpotPrice}[g.Spot]
+	}
+	g.Price = listed(g.InstanceType)
+	for i, s := range g.MixedInstances {
+		g.MixedInstances[i].Price = listed(s.InstanceType)
 	}
 }

@@ -7,12 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"sigs.k8s.io/yaml"
+
+	"github.com/simrun/simrun/internal/load/chatter"
 )
 
 // maxObjectSize is well above the largest object that an API server stores.
@@ -26,17 +30,35 @@ type visitor func(object []byte, kind string) error
 // It holds one object at a time.
 func eachObject(r io.Reader, visit visitor) error {
 	text := bufio.NewReaderSize(transform.NewReader(r, textunicode.BOMOverride(transform.Nop)), 1<<16)
-	start, err := text.Peek(512)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
+	for line := 1; ; line++ {
+		start, err := text.Peek(512)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		idle, err := chatter.Is(start)
+		switch {
+		case err != nil:
+			return fmt.Errorf("line %d: %w", line, err)
+		case idle:
+			_, _ = text.ReadString('\n') // The next look meets the same error.
+		case jsonStart.Match(start):
+			return eachJSON(json.NewDecoder(text), visit)
+		case bytes.HasPrefix(bytes.TrimSpace(start), []byte("[")):
+			return errors.New("this is a bare list, as aws --query or jq prints; give the command's whole output")
+		default:
+			return eachYAML(text, line, visit)
+		}
 	}
-	rest, ok := bytes.CutPrefix(bytes.TrimSpace(start), []byte("{"))
-	if ok &&
-		bytes.HasPrefix(bytes.TrimSpace(rest), []byte(`"`)) {
-		return eachJSON(json.NewDecoder(text), visit)
-	}
-	return eachYAML(text, visit)
 }
+
+var (
+	jsonStart = regexp.MustCompile(`^\s*\{\s*"`)
+	topKey    = regexp.MustCompile(`^(\w+):(\s|$)`)
+	// continued matches, in a list's metadata, the token for its next page.
+	continued = regexp.MustCompile(`\bcontinue"?: *["']?\w`)
+
+	errOnePage = errors.New("this is only one page of a longer list; dump it again, with no limit on its items")
+)
 
 func itemKind(listKind string) string {
 	return strings.TrimSuffix(strings.Trim(listKind, "\" \r\n"), "List")
@@ -87,7 +109,9 @@ func jsonDocument(d *json.Decoder, visit visitor) (err error) {
 	if _, err := d.Token(); err != nil {
 		return err
 	}
-	if isList {
+	if isList && continued.Match(fields["metadata"]) {
+		return errOnePage
+	} else if isList {
 		return visit(nil, "")
 	}
 	object, err := json.Marshal(fields)
@@ -125,18 +149,19 @@ type yamlSplitter struct {
 	line int
 	kind string
 	// inList is set from "items:" to the next top-level key, and isList to the end of the document.
-	inList, isList      bool
-	hasVersion, hasKind bool
+	inList, isList bool
+	// keys holds those of the document's top level.
+	keys []string
 	// indent is that of the items' dashes, or -1 before the first.
 	indent int
 }
 
-func eachYAML(r io.Reader, visit visitor) error {
-	s := &yamlSplitter{visit: visit, line: 1}
+func eachYAML(r io.Reader, firstLine int, visit visitor) error {
+	s := &yamlSplitter{visit: visit, line: firstLine}
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxObjectSize)
 	lines.Split(scanLines)
-	for number := 1; lines.Scan(); number++ {
+	for number := firstLine; lines.Scan(); number++ {
 		if err := s.take(lines.Bytes(), number); err != nil {
 			return err
 		}
@@ -158,29 +183,56 @@ func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 
 // endDocument refuses a list that has no kind. kubectl prints that after the items.
 func (s *yamlSplitter) endDocument(next int) error {
-	if s.isList && s.hasVersion && !s.hasKind {
+	if s.isList && slices.Contains(s.keys, "apiVersion") && !slices.Contains(s.keys, "kind") {
 		return fmt.Errorf(`line %d: the list does not end with "kind: List"; was the dump cut short?`, s.line)
 	}
 	err := s.flush(next)
 	if s.isList && err == nil {
 		err = s.visit(nil, "")
 	}
-	s.inList, s.isList, s.hasVersion, s.hasKind, s.kind = false, false, false, false, ""
+	s.inList, s.isList, s.keys, s.kind = false, false, nil, ""
+	return err
+}
+
+// noteKey ends the document at a key that it already has, where the output of another command was appended.
+func (s *yamlSplitter) noteKey(line []byte, number int) (err error) {
+	match := topKey.FindSubmatch(line)
+	if match == nil {
+		return nil
+	}
+	key := string(match[1])
+	if slices.Contains(s.keys, key) {
+		// kubectl sorts an object's keys, and a few come before apiVersion.
+		if last := s.keys[len(s.keys)-1]; key == "apiVersion" && last < key {
+			return fmt.Errorf("line %d: %s may belong to either object; put a line of --- between them", number, last)
+		}
+		err = s.endDocument(number)
+	}
+	s.keys = append(s.keys, key)
 	return err
 }
 
 func (s *yamlSplitter) take(line []byte, number int) (err error) {
+	if idle, err := chatter.Is(line); err != nil {
+		return fmt.Errorf("line %d: %w", number, err)
+	} else if idle {
+		return nil
+	}
+	if err := s.noteKey(line, number); err != nil {
+		return err
+	}
 	content := bytes.TrimLeft(line, " ")
 	indent := len(line) - len(content)
 	content = bytes.TrimRightFunc(content, unicode.IsSpace)
 	dash := bytes.HasPrefix(content, []byte("- ")) || string(content) == "-"
-	s.hasVersion = s.hasVersion || bytes.HasPrefix(line, []byte("apiVersion:"))
-	s.hasKind = s.hasKind || bytes.HasPrefix(line, []byte("kind:"))
 	switch {
 	case len(content) == 0 || content[0] == '#':
 	case indent == 0 && (string(content) == "---" || bytes.HasPrefix(content, []byte("--- #"))):
 		return s.endDocument(number + 1)
 	case indent == 0 && string(content) == "items:":
+		if continued.Match(s.piece.Bytes()) {
+			return fmt.Errorf("line %d: %w", s.line, errOnePage)
+		}
 		s.piece.Reset()
 		s.inList, s.isList, s.indent = true, true, -1
 		return nil
@@ -194,6 +246,9 @@ func (s *yamlSplitter) take(line []byte, number int) (err error) {
 		s.kind = itemKind(string(content[len("kind:"):]))
 	}
 	if s.isList && !s.inList {
+		if continued.Match(line) {
+			return fmt.Errorf("line %d: %w", number, errOnePage)
+		}
 		return err
 	}
 	s.piece.Write(line)
@@ -216,7 +271,7 @@ func (s *yamlSplitter) flush(next int) error {
 	case err != nil:
 		// The parser's own message can quote a value, which may be a secret.
 		return fmt.Errorf("line %d: the object that starts here is not valid YAML", line)
-	case string(object) == "null":
+	case string(object) == "null" || string(object) == "{}":
 		return nil
 	case object[0] != '{':
 		return fmt.Errorf(

@@ -28,12 +28,15 @@ func (d *Dump) addController(o metav1.Object) {
 
 // surveyPods adds the controllers that have no pod, and finds the resources that groups must keep.
 func (im *importer) surveyPods() {
-	hasPods := map[string]bool{}
+	replicas := map[string]int{}
 	for _, like := range im.pods {
-		hasPods[like.String()+" "+string(like.kind)] = true
+		replicas[like.String()+" "+string(like.kind)] += like.replicas
 	}
 	for key, w := range im.controllers {
-		if hasPods[key] {
+		if found := replicas[key]; found > 0 {
+			if found != w.Replicas && w.Kind != manifest.DaemonSet {
+				im.notes.add("workloads want the pods that they have, and not their replicas", w.Namespace+"/"+w.Owner)
+			}
 			continue
 		}
 		like := &likePods{kind: w.Kind, namespace: w.Namespace, owner: w.Owner, template: w.Template, replicas: w.Replicas}
@@ -74,6 +77,7 @@ func (im *importer) findWorkloads() (all []metav1.Object) {
 		if starts := im.startsOf(like); starts != "" && like.kind != manifest.DaemonSet {
 			meta.Annotations = map[string]string{manifest.StartOnAnnotation: starts}
 		}
+		im.keepOperator(like, &meta)
 		if grace := like.template.Spec.TerminationGracePeriodSeconds; grace != nil && *grace > 30 {
 			im.notes.add(
 				"pods with a long grace period stop in 5s all the same; annotate them with "+manifest.StopTimeAnnotation,
@@ -101,9 +105,9 @@ func (im *importer) objectFor(like *likePods, meta metav1.ObjectMeta) metav1.Obj
 		spec := appsv1.StatefulSetSpec{
 			Replicas: replicas, Selector: selector, Template: template, VolumeClaimTemplates: im.claimTemplates(like),
 		}
-		if given := im.controllers[like.String()+" "+string(like.kind)]; given == nil {
+		if given := im.controllers[like.String()+" "+string(like.kind)]; given == nil && like.operator == "" {
 			im.notes.add("StatefulSets that were not given start their pods one by one", like.String())
-		} else if !given.Ordered {
+		} else if given == nil || !given.Ordered {
 			spec.PodManagementPolicy = appsv1.ParallelPodManagement
 		}
 		return &appsv1.StatefulSet{ObjectMeta: meta, Spec: spec}
@@ -188,15 +192,18 @@ func (im *importer) noteLostLabels(like *likePods) {
 
 // findBudgets returns the budgets that select some pod.
 func (im *importer) findBudgets() (all []metav1.Object) {
-	for _, key := range sortedKeys(im.budgets) {
-		b := im.budgets[key]
-		for _, like := range im.pods {
-			if w := (manifest.Workload{Template: like.template}); like.namespace == b.Namespace &&
-				w.SelectedBy(b.Spec.Selector) {
-				all = append(all, b)
-				break
-			}
+	var selectors manifest.Selectors[string]
+	for key, b := range im.budgets {
+		selectors.Add(b.Namespace, b.Spec.Selector, key)
+	}
+	used := map[string]bool{}
+	for _, like := range im.pods {
+		for _, key := range selectors.Matching(like.namespace, like.template.Labels) {
+			used[key] = true
 		}
+	}
+	for _, key := range sortedKeys(used) {
+		all = append(all, im.budgets[key])
 	}
 	return all
 }
