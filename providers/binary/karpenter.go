@@ -45,9 +45,9 @@ func (b *Binary) karpenter(sc *scenarios.Scenario) (*launch, error) {
 	return l, nil
 }
 
-// karpenterPace is about that of one slow core. A search for consolidation reads the clock some 20,000 times
-// in a second of CPU, and a small cluster never takes a tenth of the free readings.
-var karpenterPace = tracee.Pace{Free: 100_000, Every: 1000, Pause: 100 * time.Millisecond}
+// karpenterPace leaves a small cluster alone, which takes about half of the free readings at most. On a large
+// one, a second of CPU is some 2,000 to 200,000 readings.
+var karpenterPace = tracee.Pace{Free: 10_000, Every: 1000, Pause: 100 * time.Millisecond}
 
 // survivedPanic reads the line with which controller-runtime goes on after a reconciler has panicked.
 func survivedPanic(line string) (exit driver.Exit, panicked bool) {
