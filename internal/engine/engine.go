@@ -34,6 +34,8 @@ type Engine struct {
 	version string
 	ended   bool
 	failure error
+	// serverNames holds the scenario's name for each name of a server in the log.
+	serverNames map[string]string
 }
 
 var _ driver.Engine = (*Engine)(nil)
@@ -60,6 +62,7 @@ func New(w *world.World, build cloud.Builder, witness Witness) *Engine {
 	e := &Engine{World: w, Cluster: cluster.New(w), witness: witness}
 	e.API = apiserver.New(e.Cluster)
 	e.timeline.due = map[time.Duration][]*step{}
+	e.nameServers()
 	e.Cloud = build(w, e.API)
 	e.Gateway = gateway.NewGateway(w, append(e.Cloud.Services(), e.API)...)
 	return e

@@ -1,29 +1,33 @@
 package engine
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
+
+	"github.com/simrun/simrun/internal/world"
 )
 
 // logWord matches what may be the name or the id of a node.
 var logWord = regexp.MustCompile(`[\w.:/-]{16,}`)
 
-// Log implements driver.Engine. Beside pools, where a log tells of little but nodes, it gives them the scenario's names.
+// Log implements driver.Engine. Beside pools, whose log tells of little but nodes, it gives those the scenario's names.
 func (e *Engine) Log(line string) {
 	if len(e.World.Manifests.Pools) > 0 {
-		line = logWord.ReplaceAllStringFunc(line, e.serverName)
+		line = logWord.ReplaceAllStringFunc(line, func(word string) string {
+			name := strings.TrimRight(word, ".:")
+			return cmp.Or(e.serverNames[name], name) + word[len(name):]
+		})
 	}
 	e.witness.Log(line)
 }
 
-func (e *Engine) serverName(word string) string {
-	name := strings.TrimRight(word, ".:")
-	for _, g := range e.World.Groups {
-		for _, s := range g.Servers {
-			if name == s.NodeName || name == s.ProviderID || name == s.ID {
-				return s.Name + word[len(name):]
-			}
+// nameServers has the engine remember what the cloud and Kubernetes call each server of a pool.
+func (e *Engine) nameServers() {
+	e.serverNames = map[string]string{}
+	e.World.Observe(func(c *world.Change) {
+		if s := c.Server; c.Kind == world.ServerLaunched && s.Group.Pool != nil {
+			e.serverNames[s.ID], e.serverNames[s.NodeName], e.serverNames[s.ProviderID] = s.Name, s.Name, s.Name
 		}
-	}
-	return word
+	})
 }

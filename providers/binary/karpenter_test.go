@@ -69,8 +69,8 @@ workloads:
   - {name: web, replicas: 1, nodeSelector: {kubernetes.io/arch: arm64, karpenter.sh/capacity-type: on-demand}}
 assert: [finally: workloads.train.ready + workloads.web.ready == 2 && groups.general.launched == 2]`))
 	requireStatus(t, sim.Passed, result)
-	assert.Contains(t, result.Figures.InstanceTypes, "g4dn.xlarge/spot")
-	assert.Contains(t, result.Figures.InstanceTypes, "c6g.large/on-demand")
+	assert.Contains(t, result.Figures.InstanceTypes, "g5g.xlarge/spot")
+	assert.Contains(t, result.Figures.InstanceTypes, "t4g.small/on-demand")
 }
 
 func TestKarpenterRepeatsExactly(t *testing.T) {
@@ -98,18 +98,57 @@ func BenchmarkKarpenter(b *testing.B) {
 		measure(b, program, fixture.Corpus(b, "karpenter-consolidates-onto-cheaper-node")[0])
 	})
 	b.Run("500 nodes", func(b *testing.B) {
+		if testing.Short() {
+			b.Skip("it takes ten minutes")
+		}
 		measure(b, program, fixture.Scenario(b, `
 cloud: aws
-duration: 2m
-groups: [{name: general, size: 490, zones: [a, b, c], instanceType: m5.xlarge, bootTime: 30s}]
+duration: 30m
+groups: [{name: general, size: 490, zones: [a, b, c], instanceType: m5.xlarge}]
 objects:
   - kind: NodePool
     metadata: {name: general}
     spec:
-      disruption: {consolidateAfter: 1m, consolidationPolicy: WhenEmpty}
-      template: {spec: {requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [m5.xlarge]}]}}
-workloads: [{name: web, replicas: 9800, cpu: 190m}]
-timeline: [{at: 20s, scaleWorkload: {name: web, replicas: 10000}}]
-assert: [finally: workloads.web.ready == 10000 && groups.general.ready == 500]`))
+      disruption: {consolidateAfter: 1m}
+      template:
+        spec:
+          requirements:
+            - {key: node.kubernetes.io/instance-type, operator: In, values: [m5.xlarge]}
+            - {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}
+workloads: [{name: web, replicas: 4900, cpu: 380m}]
+timeline: [{at: 5m, scaleWorkload: {name: web, replicas: 5000}}]
+assert: [finally: workloads.web.ready == 5000 && groups.general.ready == 500]`))
 	})
+}
+
+func TestKarpenterChoosesTheSameFromTheShortListAsFromEveryType(t *testing.T) {
+	program := karpenter(t)
+	types := func(model string) map[string]float64 {
+		result := run(t, program, fixture.Scenario(t, `
+cloud: aws
+duration: 3m
+model: {`+model+`}
+objects: [{kind: NodePool, metadata: {name: general}}]
+workloads: [{name: web, replicas: 7, memory: 3Gi}]
+assert: [finally: workloads.web.ready == 7]`))
+		requireStatus(t, sim.Passed, result)
+		return result.Figures.InstanceTypes
+	}
+	assert.Equal(t, types("aws.listsEveryType: true"), types(""))
+}
+
+func TestKarpenterHeedsARetirementAndNotARecommendation(t *testing.T) {
+	result := run(t, karpenter(t), fixture.Scenario(t, `
+cloud: aws
+duration: 8m
+groups: [{name: general, size: 2, instanceType: m5.xlarge, spot: true}]
+objects: [{kind: NodePool, metadata: {name: general}, spec: {disruption: {consolidateAfter: Never}}}]
+workloads: [{name: web, replicas: 2, cpu: 3}]
+autoscaler: {kind: karpenter, env: {INTERRUPTION_QUEUE: q}}
+timeline:
+  - {at: 1m, recommendRebalance: {node: general-0}}
+  - {at: 1m, scheduleRetirement: {node: general-1}}
+assert: [finally: workloads.web.ready == 2 && groups.general.removed == 1]`))
+	requireStatus(t, sim.Passed, result)
+	assert.Equal(t, map[string]int{"Interrupted": 1}, result.Figures.Disruptions)
 }

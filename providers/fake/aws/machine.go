@@ -61,10 +61,12 @@ func (t *machineType) podsByNetwork(reservedInterfaces int) int {
 	return (t.Interfaces-reservedInterfaces)*(t.Addresses-1) + 2
 }
 
+var gpuResources = map[string]string{"amd": "amd.com/gpu", "habana": "habana.ai/gaudi", "nvidia": "nvidia.com/gpu"}
+
 // devices returns what the type offers once the plugin of each device has run.
 func (t *machineType) devices() map[string]int {
 	all := map[string]int{
-		t.GPU.Maker + ".com/gpu": t.GPU.Count, "aws.amazon.com/neuroncore": t.NeuronCores,
+		gpuResources[t.GPU.Maker]: t.GPU.Count, "aws.amazon.com/neuroncore": t.NeuronCores,
 		"vpc.amazonaws.com/efa": t.EFAs, "vpc.amazonaws.com/pod-eni": t.BranchInterfaces,
 	}
 	if t.NeuronCores > 0 {

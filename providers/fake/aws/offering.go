@@ -86,7 +86,9 @@ type deviceCores struct {
 }
 
 // makers has EC2's spelling of the names that labels have in lower case.
-var makers = map[string]string{"amd": "AMD", "aws": "AWS", "intel": "Intel", "nvidia": "NVIDIA", "qualcomm": "Qualcomm"}
+var makers = map[string]string{
+	"amd": "AMD", "aws": "AWS", "habana": "Habana", "intel": "Intel", "nvidia": "NVIDIA", "qualcomm": "Qualcomm",
+}
 
 func (t *machineType) describe() typeDescription {
 	d := typeDescription{

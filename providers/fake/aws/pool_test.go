@@ -39,6 +39,11 @@ func (a *account) unchecked() *sdk.Config {
 	return &sdk.Config{HTTPClient: &http.Client{Transport: a.Bench}}
 }
 
+var poolTags = []*ec2.TagSpecification{{ResourceType: new("instance"), Tags: []*ec2.Tag{
+	{Key: new("karpenter.sh/nodepool"), Value: new("workers")},
+	{Key: new("karpenter.k8s.aws/ec2nodeclass"), Value: new("default")},
+}}}
+
 func (a *account) poolFleet(userData, token string, count int64, types ...string) *ec2.CreateFleetOutput {
 	_, _ = a.ec2.CreateLaunchTemplate(&ec2.CreateLaunchTemplateInput{ // It may be there already.
 		LaunchTemplateName: new("nodes"),
@@ -61,10 +66,7 @@ func (a *account) poolFleet(userData, token string, count int64, types ...string
 	out, err := a.ec2.CreateFleet(&ec2.CreateFleetInput{
 		Type: new("instant"), ClientToken: &token, LaunchTemplateConfigs: []*ec2.FleetLaunchTemplateConfigRequest{config},
 		TargetCapacitySpecification: &ec2.TargetCapacitySpecificationRequest{TotalTargetCapacity: &count},
-		TagSpecifications: []*ec2.TagSpecification{{ResourceType: new("instance"), Tags: []*ec2.Tag{
-			{Key: new("karpenter.sh/nodepool"), Value: new("workers")},
-			{Key: new("karpenter.k8s.aws/ec2nodeclass"), Value: new("default")},
-		}}},
+		TagSpecifications:           poolTags,
 	})
 	require.NoError(a.t, err)
 	return out

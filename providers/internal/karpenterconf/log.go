@@ -14,9 +14,12 @@ var unread = []string{
 	"command-id", "allocatable", "stacktrace", "aws-request-id",
 }
 
+var routine = []string{"Starting EventSource", "Starting Controller", "Starting workers"}
+
 const longestValue = 200
 
-// ShortLine restates a line of Karpenter's JSON log as its level, its message and the fields that matter.
+// ShortLine restates a line of Karpenter's JSON log as its level, its message and the fields that matter. It returns
+// "" for the hundreds of lines with which its controllers start.
 func ShortLine(line string) string {
 	var fields map[string]json.RawMessage
 	if !strings.HasPrefix(line, `{"level"`) || json.Unmarshal([]byte(line), &fields) != nil {
@@ -25,6 +28,9 @@ func ShortLine(line string) string {
 	take := func(key string) string {
 		defer delete(fields, key)
 		return plainValue(fields[key])
+	}
+	if slices.Contains(routine, plainValue(fields["message"])) {
+		return ""
 	}
 	short := "level=" + strings.ToLower(take("level"))
 	if controller := take("controller"); controller != "" {

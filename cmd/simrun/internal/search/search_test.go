@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -247,4 +248,23 @@ func TestTheTimeLimitBoundsShrinking(t *testing.T) {
 	outcome := outcomeOf(t, s)
 	require.Len(t, outcome.Examples, 1)
 	assert.LessOrEqual(t, outcome.Examples[0].ShrinkRuns, 3)
+}
+
+func TestTheTimeLimitEndsRehearsalsAndEveryRunButTheFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSearch()
+		s.For, s.Jobs, s.Run = 20*time.Second, 1, func(ctx context.Context, _ Job) sim.Result {
+			select {
+			case <-time.After(9 * time.Second):
+				return sim.Result{Status: sim.Passed}
+			case <-ctx.Done():
+				return sim.Result{Status: sim.Error, Reason: "cut short"}
+			}
+		}
+		began := time.Now()
+		outcome := outcomeOf(t, s)
+		assert.Equal(t, s.For, time.Since(began))
+		assert.Equal(t, 1, outcome.Coverage.Runs)
+		assert.Empty(t, outcome.Examples)
+	})
 }

@@ -41,7 +41,7 @@ type Spec struct {
 	VersionIn func(line string) string
 	// PanicIn returns the panic that a line of its log says it has survived. It may be nil.
 	PanicIn func(line string) (driver.Exit, bool)
-	// Shorten restates a line of its log for people. It may be nil.
+	// Shorten restates a line of its log for people, or returns "" to drop it. It may be nil.
 	Shorten func(line string) string
 	// Refusal, if set, makes an error of the run when the program exits before its first request.
 	// No scenario can have caused that: it did not accept its flags.

@@ -207,10 +207,10 @@ func (s *supervisor) catchUp(now time.Duration) bool {
 
 func (s *supervisor) log(lines []string) {
 	for _, line := range lines {
-		if s.spec.Shorten != nil {
-			s.engine.Log(s.spec.Shorten(line))
-		} else {
+		if s.spec.Shorten == nil {
 			s.engine.Log(line)
+		} else if short := s.spec.Shorten(line); short != "" {
+			s.engine.Log(short)
 		}
 		if s.spec.PanicIn != nil {
 			if survived, panicked := s.spec.PanicIn(line); panicked {
