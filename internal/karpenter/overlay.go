@@ -14,6 +14,9 @@ import (
 // OverlayKind is the kind of a NodeOverlay.
 const OverlayKind = "NodeOverlay"
 
+// Kinds lists those that a scenario can hold.
+var Kinds = []string{PoolKind, ClassKind, OverlayKind}
+
 // NodeOverlay changes what Karpenter believes of the instance types that meet its requirements.
 type NodeOverlay struct {
 	metav1.TypeMeta   `json:",inline"`

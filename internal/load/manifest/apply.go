@@ -72,7 +72,7 @@ func (c *Cluster) Apply(path string, step *scenarios.Apply) Applied {
 	short := len(d.Workloads)
 	for i, o := range step.Objects {
 		at := index(path+".objects", i)
-		if _, known := Kinds[o.Kind]; !known || o.Kind == karpenter.PoolKind || o.Kind == karpenter.ClassKind {
+		if _, known := Kinds[o.Kind]; !known || slices.Contains(karpenter.Kinds, o.Kind) {
 			d.refuse(at+".kind", "apply takes no %s; put it under objects, and change a NodePool with patch", o.Kind)
 		} else {
 			d.addObject(at, o)
