@@ -158,9 +158,13 @@ func (m *workloadMirror) syncOwner(wl *world.Revision) {
 			Status: appsv1.StatefulSetStatus{Replicas: replicas, ObservedGeneration: o.meta.Generation},
 		})
 	case manifest.ReplicaSet:
+		selector := wl.Selector
+		if key := appsv1.DefaultDeploymentUniqueLabelKey; wl.Deployment() {
+			selector = metav1.CloneSelectorAndAddLabel(selector, key, wl.Template.Labels[key])
+		}
 		m.replicaSets.Put(&appsv1.ReplicaSet{
 			ObjectMeta: o.meta,
-			Spec:       appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: wl.Selector, Template: wl.Template},
+			Spec:       appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: selector, Template: wl.Template},
 			Status:     appsv1.ReplicaSetStatus{Replicas: replicas, ObservedGeneration: o.meta.Generation},
 		})
 	}
@@ -175,6 +179,9 @@ func (m *workloadMirror) syncBudgets(r *world.Revision) {
 func (m *workloadMirror) syncBudget(b *world.Budget) {
 	stored := m.statuses[b]
 	now := storedBudget{b.Now(), b.PodDisruptionBudget, stored.generation}
+	if now.Uncounted {
+		now.BudgetStatus = world.BudgetStatus{}
+	}
 	if stored == now {
 		return
 	}

@@ -61,16 +61,18 @@ func (cl *Cluster) putScaler(spec *manifest.Scaler) {
 // autoscale is one look of the HorizontalPodAutoscaler controller. It leaves alone a workload that is at zero.
 func (cl *Cluster) autoscale(s *scaler, wl *world.Workload) {
 	now, from := cl.Now(), wl.Replicas
-	if s.advice == nil {
-		s.advice = []sample{{now, from}}
-	}
-	to := min(max(from, s.Min), s.Max)
 	if from == 0 {
 		return
 	}
+	old := func(x sample) bool { return x.at < now-scalerMemory }
+	s.advice, s.changes = slices.DeleteFunc(s.advice, old), slices.DeleteFunc(s.changes, old)
+	to := min(max(from, s.Min), s.Max)
+	if _, loaded := cl.loads[wl]; !loaded || s.advice == nil {
+		// Until a step sets the load, the replicas are taken to suit it.
+		s.advice = append(s.advice[:0], sample{now, from})
+	}
 	if advised, known := cl.advise(s, wl); known && to == from {
-		old := func(x sample) bool { return x.at < now-scalerMemory }
-		s.advice, s.changes = append(slices.DeleteFunc(s.advice, old), sample{now, advised}), slices.DeleteFunc(s.changes, old)
+		s.advice = append(s.advice, sample{now, advised})
 		to = min(max(s.temper(from, now), s.Min), s.Max)
 	}
 	if to != from {

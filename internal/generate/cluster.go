@@ -118,4 +118,5 @@ func (d *draft) drawWorkloads() {
 		logs.CPU, logs.DaemonSet = 200, true
 		d.sc.Workloads = append(d.sc.Workloads, logs)
 	}
+	d.drawMovers()
 }

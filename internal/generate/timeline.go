@@ -35,7 +35,7 @@ func (d *draft) drawFocus() {
 // drawEpisode adds an episode some time after the last one, and returns when.
 func (d *draft) drawEpisode(last time.Duration, swarm []verb) time.Duration {
 	at := last + pick(d, "pause", 5*time.Minute, time.Minute, 2*time.Minute, 12*time.Minute, 20*time.Minute)
-	work := (*draft).scaleWorkload
+	work := (*draft).changeDemand
 	if !d.sc.Autoscaler.Loop || d.Drive == ByBoth && d.oneIn("call", 16) {
 		work = (*draft).call
 	}

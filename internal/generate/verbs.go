@@ -15,7 +15,7 @@ import (
 // verb draws a step's verb. It leaves the step without one if the scenario has nothing to apply it to.
 type verb func(*draft, *scenarios.Step)
 
-// faults has every verb but call, each with how seldom a scenario turns it on.
+// faults has every verb but call and those of changeDemand, each with how seldom a scenario turns it on.
 var faults = []struct {
 	oneIn int
 	draw  verb
@@ -24,6 +24,7 @@ var faults = []struct {
 	{2, (*draft).apiFault},
 	{2, (*draft).apiFault},
 	{5, (*draft).scaleWorkload},
+	{4, (*draft).deploy},
 	{3, (*draft).stockout},
 	{5, func(d *draft, s *scenarios.Step) { s.DeleteServer = new(d.drawNodes()) }},
 	{5, (*draft).restart},
@@ -107,7 +108,7 @@ func (d *draft) drawZoneFault() *scenarios.ZoneFault {
 
 func (d *draft) scaleWorkload(s *scenarios.Step) {
 	scalable := slices.DeleteFunc(manifest.Resolve(d.sc, d.cloud.Naming).Workloads, func(w *manifest.Workload) bool {
-		return w.Kind == manifest.DaemonSet || w.Kind == manifest.Bare
+		return w.Kind == manifest.DaemonSet || w.Kind == manifest.Bare || w.Cron != nil
 	})
 	if len(scalable) == 0 {
 		return

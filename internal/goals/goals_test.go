@@ -232,3 +232,26 @@ func TestMistakesInGoalsAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestGoalsWhenWorkloadsMove(t *testing.T) {
+	const pod = "template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a}]}}"
+	deployed := func(strategy string) string {
+		return twoNodes + "timeline: [{at: 5m, deploy: {name: a}}]\n" +
+			"objects: [{kind: Deployment, metadata: {name: a}, spec: {replicas: 2, strategy: {type: " + strategy + "}, " + pod + "}}]"
+	}
+	drained := func(limit string) string {
+		return twoNodes + "timeline: [{at: 5m, drain: {node: g-0}}]\n" +
+			"objects: [{kind: Job, metadata: {name: a}, spec: {backoffLimit: " + limit + ", " + pod + "}}]"
+	}
+	const web = twoNodes + "workloads: [{name: web, replicas: 2, cpu: 1800m}]\n"
+	try(t, idle(autoscaler.Policy{}, nil),
+		trial{name: "a deploy rolls", scenario: deployed("RollingUpdate")},
+		trial{"a deploy takes every pod", deployed("Recreate"), "stays-up", "a had no ready pod", why("the rollout")},
+		trial{"a deploy is broken", web + "timeline: [{at: 5m, deploy: {name: web, broken: true}}]",
+			"pods-run", "web had 1 pod waiting", why("a broken deploy")},
+		trial{name: "a Job tries again", scenario: drained("1")},
+		trial{"a Job gives up", drained("0"), "pods-run", "the Job a failed for good", why("was evicted", "backoffLimit is 0")},
+		trial{"a DaemonSet's pod has no room", web + "timeline: [{at: 5m, apply: {workloads: [{name: b, daemonSet: true, cpu: 3}]}}]",
+			"pods-run", "b had 2 pods waiting", why("its node has no room")},
+	)
+}

@@ -16,7 +16,12 @@ type Budget struct {
 }
 
 // BudgetStatus is what the disruption controller says of a budget.
-type BudgetStatus struct{ Expected, Healthy, Desired, Allowed int }
+type BudgetStatus struct {
+	Expected, Healthy, Desired, Allowed int
+	// Uncounted is set if it needs the scale of a controller that has none. It then allows no disruption, and its
+	// object shows no counts.
+	Uncounted bool
+}
 
 // cover puts a revision under the budgets that select its pods.
 func (w *World) cover(r *Revision) {
@@ -50,15 +55,13 @@ func (b *Budget) needsScale() bool {
 
 // Now returns the budget's present status.
 func (b *Budget) Now() (s BudgetStatus) {
-	// A budget that needs the scale of a controller that has none never allows a disruption.
-	scaleless := false
 	for i, r := range b.covers {
 		s.Healthy += r.Ready
 		switch wl := r.Of; {
 		case !b.needsScale():
 			s.Expected += r.Pods
 		case r.Scaleless():
-			scaleless = scaleless || r.Pods > 0
+			s.Uncounted = s.Uncounted || r.Pods > 0
 			s.Expected += r.Active
 		case r.Kind == manifest.Bare:
 		case len(wl.Revisions) == 1 || !slices.ContainsFunc(b.covers[:i], func(old *Revision) bool { return old.Of == wl }):
@@ -74,7 +77,7 @@ func (b *Budget) Now() (s BudgetStatus) {
 	} else {
 		return BudgetStatus{Healthy: s.Healthy}
 	}
-	if !scaleless && s.Expected > 0 {
+	if !s.Uncounted && s.Expected > 0 {
 		s.Allowed = max(s.Healthy-s.Desired, 0)
 	}
 	return s
@@ -87,7 +90,8 @@ func (p *Pod) Protected() bool {
 	}
 	return len(p.Revision.Budgets) > 1 || slices.ContainsFunc(p.Revision.Budgets, func(b *Budget) bool {
 		s, policy := b.Now(), b.Spec.UnhealthyPodEvictionPolicy
-		if !p.Ready && (s.Healthy >= s.Desired && s.Desired > 0 || policy != nil && *policy == policyv1.AlwaysAllow) {
+		met := s.Healthy >= s.Desired && s.Desired > 0 && !s.Uncounted
+		if !p.Ready && (met || policy != nil && *policy == policyv1.AlwaysAllow) {
 			return false
 		}
 		return s.Allowed == 0

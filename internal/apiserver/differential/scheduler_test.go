@@ -25,7 +25,6 @@ import (
 
 	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/engine/faketest"
-	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/fake/aws"
 )
 
@@ -37,15 +36,13 @@ var (
 // The real scheduler gets the nodes, pods and volumes that the fake API server shows, and then each
 // probe as its manifest has it. An extender learns which nodes passed the filters, and lets none be used.
 func TestPlacementAgainstARealScheduler(t *testing.T) {
-	s := startScheduler(t, startServer(t))
+	s := startScheduler(t, startServer(t), true)
 	outcomes := map[string]int{}
 	for serial := range *clusters {
 		p := drawPlacements(*placementSeed, serial, 25)
 		bench := faketest.New(p.sc, cloud.Of(aws.Cloud()))
 		p.unsettle(bench)
-		s.copyFrom(
-			kubernetes.NewForConfigOrDie(&rest.Config{Host: "http://" + wellknown.KubernetesHost, Transport: bench, QPS: -1}),
-		)
+		s.copyFrom(fakeClient(bench))
 		ours, nodes := p.feasibleNodes(bench)
 		theirs := s.ask(p.probes)
 		for _, probe := range p.probes {
@@ -104,10 +101,11 @@ type scheduler struct {
 	asked  int
 }
 
-func startScheduler(t *testing.T, server endpoint) *scheduler {
+// startScheduler starts one that binds no pod if it is only to filter.
+func startScheduler(t *testing.T, server endpoint, onlyFilter bool) *scheduler {
 	config := &rest.Config{Host: server.url, BearerToken: server.token, Transport: server.transport, QPS: -1}
 	config.WarningHandler = rest.NoWarnings{}
-	s, dir := &scheduler{t: t, client: kubernetes.NewForConfigOrDie(config)}, t.TempDir()
+	s := &scheduler{t: t, client: kubernetes.NewForConfigOrDie(config)}
 	extender := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var args struct {
 			Pod       corev1.Pod
@@ -118,30 +116,30 @@ func startScheduler(t *testing.T, server endpoint) *scheduler {
 		fmt.Fprint(w, `{"NodeNames": []}`)
 	}))
 	t.Cleanup(extender.Close)
-	write := func(name, format string, args ...any) string {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), fmt.Appendf(nil, format, args...), 0o600))
-		return filepath.Join(dir, name)
+	extenders := ""
+	if onlyFilter {
+		extenders = fmt.Sprintf("{urlPrefix: %q, filterVerb: filter, nodeCacheCapable: true}", extender.URL)
 	}
-	kubeconfig := write(
-		"kubeconfig",
-		`{kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}],
-clusters: [{name: c, cluster: {server: %q, certificate-authority: %q}}], users: [{name: u, user: {token: %q}}]}`,
-		server.url,
-		server.certificates,
-		server.token,
-	)
-	launch(
-		t,
-		filepath.Join(os.Getenv("SIMRUN_KUBE_BIN"), "kube-scheduler"),
-		"--secure-port=0",
-		"--config="+write("config", `
+	launch(t, filepath.Join(os.Getenv("SIMRUN_KUBE_BIN"), "kube-scheduler"), "--secure-port=0", "--config="+tempFile(t, `
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 clientConnection: {kubeconfig: %q, qps: 1000, burst: 1000}
 leaderElection: {leaderElect: false}
-extenders: [{urlPrefix: %q, filterVerb: filter, nodeCacheCapable: true}]`, kubeconfig, extender.URL),
-	)
+percentageOfNodesToScore: 100
+extenders: [%s]`, server.kubeconfig(t), extenders))
 	return s
+}
+
+func tempFile(t *testing.T, format string, args ...any) string {
+	path := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(path, fmt.Appendf(nil, format, args...), 0o600))
+	return path
+}
+
+func (e endpoint) kubeconfig(t *testing.T) string {
+	return tempFile(t, `{kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}],
+clusters: [{name: c, cluster: {server: %q, certificate-authority: %q}}], users: [{name: u, user: {token: %q}}]}`,
+		e.url, e.certificates, e.token)
 }
 
 // succeeded fails the test by a panic, so that it can wrap a call.

@@ -26,7 +26,7 @@ const patience = 3 * time.Minute
 func startServer(t *testing.T) endpoint {
 	bin := os.Getenv("SIMRUN_KUBE_BIN")
 	if bin == "" {
-		t.Skip("set SIMRUN_KUBE_BIN to a folder that holds kube-apiserver, kube-scheduler and etcd")
+		t.Skip("set SIMRUN_KUBE_BIN to a folder that holds etcd and the programs of a control plane")
 	}
 	dir, token, ports := t.TempDir(), rand.Text(), freePorts(t, 3)
 	write := func(name string, data []byte) string {

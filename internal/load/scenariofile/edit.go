@@ -3,6 +3,7 @@ package scenariofile
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/simrun/simrun/scenarios"
@@ -25,6 +26,11 @@ func Clone(sc *scenarios.Scenario) *scenarios.Scenario {
 func Lasting(s scenarios.Step) time.Duration {
 	if length := FieldOf[time.Duration](&s, "For"); length != nil {
 		return *length
+	}
+	if s.Curve != nil {
+		if points := slices.Concat(s.Curve.Replicas, s.Curve.CPU); len(points) > 0 {
+			return points[len(points)-1].At
+		}
 	}
 	return 0
 }

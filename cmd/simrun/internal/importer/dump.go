@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -40,6 +41,7 @@ type Dump struct {
 	priorityClasses map[string]*schedulingv1.PriorityClass
 	namespaces      map[string]map[string]string
 	storage
+	motion
 	asgs, byInstance map[string]*autoScalingGroup
 	scalables        []*scalable
 
@@ -71,6 +73,7 @@ func (d *Dump) Read(r io.Reader) error {
 			priorityClasses: map[string]*schedulingv1.PriorityClass{}, namespaces: map[string]map[string]string{},
 			asgs: map[string]*autoScalingGroup{}, pools: map[string]*karpenter.NodePool{},
 			nodeClasses: map[string]*karpenter.EC2NodeClass{},
+			motion:      motion{map[string]*manifest.HorizontalPodAutoscaler{}, map[string]*batchv1.CronJob{}},
 			storage: storage{
 				claims: map[string]*corev1.PersistentVolumeClaim{}, volumes: map[string]*corev1.PersistentVolume{},
 				classes: map[string]*storagev1.StorageClass{}, attachLimits: map[string]int{},
@@ -138,6 +141,10 @@ func (d *Dump) add(object []byte, listed string) error {
 		return decoded(object, kind, func(o *appsv1.StatefulSet) { d.addController(o) })
 	case kind == "DaemonSet":
 		return decoded(object, kind, func(o *appsv1.DaemonSet) { d.addController(o) })
+	case kind == "CronJob":
+		return decoded(object, kind, d.addCronJob)
+	case kind == "HorizontalPodAutoscaler":
+		return decoded(object, kind, d.addScaler)
 	case kind == "PriorityClass":
 		return decoded(object, kind, func(o *schedulingv1.PriorityClass) { d.priorityClasses[o.Name] = o })
 	case kind == "Namespace":

@@ -28,6 +28,7 @@ func (d *Dump) addController(o metav1.Object) {
 
 // surveyPods adds the controllers that have no pod, and finds the resources that groups must keep.
 func (im *importer) surveyPods() {
+	im.dropScheduledPods()
 	replicas := map[string]int{}
 	for _, like := range im.pods {
 		replicas[like.String()+" "+string(like.kind)] += like.replicas
@@ -55,7 +56,7 @@ func (im *importer) surveyPods() {
 	}
 }
 
-// findWorkloads returns a controller, or a bare pod, for each set of like pods.
+// findWorkloads returns a controller, or a bare pod, for each set of like pods, and then their scalers.
 func (im *importer) findWorkloads() (all []metav1.Object) {
 	taken := map[string]bool{}
 	keys := sortedKeys(im.pods)
@@ -84,9 +85,11 @@ func (im *importer) findWorkloads() (all []metav1.Object) {
 				like.String(),
 			)
 		}
-		all = append(all, im.objectFor(like, meta))
+		o := im.objectFor(like, meta)
+		im.keepStrategy(like, o)
+		all = append(all, o)
 	}
-	return all
+	return append(all, im.findScalers(all)...)
 }
 
 func (im *importer) objectFor(like *likePods, meta metav1.ObjectMeta) metav1.Object {
@@ -99,6 +102,9 @@ func (im *importer) objectFor(like *likePods, meta metav1.ObjectMeta) metav1.Obj
 	case manifest.DaemonSet:
 		return &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}}
 	case manifest.Job:
+		if im.cronJobs[like.String()] != nil {
+			return im.cronJobFor(like, meta)
+		}
 		im.notes.add("jobs never finish, unless you annotate them with "+manifest.RunForAnnotation, like.String())
 		return &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Parallelism: replicas, Template: template}}
 	case manifest.StatefulSet:
