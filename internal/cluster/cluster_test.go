@@ -125,13 +125,17 @@ func TestASilentKubeletLeavesItsPodsTerminating(t *testing.T) {
 	require.Empty(t, c.server(0).Node.Taints)
 }
 
-func TestNothingIsEvictedFromAMostlyUnreadyZone(t *testing.T) {
+func TestAMostlyUnreadyZoneLosesOnlyItsFirstNodesPods(t *testing.T) {
 	c := newCluster(4, web(4, 1000))
 	for n := range 3 {
 		c.Begin(&world.Fault{Kind: world.SilentKubelet, Server: c.server(n)})
 	}
 	c.wait(time.Hour)
-	require.Equal(t, []int{1, 1, 1, 1}, c.podsPerNode())
+	require.Equal(t, []int{1, 1, 1, 2}, c.podsPerNode())
+
+	c.Begin(&world.Fault{Kind: world.SilentKubelet, Server: c.server(3)})
+	c.wait(time.Minute)
+	require.Len(t, c.server(0).Node.Taints, 1, "with no node Ready, the NoExecute taint is taken back")
 }
 
 func TestAZoneOutageStopsServersAndRefusesLaunches(t *testing.T) {

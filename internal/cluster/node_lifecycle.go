@@ -75,11 +75,25 @@ func (cl *Cluster) loseContact(n *world.Node) {
 	if n.Removed {
 		return
 	}
+	z := cl.zone(n.Server.Zone)
+	z.unaware = z.unaware || !z.timer.Active() && cl.pace(z) > 0
 	cl.setReady(n, world.Unknown)
 	cl.checkInCloud(n)
-	z := cl.zone(n.Server.Zone)
 	z.waiting = append(z.waiting, n)
+	if !cl.anyReady() {
+		cl.eachNode(cl.stopEvicting)
+	}
 	cl.releaseEvictions()
+}
+
+// stopEvicting takes a node's NoExecute taint back. With no node Ready, the fault is likely the control plane's own.
+func (cl *Cluster) stopEvicting(n *world.Node) {
+	if state := cl.stateOf(n); state.evicting {
+		state.evicting = false
+		cl.syncTaints(n)
+		z := cl.zone(n.Server.Zone)
+		z.waiting = append(z.waiting, n)
+	}
 }
 
 // zone is the node lifecycle controller's view of one zone.
@@ -88,6 +102,8 @@ type zone struct {
 	// waiting holds the unreachable nodes that have no NoExecute taint yet.
 	waiting []*world.Node
 	timer   *world.Timer
+	// unaware is set until it has counted the nodes that fell silent together, by when it has tainted the first.
+	unaware bool
 }
 
 func (cl *Cluster) zone(name string) *zone {
@@ -106,14 +122,19 @@ func (z *zone) count(n *world.Node, sign int) {
 	}
 }
 
+func (cl *Cluster) anyReady() bool {
+	for _, z := range cl.zones {
+		if z.unready < z.nodes {
+			return true
+		}
+	}
+	return false
+}
+
 // pace returns the time between two nodes' evictions in a zone, or 0 if there must be none.
 func (cl *Cluster) pace(z *zone) time.Duration {
-	anyReady := false
-	for _, other := range cl.zones {
-		anyReady = anyReady || other.unready < other.nodes
-	}
 	switch {
-	case !anyReady:
+	case !cl.anyReady():
 		return 0
 	case z.unready == z.nodes || z.unready <= 2 || float64(z.unready) < unhealthyZoneShare*float64(z.nodes):
 		return evictionPace
@@ -133,12 +154,14 @@ func (cl *Cluster) releaseEvictions() {
 }
 
 func (cl *Cluster) taintNext(z *zone) {
+	unaware := z.unaware && cl.anyReady()
+	z.unaware = false
 	z.waiting = slices.DeleteFunc(z.waiting, func(n *world.Node) bool { return n.Removed || n.Ready != world.Unknown })
 	if len(z.waiting) == 0 {
 		return
 	}
 	pace := cl.pace(z)
-	if pace > 0 {
+	if pace > 0 || unaware {
 		n := z.waiting[0]
 		z.waiting = z.waiting[1:]
 		cl.stateOf(n).evicting = true

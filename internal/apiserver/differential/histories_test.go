@@ -123,8 +123,9 @@ var scripted = []history{
 		round, resume(0), round,
 	}},
 	{"node-zone-is-mostly-silent", 4, []move{
-		workload("Deployment", "web", "v1", "3", "replicas: 4,", impatient), round, silence(0, 1, 2), wait(monitorGrace),
-		wait(15 * time.Second),
+		workload("Deployment", "web", "v1", "3", "replicas: 4,", ""), round,
+		// The real controller taints whichever it finds first, so one has a head start.
+		silence(0), wait(5 * time.Second), silence(1, 2), wait(monitorGrace), wait(15 * time.Second),
 	}},
 	{"node-is-deleted", 2, []move{
 		workload("Deployment", "web", "v1", "3", "replicas: 2,", ""), round, deleteNode(0), wait(50 * time.Second),
