@@ -46,7 +46,7 @@ func (b *Binary) karpenter(sc *scenarios.Scenario) (*launch, error) {
 }
 
 // karpenterPace leaves a small cluster alone, which takes about half of the free readings at most. On a large
-// one, a second of CPU is some 2,000 to 200,000 readings.
+// one, a search for consolidation makes some 20,000 readings in a second of CPU.
 var karpenterPace = tracee.Pace{Free: 10_000, Every: 1000, Pause: 100 * time.Millisecond}
 
 // survivedPanic reads the line with which controller-runtime goes on after a reconciler has panicked.

@@ -107,6 +107,16 @@ workloads: [{name: web, replicas: 1}]`).listedTypes() {
 	assert.GreaterOrEqual(t, len(families), 20)
 }
 
+func TestTheShortListHasTheLargestTypeWithinALimit(t *testing.T) {
+	var largest int64
+	for _, info := range accountOf(t, `
+objects: [{kind: NodePool, metadata: {name: workers}, spec: {limits: {cpu: 100}}}]
+workloads: [{name: web, replicas: 1}]`).listedTypes() {
+		largest = max(largest, *info.VCpuInfo.DefaultVCpus)
+	}
+	assert.EqualValues(t, 96, largest)
+}
+
 func TestAnOverlayChangesWhatKarpenterGoesByAndNotTheBill(t *testing.T) {
 	shape := accountOf(t, `
 groups: [{name: workers, size: 1, instanceType: m5.xlarge}]

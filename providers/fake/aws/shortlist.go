@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -150,7 +152,7 @@ func (m menu) choices(candidates []candidate, spot bool, depth int) (kept []cand
 				better = append(better, cheaper)
 			}
 		}
-		if len(better) < depth || m.lacksValues(better, t) {
+		if len(better) < depth || m.lacksValues(better, t) || m.lacksSize(better, t) {
 			kept = append(kept, t)
 		}
 	}
@@ -169,6 +171,27 @@ func (m menu) standsIn(x, y candidate) bool {
 	limits := m.pool.Spec.Limits
 	return x.sort == y.sort && (!exotic(x) || exotic(y)) && (x.VCPUs <= y.VCPUs || limits.Cpu().IsZero()) &&
 		(x.MiB <= y.MiB || limits.Memory().IsZero())
+}
+
+// lacksSize reports whether t is within the pool's limits, and no better one counts the same against them. While it
+// plans, Karpenter counts each new claim as the largest type that it could become.
+func (m menu) lacksSize(better []candidate, t candidate) bool {
+	counted := func(t candidate) (size [3]int64, within bool) {
+		all := [...]int64{int64(t.VCPUs), int64(t.MiB) << 20, int64(t.GPU.Count)}
+		for i, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, "nvidia.com/gpu"} {
+			if limit, limited := m.pool.Spec.Limits[name]; limited && all[i] > limit.Value() {
+				return size, false
+			} else if limited {
+				size[i] = all[i]
+			}
+		}
+		return size, true
+	}
+	size, within := counted(t)
+	return within && !slices.ContainsFunc(better, func(b candidate) bool {
+		other, _ := counted(b)
+		return other == size
+	})
 }
 
 // lacksValues reports whether some minValues could need t beside the better ones.
