@@ -43,7 +43,7 @@ func (f *Flags) valuesOf(name string) (values []string) {
 	return values
 }
 
-// unbalanced names the labels that part two groups of the same size, if no two groups are similar.
+// unbalanced names the labels that part two groups of like servers, if no two groups are similar.
 func (f *Flags) unbalanced(value string) string {
 	if on, _ := strconv.ParseBool(cmp.Or(value, "true")); !on {
 		return ""
@@ -52,7 +52,8 @@ func (f *Flags) unbalanced(value string) string {
 	var pair string
 	for i, x := range f.groups {
 		for _, y := range f.groups[:i] {
-			if !x.Managed || !y.Managed || x.CPU != y.CPU || x.Memory != y.Memory || !maps.Equal(x.Resources, y.Resources) {
+			alike := x.CPU == y.CPU && x.Memory == y.Memory && x.Spot == y.Spot && maps.Equal(x.Resources, y.Resources)
+			if !x.Managed || !y.Managed || !alike {
 				continue
 			}
 			parting := f.partingLabels(x, y)

@@ -197,7 +197,8 @@ func (s *Search) trials(ctx, inTime context.Context, subjects []*subject, guide 
 
 func (s *Search) try(ctx context.Context, t trial) trial {
 	sc := t.scenario
-	t.repeated, t.study.Brief = t.number%sampled == 0, true
+	// Nothing cuts the first run short, so it is not doubled when time is limited.
+	t.repeated, t.study.Brief = t.number%sampled == 0 && (t.number > 0 || s.For == 0), true
 	for extended := 0; ; extended++ {
 		job := Job{Scenario: sc, Study: t.study, Twice: t.repeated}
 		if s.Guided {
