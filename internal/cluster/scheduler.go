@@ -62,15 +62,38 @@ func (cl *Cluster) schedule() {
 	waiting := slices.SortedFunc(slices.Values(cl.scheduler.waiting), func(a, b *world.Revision) int {
 		return cmp.Or(cmp.Compare(b.Priority(), a.Priority()), cmp.Compare(a.Queue[0].Serial, b.Queue[0].Serial))
 	})
-	all := sync.OnceValue(cl.allNodes)
+	index := nodeIndex{sync.OnceValue(cl.allNodes), map[string]map[string][]*world.Node{}}
 	for _, r := range waiting {
 		nodes, own := offered, cl.rulesOf(r)
 		// A change on one node can open others to a pod whose rules reach beyond its own.
 		if !r.Daemon() && (!own.stuck || len(own.join)+len(own.spread)+claimCount(r) > 0 || len(cl.WideKeys(r)) > 0) {
-			nodes = all()
+			nodes = index.candidates(r.Template.Spec.NodeSelector)
 		}
 		cl.scheduleOn(r, nodes)
 	}
+}
+
+// nodeIndex serves one pass, in which no label changes. It sorts the nodes by a key when that is first asked for.
+type nodeIndex struct {
+	all     func() []*world.Node
+	byLabel map[string]map[string][]*world.Node
+}
+
+// candidates returns the nodes that have the rarest of a selector's labels, in their order.
+func (x nodeIndex) candidates(selector map[string]string) []*world.Node {
+	nodes := x.all()
+	for key, value := range selector {
+		if x.byLabel[key] == nil {
+			x.byLabel[key] = map[string][]*world.Node{}
+			for _, n := range x.all() {
+				x.byLabel[key][n.Labels[key]] = append(x.byLabel[key][n.Labels[key]], n)
+			}
+		}
+		if fewer := x.byLabel[key][value]; len(fewer) < len(nodes) {
+			nodes = fewer
+		}
+	}
+	return nodes
 }
 
 func (cl *Cluster) scheduleOn(r *world.Revision, nodes []*world.Node) {

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	remark  = regexp.MustCompile(`^(Warning: |WARNING: |Pulled: |Digest: sha256:|[IWE]\d{4} \d\d:\d\d:|No resources found)`)
+	remark  = regexp.MustCompile(`^(Warning: |WARNING: |Pulled: |Digest: sha256:|[IWE]\d{4} \d\d:|No resources found)`)
 	failure = regexp.MustCompile(`^(Error from server|[Ee]rror: |Unable to connect|An error occurred \()`)
 )
 

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 
-	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -138,7 +137,7 @@ func (c *Cluster) admitResources(w *Workload) {
 	diskKnown := slices.ContainsFunc(c.groups, func(g scenarios.Group) bool { return g.Resources[string(disk)] > 0 })
 	// A NodePool's class always gives its nodes a disk.
 	diskKnown = diskKnown || !slices.ContainsFunc(c.groups, func(g scenarios.Group) bool {
-		return !karpenter.Named(c.scenario, karpenter.PoolKind, g.Name)
+		return c.Pool(g.Name) == nil
 	}) && len(c.groups) > 0
 	diskDropped := false
 	for _, containers := range [][]corev1.Container{w.Template.Spec.InitContainers, w.Template.Spec.Containers} {

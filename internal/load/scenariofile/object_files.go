@@ -37,7 +37,8 @@ func (l *loader) objectFiles(item *node) (documents []*node) {
 // expand returns nil for the name of one file. It passes over hidden files, and the one that the item is in.
 func expand(item *node) (paths []string, err error) {
 	roots := []string{includedPath(item)}
-	if info, err := os.Stat(roots[0]); err == nil && !info.IsDir() || err != nil && !strings.ContainsAny(item.text, "*?[") {
+	pattern := strings.ContainsAny(item.text, "*?[")
+	if info, err := os.Stat(roots[0]); err == nil && !info.IsDir() || err != nil && !pattern {
 		return nil, nil
 	} else if err != nil {
 		// The scenario's own folder is no part of the pattern.

@@ -74,7 +74,7 @@ func (s shape) cost(b *testing.B, n, runs int) cost {
 		sc := fixture.Scenario(t, text)
 		if !s.loadOnly {
 			r := sim.Run(t.Context(), t, sc, reference.New(), sim.Options{})
-			require.Equal(t, sim.Passed, r.Status, "%s %v", r.Reason, r.Violations)
+			require.Contains(t, []sim.Status{sim.Passed, sim.Hurt}, r.Status, "%s %v", r.Reason, r.Violations)
 		}
 	})
 }

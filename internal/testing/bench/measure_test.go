@@ -58,6 +58,7 @@ func profiled(t *testing.T, name string, runs int, work func(*testing.T)) (c cos
 	peak := watchMemory()
 	var cpu bytes.Buffer
 	require.NoError(t, pprof.StartCPUProfile(&cpu))
+	defer pprof.StopCPUProfile()
 	began := time.Now()
 	for range runs {
 		work(t)

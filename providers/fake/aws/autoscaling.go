@@ -206,10 +206,16 @@ func (c *backend) describeAutoScalingGroups(q query, call *gateway.Call) {
 		if asked, _ := strconv.Atoi(q.Get("MaxRecords")); len(names) > max(asked, groupsPerPage) {
 			return q.invalid("The number of group names that may be passed in is limited to %d", max(asked, groupsPerPage))
 		}
-		var found []*autoScalingGroup
-		for _, a := range c.groups {
+		var asked, found []*autoScalingGroup
+		for _, name := range slices.Compact(slices.Clone(names)) {
+			asked = append(asked, c.named[name]...)
+		}
+		if len(names) == 0 {
+			asked = c.groups
+		}
+		for _, a := range asked {
 			misses := func(f filter) bool { return !slices.ContainsFunc(a.tags, f.accepts) }
-			if a.listed() && (len(names) == 0 || slices.Contains(names, a.Name)) && !slices.ContainsFunc(filters, misses) {
+			if a.listed() && !slices.ContainsFunc(filters, misses) {
 				found = append(found, a)
 			}
 		}

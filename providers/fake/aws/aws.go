@@ -34,6 +34,8 @@ type backend struct {
 	interruptions queue
 
 	groups []*autoScalingGroup
+	// named holds the groups that have had each name, oldest first.
+	named map[string][]*autoScalingGroup
 	// listed is the latest listing, encoded.
 	listing groupListing
 	listed  gateway.Response
@@ -62,8 +64,8 @@ func newBackend(w *world.World, api *apiserver.API) *backend {
 func (c *backend) Services() []gateway.Service { return []gateway.Service{eks{c}, c} }
 
 func (c *backend) group(name string) *autoScalingGroup {
-	for _, a := range c.groups {
-		if a.Name == name && !a.Deleted {
+	for _, a := range c.named[name] {
+		if !a.Deleted {
 			return a
 		}
 	}
@@ -71,7 +73,8 @@ func (c *backend) group(name string) *autoScalingGroup {
 }
 
 func (c *backend) of(g *world.Group) *autoScalingGroup {
-	return c.groups[slices.IndexFunc(c.groups, func(a *autoScalingGroup) bool { return a.Group == g })]
+	named := c.named[g.Name]
+	return named[slices.IndexFunc(named, func(a *autoScalingGroup) bool { return a.Group == g })]
 }
 
 func (c *backend) newID(kind string) string {
@@ -85,7 +88,10 @@ func (c *backend) CreateGroup(g *world.Group) {
 		return
 	}
 	a := &autoScalingGroup{Group: g, cloud: c, tags: firstTags(g)}
-	c.groups = append(c.groups, a)
+	if c.named == nil {
+		c.named = map[string][]*autoScalingGroup{}
+	}
+	c.groups, c.named[g.Name] = append(c.groups, a), append(c.named[g.Name], a)
 	a.announceSuspension()
 	// EKS drains the spot nodes that it manages.
 	g.HandlesTermination = g.HandlesTermination || g.Spec.Spot && a.drainLimit() > 0

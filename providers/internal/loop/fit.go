@@ -61,6 +61,10 @@ func newBin(n *corev1.Node, pods []*corev1.Pod) bin {
 	return b
 }
 
+func (n *node) binWith(used resources) bin {
+	return bin{node: n.Node, size: resourcesOf(n.Status.Allocatable), used: used}
+}
+
 func (b *bin) add(r resources) { b.used = b.used.plus(r) }
 
 // takes applies the scheduler's rules for room, node selectors and taints.
@@ -115,10 +119,7 @@ func place(bins []bin, pod *corev1.Pod, trial *layout) (placed bool) {
 
 // utilization leaves out DaemonSets, which no removal has to find room for.
 func (n *node) utilization() float64 {
-	if n.movable == nil {
-		n.movable = new(newBin(n.Node, n.movablePods()))
-	}
-	b := n.movable
+	b := n.binWith(n.movable)
 	cpu, memory := b.shares(b.used)
 	largest := max(cpu, memory)
 	for name, amount := range b.used.extended {
@@ -136,11 +137,7 @@ func (c *cluster) room() []bin {
 	var bins []bin
 	for _, n := range c.nodes {
 		if n.ready() && !n.Spec.Unschedulable && n.mark() == nil && (n.member == nil || n.member.State != Deleting) {
-			staying := slices.DeleteFunc(
-				slices.Clone(n.pods),
-				func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil },
-			)
-			bins = append(bins, newBin(n.Node, staying))
+			bins = append(bins, n.binWith(n.staying))
 		}
 	}
 	return bins

@@ -37,6 +37,9 @@ type kube struct {
 	storage *storageclient.StorageV1Client
 	streams rest.Interface
 
+	// pods holds those of the last listing, by their wire form.
+	pods map[string]*listedPod
+
 	news bell
 	// ended holds a bell for each resource that is being watched.
 	ended map[string]*bell
@@ -79,8 +82,10 @@ type node struct {
 	*corev1.Node
 	// pods are those that take up room on it.
 	pods []*corev1.Pod
-	// movable holds the requests of its movable pods, once they have been summed.
-	movable *bin
+	// cohorts holds that of each of those.
+	cohorts []cohort
+	// staying sums the requests of those that are not terminating, and movable of those that are movable too.
+	staying, movable resources
 	// member is nil outside the managed groups.
 	member *member
 }
@@ -91,41 +96,51 @@ func (k *kube) read(ctx context.Context) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	pods, err := k.core.Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+	pods, version, err := k.listPods(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c.nodesVersion, c.podsVersion = nodes.ResourceVersion, pods.ResourceVersion
+	c.nodesVersion, c.podsVersion = nodes.ResourceVersion, version
 	for i := range nodes.Items {
 		n := &node{Node: &nodes.Items[i]}
 		c.nodes = append(c.nodes, n)
 		c.byName[n.Name], c.byProviderID[n.Spec.ProviderID] = n, n
 	}
-	for i := range pods.Items {
-		pod := &pods.Items[i]
+	for _, listed := range pods {
+		pod := listed.Pod
 		if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
 			continue
 		}
 		if n := c.byName[pod.Spec.NodeName]; n != nil {
-			n.pods = append(n.pods, pod)
+			n.add(listed)
 		} else if unschedulable(pod) && movable(pod) {
 			c.pending = append(c.pending, pod)
 		}
 	}
 	slices.SortFunc(c.nodes, func(a, b *node) int { return byAge(&a.ObjectMeta, &b.ObjectMeta) })
 	slices.SortFunc(c.pending, func(a, b *corev1.Pod) int { return byAge(&a.ObjectMeta, &b.ObjectMeta) })
-	c.particular = slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return particular(&pod) })
+	c.particular = slices.ContainsFunc(pods, func(pod *listedPod) bool { return particular(pod.Pod) })
 	if c.particular {
-		err = k.readWhatPodsName(ctx, c, pods.Items)
+		err = k.readWhatPodsName(ctx, c, pods)
 	}
 	return c, err
 }
 
-func (k *kube) readWhatPodsName(ctx context.Context, c *cluster, pods []corev1.Pod) (err error) {
+func (n *node) add(pod *listedPod) {
+	n.pods, n.cohorts = append(n.pods, pod.Pod), append(n.cohorts, pod.cohort)
+	if pod.DeletionTimestamp == nil {
+		n.staying = n.staying.plus(pod.request)
+	}
+	if movable(pod.Pod) {
+		n.movable = n.movable.plus(pod.request)
+	}
+}
+
+func (k *kube) readWhatPodsName(ctx context.Context, c *cluster, pods []*listedPod) (err error) {
 	claims, namespaces := false, false
 	for i := range pods {
-		claims = claims || len(claimsOf(&pods[i])) > 0
-		for _, term := range slices.Concat(attractions(&pods[i]), repulsions(&pods[i])) {
+		claims = claims || len(claimsOf(pods[i].Pod)) > 0
+		for _, term := range slices.Concat(attractions(pods[i].Pod), repulsions(pods[i].Pod)) {
 			namespaces = namespaces || term.NamespaceSelector != nil
 		}
 	}

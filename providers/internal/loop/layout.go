@@ -40,8 +40,9 @@ func (c census) add(r resident, sign int) {
 }
 
 type resident struct {
-	pod  *corev1.Pod
-	node *corev1.Node
+	pod    *corev1.Pod
+	node   *corev1.Node
+	cohort cohort
 }
 
 func (c *cluster) layout() *layout {
@@ -52,8 +53,8 @@ func (c *cluster) layout() *layout {
 	l.cluster = c
 	for _, n := range c.nodes {
 		l.nodes = append(l.nodes, n.Node)
-		for _, pod := range n.pods {
-			l.put(pod, n.Node)
+		for i, pod := range n.pods {
+			l.settle(resident{pod, n.Node, n.cohorts[i]})
 		}
 	}
 	return l
@@ -84,12 +85,14 @@ func hardSpreads(pod *corev1.Pod) []corev1.TopologySpreadConstraint {
 }
 
 func (l *layout) put(pod *corev1.Pod, n *corev1.Node) {
-	if l.cluster == nil {
-		return
+	if l.cluster != nil {
+		l.settle(resident{pod, n, cohortOf(pod)})
 	}
-	r := resident{pod, n}
+}
+
+func (l *layout) settle(r resident) {
 	l.residents = append(l.residents, r)
-	if len(repulsions(pod)) > 0 {
+	if len(repulsions(r.pod)) > 0 {
 		l.wary = append(l.wary, r)
 	}
 	for _, c := range l.censuses {
@@ -99,15 +102,17 @@ func (l *layout) put(pod *corev1.Pod, n *corev1.Node) {
 
 func (l *layout) lift(pod *corev1.Pod) {
 	l.wary = slices.DeleteFunc(l.wary, func(r resident) bool { return r.pod == pod })
-	l.residents = slices.DeleteFunc(l.residents, func(r resident) bool {
-		if r.pod != pod {
-			return false
+	for i := range l.residents {
+		if r := l.residents[i]; r.pod == pod {
+			for _, c := range l.censuses {
+				c.add(r, -1)
+			}
+			// Their order does not matter, and a pod is in one place.
+			last := len(l.residents) - 1
+			l.residents[i], l.residents = l.residents[last], l.residents[:last]
+			return
 		}
-		for _, c := range l.censuses {
-			c.add(r, -1)
-		}
-		return true
-	})
+	}
 }
 
 // add returns a new node like a template, with a name of its own.
@@ -227,10 +232,14 @@ func (l *layout) censusFor(pod *corev1.Pod, rule corev1.TopologySpreadConstraint
 	if c, taken := l.censuses[id]; taken {
 		return c
 	}
-	counted := map[*corev1.Node]bool{}
+	counted, picked := map[*corev1.Node]bool{}, map[cohort]bool{}
 	c := census{key: rule.TopologyKey, pods: map[string]int{}, counts: func(r resident) bool {
-		return r.pod.Namespace == pod.Namespace && r.pod.DeletionTimestamp == nil && counted[r.node] &&
-			picks(rule.LabelSelector, r.pod.Labels)
+		is, known := picked[r.cohort]
+		if !known {
+			is = r.pod.Namespace == pod.Namespace && r.pod.DeletionTimestamp == nil && picks(rule.LabelSelector, r.pod.Labels)
+			picked[r.cohort] = is
+		}
+		return is && counted[r.node]
 	}}
 	everyNode := rule.NodeAffinityPolicy != nil && *rule.NodeAffinityPolicy == corev1.NodeInclusionPolicyIgnore
 	untaintedOnly := rule.NodeTaintsPolicy != nil && *rule.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor

@@ -55,7 +55,8 @@ func weighted(g scenarios.Group) bool {
 	return slices.ContainsFunc(g.MixedInstances, func(o scenarios.InstanceOverride) bool { return o.Weight > 1 })
 }
 
-// keepNodes gives each node's opt-outs to a simulated one of its zone, and tells of the zones and types that cannot be kept.
+// keepNodes gives each node's opt-outs to a simulated one of its zone, and tells of the zones and types that
+// cannot be kept.
 func (im *importer) keepNodes(sc *scenarios.Scenario) {
 	for i, g := range sc.Groups {
 		nodes, free := im.groups[i].nodes, firstZones(g)

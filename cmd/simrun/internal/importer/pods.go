@@ -90,7 +90,7 @@ func (d *Dump) addPod(p *corev1.Pod) {
 func (d *Dump) reconcile(first, other *likePods) {
 	own, others := &manifest.Workload{Template: first.template}, &manifest.Workload{Template: other.template}
 	if !equality.Semantic.DeepEqual(own.Requests(), others.Requests()) {
-		d.notes.add("pods of one StatefulSet or DaemonSet that ask for different amounts all ask as the first", first.String())
+		d.notes.add("pods of one StatefulSet or DaemonSet all ask for as much as the first", first.String())
 	}
 	if !maps.Equal(first.template.Annotations, other.template.Annotations) {
 		d.notes.add("annotations that some pods of a StatefulSet or DaemonSet have are given to all", first.String())
