@@ -127,7 +127,10 @@ func (m *workloadMirror) sync(wl *world.Workload) {
 func (m *workloadMirror) retire(r *world.Revision) {
 	o := m.owners[r]
 	delete(m.owners, r)
-	shared := slices.ContainsFunc(r.Of.Revisions, func(other *world.Revision) bool { return other.Controller == r.Controller })
+	shared := slices.ContainsFunc(
+		r.Of.Revisions,
+		func(other *world.Revision) bool { return other.Controller == r.Controller },
+	)
 	if o != nil && o.shown != nil && !shared {
 		m.tables[r.Kind].remove(m.tables[r.Kind].get(r.Namespace, r.Controller))
 	}

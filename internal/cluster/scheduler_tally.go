@@ -37,7 +37,8 @@ type tally struct {
 
 	// spreadsOver is set for topology spread, and picks the nodes that count. Terminating pods then do not.
 	spreadsOver func(world.NodeSpec) bool
-	// Only a hard spread has the rest. nodes counts those of each domain, and domainsWith the domains that have so many pods.
+	// Only a hard spread has the rest. nodes counts those of each domain, and domainsWith the domains that have
+	// so many pods.
 	nodes       map[string]int
 	domainsWith map[int]int
 	fewest      int

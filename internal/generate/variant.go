@@ -171,7 +171,8 @@ func (d *draft) changeCluster() {
 	case "workload":
 		sc.Workloads = append(sc.Workloads, d.drawWorkload(fmt.Sprintf("app%d", len(sc.Workloads))))
 	case "manifest":
-		if d.placesPods() && !slices.ContainsFunc(sc.Objects, func(o scenarios.Object) bool { return o.Kind == "StatefulSet" }) {
+		drawn := func(o scenarios.Object) bool { return o.Kind == "StatefulSet" }
+		if d.placesPods() && !slices.ContainsFunc(sc.Objects, drawn) {
 			d.drawManifest()
 		}
 	}

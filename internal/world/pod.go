@@ -53,7 +53,8 @@ type Pod struct {
 	Removed  bool
 	// Unwanted is set if its own controller deleted it, and Superseded too if that was for a rollout.
 	Unwanted, Superseded bool
-	// Serial counts the pods that were made before it, and Ordinal those of its workload or is its place in its StatefulSet.
+	// Serial counts the pods that were made before it, and Ordinal those of its workload or is its place in its
+	// StatefulSet.
 	Serial, Ordinal int
 
 	counted PodCounts

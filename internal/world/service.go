@@ -48,7 +48,7 @@ func (w *World) Service(wl *Workload) Service {
 	return m.Service
 }
 
-// BecomesMissed reports whether a DaemonSet's pod does not fit a node that has started, and is not yet counted as wanted.
+// BecomesMissed reports whether a DaemonSet's pod does not fit a node that has started, and is not yet wanted.
 func (w *World) BecomesMissed(p *Pod) bool {
 	n := p.Target
 	return n != nil && !p.missed && p.Unschedulable && n.Ready == True && !n.Starting() && !n.Server.deleting

@@ -35,11 +35,18 @@ const (
 func TestHistoriesAgainstRealControllers(t *testing.T) {
 	server := startServer(t)
 	client := startScheduler(t, server, false).client
-	launch(t, filepath.Join(os.Getenv("SIMRUN_KUBE_BIN"), "kube-controller-manager"),
-		"--kubeconfig="+server.kubeconfig(t), "--secure-port=0", "--leader-elect=false",
-		"--kube-api-qps=1000", "--kube-api-burst=1000",
-		"--node-monitor-period=1s", "--node-monitor-grace-period="+monitorGrace.String(),
-		"--controllers=replicaset,deployment,statefulset,daemonset,job,disruption,nodelifecycle,taint-eviction-controller,podgc")
+	launch(
+		t,
+		filepath.Join(os.Getenv("SIMRUN_KUBE_BIN"), "kube-controller-manager"),
+		"--kubeconfig="+server.kubeconfig(t),
+		"--secure-port=0",
+		"--leader-elect=false",
+		"--kube-api-qps=1000",
+		"--kube-api-burst=1000",
+		"--node-monitor-period=1s",
+		"--node-monitor-grace-period="+monitorGrace.String(),
+		"--controllers=replicaset,deployment,statefulset,daemonset,job,disruption,nodelifecycle,taint-eviction-controller,podgc",
+	)
 	// This one waits for them to start, and keeps a Ready node in the cluster.
 	first := newStage(t.Context(), client, "first", 1)
 	_ = web("Deployment", "v1", "replicas: 1,").make(first) // It has no answers to compare.

@@ -27,8 +27,10 @@ func web(kind, image, spec string) move { return workload(kind, "web", image, "1
 func job(spec string) move { return workload("Job", "job", "v1", "10m", spec, "restartPolicy: Never,") }
 
 func budget(app, spec string) move {
-	return apply(fmt.Sprintf(`{kind: PodDisruptionBudget, metadata: {name: %s}, spec: {%s, selector: {matchLabels: {app: %[1]s}}}}`,
-		app, spec))
+	return apply(
+		fmt.Sprintf(`{kind: PodDisruptionBudget, metadata: {name: %s}, spec: {%s, selector: {matchLabels: {app: %[1]s}}}}`,
+			app, spec),
+	)
 }
 
 func onNodes(operator, indexes string) string {
@@ -68,11 +70,24 @@ var scripted = []history{
 		web("StatefulSet", "v1", "replicas: 3,"), round, round, round, deploy("web", false), round, round, evict("web-0", 0),
 		round, round, round, scale("web", 1), round, round, round, round,
 	}},
-	{"statefulset-has-a-partition", 2, []move{
-		web("StatefulSet", "v1", "replicas: 3, podManagementPolicy: Parallel,"), round,
-		web("StatefulSet", "v2", "replicas: 3, podManagementPolicy: Parallel, updateStrategy: {rollingUpdate: {partition: 2}},"),
-		round, round, remove("web-0", 0), round, round,
-	}},
+	{
+		"statefulset-has-a-partition",
+		2,
+		[]move{
+			web("StatefulSet", "v1", "replicas: 3, podManagementPolicy: Parallel,"),
+			round,
+			web(
+				"StatefulSet",
+				"v2",
+				"replicas: 3, podManagementPolicy: Parallel, updateStrategy: {rollingUpdate: {partition: 2}},",
+			),
+			round,
+			round,
+			remove("web-0", 0),
+			round,
+			round,
+		},
+	},
 	{"statefulset-stays-broken", 1, []move{
 		web("StatefulSet", "v1", "replicas: 2,"), round, round, deploy("web", true), round, round, deploy("web", false),
 		round, remove("web-1", 0), round, round,
@@ -81,11 +96,22 @@ var scripted = []history{
 		workload("Deployment", "big", "v1", "3800m", "replicas: 1,", ""), workload("DaemonSet", "web", "v1", "500m", "", ""),
 		round, scale("big", 0), round, patchNode(0, cordon), remove("ready", 0), round, round,
 	}},
-	{"daemonset-follows-labels", 3, []move{
-		workload("DaemonSet", "web", "v1", "10m", "", onNodes("NotIn", `"9"`)), round,
-		patchNode(1, `{"metadata":{"labels":{"index":"9"}}}`), round,
-		patchNode(2, `{"spec":{"taints":[{"key":"a","effect":"NoExecute"}]}}`), round, patchNode(2, `{"spec":{"taints":null}}`),
-	}},
+	{
+		"daemonset-follows-labels",
+		3,
+		[]move{
+			workload("DaemonSet", "web", "v1", "10m", "", onNodes("NotIn", `"9"`)),
+			round,
+			patchNode(1, `{"metadata":{"labels":{"index":"9"}}}`),
+			round,
+			patchNode(
+				2,
+				`{"spec":{"taints":[{"key":"a","effect":"NoExecute"}]}}`,
+			),
+			round,
+			patchNode(2, `{"spec":{"taints":null}}`),
+		},
+	},
 	{"daemonset-rolls", 3, []move{
 		web("DaemonSet", "v1", "updateStrategy: {rollingUpdate: {maxUnavailable: 50%}},"), round, deploy("web", false),
 		round, round, round, round, deploy("web", true), round, round, deploy("web", false), round,

@@ -104,11 +104,13 @@ func drawCrowd(seed uint64, serial int) *placements {
 	for i := range workloads {
 		d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: p.name("app", i)}}
 		d.Spec.Replicas, d.Spec.Template.Labels = new(int32), map[string]string{"name": d.Name, "app": oneOf(p, apps...)}
-		spec, cpu, priority := &d.Spec.Template.Spec, oneOf[scenarios.MilliCPU](p, 0, 250, 700, 1000, 1500), oneOf(p, priorities[:3]...)
+		spec := &d.Spec.Template.Spec
+		cpu, priority := oneOf[scenarios.MilliCPU](p, 0, 250, 700, 1000, 1500), oneOf(p, priorities[:3]...)
 		if i == workloads-1 {
 			cpu, priority = oneOf[scenarios.MilliCPU](p, 3000, 3600, 4000), slices.Max(priorities)
 		}
-		spec.PriorityClassName, spec.Containers = priorityClass(priority).Name, []corev1.Container{{Name: "main", Image: "main"}}
+		spec.PriorityClassName = priorityClass(priority).Name
+		spec.Containers = []corev1.Container{{Name: "main", Image: "main"}}
 		spec.Containers[0].Resources.Requests = manifest.ResourceList(cpu, oneOf[scenarios.Bytes](p, 0, 1<<28, 2<<30), nil)
 		p.drawPreferences(spec)
 		p.add(d)
@@ -196,7 +198,10 @@ func (s *scheduler) compareChoice(wl *world.Workload, best []*world.Node) {
 	}
 	pod := s.place(wl)
 	assert.Contains(s.t, ours, pod.Spec.NodeName, "%s: %s", wl.Name, encode(wl.Template))
-	require.NoError(s.t, s.client.CoreV1().Pods(pod.Namespace).Delete(s.t.Context(), pod.Name, *metav1.NewDeleteOptions(0)))
+	require.NoError(
+		s.t,
+		s.client.CoreV1().Pods(pod.Namespace).Delete(s.t.Context(), pod.Name, *metav1.NewDeleteOptions(0)),
+	)
 }
 
 func (s *scheduler) comparePreemption(wl *world.Workload, plans []*cluster.Preemption) {

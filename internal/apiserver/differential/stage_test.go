@@ -50,7 +50,9 @@ type stage struct {
 }
 
 func fakeClient(bench *faketest.Bench) *kubernetes.Clientset {
-	return kubernetes.NewForConfigOrDie(&rest.Config{Host: "http://" + wellknown.KubernetesHost, Transport: bench, QPS: -1})
+	return kubernetes.NewForConfigOrDie(
+		&rest.Config{Host: "http://" + wellknown.KubernetesHost, Transport: bench, QPS: -1},
+	)
 }
 
 // newStage gives both sides so many nodes of four processors.
@@ -68,11 +70,15 @@ func newStage(ctx context.Context, client *kubernetes.Clientset, name string, si
 	}
 	s.fake = fakeClient(s.bench)
 	create := metav1.CreateOptions{}
-	succeeded(client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, create))
+	succeeded(
+		client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, create),
+	)
 	var names []string
 	for i := range size {
 		label := fmt.Appendf(nil, `{"metadata":{"labels":{%q:"%d"}}}`, indexLabel, i)
-		o := succeeded(s.fake.CoreV1().Nodes().Patch(ctx, s.server(i).NodeName, types.MergePatchType, label, metav1.PatchOptions{}))
+		o := succeeded(
+			s.fake.CoreV1().Nodes().Patch(ctx, s.server(i).NodeName, types.MergePatchType, label, metav1.PatchOptions{}),
+		)
 		o.ObjectMeta, names = fresh(o.ObjectMeta), append(names, s.realNode(i))
 		o.Name, o.Labels[corev1.LabelHostname], o.Labels[corev1.LabelTopologyZone] = names[i], names[i], name
 		delete(o.Labels, corev1.LabelFailureDomainBetaZone)
@@ -162,7 +168,10 @@ func (s *stage) digest(side *kubernetes.Clientset, pods []corev1.Pod) string {
 		lines = append(lines, fmt.Sprintf("%s x%d", what, count))
 	}
 	for _, b := range succeeded(side.PolicyV1().PodDisruptionBudgets(s.name).List(s.ctx, metav1.ListOptions{})).Items {
-		lines = append(lines, fmt.Sprintf("budget %s has %d, allows %d", b.Name, b.Status.CurrentHealthy, b.Status.DisruptionsAllowed))
+		lines = append(
+			lines,
+			fmt.Sprintf("budget %s has %d, allows %d", b.Name, b.Status.CurrentHealthy, b.Status.DisruptionsAllowed),
+		)
 	}
 	own := metav1.ListOptions{LabelSelector: stageLabel + "=" + s.name}
 	for _, n := range succeeded(side.CoreV1().Nodes().List(s.ctx, own)).Items {
@@ -176,7 +185,10 @@ func (s *stage) digest(side *kubernetes.Clientset, pods []corev1.Pod) string {
 
 // pick returns the name of a side's pod whose description has some words, the nth of those round and round, or "".
 func (s *stage) pick(side *kubernetes.Clientset, words string, nth int) string {
-	pods := slices.DeleteFunc(s.pods(side), func(p corev1.Pod) bool { return !strings.Contains(s.describe(side, &p), words) })
+	pods := slices.DeleteFunc(
+		s.pods(side),
+		func(p corev1.Pod) bool { return !strings.Contains(s.describe(side, &p), words) },
+	)
 	if len(pods) == 0 {
 		return ""
 	}

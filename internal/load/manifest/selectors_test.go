@@ -22,13 +22,16 @@ func TestSelectorsFindWhatTryingEachWould(t *testing.T) {
 	selectors, namespaces := make([]*metav1.LabelSelector, 200), make([]string, 200)
 	for i := range selectors {
 		if i%20 > 0 {
-			selectors[i] = &metav1.LabelSelector{MatchLabels: someLabels(), MatchExpressions: [][]metav1.LabelSelectorRequirement{
-				nil,
-				{{Key: word(), Operator: metav1.LabelSelectorOpIn, Values: []string{word(), word()}}},
-				{{Key: word(), Operator: metav1.LabelSelectorOpNotIn, Values: []string{word()}}},
-				{{Key: word(), Operator: metav1.LabelSelectorOpExists}},
-				{{Key: word(), Operator: "Malformed"}},
-			}[random.IntN(5)]}
+			selectors[i] = &metav1.LabelSelector{
+				MatchLabels: someLabels(),
+				MatchExpressions: [][]metav1.LabelSelectorRequirement{
+					nil,
+					{{Key: word(), Operator: metav1.LabelSelectorOpIn, Values: []string{word(), word()}}},
+					{{Key: word(), Operator: metav1.LabelSelectorOpNotIn, Values: []string{word()}}},
+					{{Key: word(), Operator: metav1.LabelSelectorOpExists}},
+					{{Key: word(), Operator: "Malformed"}},
+				}[random.IntN(5)],
+			}
 		}
 		namespaces[i] = word()
 		index.Add(namespaces[i], selectors[i], i)

@@ -44,7 +44,8 @@ func (v *validator) deploy(path string, d *scenarios.Deploy) {
 	switch w := v.namedWorkload(path, d.Name); {
 	case w == nil:
 	case w.Strategy.Type == "":
-		v.refuse(path+".name", "%q is a %s; only a Deployment, a StatefulSet or a DaemonSet rolls out", d.Name, w.ObjectKind())
+		const only = "%q is a %s; only a Deployment, a StatefulSet or a DaemonSet rolls out"
+		v.refuse(path+".name", only, d.Name, w.ObjectKind())
 	case w.Strategy.Paused:
 		v.warn(path+".name", "%q is paused, so nothing rolls out", d.Name)
 	}

@@ -64,7 +64,8 @@ func Read(data []byte, opts Options) (scenarios.Series, *Mistake) {
 		return nil, problem
 	}
 	var header row
-	if len(rows) > 0 && !slices.ContainsFunc(rows[0], func(c cell) bool { return opts.isTime(c.text) || isNumeric(c.text) }) {
+	isData := func(c cell) bool { return opts.isTime(c.text) || isNumeric(c.text) }
+	if len(rows) > 0 && !slices.ContainsFunc(rows[0], isData) {
 		header, rows = rows[0], rows[1:]
 	}
 	if len(rows) == 0 {

@@ -74,9 +74,13 @@ func (im *importer) keepStrategy(like *likePods, o metav1.Object) {
 	minReady, rolling := int32(s.MinReady/time.Second), s.Type == manifest.RollingUpdate
 	switch o := o.(type) {
 	case *appsv1.Deployment:
-		o.Spec.Strategy.Type, o.Spec.MinReadySeconds, o.Spec.Paused = appsv1.DeploymentStrategyType(s.Type), minReady, s.Paused
+		o.Spec.Strategy.Type = appsv1.DeploymentStrategyType(s.Type)
+		o.Spec.MinReadySeconds, o.Spec.Paused = minReady, s.Paused
 		if rolling {
-			o.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: &s.MaxSurge, MaxUnavailable: &s.MaxUnavailable}
+			o.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{
+				MaxSurge:       &s.MaxSurge,
+				MaxUnavailable: &s.MaxUnavailable,
+			}
 		}
 	case *appsv1.StatefulSet:
 		o.Spec.UpdateStrategy.Type, o.Spec.MinReadySeconds = appsv1.StatefulSetUpdateStrategyType(s.Type), minReady
@@ -104,7 +108,7 @@ func (im *importer) findScalers(workloads []metav1.Object) (all []metav1.Object)
 			im.notes.add("HorizontalPodAutoscalers of no imported Deployment or StatefulSet are left out", key)
 			continue
 		}
-		im.notes.add("HorizontalPodAutoscalers keep their replicas until a load or a curve step gives them CPU to follow", key)
+		im.notes.add("HorizontalPodAutoscalers keep their replicas until a step sets their load", key)
 		all = append(all, o)
 	}
 	return all
