@@ -208,6 +208,9 @@ func (cl *Cluster) addRevision(wl *world.Workload, r *world.Revision) {
 // promote makes a revision the newest, which the controller then rolls out.
 func (cl *Cluster) promote(r *world.Revision) {
 	wl := r.Of
+	if !wl.Deployment() && wl.Cron == nil {
+		r.Replicas = wl.Replicas
+	}
 	wl.Revision, cl.controllers[wl].deployedBy = r, cl.Cause()
 	cl.Emit(world.Change{Kind: world.RevisionChanged, Workload: wl, Revision: r})
 	if wl.Daemon() {

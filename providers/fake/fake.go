@@ -31,7 +31,7 @@ type Cluster struct {
 	text   string
 	engine *engine.Manual
 
-	// creations are the steps so far that created a group, which later steps may name.
+	// creations are the steps so far that created a group or a workload, which later steps may name.
 	creations []string
 }
 
@@ -110,7 +110,7 @@ func (c *Cluster) Apply(step string) {
 		c.t.Fatalf("Apply: %v", err)
 	}
 	written := &sc.Timeline[len(sc.Timeline)-1]
-	if written.CreateGroup != nil {
+	if written.CreateGroup != nil || written.Apply != nil {
 		c.creations = append(c.creations, step)
 	}
 	err = c.engine.Use(func(e *engine.Engine) {

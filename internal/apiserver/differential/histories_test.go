@@ -122,8 +122,8 @@ var scripted = []history{
 	}},
 	{"job-completes", 1, []move{job("parallelism: 2, completions: 3,"), round, round, round, round}},
 	{"job-backs-off-and-gives-up", 1, []move{
-		job("parallelism: 2, completions: 2, backoffLimit: 1,"), evict("starting", 0), wait(10 * time.Second),
-		evict("starting", 0), round,
+		job("parallelism: 2, completions: 2, backoffLimit: 2,"), evict("starting", 0), wait(10 * time.Second),
+		evict("starting", 0), wait(20 * time.Second), evict("starting", 0), round,
 	}},
 	{"job-ignores-disruption", 1, []move{
 		job("backoffLimit: 0, podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]},"),

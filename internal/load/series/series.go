@@ -65,8 +65,11 @@ func Read(data []byte, opts Options) (scenarios.Series, *Mistake) {
 	}
 	var header row
 	isData := func(c cell) bool { return opts.isTime(c.text) || isNumeric(c.text) }
-	if len(rows) > 0 && !slices.ContainsFunc(rows[0], isData) {
-		header, rows = rows[0], rows[1:]
+	// A title may stand above the header, and units below it.
+	for ; len(rows) > 0 && !slices.ContainsFunc(rows[0], isData); rows = rows[1:] {
+		if r := rows[0]; len(r) > 1 && slices.ContainsFunc(r[1:], filled) && (header == nil || filled(r[0])) {
+			header = r
+		}
 	}
 	if len(rows) == 0 {
 		return nil, mistake(1, "there is no row with a time and a value")

@@ -27,6 +27,7 @@ func TestEveryWayToSaveASeriesReadsTheSame(t *testing.T) {
 		"French":             "Date;Heure;Charge\n13/03/2026;08:00;2,5\n13/03/2026;08:10;1\u202f200\n",
 		"American":           "When,CPU,\n3/2/26 8:00 AM,2.5,\n3/2/26 8:10 AM,\"1,200\",\n",
 		"a month's end":      "1/31/2026 23:55,2.5\n2/1/2026 0:05,1200\n",
+		"titled":             "Load,\nTime,CPU\n,cores\n2 Mar 2026 08:00,2.5\n\"Mar 2, 2026, 8:10 AM\",1200\n",
 		"Unicode text":       wide,
 		"typed":              "# the morning peak\n\n 5m , 2.5 \r 15m , 1200 \r",
 	} {

@@ -63,13 +63,25 @@ func dateWith(dayFirst bool) reading {
 	}
 }
 
+func namedMonth(text string) (time.Duration, bool) {
+	text = strings.Join(strings.Fields(strings.NewReplacer(",", " ", "-", " ").Replace(text)), " ")
+	for _, date := range []string{"2 Jan 2006", "Jan 2 2006", "2 January 2006", "January 2 2006"} {
+		for _, clock := range []string{"", " 15:04", " 15:04:05", " 3:04 PM", " 3:04:05 PM"} {
+			if at, err := time.Parse(date+clock, text); err == nil {
+				return timestamp(at.Format(time.RFC3339))
+			}
+		}
+	}
+	return 0, false
+}
+
 func (opts Options) duration(text string) (time.Duration, bool) {
 	d, err := opts.Duration(text)
 	return d, err == nil
 }
 
 func (opts Options) readings() []reading {
-	return []reading{timestamp, unixTime, opts.duration, timeOfDay, dateWith(true), dateWith(false)}
+	return []reading{timestamp, unixTime, opts.duration, timeOfDay, namedMonth, dateWith(true), dateWith(false)}
 }
 
 func (opts Options) isTime(text string) bool {
