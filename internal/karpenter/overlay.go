@@ -36,7 +36,11 @@ type OverlaySpec struct {
 
 // Overlaid returns the price and the further resources of a node with these labels. The heaviest overlay
 // that sets a thing decides it.
-func Overlaid(overlays []*NodeOverlay, labels map[string]string, listed float64) (price float64, _ corev1.ResourceList) {
+func Overlaid(
+	overlays []*NodeOverlay,
+	labels map[string]string,
+	listed float64,
+) (price float64, _ corev1.ResourceList) {
 	price, capacity := listed, corev1.ResourceList{}
 	for _, o := range slices.SortedFunc(slices.Values(overlays), func(a, b *NodeOverlay) int {
 		return cmp.Or(cmp.Compare(a.Spec.Weight, b.Spec.Weight), cmp.Compare(a.Name, b.Name))

@@ -65,12 +65,12 @@ cloud: aws
 duration: 12m
 objects: [{kind: NodePool, metadata: {name: general}}]
 workloads:
-  - {name: train, replicas: 1, resources: {nvidia.com/gpu: 1}}
+  - {name: train, replicas: 1, resources: {nvidia.com/gpu: 1}, nodeSelector: {kubernetes.io/arch: amd64}}
   - {name: web, replicas: 1, nodeSelector: {kubernetes.io/arch: arm64, karpenter.sh/capacity-type: on-demand}}
 assert: [finally: workloads.train.ready + workloads.web.ready == 2 && groups.general.launched == 2]`))
 	requireStatus(t, sim.Passed, result)
-	assert.Contains(t, result.Figures.InstanceTypes, "g5g.xlarge/spot")
-	assert.Contains(t, result.Figures.InstanceTypes, "t4g.small/on-demand")
+	assert.Contains(t, result.Figures.InstanceTypes, "g4dn.xlarge/spot")
+	assert.Contains(t, result.Figures.InstanceTypes, "t4g.micro/on-demand")
 }
 
 func TestKarpenterRepeatsExactly(t *testing.T) {
@@ -87,7 +87,10 @@ func TestKarpentersOwnSchemaRefusesAPool(t *testing.T) {
 		"{template: {spec: {requirements: [{key: team, operator: In}]}}}": "operator 'In' must have a value",
 		"{template: {metadata: {labels: {karpenter.k8s.aws/team: a}}}}":   `"karpenter.k8s.aws" is restricted`,
 	} {
-		sc := fixture.Scenario(t, "{cloud: aws, duration: 1m, objects: [{kind: NodePool, metadata: {name: p}, spec: "+spec+"}]}")
+		sc := fixture.Scenario(
+			t,
+			"{cloud: aws, duration: 1m, objects: [{kind: NodePool, metadata: {name: p}, spec: "+spec+"}]}",
+		)
 		assert.Contains(t, run(t, program, sc).Reason, cause)
 	}
 }

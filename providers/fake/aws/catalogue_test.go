@@ -143,13 +143,19 @@ groups:
   - {name: own, size: 1, instanceType: m5.2xlarge, cpu: 4, price: 0}
   - {name: mixed, size: 1, spot: true, mixedInstances: [{instanceType: r5.large}]}`)
 	arm, own, mixed := sc.Groups[0], sc.Groups[1], sc.Groups[2].MixedInstances[0]
-	assert.Equal(t, scenarios.InstanceOverride{InstanceType: "m7g.4xlarge", Weight: 1, CPU: 16000, Memory: 64 << 30, Price: 0.6528},
-		nodeshape.Shapes(arm)[0])
+	assert.Equal(
+		t,
+		scenarios.InstanceOverride{InstanceType: "m7g.4xlarge", Weight: 1, CPU: 16000, Memory: 64 << 30, Price: 0.6528},
+		nodeshape.Shapes(arm)[0],
+	)
 	assert.Equal(t, "arm64", arm.Labels["kubernetes.io/arch"])
 	assert.Equal(t, scenarios.InstanceOverride{InstanceType: "m5.2xlarge", Weight: 1, CPU: 4000, Memory: 32 << 30},
 		nodeshape.Shapes(own)[0])
-	assert.Equal(t, scenarios.InstanceOverride{InstanceType: "r5.large", Weight: 1, CPU: 2000, Memory: 16 << 30, Price: 0.0441},
-		mixed)
+	assert.Equal(
+		t,
+		scenarios.InstanceOverride{InstanceType: "r5.large", Weight: 1, CPU: 2000, Memory: 16 << 30, Price: 0.0441},
+		mixed,
+	)
 	text, err := scenariofile.Marshal(sc)
 	require.NoError(t, err)
 	assert.Equal(t, sc.Groups, fixture.Scenario(t, string(text)).Groups)

@@ -63,7 +63,9 @@ func (d *demand) addRules(spec *corev1.PodSpec) {
 		return
 	}
 	a := spec.Affinity.NodeAffinity
-	terms := slices.Clone(cmp.Or(a.RequiredDuringSchedulingIgnoredDuringExecution, &corev1.NodeSelector{}).NodeSelectorTerms)
+	terms := slices.Clone(
+		cmp.Or(a.RequiredDuringSchedulingIgnoredDuringExecution, &corev1.NodeSelector{}).NodeSelectorTerms,
+	)
 	for _, preferred := range a.PreferredDuringSchedulingIgnoredDuringExecution {
 		terms = append(terms, preferred.Preference)
 	}

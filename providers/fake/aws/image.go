@@ -185,7 +185,8 @@ func (c *backend) getParameter(q query, call *gateway.Call) {
 	call.Apply = func() gateway.Response {
 		type parameter struct{ Name, Type, Value string }
 		release := len(c.releases)
-		if strings.HasPrefix(name, "/aws/") && !strings.Contains(name, "/recommended/") && !strings.Contains(name, "/latest/") {
+		if strings.HasPrefix(name, "/aws/") && !strings.Contains(name, "/recommended/") &&
+			!strings.Contains(name, "/latest/") {
 			release = 0
 		}
 		return rest.JSON(http.StatusOK, struct{ Parameter parameter }{

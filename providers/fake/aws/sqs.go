@@ -146,7 +146,10 @@ func (c *backend) deleteMessage(q query, call *gateway.Call) {
 	queue := &c.interruptions
 	call.Incidental, call.Advisory = true, true
 	call.Apply = func() gateway.Response {
-		queue.messages = slices.DeleteFunc(queue.messages, func(m *message) bool { return m.ReceiptHandle == q.json.ReceiptHandle })
+		queue.messages = slices.DeleteFunc(
+			queue.messages,
+			func(m *message) bool { return m.ReceiptHandle == q.json.ReceiptHandle },
+		)
 		return rest.JSON(http.StatusOK, struct{}{})
 	}
 }

@@ -86,7 +86,11 @@ var All = sync.OnceValue(func() (all []Type) {
 
 // Find returns the type of that name.
 func Find(name string) (t Type, found bool) {
-	i, found := slices.BinarySearchFunc(All(), name, func(t Type, name string) int { return strings.Compare(t.Name, name) })
+	i, found := slices.BinarySearchFunc(
+		All(),
+		name,
+		func(t Type, name string) int { return strings.Compare(t.Name, name) },
+	)
 	if found {
 		t = All()[i]
 	}
