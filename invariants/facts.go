@@ -23,6 +23,7 @@ import (
 // waits sums up how long pods have waited for a node, as an assertion sees it.
 type waits struct {
 	Pods    int           `cel:"pods"`
+	Mean    time.Duration `cel:"mean"`
 	Median  time.Duration `cel:"median"`
 	P95     time.Duration `cel:"p95"`
 	Longest time.Duration `cel:"longest"`

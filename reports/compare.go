@@ -29,6 +29,26 @@ type Comparison struct {
 type Side struct {
 	Name string       `json:"name"`
 	Runs []sim.Result `json:"-"`
+
+	drills bool
+}
+
+// Side returns the report as one side of a comparison.
+func (r Report) Side(name string) Side {
+	if len(r.Drills) > 0 {
+		return Side{name, foldDrills(r), true}
+	}
+	return Side{Name: name, Runs: r.Runs}
+}
+
+// withDrillsOf adds a passed run for each drill that can happen only to the other side's cluster.
+func (s Side) withDrillsOf(other Side) Side {
+	for _, run := range other.Runs {
+		if s.drills && other.drills && !slices.ContainsFunc(s.Runs, func(r sim.Result) bool { return r.Name == run.Name }) {
+			s.Runs = append(slices.Clip(s.Runs), sim.Result{Name: run.Name, Seed: run.Seed, Status: sim.Passed})
+		}
+	}
+	return s
 }
 
 // ScenarioChange compares the runs of one scenario.
@@ -48,6 +68,10 @@ type ScenarioChange struct {
 	// NewHarm lists the goals that more seeds miss than before, for some workload or group.
 	NewHarm []NewHarm `json:"newHarm"`
 	Figures []Figure  `json:"figures"`
+	// PastLimits lists the figures that have moved further than they may.
+	PastLimits []PastLimit `json:"pastLimits"`
+
+	judged []pair
 }
 
 // VerdictChange is one change of verdict, and the seeds that it happened on.
@@ -70,6 +94,7 @@ type pair struct{ before, after sim.Result }
 
 // Compare pairs runs by scenario and seed. If each side has one scenario, its name need not match.
 func Compare(before, after Side) (*Comparison, error) {
+	before, after = before.withDrillsOf(after), after.withDrillsOf(before)
 	c := &Comparison{Version: document.Version, Before: before, After: after, Unmatched: []string{}}
 	sharesName := ambiguous(before.Runs, after.Runs)
 	names, old := byScenario(before.Runs, sharesName)
@@ -167,7 +192,7 @@ func compareScenario(name string, pairs []pair) ScenarioChange {
 		}
 	}
 	s.Seeds, s.NewViolations, s.Figures = len(judged), newViolations(judged), figures(judged)
-	s.NewHarm = newHarm(judged)
+	s.NewHarm, s.PastLimits, s.judged = newHarm(judged), []PastLimit{}, judged
 	return s
 }
 
@@ -225,13 +250,14 @@ func newViolations(pairs []pair) []NewViolation {
 }
 
 // Totals is what went wrong in all scenarios. Errors and NowSkipped count seeds.
-type Totals struct{ NewHarm, NewViolations, Errors, NowSkipped int }
+type Totals struct{ NewHarm, NewViolations, PastLimits, Errors, NowSkipped int }
 
 // Totals adds up the scenarios.
 func (c *Comparison) Totals() (t Totals) {
 	for _, s := range c.Scenarios {
 		t.NewViolations += len(s.NewViolations)
 		t.NewHarm += len(s.NewHarm)
+		t.PastLimits += len(s.PastLimits)
 		t.Errors += s.Errors
 		t.NowSkipped += s.NowSkipped
 	}

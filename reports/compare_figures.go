@@ -27,7 +27,7 @@ type Figure struct {
 	Before Spread `json:"before"`
 	After  Spread `json:"after"`
 	// Change is higher or lower if no seed's value is within the other side's range, and noise if
-	// some are. It is undecided with too few seeds.
+	// some are. Ranges that keep apart over too few seeds are undecided.
 	Change string `json:"change"`
 
 	label   string
@@ -44,34 +44,39 @@ type Spread struct {
 type measure struct {
 	name, label string
 	seconds     bool
-	of          func(*sim.Figures) float64
+	of          func(sim.Result) float64
 }
 
-func measures(pairs []pair) []measure {
+func figure(name, label string, seconds bool, of func(*sim.Figures) float64) measure {
+	return measure{name, label, seconds, func(r sim.Result) float64 { return of(r.Figures) }}
+}
+
+func measures(pairs []pair, workloads []string) []measure {
 	groups := map[string]float64{}
 	for _, p := range pairs {
 		maps.Copy(groups, p.before.Figures.GroupNodeHours)
 		maps.Copy(groups, p.after.Figures.GroupNodeHours)
 	}
-	all := []measure{{"nodeHours", "node-hours", false, func(f *sim.Figures) float64 { return f.NodeHours }}}
+	all := []measure{figure("nodeHours", "node-hours", false, func(f *sim.Figures) float64 { return f.NodeHours })}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		if len(groups) > 1 {
 			of := func(f *sim.Figures) float64 { return f.GroupNodeHours[name] }
-			all = append(all, measure{"groupNodeHours." + name, "  of " + name, false, of})
+			all = append(all, figure("groupNodeHours."+name, "  of "+name, false, of))
 		}
 	}
 	wait := func(name string, of func(sim.PodWait) float64) measure {
 		inRun := func(f *sim.Figures) float64 { return of(f.PodWait) }
-		return measure{"podWait." + name + "Seconds", "pod wait, " + name, true, inRun}
+		return figure("podWait."+name+"Seconds", "pod wait, "+name, true, inRun)
 	}
 	all = append(all,
-		measure{"cost", "cost", false, func(f *sim.Figures) float64 { return f.Cost }},
-		measure{"evictions", "evictions", false, func(f *sim.Figures) float64 { return float64(f.Evictions) }},
+		figure("cost", "cost", false, func(f *sim.Figures) float64 { return f.Cost }),
+		figure("evictions", "evictions", false, func(f *sim.Figures) float64 { return float64(f.Evictions) }),
 		wait("median", func(w sim.PodWait) float64 { return w.MedianSeconds }),
 		wait("p95", func(w sim.PodWait) float64 { return w.P95Seconds }),
 		wait("longest", func(w sim.PodWait) float64 { return w.LongestSeconds }),
+		measure{"harmSeconds", "harm", true, harmSeconds},
 	)
-	for _, name := range harmedWorkloads(pairs) {
+	for _, name := range workloads {
 		all = append(all, workloadMeasures(name)...)
 	}
 	return all
@@ -98,7 +103,7 @@ func harmedWorkloads(pairs []pair) (names []string) {
 func workloadMeasures(name string) []measure {
 	own := func(key, label string, seconds bool, of func(sim.WorkloadFigures) float64) measure {
 		inRun := func(f *sim.Figures) float64 { return of(f.Workloads[name]) }
-		return measure{"workloads." + name + "." + key, "workload " + name + ", " + label, seconds, inRun}
+		return figure("workloads."+name+"."+key, "workload "+name+", "+label, seconds, inRun)
 	}
 	return []measure{
 		own("leastReady", "fewest ready", false, func(w sim.WorkloadFigures) float64 { return float64(w.LeastReady) }),
@@ -108,42 +113,44 @@ func workloadMeasures(name string) []measure {
 	}
 }
 
+// measured leaves out the runs that have a verdict but no figures, as when an autoscaler took its worker down.
+func measured(pairs []pair) []pair {
+	return slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return p.before.Figures == nil || p.after.Figures == nil })
+}
+
 func figures(pairs []pair) []Figure {
-	// A run whose autoscaler took its worker down has a verdict, but no figures.
-	pairs = slices.DeleteFunc(
-		slices.Clone(pairs),
-		func(p pair) bool { return p.before.Figures == nil || p.after.Figures == nil },
-	)
 	all := []Figure{}
+	pairs = measured(pairs)
 	if len(pairs) == 0 {
 		return all
 	}
-	for _, m := range measures(pairs) {
-		var before, after []float64
-		for _, p := range pairs {
-			before, after = append(before, m.of(p.before.Figures)), append(after, m.of(p.after.Figures))
+	for _, m := range measures(pairs, harmedWorkloads(pairs)) {
+		if f := m.over(pairs); m.name != "harmSeconds" || f.Before.Max+f.After.Max > 0 {
+			all = append(all, f)
 		}
-		f := Figure{
-			Name:    m.name,
-			Before:  spreadOf(before),
-			After:   spreadOf(after),
-			Change:  noise,
-			label:   m.label,
-			seconds: m.seconds,
-		}
-		switch {
-		case slices.Equal(before, after):
-			f.Change = same
-		case len(pairs) < enoughSeeds:
-			f.Change = undecided
-		case f.After.Min > f.Before.Max:
-			f.Change = higher
-		case f.After.Max < f.Before.Min:
-			f.Change = lower
-		}
-		all = append(all, f)
 	}
 	return all
+}
+
+func (m measure) over(pairs []pair) Figure {
+	var before, after []float64
+	for _, p := range pairs {
+		before, after = append(before, m.of(p.before)), append(after, m.of(p.after))
+	}
+	f := Figure{Name: m.name, Before: spreadOf(before), After: spreadOf(after), label: m.label, seconds: m.seconds}
+	switch {
+	case slices.Equal(before, after):
+		f.Change = same
+	case f.After.Min <= f.Before.Max && f.After.Max >= f.Before.Min:
+		f.Change = noise
+	case len(pairs) < enoughSeeds:
+		f.Change = undecided
+	case f.After.Min > f.Before.Max:
+		f.Change = higher
+	default:
+		f.Change = lower
+	}
+	return f
 }
 
 func spreadOf(values []float64) Spread {

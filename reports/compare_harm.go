@@ -2,58 +2,128 @@ package reports
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
 
 // NewHarm counts the seeds on which a workload or a group misses a goal, and has an example of a new one.
 type NewHarm struct {
-	Harm      sim.Harm `json:"harm"`
-	Before    int      `json:"before"`
-	After     int      `json:"after"`
-	Reproduce string   `json:"reproduce"`
+	Harm   sim.Harm `json:"harm"`
+	Before int      `json:"before"`
+	After  int      `json:"after"`
+	// WasSeconds is set if the harm is not new, but much longer on every seed. It is the example's length before.
+	WasSeconds float64 `json:"wasSeconds,omitempty"`
+	Reproduce  string  `json:"reproduce"`
 }
 
-// sufferer is who misses which goal. Harm to one does not hide new harm to another.
-type sufferer struct{ goal, workload, group string }
+// Sufferer is who misses which goal. Harm to one does not hide new harm to another.
+type Sufferer struct {
+	Goal     string `json:"goal"`
+	Workload string `json:"workload,omitempty"`
+	Group    string `json:"group,omitempty"`
+}
 
-// sufferers returns the first harm of each.
-func sufferers(r sim.Result) map[sufferer]sim.Harm {
-	first := map[sufferer]sim.Harm{}
-	for _, h := range slices.Backward(r.Harm) {
-		first[sufferer{h.Goal, h.Workload, h.Group}] = h
+func suffererOf(h sim.Harm) Sufferer { return Sufferer{h.Goal, h.Workload, h.Group} }
+
+func (s Sufferer) name() string { return cmp.Or(s.Workload, s.Group) }
+
+func (s Sufferer) compare(other Sufferer) int {
+	return cmp.Or(cmp.Compare(s.name(), other.name()), cmp.Compare(s.Goal, other.Goal))
+}
+
+// Sufferers lists those of some runs, by name.
+func Sufferers(runs ...sim.Result) []Sufferer {
+	return slices.SortedFunc(maps.Keys(longestHarms(runs...)), Sufferer.compare)
+}
+
+func longestHarms(runs ...sim.Result) map[Sufferer]sim.Harm {
+	longest := map[Sufferer]sim.Harm{}
+	for _, r := range runs {
+		for _, h := range r.Harm {
+			if known, found := longest[suffererOf(h)]; !found || h.Seconds > known.Seconds {
+				longest[suffererOf(h)] = h
+			}
+		}
 	}
-	return first
+	return longest
+}
+
+// muchLonger asks for more than the boot or the scan by which two runs may differ by chance.
+func muchLonger(before, after float64) bool { return after > 1.5*before+180 }
+
+// Worse tells of the first thing that goes wrong in some runs, and did not in earlier ones. It is empty if nothing does.
+func Worse(before, after []sim.Result) string {
+	join := func(runs []sim.Result) (all sim.Result) {
+		for _, r := range runs {
+			all.Harm, all.Violations = append(all.Harm, r.Harm...), append(all.Violations, r.Violations...)
+		}
+		return all
+	}
+	both := []pair{{join(before), join(after)}}
+	if harms := newHarm(both); len(harms) > 0 {
+		return harms[0].Harm.Message
+	}
+	for _, v := range both[0].after.Violations {
+		same := func(old sim.Violation) bool { return old.Invariant == v.Invariant && old.Assertion == v.Assertion }
+		if !slices.ContainsFunc(both[0].before.Violations, same) {
+			return describe(v)
+		}
+	}
+	return ""
 }
 
 // newHarm goes by counts of seeds, as newViolations does.
 func newHarm(pairs []pair) []NewHarm {
-	found := map[sufferer]NewHarm{}
+	found, longer := map[Sufferer]NewHarm{}, map[Sufferer][]NewHarm{}
 	for _, p := range pairs {
-		had := sufferers(p.before)
+		had := longestHarms(p.before)
 		for who := range had {
 			n := found[who]
 			n.Before++
 			found[who] = n
 		}
-		for who, h := range sufferers(p.after) {
+		for who, h := range longestHarms(p.after) {
 			n := found[who]
 			n.After++
-			if _, old := had[who]; !old && n.Harm.Goal == "" {
+			if old, was := had[who]; !was && n.Harm.Goal == "" {
 				n.Harm, n.Reproduce = h, p.after.Reproduce
+			} else if was && muchLonger(old.Seconds, h.Seconds) {
+				longer[who] = append(longer[who], NewHarm{Harm: h, WasSeconds: max(old.Seconds, 1), Reproduce: p.after.Reproduce})
 			}
 			found[who] = n
 		}
 	}
 	worse := []NewHarm{}
-	for _, n := range found {
-		if n.After > n.Before {
+	for _, who := range slices.SortedFunc(maps.Keys(found), Sufferer.compare) {
+		if n := found[who]; n.After > n.Before {
 			worse = append(worse, n)
+		} else if len(longer[who]) == n.Before {
+			example := longer[who][0]
+			example.Before, example.After = n.Before, n.After
+			worse = append(worse, example)
 		}
 	}
-	slices.SortFunc(worse, func(a, b NewHarm) int {
-		return cmp.Or(cmp.Compare(a.Harm.Goal, b.Harm.Goal), cmp.Compare(a.Harm.Workload, b.Harm.Workload), cmp.Compare(a.Harm.Group, b.Harm.Group))
-	})
 	return worse
+}
+
+func (n NewHarm) sentence(s ScenarioChange) string {
+	how := fmt.Sprintf("misses %s on %d of %s, up from %d", n.Harm.Goal, n.After, prose.Plural(s.Seeds, "seed"), n.Before)
+	if n.WasSeconds > 0 {
+		how = fmt.Sprintf("misses %s for much longer than the %s before", n.Harm.Goal, prose.Seconds(n.WasSeconds))
+	} else if s.Seeds == 1 {
+		how = "now misses " + n.Harm.Goal
+	}
+	return fmt.Sprintf("%s %s: %s. Why: %s", s.Name, how, n.Harm.Message, n.Harm.Why)
+}
+
+// harmSeconds adds up the harm of a run.
+func harmSeconds(r sim.Result) (total float64) {
+	for _, h := range r.Harm {
+		total += h.Seconds
+	}
+	return total
 }

@@ -96,5 +96,5 @@ func TestAUsersWordsStayText(t *testing.T) {
 	assert.Contains(t, text.String(), `<img>|[x](y)\n::error::\x1b violates no-leak on 1 of 1 seed`)
 	assert.Contains(t, markdown.String(), `\<img\>\|\[x\](y)\\n\:\:error`)
 	assert.Contains(t, markdown.String(), "\n\n    simrun '```\\n<b>'\n\n")
-	assert.Contains(t, markdown.String(), "| node-hours | 1 | 2 | +100.0%, or noise |")
+	assert.Contains(t, markdown.String(), "| node-hours | 1 | 2 | +100.0% |")
 }

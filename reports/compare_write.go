@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/simrun/simrun/internal/output/document"
@@ -24,17 +22,8 @@ func (c *Comparison) Text(w io.Writer) error { return c.write(w, &textLayout{}) 
 // Markdown writes it for a pull request or a job summary.
 func (c *Comparison) Markdown(w io.Writer) error { return c.write(w, &markdownLayout{}) }
 
-type layout interface {
-	heading(text string)
-	list(items []string)
-	commands(lines []string)
-	table(rows [][]string)
-	paragraph(text string)
-	fmt.Stringer
-}
-
 func (c *Comparison) write(w io.Writer, p layout) error {
-	var verdicts, harms, violations, replays []string
+	var verdicts, harms, violations, limits, replays []string
 	changed, few := 0, false
 	for _, s := range c.Scenarios {
 		for _, v := range s.Verdicts {
@@ -42,9 +31,11 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 			verdicts = append(verdicts, fmt.Sprintf("%s, %s: %s, now %s", s.Name, seedList(v.Seeds), v.Before, v.After))
 		}
 		for _, n := range s.NewHarm {
-			harms = append(harms, fmt.Sprintf("%s misses %s on %d of %s, up from %d: %s. Why: %s",
-				s.Name, n.Harm.Goal, n.After, prose.Plural(s.Seeds, "seed"), n.Before, n.Harm.Message, n.Harm.Why))
+			harms = append(harms, n.sentence(s))
 			replays = append(replays, n.Reproduce)
+		}
+		for _, past := range s.PastLimits {
+			limits = append(limits, s.Name+": "+past.sentence())
 		}
 		for _, v := range s.NewViolations {
 			violations = append(
@@ -67,7 +58,8 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 		items   []string
 		write   func([]string)
 	}{
-		{"New harm", harms, p.list}, {"New violations", violations, p.list}, {"Replay them", distinct(replays), p.commands},
+		{"New harm", harms, p.list}, {"New violations", violations, p.list}, {"Past their limits", limits, p.list},
+		{"Replay them", distinct(replays), p.commands},
 		{"Verdicts that changed", verdicts, p.list}, {"Not compared", c.Unmatched, p.list},
 	} {
 		if len(section.items) > 0 {
@@ -96,12 +88,15 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 	totals := c.Totals()
 	summary := fmt.Sprintf(
 		"%s: %s changed, %s.",
-		prose.Plural(len(c.Scenarios), "scenario"),
+		prose.Plural(len(c.Scenarios), map[bool]string{false: "scenario", true: "drill"}[c.After.drills]),
 		prose.Plural(changed, "verdict"),
 		prose.Plural(totals.NewViolations, "new violation"),
 	)
 	if totals.NewHarm > 0 {
 		summary = strings.TrimSuffix(summary, ".") + ", " + prose.Plural(totals.NewHarm, "new harm") + "."
+	}
+	if totals.PastLimits > 0 {
+		summary = strings.TrimSuffix(summary, ".") + ", " + prose.Plural(totals.PastLimits, "figure") + " past the limit."
 	}
 	if totals.NowSkipped > 0 {
 		summary += fmt.Sprintf(" What %s tested before is now skipped.", prose.Plural(totals.NowSkipped, "run"))
@@ -112,8 +107,8 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 			prose.Plural(totals.Errors, "seed"),
 		)
 	}
-	if few {
-		summary += fmt.Sprintf(" To tell a change from noise, run both sides with --seeds 1-%d.", enoughSeeds)
+	if few && !c.After.drills {
+		summary += fmt.Sprintf(" A small change may be chance. To tell, run both sides with --seeds 1-%d.", enoughSeeds)
 	}
 	p.paragraph(summary)
 	_, err := io.WriteString(w, p.String())
@@ -171,71 +166,5 @@ func (f Figure) conclusion() string {
 	if f.Before.Mean != 0 {
 		amount = fmt.Sprintf("%+.1f%%", 100*(f.After.Mean/f.Before.Mean-1))
 	}
-	if f.Change == undecided {
-		return amount + ", or noise"
-	}
 	return amount
-}
-
-type textLayout struct{ strings.Builder }
-
-func (p *textLayout) heading(text string) {
-	if p.Len() > 0 {
-		p.WriteByte('\n')
-	}
-	p.WriteString(prose.Printable(text) + "\n")
-}
-
-func (p *textLayout) paragraph(text string) { p.heading(text) }
-
-func (p *textLayout) list(items []string) {
-	for _, item := range items {
-		p.WriteString("  - " + prose.Printable(item) + "\n")
-	}
-}
-
-func (p *textLayout) commands(lines []string) { p.list(lines) }
-
-func (p *textLayout) table(rows [][]string) {
-	columns := tabwriter.NewWriter(p, 0, 0, 3, ' ', 0)
-	for _, row := range rows {
-		fmt.Fprintln(columns, "  "+strings.Join(each(row, prose.Printable), "\t"))
-	}
-	_ = columns.Flush() // A Builder takes every write.
-}
-
-type markdownLayout struct{ strings.Builder }
-
-// markup is whatever could start formatting, a link, a mention, a table cell or a tag.
-var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#@$!:]")
-
-func escape(text string) string { return markup.ReplaceAllString(prose.Printable(text), `\$0`) }
-
-func (p *markdownLayout) heading(text string)   { p.WriteString("### " + escape(text) + "\n\n") }
-func (p *markdownLayout) paragraph(text string) { p.WriteString(escape(text) + "\n") }
-
-func (p *markdownLayout) list(items []string) {
-	p.WriteString("- " + strings.Join(each(items, escape), "\n- ") + "\n\n")
-}
-
-// commands writes an indented code block, which nothing inside a line can end.
-func (p *markdownLayout) commands(lines []string) {
-	p.WriteString("    " + strings.Join(each(lines, prose.Printable), "\n    ") + "\n\n")
-}
-
-func (p *markdownLayout) table(rows [][]string) {
-	for i, row := range rows {
-		p.WriteString("| " + strings.Join(each(row, escape), " | ") + " |\n")
-		if i == 0 {
-			p.WriteString(strings.Repeat("|---", len(row)) + "|\n")
-		}
-	}
-	p.WriteByte('\n')
-}
-
-func each(cells []string, change func(string) string) (changed []string) {
-	for _, cell := range cells {
-		changed = append(changed, change(cell))
-	}
-	return changed
 }

@@ -19,6 +19,8 @@ import (
 var (
 	//go:embed html/report.html
 	pageSource string
+	//go:embed html/tables.html
+	tablesSource string
 	//go:embed html/report.css
 	pageStyle string
 	//go:embed html/shared.js
@@ -106,7 +108,7 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 		return cmp.Compare(slices.Index(order, a.Status), slices.Index(order, b.Status))
 	})
 	if len(runs) > 0 {
-		runs[0].Open = len(runs) == 1 || unexpected(runs[0].Result)
+		runs[0].Open = len(report.Drills)+len(report.Variants) == 0 && (len(runs) == 1 || unexpected(runs[0].Result))
 	}
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"autoscaler": autoscalerOf, "clock": prose.Seconds, "describe": describe, "headline": headline,
@@ -115,7 +117,7 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 		"violations": addressed, "base": path.Base, "entered": entered,
 		"percent": func(p PackageCoverage) int { return 100 * p.Reached / p.Lines },
 		"oneLine": func(text string) string { return strings.Join(strings.Fields(text), " ") },
-	}).Parse(pageSource)
+	}).Parse(pageSource + tablesSource)
 	if err != nil {
 		return err
 	}
@@ -124,13 +126,16 @@ func (h *HTML) Write(w io.Writer, report Report) error {
 		Style           template.CSS
 		Script          template.JS
 		Runs            []pageRun
+		Addresses       []string
+		Drills          *drillTable
+		Sweep           *sweepTable
 		Code            []PackageCoverage
 		Covered         string
 	}{
 		Summary: report.Summary(),
 		Style:   template.CSS(lineFeeds(pageStyle)),
 		Script:  template.JS(lineFeeds(pageScript)),
-		Runs:    runs,
+		Runs:    runs, Addresses: addresses, Drills: tableOf(report), Sweep: sweepOf(report),
 		Code:    report.Code,
 		Covered: h.Covered,
 		Policy:  "default-src 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript),

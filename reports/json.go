@@ -2,6 +2,7 @@ package reports
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -23,6 +24,7 @@ func JSON(w io.Writer, r Report) error {
 		a.Defects = document.OrEmpty(a.Defects)
 		run.Violations, run.Excused = document.OrEmpty(run.Violations), document.OrEmpty(run.Excused)
 		run.Invariants, run.Steps = document.OrEmpty(run.Invariants), document.OrEmpty(run.Steps)
+		run.Harm, run.Goals = document.OrEmpty(run.Harm), document.OrEmpty(run.Goals)
 		if run.Groups == nil {
 			run.Groups = map[string]sim.GroupResult{}
 		}
@@ -40,6 +42,8 @@ func ParseJSON(data []byte) (Report, error) {
 		return Report{}, fmt.Errorf("it is a result of version %d, which needs a newer simrun", d.Version)
 	case err != nil:
 		return Report{}, fmt.Errorf("it is not as simrun wrote it: %w", err)
+	case len(d.Drills) > 0 && len(d.Drills) != len(d.Runs):
+		return Report{}, errors.New("it is not as simrun wrote it: its drills and its runs do not match")
 	case d.Version != document.Version || d.Runs == nil:
 		return Report{}, fmt.Errorf("it is not a result of version %d", document.Version)
 	}

@@ -13,6 +13,11 @@ import (
 // Report is the outcome of one command.
 type Report struct {
 	Runs []sim.Result `json:"runs"`
+	// Drills is set by drill, with one for each run. Remedied is set if it has proved a remedy, and was not sharded.
+	Drills   []Drill   `json:"drills,omitempty"`
+	Remedied *Remedied `json:"remedied,omitempty"`
+	// Variants is set by a sweep.
+	Variants []Variant `json:"variants,omitempty"`
 	// Explored is set by an exploration, whose Runs are its findings: it counts the scenarios tried.
 	Explored *int `json:"explored,omitempty"`
 	// Code says how much of a binary's own code the runs reached, if that was measured.
@@ -63,6 +68,9 @@ func (r Report) Summary() string {
 		}
 	}
 	summary := prose.Plural(len(r.Runs), "run")
+	if len(r.Drills) > 0 {
+		summary = prose.Plural(len(r.Runs), "drill")
+	}
 	if r.Explored != nil {
 		summary = prose.Plural(len(r.Runs), "finding") + " in " + prose.Plural(*r.Explored, "run")
 	}

@@ -173,15 +173,19 @@ func (p *page) heading(text string) {
 
 func (p *page) stack(text string) { p.lines(dim, "      ", "| ", text) }
 
-func (p *page) verdict(r sim.Result) {
-	style, word := green, string(r.Status)
-	switch r.Status {
+func (p *page) status(status sim.Status) {
+	style, word := green, string(status)
+	switch status {
 	case sim.Hurt, sim.Failed, sim.Error:
 		style, word = red, strings.ToUpper(word)
 	case sim.Known, sim.Skipped:
 		style = yellow
 	}
 	p.span(style, fmt.Sprintf("%-*s", len(indent), word))
+}
+
+func (p *page) verdict(r sim.Result) {
+	p.status(r.Status)
 	p.span(bold, r.Name)
 	details := fmt.Sprintf("  %s, seed %d", autoscalerOf(r), r.Seed)
 	if r.Status != sim.Skipped {

@@ -43,6 +43,7 @@ type Step struct {
 	StaleReads    *StaleReads    `yaml:"staleReads"`
 	Stockout      *Stockout      `yaml:"stockout"`
 	StopNode      *NodeFault     `yaml:"stopNode"`
+	Upgrade       *GroupRef      `yaml:"upgrade"`
 	ZoneOutage    *ZoneFault     `yaml:"zoneOutage"`
 	ZoneSplit     *ZoneFault     `yaml:"zoneSplit"`
 
@@ -81,6 +82,8 @@ type Nodes struct {
 	// Count is nil for one.
 	Count *Amount       `yaml:"count" is:"positive"`
 	Over  time.Duration `yaml:"over"`
+	// Hosting, if not empty, limits the pick to the servers that have a pod of this workload.
+	Hosting string `yaml:"hosting"`
 }
 
 // GroupRef names a group.

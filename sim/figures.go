@@ -43,6 +43,7 @@ type PodWait struct {
 	MedianSeconds  float64 `json:"medianSeconds"`
 	P95Seconds     float64 `json:"p95Seconds"`
 	LongestSeconds float64 `json:"longestSeconds"`
+	MeanSeconds    float64 `json:"meanSeconds"`
 }
 
 func figuresOf(w *world.World) *Figures {
@@ -52,7 +53,7 @@ func figuresOf(w *world.World) *Figures {
 		GroupNodeHours: map[string]float64{},
 		Cost:           round(usage.Cost),
 		Evictions:      usage.Evictions,
-		PodWait:        PodWait{wait.Pods, wait.Median.Seconds(), wait.P95.Seconds(), wait.Longest.Seconds()},
+		PodWait:        PodWait{wait.Pods, wait.Median.Seconds(), wait.P95.Seconds(), wait.Longest.Seconds(), wait.Mean.Seconds()},
 	}
 	if len(w.Workloads) > 0 {
 		f.Workloads = map[string]WorkloadFigures{}

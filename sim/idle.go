@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -19,13 +20,20 @@ const (
 // scenario with that duration gives the same result.
 func (p *run) endWhenIdle() {
 	sc := p.World.Scenario
-	// An assertion speaks of the duration that it has, and harm grows with it.
-	if len(sc.Assert) > 0 || !sc.Goals.Off {
+	// An assertion speaks of the duration that it has.
+	if len(sc.Assert) > 0 {
 		return
 	}
 	var lastStep time.Duration
 	for _, step := range sc.Timeline {
 		lastStep = max(lastStep, step.At)
+		if step.ReleaseImage != nil {
+			lastStep = max(lastStep, step.At+wellknown.ImageCheck)
+		}
+		if step.Curve != nil {
+			points := slices.Concat(step.Curve.Replicas, step.Curve.CPU)
+			lastStep = max(lastStep, step.At+points[len(points)-1].At)
+		}
 		if step.Repeat != nil {
 			lastStep = max(lastStep, *cmp.Or(step.Repeat.Until, &sc.Duration))
 		}
@@ -45,7 +53,10 @@ func (p *run) idle() bool {
 	quiet, violations := p.Now()-p.trace.stirredAt, p.trace.violations
 	running, stopped := p.judge.Deadlines()
 	switch {
-	// Harm that goes on would keep the run busy to its end.
+	// The end of a fault can hurt too, as when a group moves back into a zone.
+	case !p.World.Scenario.Goals.Off && (p.trace.inForce > 0 && quiet < quietWhenTroubled || p.trace.owner.Troubled()):
+		return false
+	// A violation that goes on would keep the run busy to its end.
 	case len(violations) > 0 && p.trace.inForce == 0 && p.Now().Seconds()-violations[0].AtSeconds > quietWhenTroubled.Seconds():
 		return true
 	case running > 0:

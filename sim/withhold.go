@@ -64,10 +64,18 @@ func (w withholder) result(r *Result) {
 	for i, e := range r.Story {
 		r.Story[i] = w.event(e)
 	}
+	for i := range r.Harm {
+		w.scrub(&r.Harm[i].Message, &r.Harm[i].Why)
+	}
+	for _, states := range [][]InvariantState{r.Goals, r.Invariants} {
+		for i := range states {
+			w.scrub(&states[i].Detail)
+		}
+	}
 	for _, violations := range [][]Violation{r.Violations, r.Excused} {
 		for i := range violations {
 			v := &violations[i]
-			w.scrub(&v.Message, &v.Stack, &v.Untraced)
+			w.scrub(&v.Message, &v.Excuse, &v.Stack, &v.Untraced)
 			for j := range v.Logged {
 				w.scrub(&v.Logged[j].Text)
 			}

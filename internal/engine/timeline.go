@@ -149,6 +149,12 @@ func (e *Engine) pick(s *step, pick scenarios.Nodes, eligible func(*world.Server
 	if pick.Node == "" {
 		return servers
 	}
+	if pick.Hosting != "" {
+		servers = slices.DeleteFunc(servers, func(server *world.Server) bool {
+			return server.Node == nil ||
+				!slices.ContainsFunc(server.Node.Pods, func(p *world.Pod) bool { return p.Workload.Name == pick.Hosting })
+		})
+	}
 	// The stream goes by the step's words, so that adding or removing another changes no pick.
 	world.Arrange(e.World, servers, pick.Node, "pick/"+s.record.Text)
 	count := 1

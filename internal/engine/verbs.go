@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/simrun/simrun/internal/catalog"
@@ -46,6 +47,7 @@ func init() {
 		"staleReads":         (*Engine).staleReads,
 		"stockout":           (*Engine).stockout,
 		"stopNode":           (*Engine).stopNode,
+		"upgrade":            (*Engine).upgrade,
 		"zoneOutage":         (*Engine).zoneOutage,
 		"zoneSplit":          (*Engine).zoneSplit,
 	}
@@ -177,7 +179,13 @@ func (e *Engine) applyPatch(p *scenarios.Patch, g *world.Group, server *world.Se
 }
 
 func (e *Engine) reclaim(s *step) {
-	eligible := func(server *world.Server) bool { return server.State.Exists && !server.Reclaimed }
+	// A group with no spot server stands for one that has only those.
+	isSpot := func(server *world.Server) bool { return server.Shaped().Spot }
+	g := e.World.Group(s.Reclaim.Group)
+	picksSpot := g != nil && e.World.Server(s.Reclaim.Node) == nil && slices.ContainsFunc(g.Live(), isSpot)
+	eligible := func(server *world.Server) bool {
+		return server.State.Exists && !server.Reclaimed && (!picksSpot || isSpot(server))
+	}
 	e.eachNode(s, s.Reclaim.Nodes, eligible, func(server *world.Server) {
 		e.World.NoticeReclaim(server)
 		e.World.After(s.Reclaim.Notice, func() {
@@ -249,6 +257,28 @@ func (e *Engine) stopNode(s *step) {
 	e.eachNode(s, s.StopNode.Nodes, running, func(server *world.Server) {
 		e.begin(s, &world.Fault{Kind: world.SilentKubelet, Server: server}, s.StopNode.For)
 	})
+}
+
+// upgrade takes a group's nodes out of service in turn, each for as long as a server takes to boot.
+func (e *Engine) upgrade(s *step) {
+	var next func([]*world.Server)
+	next = func(left []*world.Server) {
+		left = slices.DeleteFunc(left, func(server *world.Server) bool { return !server.State.Working })
+		if len(left) == 0 {
+			return
+		}
+		n := left[0].Node
+		s.fire()
+		e.Cluster.Drain(n, 0, func() {
+			e.World.After(n.Server.Group.Spec.BootTime, func() {
+				e.Cluster.Cordon(n, false)
+				next(left[1:])
+			})
+		})
+	}
+	if g := e.World.Group(s.Upgrade.Group); g != nil {
+		next(g.Live())
+	}
 }
 
 func (e *Engine) zoneOutage(s *step) {

@@ -32,6 +32,8 @@ type Options struct {
 	Around      *scenarios.Scenario
 	Drive       Drive
 	Ops         []string
+	// Owned keeps to what can happen to the cluster of Around, and to its own timeline, goals and assertions.
+	Owned bool
 }
 
 // calm follows the last fault. It outlasts every default deadline.
@@ -75,8 +77,10 @@ func Scenarios(opts Options) *rapid.Generator[*scenarios.Scenario] {
 			d.drawCluster()
 			d.drawAutoscaler()
 		}
-		// Faults that nobody chose hurt any cluster, so only the autoscaler is judged.
-		d.sc.Goals = scenarios.Goals{Off: true}
+		// Faults that nobody chose hurt any cluster, so only its owner wants to hear of that.
+		if !opts.Owned {
+			d.sc.Goals = scenarios.Goals{Off: true}
+		}
 		d.sc.Seed = int64(d.between("seed", 1, 1000))
 		d.sc.Autoscaler.Loop = opts.Drive == ByLoop ||
 			opts.Drive == ByBoth && (opts.Around != nil || !d.oneIn("calls only", 3))
@@ -97,7 +101,9 @@ type draft struct {
 
 func (d *draft) adopt(base *scenarios.Scenario) {
 	d.sc = Unscripted(base)
-	if !d.oneIn("keep the timeline", 2) {
+	if d.Owned {
+		d.sc.Assert = slices.Clone(base.Assert)
+	} else if !d.oneIn("keep the timeline", 2) {
 		// Workloads and settings may name the groups that the timeline creates.
 		d.sc.Timeline = slices.DeleteFunc(d.sc.Timeline, func(s scenarios.Step) bool { return s.CreateGroup == nil })
 	}
@@ -125,7 +131,7 @@ func Unscripted(base *scenarios.Scenario) *scenarios.Scenario {
 func (opts Options) Suits(sc *scenarios.Scenario) bool {
 	if base := opts.Around; base != nil {
 		return sc.Cloud == base.Cloud && reflect.DeepEqual(sc.Groups, base.Groups) &&
-			reflect.DeepEqual(sc.Workloads, base.Workloads)
+			reflect.DeepEqual(sc.Workloads, base.Workloads) && sc.Goals.Off == (base.Goals.Off || !opts.Owned)
 	}
 	return sc.Cloud == opts.Cloud && sc.Autoscaler.Kind == opts.settled().Kind
 }

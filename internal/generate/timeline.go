@@ -59,6 +59,9 @@ func (d *draft) closeTimeline() {
 		rest = poolCalm
 	}
 	sc.Duration = (at + rest + 5*time.Minute - 1).Truncate(5 * time.Minute)
+	if d.Owned {
+		sc.Duration = max(sc.Duration, d.Around.Duration)
+	}
 }
 
 // drawSwarm turns on a few of the verbs. With all of them on, each would be too rare to pile up.
@@ -111,7 +114,7 @@ func (d *draft) add(s scenarios.Step, draw verb) {
 	if d.Kind == scenarios.KindKarpenter || karpenter.HasPools(d.sc) {
 		d.suitPools(&s)
 	}
-	if s.Verb() != "" {
+	if s.Verb() != "" && (!d.Owned || d.makeOrdinary(&s)) {
 		d.sc.Timeline = append(d.sc.Timeline, s)
 	}
 }

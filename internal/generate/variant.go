@@ -106,7 +106,7 @@ func (d *draft) addFault() { d.add(d.drawTrigger(d.someTime()), evenly(d, "verb"
 func (d *draft) someStep() int {
 	free := []int{-1}
 	for i, step := range d.sc.Timeline {
-		if step.CreateGroup == nil {
+		if step.CreateGroup == nil && !d.Written(step) {
 			free = append(free, i)
 		}
 	}

@@ -51,6 +51,7 @@ var faults = []struct {
 	{8, (*draft).patch},
 	{5, (*draft).resize},
 	{8, func(d *draft, s *scenarios.Step) { s.Rollout = &scenarios.GroupRef{Group: d.drawTarget().Name} }},
+	{16, func(d *draft, s *scenarios.Step) { s.Upgrade = &scenarios.GroupRef{Group: d.drawTarget().Name} }},
 	{8, func(d *draft, s *scenarios.Step) { s.ZoneOutage = d.drawZoneFault() }},
 	{8, func(d *draft, s *scenarios.Step) { s.ZoneSplit = d.drawZoneFault() }},
 	{5, func(d *draft, s *scenarios.Step) {
@@ -107,6 +108,10 @@ func (d *draft) drawZoneFault() *scenarios.ZoneFault {
 }
 
 func (d *draft) scaleWorkload(s *scenarios.Step) {
+	if d.Owned {
+		d.ownDemand(s)
+		return
+	}
 	scalable := slices.DeleteFunc(manifest.Resolve(d.sc, d.cloud.Naming).Workloads, func(w *manifest.Workload) bool {
 		return w.Kind == manifest.DaemonSet || w.Kind == manifest.Bare || w.Cron != nil
 	})

@@ -95,6 +95,13 @@ func (o *Owner) Settle() {
 	o.stirred = o.stirred[:0]
 }
 
+// Troubled reports whether some harm goes on, however short it is so far.
+func (o *Owner) Troubled() bool {
+	return slices.ContainsFunc(o.watches, func(w *watch) bool {
+		return slices.ContainsFunc(w.spells, func(s *spell) bool { return s.holds })
+	})
+}
+
 // Finish ends the harm that still lasts, and returns all of it in the order in which it began.
 func (o *Owner) Finish(complete bool) (harms []Harm, states []State) {
 	for _, w := range o.watches {

@@ -83,6 +83,8 @@ func (o *Owner) whoEvicted(p *world.Pod, cause world.Cause) func() string {
 
 func (o *Owner) whatEnded(p *world.Pod, cause world.Cause) func() string {
 	evictor, s := o.whoEvicted(p, cause), p.Node.Server
+	// A pod that was lost with its node may still be evicted from there later.
+	p = new(*p)
 	return func() string {
 		by := "the " + cause.Actor.String()
 		if cause.Step != nil {

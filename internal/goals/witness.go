@@ -72,8 +72,8 @@ func (all *witness) answered(r *world.Request) {
 	if len(r.Groups) == 1 {
 		key.group = r.Groups[0]
 	}
-	// Kubernetes refuses requests all day: a conflict, a missing object, an eviction under a budget.
-	if !r.Failed || r.Advisory || !r.Op.Cloud && !r.FailedByFault {
+	// A sound autoscaler is refused all day: a conflict, a budget, or a look for a server that has gone.
+	if !r.Failed || r.Advisory || !r.FailedByFault && (!r.Op.Cloud || !r.Op.Write || len(r.Groups) == 0) {
 		delete(all.failing, key)
 		return
 	}
@@ -91,6 +91,9 @@ func (all *witness) trouble() (causes []string) {
 		return f.last.Ended != world.Never && (f.times < 2 || now-f.last.Ended > recent)
 	})
 	slices.SortFunc(runs, func(a, b *failures) int { return cmp.Or(b.times-a.times, b.last.Number-a.last.Number) })
+	runs = slices.CompactFunc(runs, func(a, b *failures) bool {
+		return a.last.Op == b.last.Op && a.last.Outcome == b.last.Outcome
+	})
 	for _, f := range runs[:min(len(runs), 2)] {
 		causes = append(causes, fmt.Sprintf("the autoscaler's request %s has failed %s running, with %s",
 			f.last.Op.Name, prose.Plural(f.times, "time"), f.last.Outcome))

@@ -45,6 +45,14 @@ func Seconds(seconds float64) string {
 	return Duration(time.Duration(math.Floor(seconds)) * time.Second)
 }
 
+// List joins words as a sentence does: "a, b and c".
+func List(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}
+
 // Quote shows a user's text in a message, cut short if it is long.
 func Quote(text string) string {
 	if len(text) > 80 {

@@ -69,3 +69,6 @@ func ParseTimestamp(text string) (at time.Time, ok bool) {
 	}
 	return time.Time{}, false
 }
+
+// ImageCheck is how often Karpenter looks whether the image behind an alias has been superseded.
+const ImageCheck = 30 * time.Minute

@@ -86,7 +86,7 @@ func (w *World) meterPod(p *Pod, now PodCounts, wasRunning bool) {
 // another counts from when that one stopped.
 type PodWait struct {
 	Pods                 int
-	Median, P95, Longest time.Duration
+	Mean, Median, P95, Longest time.Duration
 }
 
 func (w *World) waited(p *Pod) time.Duration { return (w.now - p.downSince).Round(time.Second) }
@@ -103,9 +103,11 @@ func (w *World) PodWait() (sum PodWait) {
 			waits[w.waited(p)]++
 		}
 	}
-	for _, pods := range waits {
-		sum.Pods += pods
+	var seconds int
+	for wait, pods := range waits {
+		sum.Pods, seconds = sum.Pods+pods, seconds+pods*int(wait/time.Second)
 	}
+	sum.Mean = time.Duration(seconds/max(sum.Pods, 1)) * time.Second
 	seen := 0
 	for _, wait := range slices.Sorted(maps.Keys(waits)) {
 		if seen*2 < sum.Pods {

@@ -8,6 +8,13 @@ import (
 
 // explored holds rare histories, on which the reference must raise no alarm.
 var explored = map[string]string{
+	"every Node of a pool that removes only its oldest is deleted": `
+cloud: clusterapi
+duration: 80m
+groups: [{name: g, size: 8, deleteTime: 2m, kind: MachinePoolWithoutMachines}]
+workloads: [{name: web, replicas: 3, cpu: 3}]
+timeline: [{at: 1m, deleteNode: {node: oldest, count: 100%}}]`,
+
 	"a stale list of Nodes hides a pool's server that has joined": `
 cloud: clusterapi
 duration: 40m

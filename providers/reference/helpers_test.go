@@ -13,7 +13,7 @@ import (
 func run(t *testing.T, sc *scenarios.Scenario, defects ...string) sim.Result {
 	t.Helper()
 	with := *sc
-	with.Autoscaler.Defects = defects
+	with.Autoscaler.Defects, with.Goals = defects, scenarios.Goals{Off: true}
 	return sim.Run(t.Context(), t, &with, reference.New(), sim.Options{})
 }
 

@@ -162,7 +162,7 @@ const (
   {at: 30s, repeat: {every: 4m}, scaleWorkload: {name: tick, replicas: 1}},
   {at: 50s, repeat: {every: 6m}, scaleWorkload: {name: tide, replicas: 3}},
   {at: 230s, repeat: {every: 6m}, scaleWorkload: {name: tide, replicas: 1}},
-  {at: 0s, staleReads: {op: kube.configmaps.read, lag: 2m}},
+  {at: 0s, staleReads: {op: kube.configmaps.read, lag: 5m}},
   {at: 0s, apiFault: {op: kube.storageclasses.read, for: 5m}}`
 )
 

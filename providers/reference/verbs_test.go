@@ -85,6 +85,7 @@ var steps = map[string]string{
 	"reclaim":                 "at: 5m, reclaim: {node: pool-a-0}",
 	"resize":                  "at: 5m, resize: {group: pool-b, size: 6}",
 	"restart":                 "at: 55m, after: cloud.write, restart: {for: 2m}",
+	"upgrade":                 "at: 5m, upgrade: {group: pool-b}",
 	"rollout":                 "at: 5m, rollout: {group: pool-a}",
 	"scaleWorkload":           "at: 20m, scaleWorkload: {name: pinned, replicas: 7}",
 	"slowJoin":                "at: 5m, slowJoin: {group: pool-a, delay: 8m, count: 2}",

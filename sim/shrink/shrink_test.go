@@ -99,6 +99,7 @@ groups:
 timeline:
   - at: 1m
     deleteServer: {node: oldest, group: a}
+goals: off
 `, fixture.Text(t, finding.Scenario))
 	assert.Equal(t, before, fixture.Text(t, sc), "the original was changed")
 }

@@ -60,6 +60,14 @@ func autoscalerFor(job workers.Job) (sim.Autoscaler, error) {
 	return nil, &autoscaler.Skip{Reason: "the autoscaler " + kind + " needs --binary or --image"}
 }
 
+func planFor(job workers.Job) (*autoscaler.Plan, error) {
+	underTest, err := autoscalerFor(job)
+	if err != nil {
+		return nil, err
+	}
+	return autoscaler.PlanFor(underTest, job.Scenario)
+}
+
 func defectNames() (names []string) {
 	for _, d := range reference.Defects() {
 		names = append(names, d.Name)

@@ -92,6 +92,9 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(
 		runCommand(),
+		drillCommand(),
+		sweepCommand(),
+		gateCommand(),
 		exploreCommand(),
 		shrinkCommand(),
 		mergeCommand(),

@@ -85,6 +85,9 @@ func (f *runFlags) perform(ctx context.Context, pool *workers.Pool, t task) outc
 		}
 	}
 	o.result.Reproduce = f.replayCommand(t)
+	if t.judge != nil {
+		o.result = t.judge(o.result)
+	}
 	return o
 }
 

@@ -60,6 +60,21 @@ func resembled(r sim.Result) (names []string) {
 	return slices.Compact(names)
 }
 
+// adviceOn repeats, where it will be read, what an owner can act on.
+func adviceOn(r sim.Result) (lines []string) {
+	if len(r.Harm) > 0 {
+		lines = append(lines, "harm: "+r.Harm[0].Message)
+	}
+	for _, v := range r.Violations {
+		for _, incident := range v.Resembles {
+			if line := "to avoid it: " + incident.Avoid; incident.Avoid != "" && !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
+}
+
 // listFindings puts the new findings first, in the reports too, and lists them all.
 func (o *output) listFindings() {
 	places := make([]int, len(o.report.Runs))
@@ -82,6 +97,9 @@ func (o *output) listFindings() {
 			line = "seen " + r.File + ", like " + strings.Join(names, ", ")
 		}
 		fmt.Fprintln(o.remarks(), "  "+prose.Printable(line))
+		for _, advice := range adviceOn(r) {
+			fmt.Fprintln(o.remarks(), "       "+prose.Printable(advice))
+		}
 	}
 	o.html.Reorder(places)
 }

@@ -26,6 +26,7 @@ type exploreFlags struct {
 	runs, examples int
 	period         time.Duration
 	first, guided  bool
+	unbounded      bool
 	corpus         string
 }
 
@@ -35,7 +36,7 @@ func exploreCommand() *cobra.Command {
 		Use:   "explore [PATH] [flags] [-- AUTOSCALER FLAGS]",
 		Short: "Look for failures in generated scenarios",
 		Long: `Generates clusters and faults, runs them, and shrinks each kind of failure to a small scenario
-under OUT/findings. A PATH fixes the cluster and the autoscaler, so that only the faults vary.
+under OUT/findings. With a PATH it adds ordinary faults to that scenario, and keeps its goals and assertions.
 
 Exit codes: 0 nothing found, 1 a finding, 2 bad input, 3 simrun itself failed.`,
 		Example: `  simrun explore --autoscaler escalator --runs 200
@@ -61,6 +62,7 @@ Exit codes: 0 nothing found, 1 a finding, 2 bad input, 3 simrun itself failed.`,
 		"vary the scenarios that reach something new (default: on for a binary, or with --corpus)",
 	)
 	flags.StringVar(&f.corpus, "corpus", "", "keep those scenarios in `DIR`, and start from the ones that are there")
+	flags.BoolVar(&f.unbounded, "unbounded", false, "around a PATH, try any fault and any demand, and judge only the autoscaler")
 	f.addFindingFlags(flags, "seeds")
 	flags.Lookup("seed").Usage = "generate the scenarios from seed `N` (default 1)"
 	return cmd
@@ -195,7 +197,7 @@ func (f *exploreFlags) chooseAround(cmd *cobra.Command, args []string, s *search
 	if len(f.clouds) > 0 && !slices.Equal(f.clouds, []string{base.Cloud}) {
 		return fmt.Errorf("the scenario is on %s, so leave out --cloud", base.Cloud)
 	}
-	s.Subjects = []generate.Options{{Around: base, Kind: f.programKind}}
+	s.Subjects = []generate.Options{{Around: base, Kind: f.programKind, Owned: !f.unbounded}}
 	if !f.strict {
 		s.Known = base.Known
 	}

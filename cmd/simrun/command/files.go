@@ -26,6 +26,9 @@ const (
 	// explorationFile and timelinesFile are what a merge needs of a shard.
 	explorationFile = "exploration.json"
 	timelinesFile   = "timelines.json"
+	// drillsFolder has each drill as a scenario, and remediedFile the cluster with its proved remedies.
+	drillsFolder = "drills"
+	remediedFile = "remedied.yaml"
 	// runsFolder has the traces and logs, and findingsFolder a scenario for each finding.
 	runsFolder     = "runs"
 	findingsFolder = "findings"

@@ -60,16 +60,11 @@ func (f *findingFlags) checkFindingFlags(cmd *cobra.Command) error {
 
 // loadOne loads the one scenario that the arguments select, under the kind that is to run it.
 func (f *findingFlags) loadOne(cmd *cobra.Command, args []string) (*scenarios.Scenario, error) {
-	selected, err := f.load(cmd, args)
-	switch {
-	case err != nil:
+	only, err := f.loadOnly(cmd, args)
+	if err != nil {
 		return nil, err
-	case len(selected) > 1:
-		return nil, fmt.Errorf("%s takes one scenario, and this is %d; choose one with --match", cmd.Name(), len(selected))
-	case selected[0].skip != "":
-		return nil, errors.New("the scenario cannot run: " + selected[0].skip)
 	}
-	sc := selected[0].job.Scenario
+	sc := only.job.Scenario
 	sc.Autoscaler.Kind = cmp.Or(f.programKind, sc.Autoscaler.Kind)
 	return sc, nil
 }

@@ -46,6 +46,7 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			env.Setenv("ROOT", root)
 			env.Setenv("DOCS", filepath.Join(root, "docs"))
 			env.Setenv("SAVED", filepath.Join(root, "cmd", "simrun", "command", "testdata", "saved"))
 			env.Setenv("KARPENTER", os.Getenv("SIMRUN_KARPENTER"))
@@ -56,7 +57,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "runs": runs, "replay": replay, "wellformed": wellformed, "examples": examples,
-			"await": await, "released": released, "tripwire": tripwire,
+			"await": await, "released": released, "tripwire": tripwire, "change": change, "action": action, "documented": documented,
 		},
 	})
 }

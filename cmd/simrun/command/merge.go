@@ -23,7 +23,7 @@ func mergeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "merge DIR... [flags]",
 		Short: "Join the results of shards",
-		Long: `Each DIR is the --out of one shard of a run or an exploration. The result is that of the same
+		Long: `Each DIR is the --out of one shard of a run, a drill, a sweep or an exploration. The result is that of the same
 command unsharded, and so is the exit code. It is 2 if a shard is missing or did not finish.`,
 		Example: `  simrun merge shards/* --out merged`,
 		RunE:    f.merge,
@@ -72,8 +72,13 @@ func sameFolder(a, b string) bool {
 
 // mergeRuns takes the runs back in the turn in which they were dealt.
 func mergeRuns(shards []*shardFolder, out *output) error {
+	out.report.Variants = shards[0].report.Variants
+	out.tabular = len(out.report.Variants)+len(shards[0].report.Drills) > 0
 	for turn := range shards[0].report.Runs {
 		for _, shard := range shards {
+			if turn < len(shard.report.Drills) {
+				out.report.Drills = append(out.report.Drills, shard.report.Drills[turn])
+			}
 			if turn < len(shard.report.Runs) {
 				if err := out.addFrom(shard, turn, shard.report.Runs[turn]); err != nil {
 					return err
@@ -82,7 +87,7 @@ func mergeRuns(shards []*shardFolder, out *output) error {
 		}
 	}
 	for _, shard := range shards {
-		if err := copyTraces(shard.dir, out.dir, ""); err != nil {
+		if err := cmp.Or(copyFiles(runsFolder, shard.dir, out.dir, ""), copyFiles(drillsFolder, shard.dir, out.dir, "")); err != nil {
 			return err
 		}
 	}
@@ -117,7 +122,7 @@ func moveFinding(e *search.Example, from, to string) error {
 	e.Scenario.File = findingPath(dir, e.Scenario)
 	now := shellQuote(asArgument(e.Scenario.File))
 	e.Result.File, e.Result.Reproduce = e.Scenario.File, strings.Replace(e.Result.Reproduce, was, now, 1)
-	return cmp.Or(saveFinding(dir, e.Scenario), copyTraces(from, to, fmt.Sprintf("%04d-", e.Run+1)))
+	return cmp.Or(saveFinding(dir, e.Scenario), copyFiles(runsFolder, from, to, fmt.Sprintf("%04d-", e.Run+1)))
 }
 
 // addFrom adds a run, with the timeline of that place in its shard's report.
@@ -126,17 +131,18 @@ func (o *output) addFrom(shard *shardFolder, place int, r sim.Result) error {
 	return o.add(outcome{result: r})
 }
 
-// copyTraces copies the traces and logs whose names start with prefix, if there is a folder to take them.
-func copyTraces(from, to, prefix string) error {
-	entries, err := os.ReadDir(filepath.Join(from, runsFolder))
+// copyFiles copies the files of a subfolder whose names start with prefix, if there is a folder to take them.
+func copyFiles(subfolder, from, to, prefix string) error {
+	entries, err := os.ReadDir(filepath.Join(from, subfolder))
 	// An archive may leave out an empty folder.
 	if to == "" || errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
+	err = cmp.Or(err, os.MkdirAll(filepath.Join(to, subfolder), 0o777))
 	for _, entry := range entries {
 		if err == nil && entry.Type().IsRegular() && strings.HasPrefix(entry.Name(), prefix) {
-			err = atomicfile.Write(filepath.Join(to, runsFolder, entry.Name()), func(w io.Writer) error {
-				file, err := os.Open(filepath.Join(from, runsFolder, entry.Name()))
+			err = atomicfile.Write(filepath.Join(to, subfolder, entry.Name()), func(w io.Writer) error {
+				file, err := os.Open(filepath.Join(from, subfolder, entry.Name()))
 				if err != nil {
 					return err
 				}

@@ -28,6 +28,8 @@ type output struct {
 	html           reports.HTML
 	report         reports.Report
 	started        time.Time
+	// tabular is set if the runs are told in one table at the end, and not one by one.
+	tabular bool
 	// reached holds the lines that the runs so far have reached, by their indexes.
 	reached map[int]bool
 }
@@ -50,7 +52,7 @@ func (f *runFlags) newOutput(cmd *cobra.Command) (*output, error) {
 		return nil, fmt.Errorf("--out: %w", err)
 	}
 	// An earlier command's results must not pass for this one's, if this one is killed.
-	for _, name := range []string{resultFile, junitFile, htmlFile, explorationFile, timelinesFile, coverFile} {
+	for _, name := range []string{resultFile, junitFile, htmlFile, explorationFile, timelinesFile, coverFile, remediedFile} {
 		if err := os.Remove(filepath.Join(f.out, name)); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return nil, fmt.Errorf("--out: %w", err)
 		}
@@ -109,12 +111,13 @@ func (o *output) add(done outcome) error {
 			return err
 		}
 	}
-	switch o.format {
-	case "text":
-		return o.text.Run(o.stdout, result)
-	case "github":
+	switch {
+	case o.format == "github":
 		return reports.GitHub(o.stdout, result)
-	case "markdown":
+	case o.tabular:
+	case o.format == "text":
+		return o.text.Run(o.stdout, result)
+	case o.format == "markdown":
 		return writeMarkdown(o.stdout, done)
 	}
 	return nil
@@ -129,7 +132,8 @@ func writeMarkdown(w io.Writer, done outcome) error {
 }
 
 func (o *output) finish(expectedRuns int) error {
-	o.report.Interrupted = len(o.report.Runs) < expectedRuns
+	o.report.Interrupted = o.report.Interrupted || len(o.report.Runs) < expectedRuns
+	o.report.WeighVariants()
 	writeJSON := func(w io.Writer) error { return reports.JSON(w, o.report) }
 	writeJUnit := func(w io.Writer) error { return reports.JUnit(w, o.report) }
 	writeHTML := func(w io.Writer) error { return o.html.Write(w, o.report) }
@@ -153,6 +157,11 @@ func (o *output) finish(expectedRuns int) error {
 		return cmp.Or(err, writeJUnit(o.stdout))
 	}
 	w := bufio.NewWriter(o.stdout)
+	if o.format == "markdown" {
+		err = cmp.Or(err, reports.MarkdownTable(w, o.report))
+	} else {
+		err = cmp.Or(err, o.text.Table(w, o.report))
+	}
 	fmt.Fprintf(w, "%s (%.1fs)\n", o.report.Summary(), time.Since(o.started).Seconds())
 	if o.report.Count(sim.Known) > 0 && !o.text.Verbose {
 		fmt.Fprintln(w, `A known run shows a bug that its scenario expects. Add --strict to read what happened.`)

@@ -1,10 +1,12 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,10 +21,11 @@ func (f *runFlags) replayCommand(t task) string {
 	if wasPiped(file) {
 		file, reminder = "-", " # with the same scenario on standard input"
 	}
-	words := []string{programName, asArgument(file)}
+	words := slices.DeleteFunc([]string{programName, t.command, asArgument(file)}, func(word string) bool { return word == "" })
 	if !t.alone {
-		words = append(words, "--match", exactPattern(t.job.Scenario.Name))
+		words = append(words, "--match", exactPattern(cmp.Or(t.origin, t.job.Scenario.Name)))
 	}
+	words = append(words, t.picks...)
 	words = append(words, "--seed", strconv.FormatInt(t.seed, 10))
 	if t.job.Catch != "" {
 		words = append(words, "--catch", t.job.Catch)

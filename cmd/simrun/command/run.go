@@ -206,7 +206,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if f.sharded {
-		f.shard.Selection = f.selectionHash(selected)
+		f.shard.Selection = f.hash("run", scenariosOf(selected)...)
 	}
 	err = f.execute(cmd.Context(), tasks, out)
 	if err := cmp.Or(err, out.cover(f.code.With(out.reached), f.cover), out.finish(len(tasks))); err != nil {

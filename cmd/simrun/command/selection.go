@@ -44,13 +44,30 @@ type planned struct {
 	skip string
 	// alone is set if its file holds no other scenario.
 	alone bool
+	// source is the file that it was read from.
+	source scenariopath.File
+	// command is the one that derived it from the file's scenario, if any, and picks the flags with which that
+	// command makes it again. Origin is the name of the file's scenario.
+	command, origin string
+	picks           []string
+	// judge, if set, has the last word on its result.
+	judge func(sim.Result) sim.Result
 }
 
 // load reads and checks everything before anything runs, and prints each mistake and warning.
 func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
+	return s.loadPaths(cmd, s.paths(cmd, args))
+}
+
+// paths takes the autoscaler's flags off the arguments.
+func (s *selection) paths(cmd *cobra.Command, args []string) []string {
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		args, s.extraArgs = args[:dash], args[dash:]
 	}
+	return args
+}
+
+func (s *selection) loadPaths(cmd *cobra.Command, args []string) ([]planned, error) {
 	if len(args) == 0 {
 		return nil, errors.New(`name a scenario file or a folder, or "builtin:" for the built-in ones; see --help`)
 	}
@@ -91,6 +108,7 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 				return nil
 			}
 			p, problems := s.plan(sc)
+			p.source = src
 			selected = append(selected, p)
 			return problems
 		}
@@ -128,6 +146,24 @@ func (s *selection) load(cmd *cobra.Command, args []string) ([]planned, error) {
 	return selected, nil
 }
 
+// loadOnly loads the one scenario that the arguments select, which must be able to run.
+func (s *selection) loadOnly(cmd *cobra.Command, args []string) (planned, error) {
+	selected, err := s.load(cmd, args)
+	if err != nil {
+		return planned{}, err
+	}
+	return onlyOne(cmd, selected)
+}
+
+func onlyOne(cmd *cobra.Command, selected []planned) (planned, error) {
+	if len(selected) > 1 {
+		return planned{}, fmt.Errorf("%s takes one scenario, and this is %d; choose one with --match", cmd.Name(), len(selected))
+	} else if selected[0].skip != "" {
+		return planned{}, errors.New("the scenario cannot run: " + selected[0].skip)
+	}
+	return selected[0], nil
+}
+
 func annotationOf(d scenariofile.Diagnostic) annotation.Annotation {
 	a := annotation.Annotation{
 		Level: "error", File: d.File, Line: d.Line, Column: d.Column, Title: "simrun", Message: prose.Printable(d.Message),
@@ -141,13 +177,9 @@ func annotationOf(d scenariofile.Diagnostic) annotation.Annotation {
 // plan asks the autoscaler whether it can run the scenario.
 func (s *selection) plan(sc *scenarios.Scenario) (planned, []catalog.Problem) {
 	job, err := s.job(sc)
-	var underTest sim.Autoscaler
-	if err == nil {
-		underTest, err = autoscalerFor(job)
-	}
 	var plan *autoscaler.Plan
 	if err == nil {
-		plan, err = autoscaler.PlanFor(underTest, job.Scenario)
+		plan, err = planFor(job)
 	}
 
 	var problems []catalog.Problem

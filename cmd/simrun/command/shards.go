@@ -38,19 +38,18 @@ func (f *runFlags) hash(settings string, all ...*scenarios.Scenario) string {
 	return fmt.Sprintf("%.8x", sum.Sum(nil))
 }
 
-func (f *runFlags) selectionHash(selected []planned) string {
-	all := make([]*scenarios.Scenario, len(selected))
-	for i, p := range selected {
-		all[i] = p.job.Scenario
+func scenariosOf(selected []planned) (all []*scenarios.Scenario) {
+	for _, p := range selected {
+		all = append(all, p.job.Scenario)
 	}
-	return f.hash("run", all...)
+	return all
 }
 
 func (f *exploreFlags) explorationHash(s *search.Search) string {
 	settings := fmt.Sprintln("explore", s.Runs, s.Examples, s.ShrinkRuns, s.Guided)
 	var around []*scenarios.Scenario
 	for _, subject := range s.Subjects {
-		settings += fmt.Sprintln(subject.Cloud, subject.Kind)
+		settings += fmt.Sprintln(subject.Cloud, subject.Kind, subject.Owned)
 		if subject.Around != nil {
 			around = append(around, subject.Around)
 		}

@@ -9,6 +9,8 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/simrun/simrun/scenarios"
 )
 
 // HorizontalPodAutoscaler is the object as autoscaling/v2 has it, and also takes the one key that v1 has of its own.
@@ -139,6 +141,21 @@ func (c *Cluster) aimScalers() {
 			c.warn(s.path, "not every container of %s requests cpu, so %s cannot work out their utilization", w.Name, s.Name)
 		}
 	}
+}
+
+// Demand returns a step that asks for so many pods: through their load, if a scaler follows that. The scaler may be nil.
+func (w *Workload) Demand(s *Scaler, pods int) scenarios.Step {
+	if s != nil && len(s.Targets) > 0 {
+		each := cmp.Or(s.Targets[0].Average, s.Targets[0].Utilization*w.CPU().Request/100)
+		// Its tolerance would keep it short of its maximum.
+		if pods == s.Max {
+			each += each / 5
+		}
+		if each > 0 {
+			return scenarios.Step{Load: &scenarios.Load{Name: w.Name, CPU: scenarios.MilliCPU(each * int64(pods))}}
+		}
+	}
+	return scenarios.Step{ScaleWorkload: &scenarios.ScaleWorkload{Name: w.Name, Replicas: pods}}
 }
 
 // PodCPU is a pod's processors in thousandths of a core, as a HorizontalPodAutoscaler sees them.

@@ -2,10 +2,12 @@ package scenariofile
 
 import (
 	"encoding/json"
+	"errors"
 	"reflect"
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -20,6 +22,30 @@ func Clone(sc *scenarios.Scenario) *scenarios.Scenario {
 		panic("the scenario is not one that Load would return: " + err.Error())
 	}
 	return copied
+}
+
+// Reload checks an edited scenario, and returns it with its defaults filled in. It keeps the lines of the
+// scenario, its steps and its assertions.
+func Reload(sc *scenarios.Scenario, cat catalog.Catalog) (*scenarios.Scenario, error) {
+	text, err := MarshalWithSecrets(sc)
+	if err != nil {
+		return nil, err
+	}
+	all, _, err := Load(sc.File, text, cat)
+	var mistakes Mistakes
+	if errors.As(err, &mistakes) {
+		// Its place is in a text that nobody has seen.
+		return nil, errors.New(mistakes[0].Message)
+	}
+	loaded := all[0]
+	loaded.Line = sc.Line
+	for i, step := range sc.Timeline {
+		loaded.Timeline[i].Line = step.Line
+	}
+	for i, assertion := range sc.Assert {
+		loaded.Assert[i].Line = assertion.Line
+	}
+	return loaded, nil
 }
 
 // Lasting is how long a step's fault goes on, or 0 if it has no set end.

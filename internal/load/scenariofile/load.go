@@ -38,7 +38,10 @@ const (
 // default name, and the folder that paths are relative to. The diagnostics are warnings. The error
 // is a Mistakes.
 func Load(file string, data []byte, cat catalog.Catalog) ([]*scenarios.Scenario, []Diagnostic, error) {
-	l := &loader{}
+	return (&loader{}).load(file, data, cat)
+}
+
+func (l *loader) load(file string, data []byte, cat catalog.Catalog) ([]*scenarios.Scenario, []Diagnostic, error) {
 	var loaded []*scenarios.Scenario
 	names := map[string]bool{}
 	documents := l.parse(file, data)
@@ -46,6 +49,9 @@ func Load(file string, data []byte, cat catalog.Catalog) ([]*scenarios.Scenario,
 		before := l.failures
 		sc := &scenarios.Scenario{File: file}
 		l.forCommand = root.word("autoscaler", "kind") == scenarios.KindCommand
+		if l.edit != nil {
+			l.edit(root)
+		}
 		l.decode(root, reflect.ValueOf(sc).Elem(), field{key: "the scenario"})
 		if root.kind != mapping {
 			continue
@@ -139,6 +145,8 @@ type loader struct {
 	pasted bool
 	// included holds the documents that were named by path, so that each is read once.
 	included map[string][]*node
+	// edit, if set, may change each document before it is read.
+	edit func(root *node)
 	// column is that of the curve that is being read.
 	column string
 	// forCommand is set if the scenario's autoscaler is of the kind command. customKinds then holds the kinds

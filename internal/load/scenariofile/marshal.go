@@ -48,6 +48,10 @@ func MarshalWithSecrets(sc *scenarios.Scenario) ([]byte, error) {
 	}
 	root := encode(reflect.ValueOf(sc))
 	stateCloudDefaults(sc, root)
+	return writeDocument(root)
+}
+
+func writeDocument(root *yaml.Node) ([]byte, error) {
 	for i := 0; i < len(root.Content); i += 2 {
 		layOut(root.Content[i].Value, root.Content[i+1])
 	}

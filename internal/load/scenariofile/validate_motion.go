@@ -13,9 +13,13 @@ import (
 
 // namedWorkload returns the one that a verb names, or nil.
 func (v *validator) namedWorkload(path, name string) *manifest.Workload {
+	return v.workloadAt(path+".name", name)
+}
+
+func (v *validator) workloadAt(path, name string) *manifest.Workload {
 	w := v.workloads[name]
-	if w == nil && v.has(path+".name") && !v.root.locate("workloads").rejected && !v.root.locate("objects").rejected {
-		v.refuse(path+".name", "unknown workload %s; %s", prose.Quote(name), v.suggest(name, sortedKeys(v.workloads)))
+	if w == nil && v.has(path) && !v.root.locate("workloads").rejected && !v.root.locate("objects").rejected {
+		v.refuse(path, "unknown workload %s; %s", prose.Quote(name), v.suggest(name, sortedKeys(v.workloads)))
 	}
 	return w
 }

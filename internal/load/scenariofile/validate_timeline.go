@@ -139,6 +139,7 @@ func (v *validator) nodes(path string, n *scenarios.Nodes, wholeGroup bool) {
 	if pick, err := choose(n.Node, picks); err == nil {
 		n.Node = pick
 		v.needGroup(path, &n.Group)
+		v.workloadAt(path+".hosting", n.Hosting)
 		return
 	}
 	switch {
@@ -152,7 +153,7 @@ func (v *validator) nodes(path string, n *scenarios.Nodes, wholeGroup bool) {
 		v.refuse(path, `this needs "node": a name such as GROUP-0, or oldest, newest or random`)
 		return
 	}
-	for _, key := range []string{"count", "over"} {
+	for _, key := range []string{"count", "over", "hosting"} {
 		if v.has(path+"."+key) && !v.root.locate(path+".node").rejected {
 			v.refuseKey(path+"."+key, "%s needs node: oldest, newest or random", key)
 		}

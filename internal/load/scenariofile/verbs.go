@@ -94,6 +94,8 @@ var verbs = []verb{
 		func(v *validator, path string, s *scenarios.Step) { v.stockout(path, s.Stockout) }},
 	{"stopNode", "A kubelet goes silent.",
 		func(v *validator, path string, s *scenarios.Step) { v.nodes(path, &s.StopNode.Nodes, false) }},
+	{"upgrade", "An operator drains each node of a group in turn, and then puts it back in service.",
+		func(v *validator, path string, s *scenarios.Step) { v.needGroup(path, &s.Upgrade.Group) }},
 	{"zoneOutage", "A zone's servers stop, and its launches and zonal calls fail.",
 		func(v *validator, path string, s *scenarios.Step) { v.zoneName(path+".zone", s.ZoneOutage.Zone) }},
 	{"zoneSplit", "A zone's servers run on, cut off from the control plane, and its zonal calls time out.",

@@ -158,8 +158,9 @@ func (l *loop) removeDuds(ctx context.Context, c *cluster, g *group) {
 		return
 	}
 	var duds []*member
-	for _, m := range g.members {
-		if m.dud && m.State != Deleting && !m.Held && len(duds) < g.target-g.MinSize() && !c.mayHide(m) {
+	for i, m := range g.members {
+		free := !m.Held || m.Queued && len(duds) == i
+		if m.dud && m.State != Deleting && free && len(duds) < g.target-g.MinSize() && !c.mayHide(m) {
 			duds = append(duds, m)
 		}
 	}

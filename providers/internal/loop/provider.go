@@ -61,6 +61,8 @@ type Instance struct {
 	State    State
 	// Held is set while a request to remove it could cost another server.
 	Held bool
+	// Queued is set if it is held only by the members that are listed before it, and so can go with them.
+	Queued bool
 	// Weight is 0 in a group whose size counts servers.
 	Weight int
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/load/scenariofile"
@@ -103,6 +105,10 @@ func (d *Dump) Import(opts Options) (*Imported, error) {
 	})
 	for _, g := range im.groups {
 		g.TerminationHandler = handled && g.Spot
+		// EKS drains the nodes of its own groups, which a dump of nodes shows only by their label.
+		if name := g.Labels["eks.amazonaws.com/nodegroup"]; name != "" && im.cloud.ManagedTags != nil {
+			g.CloudTags = labels.Merge(im.cloud.ManagedTags(name), g.CloudTags)
+		}
 		if g.Template != nil && im.byGroupLabel {
 			g.Template.Labels[wellknown.GroupLabel] = g.Name
 		}

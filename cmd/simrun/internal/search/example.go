@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
@@ -33,9 +34,11 @@ type Example struct {
 // Symptom is what can be said of a failure before it is shrunk.
 type Symptom struct {
 	Cloud string `json:"cloud"`
-	// Invariant is the one that was violated, or "error" for a run that the harness could not judge.
+	// Invariant is the one that was violated, the goal that was missed, or "error" for a run that the harness
+	// could not judge.
 	Invariant string `json:"invariant"`
-	// Wording tells one crash or error from another, and missed deadlines by the error that was logged.
+	// Wording tells one crash or error from another, missed deadlines by the error that was logged, and harm
+	// by who suffered it.
 	Wording string `json:"wording,omitempty"`
 	// Callers names the functions that sent the request at fault, innermost first.
 	Callers string `json:"callers,omitempty"`
@@ -56,6 +59,8 @@ func SymptomOf(cloud string, v sim.Violation) Symptom {
 	s := Symptom{Cloud: cloud, Invariant: v.Invariant}
 	if v.Invariant == noCrash {
 		s.Wording = wording(v.Message)
+	} else if v.Invariant == judge.Assert {
+		s.Wording = v.Assertion
 	} else if len(v.Logged) > 0 {
 		s.Wording = strings.TrimPrefix(
 			cmp.Or(logPlace.FindString(v.Logged[0].Text), wording(v.Logged[0].Text)),
@@ -134,6 +139,9 @@ func (s *Search) withoutKnown(r sim.Result) (sim.Result, bool) {
 	}
 	if r.Status == sim.Failed && len(r.Violations) == 0 {
 		r.Status, r.Reason = sim.Passed, ""
+		if len(r.Harm) > 0 {
+			r.Status = sim.Hurt
+		}
 	}
 	return r, len(r.Violations) < before
 }
@@ -141,7 +149,7 @@ func (s *Search) withoutKnown(r sim.Result) (sim.Result, bool) {
 // weigh counts a trial, and shrinks it for each symptom that it is among the first to show.
 func (s *Search) weigh(ctx context.Context, o *Outcome, t trial) error {
 	o.Coverage.count(t)
-	symptoms := symptomsOf(t.scenario.Cloud, t.result.Violations)
+	symptoms := append(symptomsOf(t.scenario.Cloud, t.result.Violations), harmsOf(t.scenario.Cloud, t.result)...)
 	if t.result.Status == sim.Error {
 		symptoms = []Symptom{{Cloud: t.scenario.Cloud, Invariant: string(sim.Error), Wording: wording(t.result.Reason)}}
 	}
@@ -176,6 +184,10 @@ func (s Symptom) Only(r sim.Result) sim.Result {
 }
 
 func (s *Search) shrink(ctx context.Context, e *Example) {
+	if e.Symptom.Invariant == judge.Assert || slices.Contains(harmsOf(e.Symptom.Cloud, e.Result), e.Symptom) {
+		s.dropNeedlessSteps(ctx, e)
+		return
+	}
 	study := autoscaler.Study{Brief: true, Suspect: e.Symptom.Callers != ""}
 	run := func(sc *scenarios.Scenario) sim.Result {
 		r, _ := s.withoutKnown(s.Run(ctx, Job{Scenario: sc, Study: study}))
@@ -210,7 +222,7 @@ func (e *Example) faults() []string {
 }
 
 func (e *Example) shows(s Symptom) bool {
-	return e.Symptom == s ||
+	return e.Symptom == s || slices.Contains(harmsOf(e.Symptom.Cloud, e.Result), s) ||
 		slices.ContainsFunc(e.Result.Violations, func(v sim.Violation) bool { return SymptomOf(e.Symptom.Cloud, v) == s })
 }
 

@@ -181,6 +181,7 @@ func (g *group) poolMembers() []nodegroup.Member {
 	members := make([]nodegroup.Member, len(ids))
 	for i, id := range ids {
 		members[i].ID, members[i].Key, members[i].Held = id, id, i > 0 || leaving > 0
+		members[i].Queued = leaving == 0
 		if i < leaving {
 			members[i].State = loop.Deleting
 		}

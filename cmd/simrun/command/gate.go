@@ -1,0 +1,119 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/simrun/simrun/reports"
+)
+
+type gateFlags struct {
+	drillFlags
+	comparing compareFlags
+	summary   string
+}
+
+func gateCommand() *cobra.Command {
+	f := &gateFlags{}
+	cmd := &cobra.Command{
+		Use:   "gate BASE HEAD [flags] [-- AUTOSCALER FLAGS]",
+		Short: "Say whether a change to a cluster is safe",
+		Long: `BASE and HEAD are one scenario, before and after a change. It drills both and compares them, so that
+only what the change makes worse fails.
+
+Exit codes: 0 nothing worse, 1 new harm, a new violation or a figure past its limit, 2 bad input,
+3 a run ended in error.`,
+		Example: `  simrun gate main/cluster.yaml cluster.yaml --binary ./karpenter --limit cost=+10%`,
+		RunE:    f.gate,
+	}
+	flags := cmd.Flags()
+	f.addDrillFlags(flags, "seeds", "strict", "defect", "format", "verbose", "fail-on", "shard-index", "shard-count")
+	f.comparing.addFlags(flags)
+	flags.Lookup("out").Usage = "write the reports of the drills to `DIR`/base and DIR/head"
+	flags.StringVar(&f.summary, "summary", "", "also add the comparison, as Markdown, to the end of `FILE`")
+	return cmd
+}
+
+func (f *gateFlags) gate(cmd *cobra.Command, args []string) error {
+	f.noRemedies = true
+	if err := cmp.Or(f.check(cmd), f.comparing.check()); err != nil {
+		return err
+	}
+	paths := f.paths(cmd, args)
+	if len(paths) != 2 {
+		return errors.New("name two scenario files, the one before the change first; see --help")
+	}
+	var sides [2]*drilling
+	for i, path := range paths {
+		selected, err := f.loadPaths(cmd, []string{path})
+		if err != nil {
+			return err
+		}
+		own, err := onlyOne(cmd, selected)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		flags := f.drillFlags
+		if i == 1 {
+			// Runs are paired by their seeds.
+			own.job.Scenario.Seed = sides[0].cluster.Drills[0].Scenario.Seed
+		}
+		sides[i], err = flags.derive(cmd.Context(), own)
+		if err != nil {
+			return err
+		}
+	}
+	before, err := drillAside(cmd, sides[0], "base")
+	if err != nil {
+		return err
+	}
+	after, err := drillAside(cmd, sides[1], "head")
+	if err != nil {
+		return err
+	}
+	comparison, err := f.comparing.compare(before.Side(paths[0]), after.Side(paths[1]))
+	if err != nil {
+		return err
+	}
+	if err := f.addToSummary(comparison); err != nil {
+		return unwritten(err)
+	}
+	return f.comparing.conclude(cmd.OutOrStdout(), comparison)
+}
+
+// drillAside runs one side's drills, and prints only their progress.
+func drillAside(cmd *cobra.Command, d *drilling, side string) (reports.Report, error) {
+	if d.out != "" {
+		d.out = filepath.Join(d.out, side)
+	}
+	out, err := d.newOutput(cmd)
+	if err != nil {
+		return reports.Report{}, err
+	}
+	out.stdout = io.Discard
+	if err := d.run(out); err != nil {
+		return out.report, unwritten(err)
+	}
+	if out.report.Interrupted {
+		return out.report, exit{code: exitInterrupted}
+	}
+	return out.report, nil
+}
+
+// addToSummary appends, since earlier steps of a job may have written there.
+func (f *gateFlags) addToSummary(c *reports.Comparison) error {
+	if f.summary == "" {
+		return nil
+	}
+	file, err := os.OpenFile(f.summary, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(c.Markdown(file), file.Close())
+}
