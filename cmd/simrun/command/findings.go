@@ -159,9 +159,10 @@ func (k *keeper) checkWithheld(ctx context.Context, e *search.Example) {
 	if k.programKind == "" || len(shared.Withheld()) == 0 || e.Result.Status == sim.Error {
 		return
 	}
-	if r := k.run(ctx, search.Job{Scenario: shared.Scenario}); ctx.Err() == nil && r.TraceHash != e.Result.TraceHash {
+	r := k.run(ctx, search.Job{Scenario: shared.Scenario})
+	if ctx.Err() == nil && (r.Status != e.Result.Status || !slices.Equal(r.Violated(), e.Result.Violated())) {
 		fmt.Fprintln(k.out.stderr, prose.Printable(fmt.Sprintf(
-			"simrun: %s runs differently without what it withholds; write back, or list under public, what it needs of %s",
+			"simrun: %s does not fail alike without what it withholds; write back, or list under public, what it needs of %s",
 			e.Scenario.File, strings.Join(shared.Withheld(), ", "))))
 	}
 }
