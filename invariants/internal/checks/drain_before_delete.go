@@ -60,7 +60,8 @@ func judgeDrain(check *judge.Check, v *judge.View, c *judge.Change) string {
 	s, hardGrace := c.Server, check.Policy(c.Group).HardGrace
 	pods := slices.DeleteFunc(movable(check, s.LastNode), v.Unseen)
 	graceOver := hardGrace > 0 && (c.Was.Marked || v.State(s).Marked) && check.MarkAge(s) >= hardGrace
-	if len(pods) == 0 || c.Removal.Drains || graceOver {
+	hasNoNode := c.Kind == world.DeletionBegan && !v.State(s).Registered
+	if len(pods) == 0 || hasNoNode || c.Removal.Drains || graceOver {
 		return ""
 	}
 	removed := s.Name + " was removed"
