@@ -101,8 +101,8 @@ func BenchmarkKarpenter(b *testing.B) {
 		measure(b, program, fixture.Corpus(b, "karpenter-consolidates-onto-cheaper-node")[0])
 	})
 	b.Run("500 nodes", func(b *testing.B) {
-		if testing.Short() {
-			b.Skip("it takes ten minutes")
+		if os.Getenv("SIMRUN_BENCH_LARGE") == "" {
+			b.Skip("set SIMRUN_BENCH_LARGE, and allow ten minutes for each run")
 		}
 		measure(b, program, fixture.Scenario(b, `
 cloud: aws
