@@ -122,13 +122,16 @@ func (s *stage) stays(before string, until time.Time) error {
 
 // agree waits until some time has come, and the real side has come to rest in simrun's state.
 func (s *stage) agree(due time.Time, limit time.Duration) error {
-	ours, alikeSince := s.digest(s.fake, s.pods(s.fake)), time.Now()
+	ours, alikeSince, wasAlike := s.digest(s.fake, s.pods(s.fake)), time.Now(), false
 	for ; ; time.Sleep(calm / 3) {
 		pods := s.pods(s.real)
 		theirs, now := s.digest(s.real, pods), time.Now()
+		// A look that comes late proves nothing, even if it finds both sides alike.
+		late := now.Sub(due) > limit && (theirs != ours || !wasAlike)
+		wasAlike = theirs == ours
 		switch started := s.kubelets.start(pods); {
-		case theirs != ours && now.Sub(due) > limit:
-			return fmt.Errorf("simrun has\n%s\nand Kubernetes has\n%s", ours, theirs)
+		case late:
+			return fmt.Errorf("simrun has\n%s\nand %s later Kubernetes has\n%s", ours, now.Sub(due).Round(time.Second), theirs)
 		case theirs != ours || started:
 			alikeSince = now
 		case now.Sub(alikeSince) >= calm && now.After(due):
