@@ -139,7 +139,7 @@ func (o *Owner) obstacles(p *world.Pod, g *world.Group, nodes []*world.Node) (ca
 		}
 		if len(nodes) == 0 {
 			return []string{rule + " it off every new node of " + g.Name}
-		} else if len(nodes) < sorts {
+		} else if len(nodes) < sorts || slices.ContainsFunc(p.Claims, isZonal) {
 			causes = append(causes, rule+" it to zone "+strings.Join(zonesOf(nodes), " or "))
 		}
 	}
@@ -165,6 +165,8 @@ func (o *Owner) obstacles(p *world.Pod, g *world.Group, nodes []*world.Node) (ca
 	}
 	return causes
 }
+
+func isZonal(c *world.Claim) bool { return c.Volume != nil && c.Volume.Spec.NodeAffinity != nil }
 
 func zonesOf(nodes []*world.Node) (zones []string) {
 	for _, n := range nodes {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -144,7 +145,9 @@ func (f *sweepFlags) variants(own planned, combinations [][]scenariofile.Setting
 
 // shownValue keeps what may be secret out of the reports.
 func shownValue(sc *scenarios.Scenario, s scenariofile.Setting, variant int) string {
-	if scrubber := kept.Share(sc).Scrubber(); scrubber != nil && scrubber.Replace(s.Value) != s.Value {
+	// A short secret is known only in quotes.
+	both := s.Value + " " + strconv.Quote(s.Value)
+	if scrubber := kept.Share(sc).Scrubber(); scrubber != nil && scrubber.Replace(both) != both {
 		return fmt.Sprintf("withheld-%d", variant+1)
 	}
 	return s.Value

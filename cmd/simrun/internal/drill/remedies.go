@@ -27,7 +27,7 @@ type evidence struct {
 // proposals holds each sort of remedy, the lightest first. Each returns nothing where it does not apply.
 var proposals = []func(evidence) []remedy{
 	evidence.budget, evidence.looserBudget, evidence.spread, evidence.rollingUpdate,
-	evidence.interruptionHandling, evidence.looserPoolBudget, evidence.drainDeadline, evidence.calmerScaleDown,
+	evidence.interruptionHandling, evidence.noRebalance, evidence.looserPoolBudget, evidence.drainDeadline, evidence.calmerScaleDown,
 	evidence.onDemand, evidence.moreTypes, evidence.moreZones, evidence.groupPerZone, evidence.higherLimit, evidence.quickerFailover,
 	evidence.replica,
 }

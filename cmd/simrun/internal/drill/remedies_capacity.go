@@ -1,7 +1,6 @@
 package drill
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -111,35 +110,53 @@ func (s *survey) sibling(name string) (nearest string) {
 	return nearest
 }
 
+const familyLabel = karpenter.AWSGroup + "/instance-family"
+
+var listsTypes = about(corev1.LabelInstanceTypeStable, familyLabel)
+
 func (e evidence) moreTypes() []remedy {
-	const family = karpenter.AWSGroup + "/instance-family"
-	narrowing := about(corev1.LabelInstanceTypeStable, family, karpenter.AWSGroup+"/instance-size")
 	narrow := where(e.starved(), func(g *world.Group) bool {
-		return e.drill == stockout && (!e.isPool(g) || slices.ContainsFunc(e.requirements(g), narrowing))
+		return e.drill == stockout && (!e.isPool(g) || slices.ContainsFunc(e.requirements(g), listsTypes))
 	})
 	return forEach(narrow, around("Give ", " another instance type to launch"), func(sc *scenarios.Scenario, g *world.Group) {
-		if !e.isPool(g) {
-			other := e.sibling(groupIn(sc, g).InstanceType)
-			addTwin(sc, g, strings.ReplaceAll(cmp.Or(other, "other"), ".", "-"), func(twin *scenarios.Group) {
-				twin.InstanceType, twin.MixedInstances = other, nil
-			})
-			return
+		if !editPool(sc, g.Name, func(spec *karpenter.PoolSpec) { e.admitSiblings(spec, g) }) {
+			e.addSibling(sc, g)
 		}
-		editPool(sc, g.Name, func(spec *karpenter.PoolSpec) {
-			for i, r := range spec.Template.Spec.Requirements {
-				for _, server := range g.Live() {
-					other := e.sibling(server.Shaped().InstanceType)
-					if r.Key == family {
-						other, _, _ = strings.Cut(other, ".")
-					}
-					if r.Operator == "In" && about(corev1.LabelInstanceTypeStable, family)(r) && other != "" && !slices.Contains(r.Values, other) {
-						r.Values = append(r.Values, other)
-					}
-				}
-				spec.Template.Spec.Requirements[i] = r
-			}
-		})
 	})
+}
+
+// addSibling gives a plain group a second type or, where it can have only one, a twin of another.
+func (s *survey) addSibling(sc *scenarios.Scenario, g *world.Group) {
+	own := groupIn(sc, g)
+	if other := s.sibling(own.InstanceType); other != "" && s.cloud.Mixed && len(own.MixedInstances) == 0 {
+		own.MixedInstances = []scenarios.InstanceOverride{{InstanceType: own.InstanceType, Weight: 1}, {InstanceType: other, Weight: 1}}
+		own.InstanceType = ""
+		return
+	}
+	addTwin(sc, g, "other-type", func(twin *scenarios.Group) { twin.InstanceType, twin.MixedInstances = "", nil })
+}
+
+// admitSiblings adds to a NodePool's lists of types and families a sibling of each that it runs.
+func (s *survey) admitSiblings(spec *karpenter.PoolSpec, g *world.Group) {
+	for i := range spec.Template.Spec.Requirements {
+		r := &spec.Template.Spec.Requirements[i]
+		if r.Operator != "In" || !listsTypes(*r) {
+			continue
+		}
+		for _, shape := range where(g.Shapes, func(shape *world.Shape) bool { return runs(g, shape) }) {
+			other := s.sibling(shape.InstanceType)
+			if r.Key == familyLabel {
+				other, _, _ = strings.Cut(other, ".")
+			}
+			if other != "" && !slices.Contains(r.Values, other) {
+				r.Values = append(r.Values, other)
+			}
+		}
+	}
+}
+
+func runs(g *world.Group, shape *world.Shape) bool {
+	return slices.ContainsFunc(g.Servers, func(server *world.Server) bool { return server.Shaped() == shape })
 }
 
 func (e evidence) moreZones() []remedy {
@@ -174,6 +191,19 @@ func (e evidence) groupPerZone() []remedy {
 		for _, zone := range groupIn(sc, g).Zones {
 			addTwin(sc, g, zone, func(twin *scenarios.Group) { twin.Zones = []string{zone} })
 		}
+	})
+}
+
+// noRebalance is for the servers that a group ends, undrained, once a zone is back.
+func (e evidence) noRebalance() []remedy {
+	const process = "AZRebalance"
+	spanning := where(e.homesOf("stays-up"), func(g *world.Group) bool {
+		return e.drill == zoneDown && slices.Contains(e.cloud.Processes, process) && g.Pool == nil &&
+			len(g.Spec.Zones) > 1 && !slices.Contains(g.Spec.SuspendedProcesses, process)
+	})
+	return forEach(spanning, around("Suspend the process "+process+" of ", ""), func(sc *scenarios.Scenario, g *world.Group) {
+		own := groupIn(sc, g)
+		own.SuspendedProcesses = append(own.SuspendedProcesses, process)
 	})
 }
 
