@@ -13,7 +13,7 @@ import (
 // unscaled runs a cluster for half an hour with no autoscaler, and requires its assertions to hold.
 func unscaled(t *testing.T, text string) *sim.Figures {
 	t.Helper()
-	sc := fixture.Scenario(t, "cloud: aws\nduration: 30m\nautoscaler: {kind: none}\n"+text)
+	sc := fixture.Scenario(t, "cloud: aws\nduration: 30m\nautoscaler: {kind: none}\ngoals: off\n"+text)
 	r := sim.Run(t.Context(), t, sc, sim.None(), sim.Options{})
 	require.Equal(t, sim.Passed, r.Status, "%s %v", r.Reason, r.Violations)
 	return r.Figures
@@ -56,7 +56,7 @@ groups: [{name: a, size: 2}]
 objects:`+owner("StatefulSet", "db", "replicas: 1", "")+`
 timeline: [{at: 1m, stopNode: {node: a-0, for: 20m}}]
 assert:
-  - {always: workloads.db.running + workloads.db.pending == 0, from: 8m, until: 20m}
+  - {always: workloads.db.running == 1 && workloads.db.updated == 0, from: 8m, until: 20m}
   - finally: workloads.db.ready == 1`)
 	require.Greater(t, figures.PodWait.LongestSeconds, 14*60.0)
 }
@@ -70,7 +70,7 @@ timeline: [{at: 1m, scaleWorkload: {name: db, replicas: 3}}, {at: 5m, scaleWorkl
 assert:
   - {always: workloads.db.running == `+running+`, from: 1m1s, until: 1m9s}
   - {eventually: workloads.db.ready == 3}
-  - {always: workloads.db.running == 4 - `+running+`, from: 5m1s, until: 5m4s}
+  - {always: workloads.db.ready == 4 - `+running+`, from: 5m1s, until: 5m4s}
   - finally: workloads.db.running == 1`)
 	}
 }
@@ -100,7 +100,7 @@ objects:
 		owner("Deployment", "web", "", "volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]")+`
 timeline: [{at: 1m, drain: {node: a-0}}]
 assert:
-  - {always: workloads.web.running + workloads.web.pending == 0, from: 1m1s, until: 1m4s}
+  - {always: workloads.web.running == 1 && workloads.web.pending == 0, from: 1m1s, until: 1m4s}
   - finally: workloads.web.ready == 1`)
 }
 
@@ -125,7 +125,10 @@ func TestPreferencesPickAmongTheNodesThatFit(t *testing.T) {
         {weight: 1, podAffinityTerm: {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}}]}}`: "1",
 		`topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone,
         whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: web}}}]`: "1",
-		"": "0",
+		// Pods are spread by default, unless they have any rule of their own.
+		"": "1",
+		`topologySpreadConstraints: [{maxSkew: 9, topologyKey: topology.kubernetes.io/zone,
+        whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]`: "0",
 	} {
 		unscaled(t, `
 groups: [{name: large, size: 1, cpu: 64}, {name: small, size: 1, zone: b}]
