@@ -23,6 +23,7 @@ timeline:
   - {at: 3m, scaleWorkload: {name: web, replicas: 2}}
   - {at: 20m, patch: {group: general, merge: {spec: {template: {metadata: {labels: {release: two}}}}}}}
   - {at: 35m, reclaim: {node: oldest}}
+goals: {no-churn: {times: 4}}
 assert:
   - always: workloads.web.ready >= 1
     until: 35m

@@ -27,6 +27,6 @@ known:
   - autoscaler: karpenter
     versions: ">=1.14.0"
     seenOn: [1.14.0]
-    violates: [opt-outs-respected]
+    violates: [opt-outs-respected, replace-before-delete]
     function: [waitOrTerminate]
     why: Nothing looks at the node again between its taint and the deletion of its claim.
