@@ -115,7 +115,10 @@ func workloadMeasures(name string) []measure {
 
 // measured leaves out the runs that have a verdict but no figures, as when an autoscaler took its worker down.
 func measured(pairs []pair) []pair {
-	return slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return p.before.Figures == nil || p.after.Figures == nil })
+	return slices.DeleteFunc(
+		slices.Clone(pairs),
+		func(p pair) bool { return p.before.Figures == nil || p.after.Figures == nil },
+	)
 }
 
 func figures(pairs []pair) []Figure {

@@ -77,7 +77,11 @@ func (c *Comparison) Hold(limits ...Limit) error {
 			}
 		}
 		if !known[l.figure] {
-			return fmt.Errorf("there is no figure %s; %s", prose.Quote(l.figure), prose.Suggest(l.figure, slices.Sorted(maps.Keys(known))))
+			return fmt.Errorf(
+				"there is no figure %s; %s",
+				prose.Quote(l.figure),
+				prose.Suggest(l.figure, slices.Sorted(maps.Keys(known))),
+			)
 		}
 	}
 	return nil

@@ -65,7 +65,8 @@ func Provoked(harms, quiet []sim.Harm) []sim.Harm {
 	return slices.DeleteFunc(slices.Clone(harms), func(h sim.Harm) bool {
 		return slices.ContainsFunc(quiet, func(q sim.Harm) bool {
 			apart := max(q.AtSeconds-h.AtSeconds, h.AtSeconds-q.AtSeconds)
-			return suffererOf(q) == suffererOf(h) && (h.Goal != "stays-up" || apart < minute && !muchLonger(q.Seconds, h.Seconds))
+			return suffererOf(q) == suffererOf(h) &&
+				(h.Goal != "stays-up" || apart < minute && !muchLonger(q.Seconds, h.Seconds))
 		})
 	})
 }

@@ -43,7 +43,9 @@ func tableOf(r Report) *drillTable {
 		return nil
 	}
 	first := r.Runs[0]
-	t := &drillTable{Title: fmt.Sprintf("Drills of %s, on %s", strings.TrimSuffix(first.Name, "/"+r.Drills[0].ID()), autoscalerOf(first))}
+	t := &drillTable{
+		Title: fmt.Sprintf("Drills of %s, on %s", strings.TrimSuffix(first.Name, "/"+r.Drills[0].ID()), autoscalerOf(first)),
+	}
 	if first.Autoscaler.Kind == scenarios.KindReference {
 		t.Note = "simrun's own reference ran, not a real autoscaler. To drill yours, add --binary or --image"
 	}
@@ -99,7 +101,11 @@ var ownStep = regexp.MustCompile(" \\(`[^`]*`\\)|, through `[^`]*`")
 
 func shortCause(why string) string {
 	why = ownStep.ReplaceAllString(why, "")
-	if own, _, quotes := strings.Cut(why, "; the autoscaler said: "); quotes && !strings.HasSuffix(own, "could grow for it") {
+	if own, _, quotes := strings.Cut(
+		why,
+		"; the autoscaler said: ",
+	); quotes &&
+		!strings.HasSuffix(own, "could grow for it") {
 		return own
 	}
 	return why
@@ -119,7 +125,12 @@ func nearMiss(r sim.Result) string {
 	if len(all) == 0 || all[0].ShortSeconds == 0 {
 		return "no workload was short of pods"
 	}
-	return fmt.Sprintf("%s was short of pods for %s, with %d ready at worst", all[0].Name, prose.Seconds(all[0].ShortSeconds), all[0].LeastReady)
+	return fmt.Sprintf(
+		"%s was short of pods for %s, with %d ready at worst",
+		all[0].Name,
+		prose.Seconds(all[0].ShortSeconds),
+		all[0].LeastReady,
+	)
 }
 
 func namesOf(sufferers []Sufferer) (names []string) {

@@ -48,7 +48,11 @@ func sweepOf(r Report) *sweepTable {
 		t.Rows = append(t.Rows, row)
 	}
 	if len(r.Runs) > 0 {
-		t.Title = fmt.Sprintf("Sweep on %s, over %s", strings.TrimSpace(r.Runs[0].Autoscaler.Kind+" "+r.Runs[0].Autoscaler.Version), prose.Plural(seeds, "seed"))
+		t.Title = fmt.Sprintf(
+			"Sweep on %s, over %s",
+			strings.TrimSpace(r.Runs[0].Autoscaler.Kind+" "+r.Runs[0].Autoscaler.Version),
+			prose.Plural(seeds, "seed"),
+		)
 	}
 	t.Legend = "best: no other variant is clearly better in one figure and as good in the rest. Ranges that meet count as equal."
 	if seeds < enoughSeeds {
@@ -118,7 +122,10 @@ func plotOf(variants []Variant, across, up measure) (p plot) {
 	for i, v := range variants {
 		a, u := v.Figures[across.name], v.Figures[up.name]
 		d := dot{strconv.Itoa(i + 1), v.Best, x(a.Mean), y(u.Mean), x(a.Min), x(a.Max), y(u.Max), y(u.Min)}
-		near := slices.IndexFunc(p.Dots, func(other dot) bool { return other.Label != "" && math.Hypot(other.X-d.X, other.Y-d.Y) < 10 })
+		near := slices.IndexFunc(
+			p.Dots,
+			func(other dot) bool { return other.Label != "" && math.Hypot(other.X-d.X, other.Y-d.Y) < 10 },
+		)
 		if len(v.Figures) == 0 {
 			continue
 		} else if near >= 0 {

@@ -53,7 +53,13 @@ func figuresOf(w *world.World) *Figures {
 		GroupNodeHours: map[string]float64{},
 		Cost:           round(usage.Cost),
 		Evictions:      usage.Evictions,
-		PodWait:        PodWait{wait.Pods, wait.Median.Seconds(), wait.P95.Seconds(), wait.Longest.Seconds(), wait.Mean.Seconds()},
+		PodWait: PodWait{
+			wait.Pods,
+			wait.Median.Seconds(),
+			wait.P95.Seconds(),
+			wait.Longest.Seconds(),
+			wait.Mean.Seconds(),
+		},
 	}
 	if len(w.Workloads) > 0 {
 		f.Workloads = map[string]WorkloadFigures{}

@@ -87,7 +87,10 @@ func (r Result) Missed() (names []string) {
 
 // Undecided reports whether the run ended with a deadline still running, or with harm that had just begun.
 func (r Result) Undecided() bool {
-	return slices.ContainsFunc(slices.Concat(r.Goals, r.Invariants), func(i InvariantState) bool { return i.State == Open })
+	return slices.ContainsFunc(
+		slices.Concat(r.Goals, r.Invariants),
+		func(i InvariantState) bool { return i.State == Open },
+	)
 }
 
 // Identity says which autoscaler ran.

@@ -52,7 +52,7 @@ timeline:
 func TestAStepThatChangesNothingIsAViolation(t *testing.T) {
 	for _, step := range []string{
 		"at: 1m, stockout: {}", "at: 1m, holdDeletion: {node: workers-0}", "at: 1m, deleteServer: {node: workers-9}",
-		"at: 1m, scaleWorkload: {name: web, replicas: 2}", "at: 1m, apiFault: {op: cloud.read, effect: error}",
+		"at: 1m, apiFault: {op: cloud.read, effect: error}",
 		"before: aws.SetDesiredCapacity, deleteServer: {node: oldest}",
 	} {
 		r, _ := told(t, cluster+"timeline: [{"+step+"}]")

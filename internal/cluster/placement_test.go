@@ -158,5 +158,9 @@ func TestPodWaitCountsThoseThatNeverRan(t *testing.T) {
 	c.wait(time.Minute)
 	c.ScaleWorkload(c.Workload("huge"), 1)
 	c.wait(time.Minute)
-	require.Equal(t, world.PodWait{Pods: 20, Mean: 9 * time.Second, Median: 0, P95: time.Minute, Longest: 2 * time.Minute}, c.PodWait())
+	require.Equal(
+		t,
+		world.PodWait{Pods: 20, Mean: 9 * time.Second, Median: 0, P95: time.Minute, Longest: 2 * time.Minute},
+		c.PodWait(),
+	)
 }

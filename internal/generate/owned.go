@@ -80,7 +80,8 @@ func (d *draft) ownDemand(s *scenarios.Step) {
 		}
 	}
 	// What must come about by some time was written for the file's own demand.
-	if len(spans) == 0 || slices.ContainsFunc(d.Around.Assert, func(a scenarios.Assertion) bool { return a.Always == "" }) {
+	if len(spans) == 0 ||
+		slices.ContainsFunc(d.Around.Assert, func(a scenarios.Assertion) bool { return a.Always == "" }) {
 		s.DeleteServer = new(d.drawNodes())
 		return
 	}

@@ -82,22 +82,35 @@ func TestStaysUp(t *testing.T) {
 	const outage = web + "timeline: [{at: 5m, zoneOutage: {zone: a, for: 30m}}]\n"
 	const together = "groups: [{name: g, size: 1}, {name: h, size: 1}]\ntimeline: [{at: 1m, drain: {node: g-0}}]\n"
 	const oneLost = web + "timeline: [{at: 5m, stopNode: {node: g-0, for: 3m}}]\n"
-	try(t, sim.None(),
+	try(
+		t,
+		sim.None(),
 		trial{"its only zone goes down", outage, "stays-up", "web had no ready pod for 32m", why("zone a is down")},
 		trial{name: "the outage is short", scenario: web + "timeline: [{at: 5m, zoneOutage: {zone: a, for: 2m}}]"},
 		trial{name: "it is left out", scenario: outage + "goals: {stays-up: {except: [web]}}"},
 		trial{name: "the goal is off", scenario: outage + "goals: {stays-up: off}"},
 		trial{name: "all goals are off", scenario: outage + "goals: off"},
-		trial{name: "it has longer of its own", scenario: outage + "goals: {stays-up: {within: 1m, per: {web: {within: 1h}}}}"},
+		trial{
+			name:     "it has longer of its own",
+			scenario: outage + "goals: {stays-up: {within: 1m, per: {web: {within: 1h}}}}",
+		},
 		trial{name: "one of two is lost", scenario: oneLost},
 		trial{"its owner wants both", oneLost + "goals: {stays-up: {minReady: 100%, within: 0s}}",
 			"stays-up", "fewer than 2 of its 2 pods ready", why("its kubelet is silent")},
-		trial{"a drain takes both replicas", together + "workloads: [{name: web, replicas: 2, startOn: {g: 2}, startTime: 90s}]",
-			"stays-up", "web had no ready pod for 1m30s", why("`drain node=g-0", "no disruption budget", "take 1m30s to be ready")},
+		trial{
+			"a drain takes both replicas",
+			together + "workloads: [{name: web, replicas: 2, startOn: {g: 2}, startTime: 90s}]",
+			"stays-up",
+			"web had no ready pod for 1m30s",
+			why("`drain node=g-0", "no disruption budget", "take 1m30s to be ready"),
+		},
 		trial{name: "a budget keeps one up",
 			scenario: together + "workloads: [{name: web, replicas: 2, startOn: {g: 2}, startTime: 90s, maxUnavailable: 1}]"},
 		trial{name: "a single replica moves", scenario: together + "workloads: [{name: web, replicas: 1, startOn: {g: 1}}]"},
-		trial{name: "it is scaled to nothing", scenario: web + "timeline: [{at: 1m, scaleWorkload: {name: web, replicas: 0}}]"},
+		trial{
+			name:     "it is scaled to nothing",
+			scenario: web + "timeline: [{at: 1m, scaleWorkload: {name: web, replicas: 0}}]",
+		},
 		trial{name: "jobs and fillers are no services", scenario: twoNodes + `
 workloads: [{name: job, replicas: 1, runFor: 2h}, {name: filler, replicas: 2, priority: -20}]
 timeline: [{at: 5m, zoneOutage: {zone: a, for: 30m}}]`},
@@ -113,21 +126,56 @@ workloads: [{name: api, replicas: 3}]
 	limited := idle(autoscaler.Policy{Limits: []autoscaler.Limit{{
 		Unit: "nodes", Range: catalog.Range{Max: 2}, PerNode: func(autoscaler.NodeSize) float64 { return 1 },
 	}}}, nil)
-	try(t, idle(autoscaler.Policy{}, nil),
+	try(
+		t,
+		idle(autoscaler.Policy{}, nil),
 		trial{"the group is at its maximum", twoNodes + third, "pods-run", "web had 1 pod waiting to be ready for 1h30m",
 			why("g is at its maximum of 2")},
 		trial{name: "the run is too short to tell", scenario: twoNodes + third + "duration: 59m"},
-		trial{"its owner allows less", twoNodes + third + "duration: 20m\ngoals: {pods-run: {within: 10m}}", "pods-run", "for 20m", nil},
-		trial{"the cloud has nothing", "groups: [{name: g, size: 2}]\ntimeline: [{at: 0s, optional: true, stockout: {reason: quota}}]\n" + third,
-			"pods-run", "", why("the cloud is out of quota")},
-		trial{"a taint strands it", pool, "pods-run", "3 pods that no node could ever take", why("the taint team=data:NoSchedule")},
+		trial{
+			"its owner allows less",
+			twoNodes + third + "duration: 20m\ngoals: {pods-run: {within: 10m}}",
+			"pods-run",
+			"for 20m",
+			nil,
+		},
+		trial{
+			"the cloud has nothing",
+			"groups: [{name: g, size: 2}]\ntimeline: [{at: 0s, optional: true, stockout: {reason: quota}}]\n" + third,
+			"pods-run",
+			"",
+			why("the cloud is out of quota"),
+		},
+		trial{
+			"a taint strands it",
+			pool,
+			"pods-run",
+			"3 pods that no node could ever take",
+			why("the taint team=data:NoSchedule"),
+		},
 		trial{name: "that is meant", scenario: pool + "goals: {pods-run: {except: [api]}}"},
 		trial{"it is too large", twoNodes + "duration: 1m\nworkloads: [{name: big, replicas: 1, cpu: 9}]", "pods-run", "",
 			why("no node of g has room for the 9 cpu")},
-		trial{name: "an expendable pod waits", scenario: twoNodes + "workloads: [{name: filler, replicas: 3, cpu: 3, priority: -20}]"},
-		trial{name: "it is no longer wanted", scenario: twoNodes + third + "timeline: [{at: 50m, scaleWorkload: {name: web, replicas: 2}}]"},
+		trial{
+			name:     "an expendable pod waits",
+			scenario: twoNodes + "workloads: [{name: filler, replicas: 3, cpu: 3, priority: -20}]",
+		},
+		trial{
+			name:     "it is no longer wanted",
+			scenario: twoNodes + third + "timeline: [{at: 50m, scaleWorkload: {name: web, replicas: 2}}]",
+		},
 	)
-	try(t, limited, trial{"the cluster is at its limit", "groups: [{name: g, size: 2}]\n" + third, "pods-run", "", why("limit of 2 nodes")})
+	try(
+		t,
+		limited,
+		trial{
+			"the cluster is at its limit",
+			"groups: [{name: g, size: 2}]\n" + third,
+			"pods-run",
+			"",
+			why("limit of 2 nodes"),
+		},
+	)
 }
 
 func TestAHarmQuotesTheAutoscaler(t *testing.T) {
@@ -145,11 +193,20 @@ func TestAHarmQuotesTheAutoscaler(t *testing.T) {
 			send(http.MethodGet, "/api/v1/nodes", "")
 		}
 	})
-	try(t, struggles, trial{"a list is forbidden", `
+	try(t, struggles, trial{
+		"a list is forbidden",
+		`
 groups: [{name: g, size: 2}]
 workloads: [{name: web, replicas: 3, cpu: 3}]
 timeline: [{at: 0s, apiFault: {op: kube.nodes.list, status: 403, code: Forbidden}}]`,
-		"pods-run", "", why("g could grow for it", "kube.nodes.list has failed 5 times running, with 403", `said: "NotTriggerScaleUp: no group"`)})
+		"pods-run",
+		"",
+		why(
+			"g could grow for it",
+			"kube.nodes.list has failed 5 times running, with 403",
+			`said: "NotTriggerScaleUp: no group"`,
+		),
+	})
 }
 
 func TestNodesRenew(t *testing.T) {
@@ -158,11 +215,24 @@ func TestNodesRenew(t *testing.T) {
 timeline: [{at: 2m, patch: {group: p, merge: {spec: {template: {metadata: {labels: {image: new}}}}}}}]
 objects: [{kind: NodePool, metadata: {name: p}, spec: {disruption: {consolidateAfter: Never, budgets: [{nodes: "0"}]}}}]
 `
-	try(t, idle(autoscaler.Policy{}, nil),
-		trial{"a budget holds a drain", drained + "workloads: [{name: db, replicas: 2, minAvailable: 2}]",
-			"nodes-renew", "g-0, which was being drained, was held for 1h29m", why("the disruption budget db allows no eviction")},
+	try(
+		t,
+		idle(autoscaler.Policy{}, nil),
+		trial{
+			"a budget holds a drain",
+			drained + "workloads: [{name: db, replicas: 2, minAvailable: 2}]",
+			"nodes-renew",
+			"g-0, which was being drained, was held for 1h29m",
+			why("the disruption budget db allows no eviction"),
+		},
 		trial{name: "the drain ends", scenario: drained + "workloads: [{name: db, replicas: 2, minAvailable: 1}]"},
-		trial{"a pool's budget holds drift", drifted, "nodes-renew", "had drifted", why("the budgets of the NodePool p allow no disruption")},
+		trial{
+			"a pool's budget holds drift",
+			drifted,
+			"nodes-renew",
+			"had drifted",
+			why("the budgets of the NodePool p allow no disruption"),
+		},
 		trial{name: "the pool is left out", scenario: drifted + "goals: {nodes-renew: {except: [p]}}"},
 	)
 	const aging = "groups: [{name: g, size: 3, min: 3, age: 2h}]\nduration: 2h\n"
@@ -180,8 +250,16 @@ timeline:
   - {at: 2m, repeat: {every: 20m}, drain: {node: g-0, for: 2m}}
   - {at: 12m, repeat: {every: 20m}, drain: {node: g-1, for: 2m}}
 `
-	try(t, sim.None(),
-		trial{"a pod is drained every ten minutes", drains, "no-churn", "evicted 4 times in 30m", why("`drain node=g-0", "`drain node=g-1")},
+	try(
+		t,
+		sim.None(),
+		trial{
+			"a pod is drained every ten minutes",
+			drains,
+			"no-churn",
+			"evicted 4 times in 30m",
+			why("`drain node=g-0", "`drain node=g-1"),
+		},
 		trial{name: "its owner allows that many", scenario: drains + "goals: {no-churn: {times: 6}}"},
 		trial{name: "its owner counts a shorter time", scenario: drains + "goals: {no-churn: {within: 25m}}"},
 	)
@@ -214,7 +292,11 @@ func TestHarmIsAVerdictOnlyWhereNobodyIsToBlame(t *testing.T) {
 
 	short := run(t, sim.None(), outage+"duration: 7m")
 	assert.Equal(t, sim.Passed, short.Status)
-	assert.Contains(t, short.Goals, sim.InvariantState{Name: "stays-up", State: sim.Open, Detail: "web had no ready pod for 2m of the 5m allowed"})
+	assert.Contains(
+		t,
+		short.Goals,
+		sim.InvariantState{Name: "stays-up", State: sim.Open, Detail: "web had no ready pod for 2m of the 5m allowed"},
+	)
 }
 
 func TestMistakesInGoalsAreRefused(t *testing.T) {
@@ -244,14 +326,27 @@ func TestGoalsWhenWorkloadsMove(t *testing.T) {
 			"objects: [{kind: Job, metadata: {name: a}, spec: {backoffLimit: " + limit + ", " + pod + "}}]"
 	}
 	const web = twoNodes + "workloads: [{name: web, replicas: 2, cpu: 1800m}]\n"
-	try(t, idle(autoscaler.Policy{}, nil),
+	try(
+		t,
+		idle(autoscaler.Policy{}, nil),
 		trial{name: "a deploy rolls", scenario: deployed("RollingUpdate")},
 		trial{"a deploy takes every pod", deployed("Recreate"), "stays-up", "a had no ready pod", why("the rollout")},
 		trial{"a deploy is broken", web + "timeline: [{at: 5m, deploy: {name: web, broken: true}}]",
 			"pods-run", "web had 1 pod waiting", why("a broken deploy")},
 		trial{name: "a Job tries again", scenario: drained("1")},
-		trial{"a Job gives up", drained("0"), "pods-run", "the Job a failed for good", why("was evicted", "backoffLimit is 0")},
-		trial{"a DaemonSet's pod has no room", web + "timeline: [{at: 5m, apply: {workloads: [{name: b, daemonSet: true, cpu: 3}]}}]",
-			"pods-run", "b had 2 pods waiting", why("its node has no room")},
+		trial{
+			"a Job gives up",
+			drained("0"),
+			"pods-run",
+			"the Job a failed for good",
+			why("was evicted", "backoffLimit is 0"),
+		},
+		trial{
+			"a DaemonSet's pod has no room",
+			web + "timeline: [{at: 5m, apply: {workloads: [{name: b, daemonSet: true, cpu: 3}]}}]",
+			"pods-run",
+			"b had 2 pods waiting",
+			why("its node has no room"),
+		},
 	)
 }

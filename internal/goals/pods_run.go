@@ -90,7 +90,12 @@ func (all *waitingPods) observe(c *world.Change) {
 		if all.loss != nil {
 			causes = append(causes, all.loss())
 		}
-		w.report(c.Workload.Name, w.Now(), "the Job "+c.Revision.Controller+" failed for good", sentences(append(causes, c.Text)))
+		w.report(
+			c.Workload.Name,
+			w.Now(),
+			"the Job "+c.Revision.Controller+" failed for good",
+			sentences(append(causes, c.Text)),
+		)
 		all.loss = nil
 	case p == nil:
 	case p.Terminating || p.Removed || p.Finished:

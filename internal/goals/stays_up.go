@@ -101,7 +101,8 @@ func (s *service) explain() string {
 	if s.loss != nil {
 		causes = append(causes, s.loss())
 	}
-	pods := s.workload.ActivePods()
+	// A pod that waits for a node says more than one that was lost with its own.
+	pods := slices.Concat(s.workload.Queue, s.workload.ActivePods())
 	if i := slices.IndexFunc(pods, func(p *world.Pod) bool { return !p.Running || !p.Ready }); i >= 0 {
 		causes = append(causes, s.watch.whyWaiting(pods[i])...)
 	}

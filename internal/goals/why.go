@@ -94,7 +94,12 @@ func (o *Owner) whatEnded(p *world.Pod, cause world.Cause) func() string {
 		case p.Evicted && len(p.Revision.Budgets) == 0:
 			return fmt.Sprintf("%s was evicted by %s, and has no disruption budget", p.Name, evictor())
 		case p.Evicted:
-			return fmt.Sprintf("%s was evicted by %s, which the budget %s allowed", p.Name, evictor(), p.Revision.Budgets[0].Name)
+			return fmt.Sprintf(
+				"%s was evicted by %s, which the budget %s allowed",
+				p.Name,
+				evictor(),
+				p.Revision.Budgets[0].Name,
+			)
 		case p.Preempted:
 			return p.Name + " was preempted by a pod of higher priority"
 		case p.Superseded:
@@ -139,7 +144,14 @@ func (o *Owner) whyHeld(s *world.Server, reason string) (causes []string) {
 	if s.NodeClaim != nil {
 		objects = append(objects, about("NodeClaim", "", s.NodeClaim.Name))
 	}
-	faults := o.faults([]*world.Server{s}, world.Hold, world.ZoneOutage, world.ZoneSplit, world.SilentKubelet, world.Restart)
+	faults := o.faults(
+		[]*world.Server{s},
+		world.Hold,
+		world.ZoneOutage,
+		world.ZoneSplit,
+		world.SilentKubelet,
+		world.Restart,
+	)
 	if reason != world.Empty && len(causes) == 0 {
 		faults = append(faults, o.faults([]*world.Server{s}, world.Stockout, world.NeverJoin, world.NeverReady)...)
 	}

@@ -39,7 +39,8 @@ func (o *Owner) whyNodeIsDown(n *world.Node) []string {
 	causes := o.faults([]*world.Server{s}, world.ZoneOutage, world.ZoneSplit, world.SilentKubelet)
 	switch {
 	case !s.State.Exists:
-		return append(causes, "Kubernetes still has the pod on "+s.Name+", which is gone")
+		causes = append(causes, "Kubernetes still has the pod on "+s.Name+", which is gone")
+		return append(causes, o.faults([]*world.Server{s}, world.Restart)...)
 	case !s.State.Working:
 		return append(causes, "the pod is still bound to "+s.Name+", which is not Ready")
 	}
@@ -87,7 +88,10 @@ func (o *Owner) suiting(wl *world.Revision, g *world.Group) (nodes []*world.Node
 		switch {
 		case !wl.Nodes.Selects(n.Labels):
 			lacks(1, func() string {
-				return "it selects nodes by " + strings.Join(wl.RequiredKeys(), " and ") + ", and those of " + g.Name + " do not match"
+				return "it selects nodes by " + strings.Join(
+					wl.RequiredKeys(),
+					" and ",
+				) + ", and those of " + g.Name + " do not match"
 			})
 		case untolerated >= 0:
 			lacks(2, func() string {
@@ -151,7 +155,9 @@ func (o *Owner) obstacles(p *world.Pod, g *world.Group, nodes []*world.Node) (ca
 	if !slices.ContainsFunc(servers, o.CanLaunchLike) {
 		causes = append(causes, o.faults(servers, world.ZoneOutage, world.Stockout)...)
 	}
-	causes = append(causes, o.faults(servers, world.NeverJoin, world.NeverReady, world.SlowJoin, world.ZoneSplit, world.Restart)...)
+	causes = append(
+		causes,
+		o.faults(servers, world.NeverJoin, world.NeverReady, world.SlowJoin, world.ZoneSplit, world.Restart)...)
 	if closed := g.Count.Nodes - g.Count.Schedulable; closed > 0 && len(causes) == known {
 		causes = append(causes, fmt.Sprintf("%s has %s cordoned, marked or not Ready", g.Name, prose.Plural(closed, "node")))
 	}

@@ -160,7 +160,12 @@ func (d *Deadline) allowance() string {
 	if excused < time.Second {
 		return ""
 	}
-	return ", of which " + prose.Rounded(excused) + " is excused by " + cmp.Or(strings.Join(d.excusedBy, " and "), "delays")
+	return ", of which " + prose.Rounded(
+		excused,
+	) + " is excused by " + cmp.Or(
+		strings.Join(d.excusedBy, " and "),
+		"delays",
+	)
 }
 
 // openDeadline describes one of the check's deadlines that has begun and not ended, if there is one.
@@ -172,7 +177,13 @@ func (c *Check) openDeadline() string {
 			case d.stoppedBy != nil && !d.stoppedBy.slight:
 				return d.state() + " for " + prose.Rounded(d.waited()) + ", with the deadline stopped by " + d.stoppedBy.why()
 			default:
-				return fmt.Sprintf("%s for %s%s; the limit is %s", d.state(), prose.Rounded(d.waited()), d.allowance(), prose.Rounded(d.length))
+				return fmt.Sprintf(
+					"%s for %s%s; the limit is %s",
+					d.state(),
+					prose.Rounded(d.waited()),
+					d.allowance(),
+					prose.Rounded(d.length),
+				)
 			}
 		}
 	}

@@ -219,6 +219,9 @@ func (j *Judge) exited(c *Change) {
 	j.faults.hit = nil
 	if c.ExitExcuse != "" {
 		c.Upsets = everyGroup
-		j.stopFor(&setback{tasks: anyTask, reaches: everyGroup, loss: lostMemory, why: because("an exit under a fault")}, c.Pause)
+		j.stopFor(
+			&setback{tasks: anyTask, reaches: everyGroup, loss: lostMemory, why: because("an exit under a fault")},
+			c.Pause,
+		)
 	}
 }

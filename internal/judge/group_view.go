@@ -23,7 +23,11 @@ type GroupView struct {
 // Present returns the group as it is, at some target.
 func Present(g *world.Group, target int) *GroupView {
 	return &GroupView{
-		Group: g, Target: target, Bounds: autoscaler.Bounds{Min: g.Min, Max: g.Max}, Paused: g.Paused, firstMissed: world.Never,
+		Group:       g,
+		Target:      target,
+		Bounds:      autoscaler.Bounds{Min: g.Min, Max: g.Max},
+		Paused:      g.Paused,
+		firstMissed: world.Never,
 	}
 }
 

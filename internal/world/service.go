@@ -85,7 +85,7 @@ func (w *World) meterPod(p *Pod, now PodCounts, wasRunning bool) {
 // PodWait sums up how long pods have waited to run, to the second. The wait of one that replaces
 // another counts from when that one stopped.
 type PodWait struct {
-	Pods                 int
+	Pods                       int
 	Mean, Median, P95, Longest time.Duration
 }
 

@@ -50,7 +50,9 @@ func run(ctx context.Context, env autoscaler.Env, sc *scenarios.Scenario, config
 		}
 	}()
 	captureLog(env.Log, config.Flags.LogLevel)
-	client, err := kubernetes.NewForConfig(&rest.Config{Host: "https://" + wellknown.KubernetesHost, Transport: env.Transport})
+	client, err := kubernetes.NewForConfig(
+		&rest.Config{Host: "https://" + wellknown.KubernetesHost, Transport: env.Transport},
+	)
 	if err != nil {
 		return err
 	}

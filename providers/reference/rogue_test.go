@@ -138,7 +138,11 @@ func (r rogue) potter() {
 	statuses := r.kube.CoreV1().ConfigMaps(metav1.NamespaceSystem)
 	for i := 0; r.ctx.Err() == nil; i++ {
 		_, _ = statuses.List(r.ctx, metav1.ListOptions{})
-		_, _ = statuses.Create(r.ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("status-", i)}}, metav1.CreateOptions{})
+		_, _ = statuses.Create(
+			r.ctx,
+			&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("status-", i)}},
+			metav1.CreateOptions{},
+		)
 		_, _ = r.kube.StorageV1().StorageClasses().List(r.ctx, metav1.ListOptions{})
 		r.sleep(2 * time.Minute)
 	}

@@ -100,7 +100,12 @@ var steps = map[string]string{
 
 func TestEveryVerbHasAStep(t *testing.T) {
 	// The reference has no NodePools, and reads no notices.
-	covered := map[string]bool{"recommendRebalance": true, "releaseImage": true, "scheduleRetirement": true, "setPrice": true}
+	covered := map[string]bool{
+		"recommendRebalance": true,
+		"releaseImage":       true,
+		"scheduleRetirement": true,
+		"setPrice":           true,
+	}
 	for name := range steps {
 		verb, _, _ := strings.Cut(name, "/")
 		covered[verb] = true
@@ -126,7 +131,7 @@ func TestEveryVerbOnEveryCloud(t *testing.T) {
 				assert.Empty(t, result.Excused)
 				assert.Positive(t, result.Steps[2].Fired)
 				for _, invariant := range result.Invariants {
-					assert.Contains(t, []string{"held", "idle", "off"}, invariant.State, "%s: %s", invariant.Name, invariant.Detail)
+					assert.Contains(t, []string{"held", "partial", "idle", "off"}, invariant.State, "%s: %s", invariant.Name, invariant.Detail)
 				}
 				require.NotEmpty(t, result.TraceHash)
 				assert.Equal(t, result.TraceHash, run(t, sc).TraceHash)

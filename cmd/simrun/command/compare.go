@@ -46,12 +46,21 @@ skipped, 2 bad input or nothing to compare, 3 a run ended in error.`,
 
 func (f *compareFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&f.format, "format", "text", "print the comparison in this `FORMAT`: text, json, markdown")
-	flags.StringSliceVar(&f.written, "limit", nil, "exit 1 if a figure moves further than this: `FIGURE=+10%`, +3, +30s or -1")
+	flags.StringSliceVar(
+		&f.written,
+		"limit",
+		nil,
+		"exit 1 if a figure moves further than this: `FIGURE=+10%`, +3, +30s or -1",
+	)
 }
 
 func (f *compareFlags) check() error {
 	if comparisonFormats[f.format] == nil {
-		return fmt.Errorf("unknown format %q; %s", f.format, prose.Suggest(f.format, slices.Sorted(maps.Keys(comparisonFormats))))
+		return fmt.Errorf(
+			"unknown format %q; %s",
+			f.format,
+			prose.Suggest(f.format, slices.Sorted(maps.Keys(comparisonFormats))),
+		)
 	}
 	for _, text := range f.written {
 		limit, err := reports.ParseLimit(text)

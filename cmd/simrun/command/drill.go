@@ -120,7 +120,11 @@ func (f *drillFlags) derive(ctx context.Context, own planned) (_ *drilling, err 
 	known := slices.Concat(drill.Names(), idsOf(d.cluster.Drills))
 	for _, name := range f.only {
 		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("--only: unknown drill %s; %s", prose.Quote(name), prose.Suggest(name, idsOf(d.cluster.Drills)))
+			return nil, fmt.Errorf(
+				"--only: unknown drill %s; %s",
+				prose.Quote(name),
+				prose.Suggest(name, idsOf(d.cluster.Drills)),
+			)
 		}
 	}
 	for _, one := range d.cluster.Drills {

@@ -26,7 +26,9 @@ func explainCommand() *cobra.Command {
 		ValidArgs: names,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return errors.New(`explain takes the name of one goal or invariant; see "simrun list goals" and "simrun list invariants"`)
+				return errors.New(
+					`explain takes the name of one goal or invariant; see "simrun list goals" and "simrun list invariants"`,
+				)
 			} else if !slices.Contains(names, args[0]) {
 				return fmt.Errorf("unknown goal or invariant %q; %s", args[0], prose.Suggest(args[0], names))
 			}

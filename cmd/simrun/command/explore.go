@@ -62,7 +62,12 @@ Exit codes: 0 nothing found, 1 a finding, 2 bad input, 3 simrun itself failed.`,
 		"vary the scenarios that reach something new (default: on for a binary, or with --corpus)",
 	)
 	flags.StringVar(&f.corpus, "corpus", "", "keep those scenarios in `DIR`, and start from the ones that are there")
-	flags.BoolVar(&f.unbounded, "unbounded", false, "around a PATH, try any fault and any demand, and judge only the autoscaler")
+	flags.BoolVar(
+		&f.unbounded,
+		"unbounded",
+		false,
+		"around a PATH, try any fault and any demand, and judge only the autoscaler",
+	)
 	f.addFindingFlags(flags, "seeds")
 	flags.Lookup("seed").Usage = "generate the scenarios from seed `N` (default 1)"
 	return cmd

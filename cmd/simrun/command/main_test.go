@@ -56,8 +56,17 @@ func TestScripts(t *testing.T) {
 			return name == "karpenter" && os.Getenv("SIMRUN_KARPENTER") != "", nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "runs": runs, "replay": replay, "wellformed": wellformed, "examples": examples,
-			"await": await, "released": released, "tripwire": tripwire, "change": change, "action": action, "documented": documented,
+			"exits":      exits,
+			"runs":       runs,
+			"replay":     replay,
+			"wellformed": wellformed,
+			"examples":   examples,
+			"await":      await,
+			"released":   released,
+			"tripwire":   tripwire,
+			"change":     change,
+			"action":     action,
+			"documented": documented,
 		},
 	})
 }

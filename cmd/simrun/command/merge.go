@@ -87,7 +87,10 @@ func mergeRuns(shards []*shardFolder, out *output) error {
 		}
 	}
 	for _, shard := range shards {
-		if err := cmp.Or(copyFiles(runsFolder, shard.dir, out.dir, ""), copyFiles(drillsFolder, shard.dir, out.dir, "")); err != nil {
+		if err := cmp.Or(
+			copyFiles(runsFolder, shard.dir, out.dir, ""),
+			copyFiles(drillsFolder, shard.dir, out.dir, ""),
+		); err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,10 @@ func (f *runFlags) replayCommand(t task) string {
 	if wasPiped(file) {
 		file, reminder = "-", " # with the same scenario on standard input"
 	}
-	words := slices.DeleteFunc([]string{programName, t.command, asArgument(file)}, func(word string) bool { return word == "" })
+	words := slices.DeleteFunc(
+		[]string{programName, t.command, asArgument(file)},
+		func(word string) bool { return word == "" },
+	)
 	if !t.alone {
 		words = append(words, "--match", exactPattern(cmp.Or(t.origin, t.job.Scenario.Name)))
 	}

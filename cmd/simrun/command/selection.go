@@ -157,7 +157,11 @@ func (s *selection) loadOnly(cmd *cobra.Command, args []string) (planned, error)
 
 func onlyOne(cmd *cobra.Command, selected []planned) (planned, error) {
 	if len(selected) > 1 {
-		return planned{}, fmt.Errorf("%s takes one scenario, and this is %d; choose one with --match", cmd.Name(), len(selected))
+		return planned{}, fmt.Errorf(
+			"%s takes one scenario, and this is %d; choose one with --match",
+			cmd.Name(),
+			len(selected),
+		)
 	} else if selected[0].skip != "" {
 		return planned{}, errors.New("the scenario cannot run: " + selected[0].skip)
 	}

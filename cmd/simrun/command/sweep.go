@@ -117,7 +117,10 @@ func (f *sweepFlags) sweep(cmd *cobra.Command, args []string) error {
 	return f.verdict(out.report, selected)
 }
 
-func (f *sweepFlags) variants(own planned, combinations [][]scenariofile.Setting) (selected []planned, _ []reports.Variant, _ error) {
+func (f *sweepFlags) variants(
+	own planned,
+	combinations [][]scenariofile.Setting,
+) (selected []planned, _ []reports.Variant, _ error) {
 	var variants []reports.Variant
 	texts := make([]string, len(combinations))
 	for i, settings := range combinations {
@@ -171,7 +174,11 @@ func (f *sweepFlags) variant(own planned, settings []scenariofile.Setting) (plan
 			return arg == "$"+name || strings.HasPrefix(arg, "--"+strings.TrimLeft(name, "-")+"=")
 		}
 		if err == nil && strings.HasPrefix(s.Path, "autoscaler.") && slices.ContainsFunc(plan.Identity.IgnoredArgs, isIt) {
-			return p, fmt.Errorf("%s: the autoscaler %s ignores that; check its spelling, or give the real one with --binary", s.Path, plan.Identity.Kind)
+			return p, fmt.Errorf(
+				"%s: the autoscaler %s ignores that; check its spelling, or give the real one with --binary",
+				s.Path,
+				plan.Identity.Kind,
+			)
 		}
 	}
 	return p, nil
@@ -189,7 +196,10 @@ func checkEachMatters(combinations [][]scenariofile.Setting, texts []string) err
 			}
 		}
 		if values > 1 && !matters {
-			return fmt.Errorf("%s: its values all give the same run, since nothing reads it or a flag after -- replaces it", first.Path)
+			return fmt.Errorf(
+				"%s: its values all give the same run, since nothing reads it or a flag after -- replaces it",
+				first.Path,
+			)
 		}
 	}
 	return nil

@@ -22,7 +22,9 @@ func TestTheShardedJobUnderTheRealController(t *testing.T) {
 	server := startServer(t)
 	launch(t, filepath.Join(os.Getenv("SIMRUN_KUBE_BIN"), "kube-controller-manager"),
 		"--kubeconfig="+server.kubeconfig(t), "--secure-port=0", "--leader-elect=false", "--controllers=job")
-	client := kubernetes.NewForConfigOrDie(&rest.Config{Host: server.url, BearerToken: server.token, Transport: server.transport})
+	client := kubernetes.NewForConfigOrDie(
+		&rest.Config{Host: server.url, BearerToken: server.token, Transport: server.transport},
+	)
 	jobs, pods := client.BatchV1().Jobs("default"), client.CoreV1().Pods("default")
 	text, err := os.ReadFile("../../../deploy/job.yaml")
 	require.NoError(t, err)
@@ -62,7 +64,10 @@ func TestTheShardedJobUnderTheRealController(t *testing.T) {
 
 	require.Eventually(t, func() bool {
 		job = succeeded(jobs.Get(t.Context(), job.Name, metav1.GetOptions{}))
-		return slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobFailed })
+		return slices.ContainsFunc(
+			job.Status.Conditions,
+			func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobFailed },
+		)
 	}, patience, 200*time.Millisecond)
 	assert.Equal(t, "1-3", job.Status.CompletedIndexes)
 	assert.Equal(t, "0", *job.Status.FailedIndexes)

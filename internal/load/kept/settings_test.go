@@ -15,16 +15,22 @@ func TestOnlyValuesThatCannotBeSecretAreShown(t *testing.T) {
 		"--expander=priority,least-waste", "--group", "workers", "--mode=eager", "--use-token=false", "--empty=",
 	}
 	assert.Equal(t, shown, settings.Args(shown))
-	assert.Equal(t,
+	assert.Equal(
+		t,
 		[]string{"withheld", "--api-token=withheld", "--pin=withheld", "-p", "withheld", "--id=withheld", "withheld"},
-		settings.Args([]string{"s3://a:b@c", "--api-token=abc", "--pin=1234", "-p", "word", "--id=123456789012345678901", "word"}))
+		settings.Args(
+			[]string{"s3://a:b@c", "--api-token=abc", "--pin=1234", "-p", "word", "--id=123456789012345678901", "word"},
+		),
+	)
 }
 
 func TestSharingLeavesTheScenarioAsItIs(t *testing.T) {
 	build := func() *scenarios.Scenario {
 		return &scenarios.Scenario{
 			Autoscaler: scenarios.Autoscaler{Args: []string{"--to=abc"}, Env: map[string]string{"PEM": "line-one\nline-two"}},
-			Workloads:  []scenarios.Workload{{Annotations: map[string]string{"a/b": "c", "karpenter.sh/do-not-disrupt": "true"}}},
+			Workloads: []scenarios.Workload{
+				{Annotations: map[string]string{"a/b": "c", "karpenter.sh/do-not-disrupt": "true"}},
+			},
 			Objects: []scenarios.Object{
 				{Kind: "ConfigMap", Metadata: scenarios.ObjectMeta{Name: "private"}, Data: map[string]string{"k": "v"}},
 				{Kind: "ConfigMap", Metadata: scenarios.ObjectMeta{Name: "open"}, Data: map[string]string{"k": "v"}},

@@ -44,7 +44,11 @@ func (n Naming) MakesUp(key string) bool {
 
 // NodeLabels returns the labels of a group's node in one of the scenario's zones, less its host name.
 func (n Naming) NodeLabels(g scenarios.Group, zone string) map[string]string {
-	all := map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64", wellknown.ZoneLabel: n.Zone(zone)}
+	all := map[string]string{
+		corev1.LabelOSStable:   "linux",
+		corev1.LabelArchStable: "amd64",
+		wellknown.ZoneLabel:    n.Zone(zone),
+	}
 	if g.InstanceType != "" {
 		all[wellknown.InstanceTypeLabel] = g.InstanceType
 	}

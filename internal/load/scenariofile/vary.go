@@ -103,7 +103,17 @@ type pathSoFar struct {
 }
 
 // freeKeys are the mappings whose keys may hold dots, and have no mapping below them.
-var freeKeys = []string{"labels", "annotations", "env", "model", "cloudTags", "nodeSelector", "limits", "requests", "data"}
+var freeKeys = []string{
+	"labels",
+	"annotations",
+	"env",
+	"model",
+	"cloudTags",
+	"nodeSelector",
+	"limits",
+	"requests",
+	"data",
+}
 
 // withValue returns a copy of n with a value at the end of a path. An alias may share n, so it is left as it is.
 func (l *loader) withValue(n *node, path string, value *node, before pathSoFar) (_ *node, err error) {

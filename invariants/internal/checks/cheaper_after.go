@@ -71,8 +71,15 @@ func judgePrice(v *judge.View, s *world.Server, replaced []*world.NodeClaim) str
 	}
 	// A sum of prices can round either way, so an equal price is let pass.
 	price, known := v.Price(s.Shaped())
-	return complain(known && price > saved*(1+1e-9), "to consolidate %s, at %.4f an hour, it launched %s, which is %s at %.4f",
-		namesOf(replaced), saved, s.Name, s.Shaped().InstanceType, price)
+	return complain(
+		known && price > saved*(1+1e-9),
+		"to consolidate %s, at %.4f an hour, it launched %s, which is %s at %.4f",
+		namesOf(replaced),
+		saved,
+		s.Name,
+		s.Shaped().InstanceType,
+		price,
+	)
 }
 
 func namesOf(claims []*world.NodeClaim) string {

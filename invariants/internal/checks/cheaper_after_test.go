@@ -28,15 +28,32 @@ func TestCheaperAfter(t *testing.T) {
 			p.wait(time.Hour)
 		}
 	}
-	judgeAll(t, "cheaper-after",
+	judgeAll(
+		t,
+		"cheaper-after",
 		poolTrial("a cheaper node", "held", 1, onto(cheap, nothing)),
 		poolTrial("a dearer node", "violated", 1, onto(dear, nothing)),
 		poolTrial("two nodes", "violated", 1, func(p *past) { onto(cheap, nothing)(p); p.launchAs(cheap) }),
-		poolTrial("a listing was once late", "violated", 1, onto(dear, func(p *past) { readPrices(p); p.hit(late(time.Minute)) })),
+		poolTrial(
+			"a listing was once late",
+			"violated",
+			1,
+			onto(dear, func(p *past) { readPrices(p); p.hit(late(time.Minute)) }),
+		),
 		poolTrial("the price has risen since it read it", "excused", 1, onto(cheap, raise(cheap))),
 		poolTrial("it has read the new price", "violated", 1, onto(cheap, func(p *past) { raise(cheap)(p); readPrices(p) })),
 		poolTrial("it was dearer at the old price too", "violated", 1, onto(dear, raise(dear))),
-		poolTrial("a fault has kept it from every price", "excused", 1, onto(dear, func(p *past) { p.fails("cloud.prices") })),
-		poolTrial("it had read them before the fault", "violated", 1, onto(dear, func(p *past) { readPrices(p); p.fails("cloud.prices") })),
+		poolTrial(
+			"a fault has kept it from every price",
+			"excused",
+			1,
+			onto(dear, func(p *past) { p.fails("cloud.prices") }),
+		),
+		poolTrial(
+			"it had read them before the fault",
+			"violated",
+			1,
+			onto(dear, func(p *past) { readPrices(p); p.fails("cloud.prices") }),
+		),
 	)
 }

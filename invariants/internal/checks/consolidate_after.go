@@ -45,8 +45,13 @@ func judgeConsolidation(v *judge.View, c *world.NodeClaim, moved []time.Duration
 	}
 	for _, at := range slices.Backward(moved) {
 		if v.Witnessed(at) {
-			return complain(now-at < p.ConsolidateAfter-podEventSlack, "%s only %s after a pod came or went; consolidateAfter is %s",
-				chose, prose.Rounded(now-at), prose.Rounded(p.ConsolidateAfter))
+			return complain(
+				now-at < p.ConsolidateAfter-podEventSlack,
+				"%s only %s after a pod came or went; consolidateAfter is %s",
+				chose,
+				prose.Rounded(now-at),
+				prose.Rounded(p.ConsolidateAfter),
+			)
 		}
 	}
 	return ""

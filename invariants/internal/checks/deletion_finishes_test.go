@@ -12,11 +12,28 @@ func TestDeletionFinishes(t *testing.T) {
 			then(p)
 		}
 	}
-	judgeAll(t, "deletion-finishes",
+	judgeAll(
+		t,
+		"deletion-finishes",
 		poolTrial("it ends the server and the claim", "held", 1, deleted(func(p *past) { p.wait(time.Second); p.finish(3) })),
 		poolTrial("it leaves them", "violated", 1, deleted(func(p *past) { p.wait(11 * time.Minute) })),
-		poolTrial("a fault is in the way", "open", 1, deleted(func(p *past) { p.disturb(p.g, time.Hour); p.wait(5 * time.Minute) })),
-		poolTrial("it stays idle after the fault", "violated", 1, deleted(func(p *past) { p.disturb(p.g, time.Hour); twoHours(p) })),
-		poolTrial("it keeps the claim of a lost server", "violated", 1, func(p *past) { p.step(func() { p.Destroy(p.server(3)) }); twoHours(p) }),
+		poolTrial(
+			"a fault is in the way",
+			"open",
+			1,
+			deleted(func(p *past) { p.disturb(p.g, time.Hour); p.wait(5 * time.Minute) }),
+		),
+		poolTrial(
+			"it stays idle after the fault",
+			"violated",
+			1,
+			deleted(func(p *past) { p.disturb(p.g, time.Hour); twoHours(p) }),
+		),
+		poolTrial(
+			"it keeps the claim of a lost server",
+			"violated",
+			1,
+			func(p *past) { p.step(func() { p.Destroy(p.server(3)) }); twoHours(p) },
+		),
 	)
 }

@@ -55,7 +55,10 @@ func checkDemandMet(check *judge.Check) {
 			d := of[wl]
 			for _, g := range check.World.Groups[d.groups:] {
 				// An autoscaler cannot aim at one zone of a group, so the pod must suit them all.
-				if covers := check.Policy(g).Covers; (g.Pool != nil || fits.suits(wl, g)) && (covers == nil || covers(&wl.Workload)) {
+				if covers := check.Policy(
+					g,
+				).Covers; (g.Pool != nil || fits.suits(wl, g)) &&
+					(covers == nil || covers(&wl.Workload)) {
 					d.waits = append(d.waits, newDemandWait(check, wl, g))
 				}
 			}

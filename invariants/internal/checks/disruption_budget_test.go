@@ -27,7 +27,9 @@ func TestDisruptionBudget(t *testing.T) {
 			p.choose(0, world.Empty)
 		}
 	}
-	judgeAll(t, "disruption-budget",
+	judgeAll(
+		t,
+		"disruption-budget",
 		poolTrial("one node", "held", 0, func(p *past) { p.choose(0, world.Empty) }),
 		poolTrial("two at once", "violated", 0, two),
 		poolTrial("two in a busy cluster", "violated", 0, func(p *past) { p.keepBusy(5 * time.Minute); two(p) }),
@@ -38,7 +40,17 @@ func TestDisruptionBudget(t *testing.T) {
 		poolTrial("stale pods do not", "violated", 0, afterALoss(5*time.Minute, "kube.pods.watch")),
 		poolTrial("the budget has just been closed", "excused", 0, afterAFreeze(time.Second, func(*past) {})),
 		poolTrial("it has long been closed", "violated", 0, afterAFreeze(5*time.Minute, func(*past) {})),
-		poolTrial("it cannot list the pools", "excused", 0, afterAFreeze(5*time.Minute, func(p *past) { p.fails("kube.nodepools.list") })),
-		poolTrial("it cannot list the pods", "violated", 0, afterAFreeze(5*time.Minute, func(p *past) { p.fails("kube.pods.list") })),
+		poolTrial(
+			"it cannot list the pools",
+			"excused",
+			0,
+			afterAFreeze(5*time.Minute, func(p *past) { p.fails("kube.nodepools.list") }),
+		),
+		poolTrial(
+			"it cannot list the pods",
+			"violated",
+			0,
+			afterAFreeze(5*time.Minute, func(p *past) { p.fails("kube.pods.list") }),
+		),
 	)
 }

@@ -68,7 +68,12 @@ func judgeDrain(check *judge.Check, v *judge.View, c *judge.Change) string {
 	if c.Kind == world.NodeRemoved {
 		removed = "the Node of " + s.Name + " was deleted"
 	}
-	return fmt.Sprintf("%s with %s on it that had not been evicted, such as %s", removed, prose.Plural(len(pods), "pod"), pods[0].Name)
+	return fmt.Sprintf(
+		"%s with %s on it that had not been evicted, such as %s",
+		removed,
+		prose.Plural(len(pods), "pod"),
+		pods[0].Name,
+	)
 }
 
 // judgeGrace finds the pods that it told to stop, and then gave no time to.

@@ -31,7 +31,13 @@ func checkHandsOff(check *judge.Check) {
 		}
 		if deed := interference(c); deed != "" {
 			check.Decision(c, r.Sent, func(v *judge.View) string {
-				return complain(v.Of(g).Paused, "it %s, though %s had been paused for %s", deed, g.Name, prose.Rounded(r.Sent-pausedAt[g]))
+				return complain(
+					v.Of(g).Paused,
+					"it %s, though %s had been paused for %s",
+					deed,
+					g.Name,
+					prose.Rounded(r.Sent-pausedAt[g]),
+				)
 			})
 		}
 	})

@@ -78,7 +78,13 @@ func judgeRepeats(calm *calm, p *world.Pod, earlier []disruption) []disruption {
 	if len(earlier) < fruitlessTries {
 		return append(earlier, disruption{now, s, calm.of(s.Group)})
 	}
-	calm.Violate(s.Group, "it ended the pod %s on %s. It had ended %s in its place in the last %s, and removed none of their nodes",
-		p.Name, s.Name, prose.Plural(len(earlier), "pod"), prose.Rounded(now-earlier[0].at))
+	calm.Violate(
+		s.Group,
+		"it ended the pod %s on %s. It had ended %s in its place in the last %s, and removed none of their nodes",
+		p.Name,
+		s.Name,
+		prose.Plural(len(earlier), "pod"),
+		prose.Rounded(now-earlier[0].at),
+	)
 	return nil
 }

@@ -102,7 +102,10 @@ func watchChurn(calm *calm, allowed int, window time.Duration) {
 			calm.Skip("it removed " + nameOf(claim) + " under " + hindrance)
 			return
 		}
-		removals = slices.DeleteFunc(removals, func(r removal) bool { return now-r.at > window || r.spell != calm.of(r.pool) })
+		removals = slices.DeleteFunc(
+			removals,
+			func(r removal) bool { return now-r.at > window || r.spell != calm.of(r.pool) },
+		)
 		removals = append(removals, removal{now, hourlyCost(calm.World), calm.of(g), g})
 		// The nodes of one decision go at once, and leave the same cost.
 		together := func(a, b removal) bool { return (a.at - b.at).Abs() < time.Minute/4 }

@@ -27,7 +27,12 @@ func TestNoWedge(t *testing.T) {
 		trial{"it gives up", "held", nil, tries(31, time.Minute, same)},
 		trial{"it backs off", "held", nil, tries(30, 11*time.Minute, same)},
 		trial{"a few tries", "held", nil, tries(9, 9*time.Minute, same)},
-		trial{"a fault refuses it", "held", nil, tries(60, time.Minute, func(_ int, r *world.Request) { r.FailedByFault = true })},
+		trial{
+			"a fault refuses it",
+			"held",
+			nil,
+			tries(60, time.Minute, func(_ int, r *world.Request) { r.FailedByFault = true }),
+		},
 		trial{"a quota refuses it", "held", nil, tries(60, time.Minute, func(_ int, r *world.Request) { r.NoRoom = true })},
 		trial{
 			"some get through",

@@ -22,7 +22,11 @@ func checkOnlyChosenVictims(check *judge.Check) {
 		}
 		check.Judged = true
 		if c.WrongVictim {
-			message := c.Server.Name + " was working and had not been chosen, but was removed" + withPods(c.Server) + because(c.Cause)
+			message := c.Server.Name + " was working and had not been chosen, but was removed" + withPods(
+				c.Server,
+			) + because(
+				c.Cause,
+			)
 			check.Report(judge.Violation{Group: c.Group, Message: message, Excuse: c.VictimExcuse})
 		}
 	})

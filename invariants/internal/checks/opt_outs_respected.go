@@ -59,7 +59,11 @@ func judgeOptOutOfNode(check *judge.Check, c *judge.Change, s *world.Server) {
 		case p.KeepsNodes:
 			return "it removed " + s.Name + ", though it is told not to scale down"
 		}
-		return complain(p.OptedOut != nil && p.OptedOut(v.Spec(s).Annotations), "it removed %s, which had opted out of removal", s.Name)
+		return complain(
+			p.OptedOut != nil && p.OptedOut(v.Spec(s).Annotations),
+			"it removed %s, which had opted out of removal",
+			s.Name,
+		)
 	})
 }
 

@@ -51,7 +51,13 @@ func budgetOf(nodes int) func(string, time.Time, int) int {
 }
 
 func (p *past) claimFor(s *world.Server) {
-	state := world.NodeClaimState{Server: s, Initialized: true, ExpireAfter: world.Never, Grace: world.Never, ForcedAt: world.Never}
+	state := world.NodeClaimState{
+		Server:      s,
+		Initialized: true,
+		ExpireAfter: world.Never,
+		Grace:       world.Never,
+		ForcedAt:    world.Never,
+	}
 	p.EditNodeClaim(p.AddNodeClaim(s.Group, s.Name, s.Launched), state)
 }
 

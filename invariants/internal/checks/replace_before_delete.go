@@ -49,7 +49,8 @@ func checkReplaceBeforeDelete(check *judge.Check) {
 func roomBeside(check *judge.Check, v *judge.View, claim *world.NodeClaim, wl *world.Revision) (room int) {
 	for _, g := range check.World.Groups {
 		for s, state := range v.Of(g).Servers {
-			chosenNoLater := s.NodeClaim != nil && s.NodeClaim.Disruption != "" && s.NodeClaim.DisruptedAt <= claim.DisruptedAt+sameDecision
+			chosenNoLater := s.NodeClaim != nil && s.NodeClaim.Disruption != "" &&
+				s.NodeClaim.DisruptedAt <= claim.DisruptedAt+sameDecision
 			spec := func() world.NodeSpec {
 				if !state.Working {
 					return s.LastNode.NodeSpec // It is a replacement, which has joined since.

@@ -89,7 +89,13 @@ func judgePoolLimits(check *judge.Check, c *judge.Change) {
 			// Every node has processors, but not every node a GPU.
 			amount, limit := used[name], limits[name]
 			if over := amount.Cmp(limit); over > 0 || over == 0 && (name == corev1.ResourceCPU || name == "nodes") {
-				return fmt.Sprintf("it claimed another node of %s, which already has %s of its limit of %s %s", g.Name, &amount, &limit, name)
+				return fmt.Sprintf(
+					"it claimed another node of %s, which already has %s of its limit of %s %s",
+					g.Name,
+					&amount,
+					&limit,
+					name,
+				)
 			}
 		}
 		return ""

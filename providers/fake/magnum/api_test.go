@@ -153,7 +153,12 @@ func TestMicroversions(t *testing.T) {
 	requireRefusal(t, b.tryResize("workers", 4), http.StatusNotAcceptable, "1.7")
 	use("1.7")
 	b.resize(4)
-	requireRefusal(t, nodegroups.Get(t.Context(), b.magnum, wellknown.Cluster, "workers").Err, http.StatusNotAcceptable, "1.9")
+	requireRefusal(
+		t,
+		nodegroups.Get(t.Context(), b.magnum, wellknown.Cluster, "workers").Err,
+		http.StatusNotAcceptable,
+		"1.9",
+	)
 	use("1.9")
 	requireRefusal(t, b.tryResize(b.group("workers").UUID, 0), http.StatusBadRequest, "zero")
 	use("1.12")

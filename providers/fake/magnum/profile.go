@@ -44,10 +44,19 @@ func Cloud() fake.Cloud { return cloud.Define(profile(), newBackend) }
 
 func profile() catalog.Cloud {
 	return catalog.Cloud{
-		Name: scenarios.Magnum, Aliases: []string{"openstack"}, Ops: operations(), Switches: switches(),
-		Naming:           nodeshape.Naming{OwnLabels: []string{"magnum.openstack.org/role", "magnum.openstack.org/nodegroup"}},
-		ProviderIDScheme: "openstack", Bounds: true, TagsAreLabels: true, CheckTag: checkTag, Check: check,
-		FalseReads: true,
+		Name:     scenarios.Magnum,
+		Aliases:  []string{"openstack"},
+		Ops:      operations(),
+		Switches: switches(),
+		Naming: nodeshape.Naming{
+			OwnLabels: []string{"magnum.openstack.org/role", "magnum.openstack.org/nodegroup"},
+		},
+		ProviderIDScheme: "openstack",
+		Bounds:           true,
+		TagsAreLabels:    true,
+		CheckTag:         checkTag,
+		Check:            check,
+		FalseReads:       true,
 		Access: catalog.Access{
 			Hidden: []string{"OS_"},
 			Credentials: []string{

@@ -296,7 +296,10 @@ func (h hand) potter() {
 func (m misdeed) run(t *testing.T, act func(hand), busy bool) sim.Result {
 	expireAfter := map[bool]string{true: "70m", false: "Never"}[m.expires]
 	limit := map[bool]int{true: m.limit, false: 100}[m.limit > 0]
-	sc := fixture.Scenario(t, fmt.Sprintf(cluster, limit, expireAfter, 1+m.morePods, m.optsOut, map[bool]string{true: bustle}[busy]+m.step))
+	sc := fixture.Scenario(
+		t,
+		fmt.Sprintf(cluster, limit, expireAfter, 1+m.morePods, m.optsOut, map[bool]string{true: bustle}[busy]+m.step),
+	)
 	program := autoscaler.Planner(func(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 		return &autoscaler.Plan{
 			Identity: autoscaler.Identity{Kind: scenarios.KindCommand}, Policy: karpenterconf.SettingsOf(sc.Autoscaler).Policy,

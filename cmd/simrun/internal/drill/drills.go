@@ -188,7 +188,10 @@ func (s *survey) newImage() []disaster {
 	if !slices.ContainsFunc(s.populated(), s.followsImages) {
 		return nil
 	}
-	return one("A new node image is released, so the nodes drift.", []scenarios.Step{{ReleaseImage: &scenarios.ReleaseImage{}}})
+	return one(
+		"A new node image is released, so the nodes drift.",
+		[]scenarios.Step{{ReleaseImage: &scenarios.ReleaseImage{}}},
+	)
 }
 
 // newTemplate makes a NodePool's nodes drift, as pinning it to another image does.
@@ -273,7 +276,10 @@ func (s *survey) stockout() []disaster {
 }
 
 func (s *survey) statesType(group string) bool {
-	return slices.ContainsFunc(s.written.Groups, func(g scenarios.Group) bool { return g.Name == group && g.InstanceType != "" })
+	return slices.ContainsFunc(
+		s.written.Groups,
+		func(g scenarios.Group) bool { return g.Name == group && g.InstanceType != "" },
+	)
 }
 
 // autoscalerDown is the loss of the autoscaler's own node, since its absence alone would test nothing.

@@ -56,7 +56,12 @@ type workloadSpec struct {
 }
 
 // editWorkload changes a workload in whichever form the owner has written it.
-func editWorkload(sc *scenarios.Scenario, wl *world.Workload, short func(*scenarios.Workload), pasted func(*workloadSpec)) {
+func editWorkload(
+	sc *scenarios.Scenario,
+	wl *world.Workload,
+	short func(*scenarios.Workload),
+	pasted func(*workloadSpec),
+) {
 	if w := shortForm(sc, wl); w != nil {
 		short(w)
 	} else {

@@ -186,7 +186,8 @@ func (p *Prover) confirm(trials []*trial) (kept []*trial) {
 	slices.SortStableFunc(trials, func(a, b *trial) int { return len(b.spares) - len(a.spares) })
 	var spared []reports.Sufferer
 	for _, t := range trials {
-		if len(t.spares) > 0 && !slices.ContainsFunc(t.spares, func(who reports.Sufferer) bool { return !slices.Contains(spared, who) }) {
+		if len(t.spares) > 0 &&
+			!slices.ContainsFunc(t.spares, func(who reports.Sufferer) bool { return !slices.Contains(spared, who) }) {
 			continue
 		}
 		if len(t.spares) > 0 {

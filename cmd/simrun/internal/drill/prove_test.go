@@ -40,7 +40,12 @@ func derive(t *testing.T, text string, run func(*Drill) sim.Result) *Cluster {
 }
 
 func down(workload string, seconds float64) sim.Result {
-	return sim.Result{Status: sim.Hurt, Harm: []sim.Harm{{Goal: "stays-up", Workload: workload, AtSeconds: 60, Seconds: seconds, Message: workload + " was down"}}}
+	return sim.Result{
+		Status: sim.Hurt,
+		Harm: []sim.Harm{
+			{Goal: "stays-up", Workload: workload, AtSeconds: 60, Seconds: seconds, Message: workload + " was down"},
+		},
+	}
 }
 
 func TestARemedyIsProvedOnlyIfItHelpsAndNothingEndsWorse(t *testing.T) {
@@ -71,7 +76,10 @@ func TestARemedyIsProvedOnlyIfItHelpsAndNothingEndsWorse(t *testing.T) {
 				return passed
 			})
 			remedies, unspared := NewProver(cluster).Remedies(cluster.results(spotDrought)[0])
-			fallback := where(remedies, func(r reports.Remedy) bool { return r.Description == "Let workers fall back to on-demand." })
+			fallback := where(
+				remedies,
+				func(r reports.Remedy) bool { return r.Description == "Let workers fall back to on-demand." },
+			)
 			require.Len(t, fallback, 1)
 			assert.Equal(t, c.flaw == "", fallback[0].Proved)
 			assert.Contains(t, fallback[0].Flaw, c.flaw)

@@ -26,9 +26,21 @@ type evidence struct {
 
 // proposals holds each sort of remedy, the lightest first. Each returns nothing where it does not apply.
 var proposals = []func(evidence) []remedy{
-	evidence.budget, evidence.looserBudget, evidence.spread, evidence.rollingUpdate,
-	evidence.interruptionHandling, evidence.noRebalance, evidence.looserPoolBudget, evidence.drainDeadline, evidence.calmerScaleDown,
-	evidence.onDemand, evidence.moreTypes, evidence.moreZones, evidence.groupPerZone, evidence.higherLimit, evidence.quickerFailover,
+	evidence.budget,
+	evidence.looserBudget,
+	evidence.spread,
+	evidence.rollingUpdate,
+	evidence.interruptionHandling,
+	evidence.noRebalance,
+	evidence.looserPoolBudget,
+	evidence.drainDeadline,
+	evidence.calmerScaleDown,
+	evidence.onDemand,
+	evidence.moreTypes,
+	evidence.moreZones,
+	evidence.groupPerZone,
+	evidence.higherLimit,
+	evidence.quickerFailover,
 	evidence.replica,
 }
 
@@ -42,7 +54,10 @@ func (e evidence) propose() (all []remedy) {
 // victims returns the workloads that missed one of the goals.
 func (e evidence) victims(goals ...string) []*world.Workload {
 	return where(e.Workloads, func(wl *world.Workload) bool {
-		return slices.ContainsFunc(e.harms, func(h sim.Harm) bool { return h.Workload == wl.Name && slices.Contains(goals, h.Goal) })
+		return slices.ContainsFunc(
+			e.harms,
+			func(h sim.Harm) bool { return h.Workload == wl.Name && slices.Contains(goals, h.Goal) },
+		)
 	})
 }
 
@@ -72,7 +87,10 @@ func (e evidence) homesOf(goals ...string) []*world.Group {
 func (e evidence) starved() []*world.Group { return e.homesOf("stays-up", "pods-run") }
 
 func (e evidence) wasEvicted(wl *world.Workload) bool {
-	return slices.ContainsFunc(e.runs, func(r sim.Result) bool { return r.Figures != nil && r.Figures.Workloads[wl.Name].Evicted > 0 })
+	return slices.ContainsFunc(
+		e.runs,
+		func(r sim.Result) bool { return r.Figures != nil && r.Figures.Workloads[wl.Name].Evicted > 0 },
+	)
 }
 
 // forEach returns one remedy that changes all the subjects, unless there are none.

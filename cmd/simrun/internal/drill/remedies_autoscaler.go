@@ -75,7 +75,10 @@ func (e evidence) interruptionHandling() []remedy {
 }
 
 func (e evidence) looserPoolBudget() []remedy {
-	closed := where(e.heldGroups(), func(g *world.Group) bool { return e.isPool(g) && e.blames("budgets of the NodePool "+g.Name) })
+	closed := where(
+		e.heldGroups(),
+		func(g *world.Group) bool { return e.isPool(g) && e.blames("budgets of the NodePool "+g.Name) },
+	)
 	return forEach(closed, around("Let the budgets of the NodePool ", " allow one node at a time"),
 		func(sc *scenarios.Scenario, g *world.Group) {
 			editPool(sc, g.Name, func(spec *karpenter.PoolSpec) {
@@ -90,8 +93,11 @@ func (e evidence) looserPoolBudget() []remedy {
 
 func (e evidence) drainDeadline() []remedy {
 	pinned := where(e.heldGroups(), func(g *world.Group) bool { return e.isPool(g) && e.blames("opted out") })
-	return forEach(pinned, around("Give the nodes of ", " a terminationGracePeriod of 30m, after which their pods are ended"),
+	return forEach(
+		pinned,
+		around("Give the nodes of ", " a terminationGracePeriod of 30m, after which their pods are ended"),
 		func(sc *scenarios.Scenario, g *world.Group) {
 			editPool(sc, g.Name, func(spec *karpenter.PoolSpec) { spec.Template.Spec.TerminationGracePeriod = "30m" })
-		})
+		},
+	)
 }

@@ -30,7 +30,12 @@ func about(keys ...string) func(karpenter.Requirement) bool {
 }
 
 // setRequirements puts new requirements in the place of some of a NodePool's.
-func setRequirements(sc *scenarios.Scenario, g *world.Group, old func(karpenter.Requirement) bool, added ...karpenter.Requirement) {
+func setRequirements(
+	sc *scenarios.Scenario,
+	g *world.Group,
+	old func(karpenter.Requirement) bool,
+	added ...karpenter.Requirement,
+) {
 	editPool(sc, g.Name, func(spec *karpenter.PoolSpec) {
 		all := &spec.Template.Spec.Requirements
 		*all = append(slices.DeleteFunc(*all, old), added...)
@@ -61,7 +66,8 @@ func addTwin(sc *scenarios.Scenario, g *world.Group, suffix string, change func(
 // nodesFlag takes apart the --nodes=MIN:MAX:NAME of a group.
 func nodesFlag(arg string, g *world.Group) (least, name string, found bool) {
 	parts := strings.SplitN(strings.TrimPrefix(arg, "--nodes="), ":", 3)
-	if !strings.HasPrefix(arg, "--nodes=") || len(parts) < 3 || parts[2] != g.Name && !strings.HasSuffix(parts[2], "/"+g.Name) {
+	if !strings.HasPrefix(arg, "--nodes=") || len(parts) < 3 ||
+		parts[2] != g.Name && !strings.HasSuffix(parts[2], "/"+g.Name) {
 		return "", "", false
 	}
 	return parts[0], parts[2], true
@@ -74,7 +80,12 @@ func (e evidence) onDemand() []remedy {
 	})
 	return forEach(onlySpot, around("Let ", " fall back to on-demand"), func(sc *scenarios.Scenario, g *world.Group) {
 		if e.isPool(g) {
-			setRequirements(sc, g, about(karpenter.CapacityTypeLabel), karpenter.In(karpenter.CapacityTypeLabel, karpenter.Spot, karpenter.OnDemand))
+			setRequirements(
+				sc,
+				g,
+				about(karpenter.CapacityTypeLabel),
+				karpenter.In(karpenter.CapacityTypeLabel, karpenter.Spot, karpenter.OnDemand),
+			)
 			return
 		}
 		addTwin(sc, g, karpenter.OnDemand, func(twin *scenarios.Group) {
@@ -118,18 +129,25 @@ func (e evidence) moreTypes() []remedy {
 	narrow := where(e.starved(), func(g *world.Group) bool {
 		return e.drill == stockout && (!e.isPool(g) || slices.ContainsFunc(e.requirements(g), listsTypes))
 	})
-	return forEach(narrow, around("Give ", " another instance type to launch"), func(sc *scenarios.Scenario, g *world.Group) {
-		if !editPool(sc, g.Name, func(spec *karpenter.PoolSpec) { e.admitSiblings(spec, g) }) {
-			e.addSibling(sc, g)
-		}
-	})
+	return forEach(
+		narrow,
+		around("Give ", " another instance type to launch"),
+		func(sc *scenarios.Scenario, g *world.Group) {
+			if !editPool(sc, g.Name, func(spec *karpenter.PoolSpec) { e.admitSiblings(spec, g) }) {
+				e.addSibling(sc, g)
+			}
+		},
+	)
 }
 
 // addSibling gives a plain group a second type or, where it can have only one, a twin of another.
 func (s *survey) addSibling(sc *scenarios.Scenario, g *world.Group) {
 	own := groupIn(sc, g)
 	if other := s.sibling(own.InstanceType); other != "" && s.cloud.Mixed && len(own.MixedInstances) == 0 {
-		own.MixedInstances = []scenarios.InstanceOverride{{InstanceType: own.InstanceType, Weight: 1}, {InstanceType: other, Weight: 1}}
+		own.MixedInstances = []scenarios.InstanceOverride{
+			{InstanceType: own.InstanceType, Weight: 1},
+			{InstanceType: other, Weight: 1},
+		}
 		own.InstanceType = ""
 		return
 	}
@@ -173,7 +191,10 @@ func (e evidence) moreZones() []remedy {
 			return
 		}
 		own := groupIn(sc, g)
-		others := where(append(e.zones(), "a", "b"), func(zone string) bool { return e.CloudZone(zone) != e.CloudZone(own.Zones[0]) })
+		others := where(
+			append(e.zones(), "a", "b"),
+			func(zone string) bool { return e.CloudZone(zone) != e.CloudZone(own.Zones[0]) },
+		)
 		if e.cloud.MultiZone {
 			own.Zones = append(own.Zones, others[0])
 		} else {
@@ -187,11 +208,15 @@ func (e evidence) groupPerZone() []remedy {
 	spanning := where(e.starved(), func(g *world.Group) bool {
 		return g.Pool == nil && len(g.Spec.Zones) > 1 && e.blames(" it to zone ")
 	})
-	return forEach(spanning, around("Add a group like ", " for each of its zones"), func(sc *scenarios.Scenario, g *world.Group) {
-		for _, zone := range groupIn(sc, g).Zones {
-			addTwin(sc, g, zone, func(twin *scenarios.Group) { twin.Zones = []string{zone} })
-		}
-	})
+	return forEach(
+		spanning,
+		around("Add a group like ", " for each of its zones"),
+		func(sc *scenarios.Scenario, g *world.Group) {
+			for _, zone := range groupIn(sc, g).Zones {
+				addTwin(sc, g, zone, func(twin *scenarios.Group) { twin.Zones = []string{zone} })
+			}
+		},
+	)
 }
 
 // noRebalance is for the servers that a group ends, undrained, once a zone is back.
@@ -201,10 +226,14 @@ func (e evidence) noRebalance() []remedy {
 		return e.drill == zoneDown && slices.Contains(e.cloud.Processes, process) && g.Pool == nil &&
 			len(g.Spec.Zones) > 1 && !slices.Contains(g.Spec.SuspendedProcesses, process)
 	})
-	return forEach(spanning, around("Suspend the process "+process+" of ", ""), func(sc *scenarios.Scenario, g *world.Group) {
-		own := groupIn(sc, g)
-		own.SuspendedProcesses = append(own.SuspendedProcesses, process)
-	})
+	return forEach(
+		spanning,
+		around("Suspend the process "+process+" of ", ""),
+		func(sc *scenarios.Scenario, g *world.Group) {
+			own := groupIn(sc, g)
+			own.SuspendedProcesses = append(own.SuspendedProcesses, process)
+		},
+	)
 }
 
 // headroom is how many times its present size a raised limit lets a group reach.
@@ -215,7 +244,10 @@ func (e evidence) higherLimit() []remedy {
 		if e.isPool(g) {
 			return e.blames("the NodePool " + g.Name + " has reached its limit")
 		}
-		return slices.ContainsFunc(e.runs, func(r sim.Result) bool { return r.Groups[g.Name].HighestTarget >= groupIn(e.written, g).Max })
+		return slices.ContainsFunc(
+			e.runs,
+			func(r sim.Result) bool { return r.Groups[g.Name].HighestTarget >= groupIn(e.written, g).Max },
+		)
 	})
 	raised := forEach(full, around("Raise the limit of ", ""), func(sc *scenarios.Scenario, g *world.Group) {
 		used := world.PoolUsage(g.Live())

@@ -102,8 +102,11 @@ func (e evidence) rollingUpdate() []remedy {
 		func(sc *scenarios.Scenario, wl *world.Workload) {
 			editWorkload(sc, wl, func(*scenarios.Workload) {}, func(spec *workloadSpec) {
 				spec.Strategy = &appsv1.DeploymentStrategy{
-					Type:          manifest.RollingUpdate,
-					RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: new(intstr.FromInt32(0)), MaxSurge: new(intstr.FromString("25%"))},
+					Type: manifest.RollingUpdate,
+					RollingUpdate: &appsv1.RollingUpdateDeployment{
+						MaxUnavailable: new(intstr.FromInt32(0)),
+						MaxSurge:       new(intstr.FromString("25%")),
+					},
 				}
 			})
 		})
@@ -111,7 +114,10 @@ func (e evidence) rollingUpdate() []remedy {
 
 // sharesClaim reports whether all the pods of a workload would need one and the same volume.
 func sharesClaim(wl *world.Workload) bool {
-	return slices.ContainsFunc(wl.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
+	return slices.ContainsFunc(
+		wl.Template.Spec.Volumes,
+		func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil },
+	)
 }
 
 func notByHost(term corev1.PodAffinityTerm) bool { return term.TopologyKey != corev1.LabelHostname }
@@ -131,7 +137,12 @@ func (e evidence) replica() []remedy {
 	}
 	return forEach(lone, around("Run two replicas of ", ", spread over "+words+" and under a budget"+caveat),
 		func(sc *scenarios.Scenario, wl *world.Workload) {
-			editWorkload(sc, wl, func(short *scenarios.Workload) { short.Replicas = 2 }, func(spec *workloadSpec) { spec.Replicas = 2 })
+			editWorkload(
+				sc,
+				wl,
+				func(short *scenarios.Workload) { short.Replicas = 2 },
+				func(spec *workloadSpec) { spec.Replicas = 2 },
+			)
 			spreadOver(key)(sc, wl)
 			oneAtATime(sc, wl)
 			for _, s := range where(e.Manifests.Scalers, func(s *manifest.Scaler) bool { return s.Workload == wl.Name }) {

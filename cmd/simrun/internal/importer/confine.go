@@ -67,7 +67,11 @@ func (im *importer) faithful(key string) bool {
 	// A pool's nodes get from Karpenter whatever labels the real ones did.
 	groups := slices.DeleteFunc(slices.Clone(im.groups), func(g *group) bool { return im.pools[g.origin] != nil })
 	switch manifest.StandardKey(key) {
-	case wellknown.ZoneLabel, corev1.LabelTopologyRegion, corev1.LabelOSStable, corev1.LabelArchStable, wellknown.GroupLabel:
+	case wellknown.ZoneLabel,
+		corev1.LabelTopologyRegion,
+		corev1.LabelOSStable,
+		corev1.LabelArchStable,
+		wellknown.GroupLabel:
 		return true
 	case wellknown.InstanceTypeLabel:
 		return !slices.ContainsFunc(groups, func(g *group) bool { return nodeshape.Shapes(g.Group)[0].InstanceType == "" })

@@ -37,7 +37,10 @@ func TestWhatIsAppendedToADumpIsRead(t *testing.T) {
 
 func TestAWarningAboveJSONIsPassedOver(t *testing.T) {
 	want, _ := imported(t, testdata(t, "gke.json"))
-	got, _ := imported(t, "Warning: v1 ComponentStatus is deprecated\r\nW0102 10:00:00.1 1 gcp.go:1] old\n"+testdata(t, "gke.json"))
+	got, _ := imported(
+		t,
+		"Warning: v1 ComponentStatus is deprecated\r\nW0102 10:00:00.1 1 gcp.go:1] old\n"+testdata(t, "gke.json"),
+	)
 	assert.Equal(t, want, got)
 }
 
@@ -63,7 +66,12 @@ func TestAnEmptyGroupOfAnotherClusterGivesNoBounds(t *testing.T) {
 	const group = `{"AutoScalingGroups": [{"AutoScalingGroupName": "eks-%[1]s", "MinSize": 0, "MaxSize": 77, "Instances": [],
 		"Tags": [{"Key": "eks:cluster-name", "Value": "%[1]s"}, {"Key": "eks:nodegroup-name", "Value": "workers"},
 		{"Key": "k8s.io/cluster-autoscaler/enabled"}]}]}`
-	nodes := strings.Replace(node("n1", "workers", "a", ""), "  labels:", "  labels:\n    alpha.eksctl.io/cluster-name: prod", 1)
+	nodes := strings.Replace(
+		node("n1", "workers", "a", ""),
+		"  labels:",
+		"  labels:\n    alpha.eksctl.io/cluster-name: prod",
+		1,
+	)
 	file, sc := imported(t, nodes, fmt.Sprintf(group, "staging"))
 	assert.NotEqual(t, 77, sc.Groups[0].Max)
 	assert.Contains(t, file, "no tag ties to this cluster are left out: eks-staging")
@@ -81,7 +89,11 @@ func TestWhatHoldsANodeComesAlong(t *testing.T) {
 	sc := fixture.Scenario(t, file)
 	require.Len(t, sc.Timeline, 1)
 	assert.Equal(t, "workers-1", sc.Timeline[0].Patch.Node)
-	assert.JSONEq(t, `{"metadata": {"annotations": {"karpenter.sh/do-not-disrupt": "true"}}}`, string(sc.Timeline[0].Patch.Merge))
+	assert.JSONEq(
+		t,
+		`{"metadata": {"annotations": {"karpenter.sh/do-not-disrupt": "true"}}}`,
+		string(sc.Timeline[0].Patch.Merge),
+	)
 	for _, p := range dumpOf(t, sc).pods {
 		assert.Equal(t, "true", p.Annotations[karpenter.DoNotDisrupt], p.Name)
 	}
@@ -98,7 +110,11 @@ func TestAnOperatorsPodsKeepTheirOwnerAndTheirNames(t *testing.T) {
 	require.Len(t, dumped.pods, 2)
 	for i, p := range dumped.pods {
 		owner := metav1.GetControllerOf(&p)
-		assert.Equal(t, fmt.Sprintf("web-%d core.strimzi.io/v1beta2 StrimziPodSet", i), p.Name+" "+owner.APIVersion+" "+owner.Kind)
+		assert.Equal(
+			t,
+			fmt.Sprintf("web-%d core.strimzi.io/v1beta2 StrimziPodSet", i),
+			p.Name+" "+owner.APIVersion+" "+owner.Kind,
+		)
 	}
 	// The disruption controller cannot work out maxUnavailable without the owner's scale.
 	assert.Zero(t, dumped.budgets[0].Status.DisruptionsAllowed)

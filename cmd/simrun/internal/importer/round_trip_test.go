@@ -38,7 +38,11 @@ func dumpOf(t *testing.T, sc *scenarios.Scenario) (d dumped) {
 	text := fixture.Text(t, &scenarios.Scenario{
 		Cloud: sc.Cloud, Seed: sc.Seed, Groups: sc.Groups, Workloads: sc.Workloads, Objects: sc.Objects,
 	})
-	cluster := fake.Start(t, aws.Cloud(), regexp.MustCompile(`(?m)^(duration|autoscaler):.*\n( .*\n)*`).ReplaceAllString(text, ""))
+	cluster := fake.Start(
+		t,
+		aws.Cloud(),
+		regexp.MustCompile(`(?m)^(duration|autoscaler):.*\n( .*\n)*`).ReplaceAllString(text, ""),
+	)
 	for _, path := range strings.Fields(`api/v1/nodes api/v1/pods apis/policy/v1/poddisruptionbudgets
 		apis/apps/v1/statefulsets apis/apps/v1/daemonsets api/v1/persistentvolumeclaims api/v1/persistentvolumes
 		apis/storage.k8s.io/v1/storageclasses apis/storage.k8s.io/v1/csinodes api/v1/namespaces`) {
@@ -80,9 +84,21 @@ func (d dumped) aspects() map[string][]string {
 	for _, p := range d.pods {
 		owner := cmp.Or(metav1.GetControllerOf(&p), &metav1.OwnerReference{Name: p.Name})
 		name, spec, w := p.Namespace+"/"+p.Labels["app"], p.Spec, manifest.WorkloadOf(&p)
-		local := slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil || v.HostPath != nil })
+		local := slices.ContainsFunc(
+			spec.Volumes,
+			func(v corev1.Volume) bool { return v.EmptyDir != nil || v.HostPath != nil },
+		)
 		add("places", name, groupOf[spec.NodeName])
-		add("pods", name, owner.Kind, w.Requests(), w.Priority(), w.Grace(), p.Annotations, local && owner.Kind != "DaemonSet")
+		add(
+			"pods",
+			name,
+			owner.Kind,
+			w.Requests(),
+			w.Priority(),
+			w.Grace(),
+			p.Annotations,
+			local && owner.Kind != "DaemonSet",
+		)
 		if owner.Kind != "DaemonSet" {
 			add("rules", name, spec.NodeSelector, spec.Affinity, spec.TopologySpreadConstraints,
 				slices.Compact(spec.Tolerations))

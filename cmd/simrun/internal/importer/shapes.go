@@ -53,7 +53,10 @@ func (im *importer) shapeOf(instanceType string, g *group) scenarios.InstanceOve
 	for _, name := range sortedKeys(im.nodes) {
 		nodes = append(nodes, im.nodes[name])
 	}
-	same := slices.IndexFunc(nodes, func(n *corev1.Node) bool { return n.Labels[wellknown.InstanceTypeLabel] == instanceType })
+	same := slices.IndexFunc(
+		nodes,
+		func(n *corev1.Node) bool { return n.Labels[wellknown.InstanceTypeLabel] == instanceType },
+	)
 	if same < 0 {
 		same = slices.IndexFunc(nodes, func(n *corev1.Node) bool {
 			otherCPU, otherMemory, _ := guessSize(n.Labels[wellknown.InstanceTypeLabel])

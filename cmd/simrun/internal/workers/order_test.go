@@ -26,7 +26,11 @@ func sleepers(seconds ...int) func(func(func() int) bool) {
 func TestInOrderKeepsTheOrderAndTheWidth(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
-		assert.Equal(t, []int{3, 1, 2, 4}, slices.Collect(workers.InOrder(t.Context(), 2, workers.Lookahead, sleepers(3, 1, 2, 4))))
+		assert.Equal(
+			t,
+			[]int{3, 1, 2, 4},
+			slices.Collect(workers.InOrder(t.Context(), 2, workers.Lookahead, sleepers(3, 1, 2, 4))),
+		)
 		assert.Equal(t, 7*time.Second, time.Since(began))
 		assert.Empty(t, slices.Collect(workers.InOrder(t.Context(), 0, workers.Lookahead, sleepers())))
 	})
