@@ -1,6 +1,7 @@
 // Package binary runs an unmodified Go program as the autoscaler under test: a release of
 // cluster-autoscaler, Escalator or Karpenter, or any other. It runs on the virtual clock, sees none of
-// the caller's environment, and can connect only to the simulation. It needs linux/amd64, and no root.
+// the caller's environment, and can connect only to the simulation. It needs Linux on amd64 or arm64,
+// and no root.
 package binary
 
 import (

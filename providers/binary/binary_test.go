@@ -1,4 +1,4 @@
-//go:build linux && amd64
+//go:build linux && (amd64 || arm64)
 
 package binary_test
 
@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -60,12 +61,13 @@ func TestOpenRefuses(t *testing.T) {
 	require.NoError(t, os.WriteFile(script, []byte("#!/bin/sh\nexec ./cluster-autoscaler\n"), 0o700))
 	plain := lookalike(t, nil)
 	require.NoError(t, os.Chmod(plain, 0o600))
+	other := map[string]string{"amd64": "arm64", "arm64": "amd64"}[runtime.GOARCH]
 	for path, want := range map[string]string{
-		"missing":                              "no such file",
-		t.TempDir():                            "is not a file",
-		script:                                 "is not a Go binary",
-		plain:                                  "chmod +x",
-		lookalike(t, []string{"GOARCH=arm64"}): "is built for linux/arm64",
+		"missing":   "no such file",
+		t.TempDir(): "is not a file",
+		script:      "is not a Go binary",
+		plain:       "chmod +x",
+		lookalike(t, []string{"GOARCH=" + other}): "is built for linux/" + other,
 	} {
 		_, err := binary.Open(path, binary.Options{})
 		assert.ErrorContains(t, err, want)

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/simrun/simrun/internal/load/crd"
@@ -36,6 +37,8 @@ const (
 	escalatorModule         = "github.com/atlassian/escalator"
 	karpenterPackage        = "github.com/aws/karpenter-provider-aws/cmd/controller"
 )
+
+var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
 
 func inspect(path string) (*Binary, error) {
 	file, err := os.Stat(path)
@@ -64,12 +67,13 @@ func inspect(path string) (*Binary, error) {
 	if err == nil {
 		defer program.Close()
 	}
-	if err != nil || program.Machine != elf.EM_X86_64 || settings["GOOS"] != "" && settings["GOOS"] != "linux" {
+	if err != nil || program.Machine != machines[runtime.GOARCH] || cmp.Or(settings["GOOS"], "linux") != "linux" {
 		return nil, fmt.Errorf(
-			"%s is built for %s/%s: get or build the one for linux/amd64",
+			"%s is built for %s/%s, and an emulated program cannot be traced: get or build the one for linux/%s",
 			path,
 			settings["GOOS"],
 			settings["GOARCH"],
+			runtime.GOARCH,
 		)
 	}
 	if file.Mode().Perm()&0o111 == 0 {

@@ -149,7 +149,7 @@ func (all steps) at(address uint64) int {
 	return all[next-1].value
 }
 
-// decode reads pairs of a change in value and a length in bytes.
+// decode reads pairs of a change in value and a length.
 func (f Function) decode(at uint32) (all steps) {
 	if at == 0 {
 		return nil
@@ -164,6 +164,6 @@ func (f Function) decode(at uint32) (all steps) {
 		data = data[n+m:]
 		next.value += int(change)
 		all = append(all, next)
-		next.from += length
+		next.from += length * f.table.quantum
 	}
 }

@@ -20,9 +20,11 @@ const (
 	sinceGo120 = 0xfffffff1
 )
 
-// Table is the line table of one linux/amd64 program.
+// Table is the line table of one 64-bit Linux program.
 type Table struct {
 	modern bool
+	// quantum is the unit in which lengths of code are counted, in bytes.
+	quantum uint64
 	// The parts of the table, each from its start to the table's end.
 	names, units, files, steps, functions []byte
 	count                                 int
@@ -59,7 +61,7 @@ func Open(path string) (t *Table, err error) {
 			t, err = nil, fmt.Errorf("its line table is damaged: %v", cause)
 		}
 	}()
-	t = &Table{modern: u32(data, 0) == sinceGo120, count: int(word(data, 1))}
+	t = &Table{modern: u32(data, 0) == sinceGo120, quantum: uint64(data[6]), count: int(word(data, 1))}
 	t.names, t.units, t.files = data[word(data, 4):], data[word(data, 5):], data[word(data, 6):]
 	t.steps, t.functions = data[word(data, 7):], data[word(data, 8):]
 	return t, t.readModule(program, section.Addr)

@@ -1,4 +1,4 @@
-//go:build linux && amd64
+//go:build linux && (amd64 || arm64)
 
 package supervisor_test
 
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler/driver"
+	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/internal/wellknown"
 )
 
@@ -22,6 +23,7 @@ type toyEngine struct {
 	times     []time.Duration
 	exits     []driver.Exit
 	cancelled []time.Duration
+	senders   []func() []source.Frame
 }
 
 type event struct {
@@ -69,6 +71,7 @@ func (e *toyEngine) Advance(to time.Duration) {
 }
 
 func (e *toyEngine) Submit(request *driver.Request, sink driver.Sink) func() {
+	e.senders = append(e.senders, request.Sender)
 	gone := false
 	after := func(delay time.Duration, do func()) {
 		e.at(e.now+delay, func() {

@@ -1,4 +1,4 @@
-//go:build linux && amd64
+//go:build linux && (amd64 || arm64)
 
 package supervisor_test
 
@@ -37,6 +37,12 @@ func TestMain(m *testing.M) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 		defer cancel()
 		fmt.Println(supervisor.Run(ctx, &toyEngine{end: time.Hour}, spec("spin", os.Args[3])))
+		return
+	}
+	// An emulated machine has no compiler, and is given the programs.
+	probe, probeWithC = os.Getenv("SIMRUN_PROBE"), os.Getenv("SIMRUN_PROBE_WITH_C")
+	if probe != "" {
+		m.Run()
 		return
 	}
 	dir, err := os.MkdirTemp("", "probe-")
@@ -100,6 +106,9 @@ func TestTheSeedDecidesEverything(t *testing.T) {
 	dynamic.Path = probeWithC
 	for name, s := range map[string]supervisor.Spec{"static": spec("chaos"), "dynamic": dynamic, "virtual cycle counter": older} {
 		t.Run(name, func(t *testing.T) {
+			if s.Path == "" {
+				t.Skip("skipped: SIMRUN_PROBE is set without SIMRUN_PROBE_WITH_C")
+			}
 			t.Parallel()
 			first := run(t, s)
 			require.Empty(t, first.exits)

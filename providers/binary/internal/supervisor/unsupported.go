@@ -1,4 +1,4 @@
-//go:build !(linux && amd64)
+//go:build !(linux && (amd64 || arm64))
 
 package supervisor
 
@@ -12,8 +12,8 @@ import (
 
 // Supported returns why this system cannot supervise a binary.
 func Supported() error {
-	return fmt.Errorf("a binary runs on the virtual clock only on linux/amd64, and this is %s/%s: "+
-		"run simrun in an amd64 Linux machine or container, or use the reference or escalator kind, which run anywhere",
+	return fmt.Errorf("a binary runs on the virtual clock only on Linux, on amd64 or arm64, and this is "+
+		"%s/%s: run simrun in such a machine or container, or use the reference or escalator kind, which run anywhere",
 		runtime.GOOS, runtime.GOARCH)
 }
 

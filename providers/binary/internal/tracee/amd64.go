@@ -18,7 +18,11 @@ const (
 	firstForeignCall = 0x40000000
 	// sharedAddress is above Go's heap and below the libraries.
 	sharedAddress = 0x7e0000000000
-	trap          = 0xcc // int3
+	// pastTrap is how far a trap moves the program counter.
+	pastTrap = 1
+
+	clockSymbol  = "__vdso_clock_gettime"
+	randomSymbol = "__vdso_getrandom"
 )
 
 var (
@@ -26,8 +30,11 @@ var (
 	legacyForks     = []uint32{unix.SYS_FORK, unix.SYS_VFORK}
 	legacyEpollWait = []uint32{unix.SYS_EPOLL_WAIT}
 
+	trap            = []byte{0xcc}                         // int3
 	syscallThenTrap = []byte{0x0f, 0x05, 0xcc}             // syscall; int3
 	returnFailure   = []byte{0x48, 0x83, 0xc8, 0xff, 0xc3} // or rax, -1; ret
+	// landingPad is empty, since Linux does not guard a program's branches here.
+	landingPad []byte
 )
 
 type registers struct{ unix.PtraceRegs }
@@ -54,9 +61,11 @@ func (r *registers) call() uint64        { return r.Orig_rax }
 func (r *registers) result() int64       { return int64(r.Rax) }
 func (r *registers) instruction() uint64 { return r.Rip }
 
-func (r *registers) stack() uint64  { return r.Rsp }
 func (r *registers) frame() uint64  { return r.Rbp }
 func (r *registers) jump(to uint64) { r.Rip = to }
+
+// firstReturn is the return address of the function at whose first instruction it is.
+func (s Stop) firstReturn() uint64 { return s.Word(s.regs.Rsp) }
 
 // goArgument follows Go's own calling convention, not the kernel's.
 func (r *registers) goArgument(i int) uint64 { return [...]uint64{r.Rax, r.Rbx, r.Rcx}[i] }

@@ -1,4 +1,4 @@
-//go:build linux && amd64
+//go:build linux && (amd64 || arm64)
 
 package tracee
 
@@ -9,10 +9,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// breakpoint is an instruction whose first byte has been replaced by a trap. The program's clock
+// breakpoint is an instruction whose start has been replaced by a trap. The program's clock
 // stands still while it is handled, and the same thread goes on, so the program cannot tell.
 type breakpoint struct {
-	original byte
+	original []byte
 	// hit reports whether the breakpoint is to stay.
 	hit func(Stop) bool
 }
@@ -36,14 +36,14 @@ func (p *Process) Break(addresses []uint64, hit func(index int, at Stop) bool) e
 			next++
 		}
 		start := addresses[first]
-		code := make([]byte, addresses[next-1]-start+1)
+		code := make([]byte, addresses[next-1]-start+uint64(len(trap)))
 		if err := p.read(start, code); err != nil {
 			return err
 		}
 		for i := first; i < next; i++ {
-			at := &code[addresses[i]-start]
-			p.breakpoints[addresses[i]] = breakpoint{*at, func(s Stop) bool { return hit(i, s) }}
-			*at = trap
+			at := code[addresses[i]-start:][:len(trap)]
+			p.breakpoints[addresses[i]] = breakpoint{slices.Clone(at), func(s Stop) bool { return hit(i, s) }}
+			copy(at, trap)
 		}
 		if err := p.write(start, code); err != nil {
 			return err
@@ -56,12 +56,12 @@ func (p *Process) Break(addresses []uint64, hit func(index int, at Stop) bool) e
 func (p *Process) trapped(t *thread) (unix.Signal, error) {
 	if stepped := t.steppedOver; stepped != 0 {
 		t.steppedOver = 0
-		return 0, p.write(stepped, []byte{trap})
+		return 0, p.write(stepped, trap)
 	}
 	if err := t.regs.load(t.id); err != nil {
 		return 0, err
 	}
-	address := t.regs.instruction() - 1
+	address := t.regs.instruction() - pastTrap
 	point, ours := p.breakpoints[address]
 	if !ours {
 		return unix.SIGTRAP, nil
@@ -73,7 +73,7 @@ func (p *Process) trapped(t *thread) (unix.Signal, error) {
 	} else {
 		delete(p.breakpoints, address)
 	}
-	return 0, p.write(address, []byte{point.original})
+	return 0, p.write(address, point.original)
 }
 
 // Argument returns a word of the arguments of the Go function at whose first instruction it is.
@@ -105,7 +105,7 @@ func (s Stop) Text(address uint64) string {
 // Returns lists the return addresses on the stack, innermost first, from a function's first instruction.
 func (s Stop) Returns() []uint64 {
 	const deepest = 128
-	returns := []uint64{s.Word(s.regs.stack())}
+	returns := []uint64{s.firstReturn()}
 	for frame := s.regs.frame(); frame != 0 && len(returns) < deepest; {
 		var saved [16]byte
 		if s.process.read(frame, saved[:]) != nil {

@@ -1,4 +1,4 @@
-//go:build linux && amd64
+//go:build linux && (amd64 || arm64)
 
 package tracee
 
@@ -173,8 +173,11 @@ func (p *Process) spawn(page int) error {
 		Sys: &syscall.SysProcAttr{Ptrace: true, Setsid: true, Pdeathsig: syscall.SIGKILL},
 	})
 	switch {
-	case errors.Is(err, unix.EPERM), errors.Is(err, unix.ENOSYS):
+	case errors.Is(err, unix.EPERM):
 		return errForbidden
+	case errors.Is(err, unix.ENOSYS):
+		return fmt.Errorf("%w. An emulated processor has no ptrace at all: use the simrun that is built for the real one",
+			errForbidden)
 	case errors.Is(err, unix.ENOENT):
 		return fmt.Errorf(
 			"start %s: it, or the dynamic loader that it needs, is missing; build it with CGO_ENABLED=0",
@@ -224,7 +227,7 @@ func (p *Process) confine(t *thread) error {
 			[]uint64{unix.SECCOMP_SET_MODE_FILTER, 0, sharedAddress + filterHeadAt},
 		},
 	}
-	if p.config.VirtualCycles {
+	if p.config.VirtualCycles && trapCycleCounter != nil {
 		calls = append(calls, injection{"trap the cycle counter", unix.SYS_PRCTL, trapCycleCounter})
 	}
 	// The caller may itself have inherited descriptors. Kernels before 5.9 lack the call.

@@ -1,4 +1,4 @@
-//go:build linux && amd64
+//go:build linux && (amd64 || arm64)
 
 package tracee
 
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -58,18 +59,20 @@ func (p *Process) patchVDSO(t *thread, base uint64) error {
 	if err != nil {
 		return err
 	}
-	// A function here may be only five bytes long, so the new clock goes over the section headers,
+	// A function here may be only one jump long, so the new code goes over the section headers,
 	// which are mapped with the code and which no loader reads.
-	clock := base + header.Shoff
+	refusal := base + header.Shoff
+	clock := refusal + uint64(len(returnFailure))
 	patches := map[uint64][]byte{}
 	for _, symbol := range symbols {
 		address := base + symbol.Value - file.Progs[0].Vaddr
 		switch symbol.Name {
-		case "__vdso_clock_gettime":
+		case clockSymbol:
 			patches[clock] = clockCode(sharedAddress+clockAt, clockStep)
-			patches[address] = jumpCode(address, clock)
-		case "__vdso_getrandom":
-			patches[address] = returnFailure // Callers fall back to the system call.
+			patches[address] = redirect(address, symbol.Size, clock)
+		case randomSymbol:
+			patches[refusal] = returnFailure // Callers fall back to the system call.
+			patches[address] = redirect(address, symbol.Size, refusal)
 		}
 	}
 	if patches[clock] == nil {
@@ -81,4 +84,13 @@ func (p *Process) patchVDSO(t *thread, base uint64) error {
 		}
 	}
 	return nil
+}
+
+// redirect is a new start for a function. One that has no room for a landing pad had none before.
+func redirect(function, size, to uint64) []byte {
+	pad := uint64(len(landingPad))
+	if size <= pad {
+		return jumpCode(function, to)
+	}
+	return slices.Concat(landingPad, jumpCode(function+pad, to))
 }

@@ -59,6 +59,11 @@ var modes = map[string]func(){
 		}
 		wg.Wait()
 	},
+	"ask twice": func() {
+		first := post("http://cloud.invalid/echo", 1)
+		second := post("http://cloud.invalid/echo", 2)
+		fmt.Println(first, second, time.Now().UnixNano())
+	},
 	"large": func() {
 		fmt.Println(post("http://cloud.invalid/echo", 5<<20))
 		fmt.Println(post("https://cloud.invalid/echo", 5<<20))
