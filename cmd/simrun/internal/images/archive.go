@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -87,7 +88,7 @@ func pickImage(index v1.ImageIndex) (v1.Image, string, error) {
 			return image, tag, err
 		}
 	}
-	return nil, "", errors.New("it has no image for linux/amd64")
+	return nil, "", fmt.Errorf("it has no image for %s", platform)
 }
 
 // openTar opens a tar file that may be compressed.

@@ -24,7 +24,8 @@ func extractProgram(image v1.Image, target string) error {
 		return err
 	}
 	if built := config.Platform(); built != nil && !built.Satisfies(platform) {
-		return fmt.Errorf("it is built for %s: get the one for linux/amd64", built)
+		return fmt.Errorf("it is built for %s, and an emulated program cannot be traced: get the one for %s",
+			built, platform)
 	}
 	command := slices.Concat(config.Config.Entrypoint, config.Config.Cmd)
 	if len(command) == 0 {

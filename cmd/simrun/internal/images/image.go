@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"time"
 
@@ -29,7 +30,7 @@ type Image struct {
 	Version string
 }
 
-var platform = v1.Platform{OS: "linux", Architecture: "amd64"}
+var platform = v1.Platform{OS: "linux", Architecture: runtime.GOARCH}
 
 // Pull takes the program out of an image, and keeps it in the user's cache by digest. The image is a
 // reference to a registry, or the path of an archive in Docker's or OCI's form. No daemon is needed.
@@ -96,6 +97,10 @@ func cached(digest v1.Hash, fill func(path string) error) (string, error) {
 		return "", fmt.Errorf("there is no folder to keep it in: %w", err)
 	}
 	path := filepath.Join(cache, "simrun", "images", digest.Algorithm+"-"+digest.Hex)
+	// One digest can stand for several processors' images, whose machines may share a cache.
+	if platform.Architecture != "amd64" {
+		path += "-" + platform.Architecture
+	}
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -58,9 +59,13 @@ func image(t *testing.T, arch string, config v1.Config, layers ...layer) v1.Imag
 	return built
 }
 
+const native = runtime.GOARCH
+
+var foreign = map[string]string{"amd64": "arm64", "arm64": "amd64"}[native]
+
 func twoPlatforms(t *testing.T) v1.ImageIndex {
 	var index v1.ImageIndex = empty.Index
-	for _, arch := range []string{"arm64", "amd64"} {
+	for _, arch := range []string{foreign, native} {
 		index = mutate.AppendManifests(index, mutate.IndexAddendum{
 			Add:        image(t, arch, v1.Config{Cmd: []string{"/autoscaler"}}, layer{"autoscaler": "for " + arch}),
 			Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: arch}},
@@ -125,10 +130,10 @@ func TestPullFromARegistry(t *testing.T) {
 	assert.Contains(t, progress.String(), "100%")
 
 	blobs.Store(0)
-	requireProgram(t, tag.String(), "for amd64", "1.36.1")
+	requireProgram(t, tag.String(), "for "+native, "1.36.1")
 	assert.Zero(t, blobs.Load(), "it is in the cache")
 
-	require.NoError(t, remote.Write(tag, image(t, "amd64", v1.Config{Cmd: []string{"/a"}}, layer{"a": "moved"})))
+	require.NoError(t, remote.Write(tag, image(t, native, v1.Config{Cmd: []string{"/a"}}, layer{"a": "moved"})))
 	requireProgram(t, tag.String(), "moved", "1.36.1")
 
 	_, err = images.Pull(t.Context(), repository+":v0", nil)
@@ -137,8 +142,8 @@ func TestPullFromARegistry(t *testing.T) {
 	server.Close()
 	digest, err := index.Digest()
 	require.NoError(t, err)
-	requireProgram(t, repository+"@"+digest.String(), "for amd64", "")
-	requireProgram(t, tag.String()+"@"+digest.String(), "for amd64", "1.36.1")
+	requireProgram(t, repository+"@"+digest.String(), "for "+native, "")
+	requireProgram(t, tag.String()+"@"+digest.String(), "for "+native, "1.36.1")
 }
 
 func saved(t *testing.T, built v1.Image) string {
@@ -150,11 +155,11 @@ func saved(t *testing.T, built v1.Image) string {
 func TestFindsWhatAContainerWouldRun(t *testing.T) {
 	emptyHome(t)
 	for what, built := range map[string]v1.Image{
-		"the entrypoint, from the top layer": image(t, "amd64", v1.Config{Entrypoint: []string{"/a"}, Cmd: []string{"/b"}},
+		"the entrypoint, from the top layer": image(t, native, v1.Config{Entrypoint: []string{"/a"}, Cmd: []string{"/b"}},
 			layer{"a": "old", "b": "argument"}, layer{"./a": "program"}),
-		"in the working directory": image(t, "amd64", v1.Config{Cmd: []string{"./main"}, WorkingDir: "/app"},
+		"in the working directory": image(t, native, v1.Config{Cmd: []string{"./main"}, WorkingDir: "/app"},
 			layer{"main": "other", "app/main": "program"}),
-		"on the path, through links": image(t, "amd64", v1.Config{Cmd: []string{"run"}, Env: []string{"PATH=/sbin:/bin"}},
+		"on the path, through links": image(t, native, v1.Config{Cmd: []string{"run"}, Env: []string{"PATH=/sbin:/bin"}},
 			layer{"bin": "->usr/bin", "usr/bin/run": "->../lib/real", "usr/lib/real": "program"}),
 	} {
 		t.Run(what, func(t *testing.T) { requireProgram(t, saved(t, built), "program", "1.16.2") })
@@ -173,7 +178,7 @@ func TestPullAnOCILayout(t *testing.T) {
 		),
 	)
 	emptyHome(t)
-	requireProgram(t, dir, "for amd64", "1.2.3")
+	requireProgram(t, dir, "for "+native, "1.2.3")
 
 	var packed bytes.Buffer
 	compressed := gzip.NewWriter(&packed)
@@ -184,7 +189,7 @@ func TestPullAnOCILayout(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "image.tar.gz")
 	require.NoError(t, os.WriteFile(path, packed.Bytes(), 0o600))
 	emptyHome(t)
-	requireProgram(t, path, "for amd64", "1.2.3")
+	requireProgram(t, path, "for "+native, "1.2.3")
 }
 
 func TestPullRefuses(t *testing.T) {
@@ -194,10 +199,10 @@ func TestPullRefuses(t *testing.T) {
 		{"missing.tar", "no such file"},
 		{"Not A Reference", "neither a file nor a reference"},
 		{"image_test.go", "not an image archive"},
-		{saved(t, image(t, "arm64", command, layer{"a": "x"})), "built for linux/arm64"},
-		{saved(t, image(t, "amd64", v1.Config{}, layer{"a": "x"})), "no entrypoint"},
-		{saved(t, image(t, "amd64", command, layer{"a": "x"}, layer{".wh.a": ""})), "/a, is not in it"},
-		{saved(t, image(t, "amd64", command, layer{"a": "->b", "b": "->a"})), "/a, is not in it"},
+		{saved(t, image(t, foreign, command, layer{"a": "x"})), "built for linux/" + foreign},
+		{saved(t, image(t, native, v1.Config{}, layer{"a": "x"})), "no entrypoint"},
+		{saved(t, image(t, native, command, layer{"a": "x"}, layer{".wh.a": ""})), "/a, is not in it"},
+		{saved(t, image(t, native, command, layer{"a": "->b", "b": "->a"})), "/a, is not in it"},
 	} {
 		_, err := images.Pull(t.Context(), tc.ref, nil)
 		assert.ErrorContains(t, err, tc.want)
