@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -73,6 +74,9 @@ func (c *choice) resolve(ctx context.Context, progress io.Writer) error {
 	}
 	if !external {
 		return nil
+	}
+	if needsContainer() {
+		return c.offerContainer(progress, os.Args[1:])
 	}
 
 	c.program = workers.Binary{Path: c.binary, Version: c.version}
