@@ -2,8 +2,11 @@ GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT ?= golangci-lint
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+# The image that a release tells a Mac to run. Without one, it says how to build one.
+PUBLISHED_IMAGE ?=
+SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
-.PHONY: build corpus karpenter test test-all differential lint install-lint bench dist always
+.PHONY: build corpus karpenter test test-all differential lint install-lint bench dist arm64 arm64-quick
 
 build:
 	go build -ldflags '-s -w' -o bin/simrun ./cmd/simrun
@@ -28,6 +31,14 @@ differential:
 	@test -n "$(SIMRUN_KUBE_BIN)" || { echo 'Set SIMRUN_KUBE_BIN to a folder that holds kube-apiserver, kube-scheduler and etcd. See docs/fidelity.md.' >&2; exit 2; }
 	SIMRUN_KUBE_BIN="$(abspath $(SIMRUN_KUBE_BIN))" go test -count 1 -timeout 60m -v ./internal/apiserver/differential
 
+# The test that it leaves out takes longer under emulation than all the others.
+arm64-quick:
+	tools/arm64/supervisor -test.skip=TestTheSeedDecidesEverything
+
+arm64: build
+	tools/arm64/supervisor
+	tools/arm64/escalator
+
 lint:
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
@@ -41,13 +52,19 @@ bench:
 	go test -run '^$$' -bench . -benchtime 1x -cpu 1 -timeout 60m ./internal/testing/bench
 	go test -run '^$$' -bench . -benchtime 3x -cpu 1 -timeout 60m ./providers/binary
 
-dist: $(PLATFORMS:%=dist/simrun-$(VERSION)-%.tar.gz)
+ARCHIVES = $(PLATFORMS:%=dist/simrun-$(VERSION)-%.tar.gz)
 
-dist/simrun-$(VERSION)-%.tar.gz: always
-	mkdir -p dist/$*
-	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) CGO_ENABLED=0 \
-		go build -trimpath -ldflags '-s -w' -o dist/$*/simrun ./cmd/simrun
+dist: $(ARCHIVES)
+	cd dist && $(SHA256SUM) $(notdir $(ARCHIVES)) > SHA256SUMS.part && mv SHA256SUMS.part SHA256SUMS
+
+dist/simrun-$(VERSION)-%.tar.gz: build
+	mkdir -p dist/$*/completions
+	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) CGO_ENABLED=0 go build -trimpath \
+		-ldflags "-s -w -X $$(go list -m)/cmd/simrun/command.publishedImage=$(PUBLISHED_IMAGE)" -o dist/$*/simrun ./cmd/simrun
+	bin/simrun completion bash > dist/$*/completions/simrun.bash
+	bin/simrun completion zsh > dist/$*/completions/_simrun
+	bin/simrun completion fish > dist/$*/completions/simrun.fish
 	cp LICENSE README.md dist/$*
-	tar -czf $@.part -C dist/$* simrun LICENSE README.md
+	tar -czf $@.part -C dist/$* simrun completions LICENSE README.md
 	mv $@.part $@
 	rm -r dist/$*
