@@ -19,6 +19,7 @@ var (
 )
 
 func TestHoldsUnderRandomFaults(t *testing.T) {
+	fixture.Slow(t)
 	for _, cloud := range registry.Catalog().Clouds {
 		excused := 0
 		for seed := *chaosFrom; seed < *chaosFrom+*chaosRuns; seed++ {

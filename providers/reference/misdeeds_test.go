@@ -209,7 +209,10 @@ func eachMisdeed(t *testing.T, busy bool) {
 
 func TestEveryMisdeedIsSeenOnEveryCloud(t *testing.T) { eachMisdeed(t, false) }
 
-func TestEveryMisdeedIsSeenInABusyCluster(t *testing.T) { eachMisdeed(t, true) }
+func TestEveryMisdeedIsSeenInABusyCluster(t *testing.T) {
+	fixture.Slow(t)
+	eachMisdeed(t, true)
+}
 
 func TestTheSameProgramPassesWhenItTakesCare(t *testing.T) {
 	careful := misdeed{workers: hasRoom, web: "minAvailable: 4", deed: func(r rogue) {

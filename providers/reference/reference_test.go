@@ -23,6 +23,7 @@ func corpus(t *testing.T) []*scenarios.Scenario {
 }
 
 func TestPassesTheCorpusUnlessItHasADefect(t *testing.T) {
+	fixture.Slow(t)
 	caught := map[string]bool{}
 	for _, sc := range corpus(t) {
 		t.Run(sc.Name, func(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/simrun/simrun/internal/testing/fixture"
 )
 
 const outsideTest = `package adapter_test
@@ -68,6 +70,7 @@ func TestAnotherModuleTestsItsProviderAndCompilesNoCloudSDK(t *testing.T) {
 }
 
 func TestAnotherModuleRunsTheExamples(t *testing.T) {
+	fixture.Slow(t)
 	_, goTool := anotherModule(t, "examples/*_test.go")
 	out := goTool("test", "-v", "-vet=off", "-ldflags=-s", "-timeout=2m", ".")
 	for _, name := range []string{"TestNewNodesTurnReady", "TestAnInvariantWithAMemory", "TestAnHTMLReport"} {

@@ -44,6 +44,7 @@ func (w witness) without(invariant string) witness {
 }
 
 func TestTheCorpusFailsWithoutAnyOneInvariant(t *testing.T) {
+	fixture.Slow(t)
 	witnesses := shortestWitnesses(fixture.Corpus(t, ""))
 	for _, invariant := range registry.Catalog().Invariants {
 		if invariant.OfPools {
@@ -62,6 +63,7 @@ func TestTheCorpusFailsWithoutAnyOneInvariant(t *testing.T) {
 }
 
 func TestNoHarmlessFaultHidesADefect(t *testing.T) {
+	fixture.Slow(t)
 	late := func(count int) *scenarios.APIFault {
 		return &scenarios.APIFault{Op: "*", Effect: scenarios.EffectDelay, Delay: time.Millisecond, Count: count}
 	}

@@ -117,13 +117,13 @@ func (f *drillFlags) derive(ctx context.Context, own planned) (_ *drilling, err 
 	if err != nil {
 		return nil, err
 	}
-	known := slices.Concat(drill.Names(), idsOf(d.cluster.Drills))
+	known := slices.Compact(slices.Sorted(slices.Values(slices.Concat(drill.Names(), idsOf(d.cluster.Drills)))))
 	for _, name := range f.only {
 		if !slices.Contains(known, name) {
 			return nil, fmt.Errorf(
 				"--only: unknown drill %s; %s",
 				prose.Quote(name),
-				prose.Suggest(name, idsOf(d.cluster.Drills)),
+				prose.Suggest(name, known),
 			)
 		}
 	}

@@ -173,6 +173,7 @@ func drawScenario(t *rapid.T) *scenarios.Scenario {
 		{StaleReads: &scenarios.StaleReads{Op: "kube.nodes.read", Lag: span(1), For: span(0)}},
 		{Stockout: &scenarios.Stockout{Zone: "a", Reason: scenarios.Quota, Allow: count(0)}},
 		{StopNode: &scenarios.NodeFault{Nodes: nodes(), For: span(0)}},
+		{Upgrade: &scenarios.GroupRef{Group: g}},
 		{ZoneOutage: &scenarios.ZoneFault{Zone: "a", For: span(0)}},
 		{ZoneSplit: &scenarios.ZoneFault{Zone: "a", For: span(0)}},
 	}

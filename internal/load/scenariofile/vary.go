@@ -178,29 +178,28 @@ func namesInPath(item *node, place int) (names []string) {
 }
 
 // itemOn returns the item of a list that a path starts with. Of several with one name, it is the one that has
-// the rest of the path.
+// most of the rest of the path.
 func itemOn(n *node, path string, before pathSoFar) (place int, name string, err error) {
-	var named, complete []int
+	var named []int
 	for i, item := range n.items {
 		for _, own := range namesInPath(item, i) {
 			if !startsPath(path, own) || len(own) < len(name) {
 				continue
 			} else if len(own) > len(name) {
-				name, named, complete = own, nil, nil
+				name, named = own, nil
 			}
 			named = append(named, i)
-			if item.locate(path[len(own):]).found {
-				complete = append(complete, i)
-			}
 		}
 	}
-	switch {
-	case len(named) == 1:
-		return named[0], name, nil
-	case len(complete) == 1:
-		return complete[0], name, nil
-	case len(named) == 0:
+	if len(named) == 0 {
 		return 0, "", noItem(n, path, before)
+	}
+	for rest := path[len(name):] + "."; rest != ""; {
+		rest = rest[:strings.LastIndexByte(rest, '.')]
+		having := slices.DeleteFunc(slices.Clone(named), func(i int) bool { return !n.items[i].locate(rest).found })
+		if len(having) == 1 {
+			return having[0], name, nil
+		}
 	}
 	var choices []string
 	for _, i := range named {

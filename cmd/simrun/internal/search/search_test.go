@@ -16,6 +16,7 @@ import (
 	"github.com/simrun/simrun/internal/generate"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/source"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -74,6 +75,7 @@ func TestOneBugIsOneFinding(t *testing.T) {
 }
 
 func TestJobsAndShardsChangeNothing(t *testing.T) {
+	fixture.Slow(t)
 	whole := outcomeOf(t, newSearch())
 	var shards []*Outcome
 	for i := range 4 {
@@ -180,6 +182,7 @@ func deepSearch(guided bool) *Search {
 }
 
 func TestGuidanceReachesMoreAndDoesNotDependOnJobs(t *testing.T) {
+	fixture.Slow(t)
 	guided := outcomeOf(t, deepSearch(true))
 	assert.Greater(t, len(guided.Code[0].Reached), len(outcomeOf(t, deepSearch(false)).Code[0].Reached))
 	assert.Positive(t, guided.Coverage.Faulted["aws.SetDesiredCapacity"])

@@ -42,6 +42,7 @@ func corpus(t *testing.T) (all []*scenarios.Scenario) {
 }
 
 func TestRepliesFitThePublishedDescriptions(t *testing.T) {
+	fixture.Slow(t)
 	c := checker{done: map[string]bool{}, checked: map[string]int{}}
 	for _, sc := range corpus(t) {
 		listener := &tap{inner: reference.New()}
