@@ -44,7 +44,8 @@ func (r Report) Side(name string) Side {
 // withDrillsOf adds a passed run for each drill that can happen only to the other side's cluster.
 func (s Side) withDrillsOf(other Side) Side {
 	for _, run := range other.Runs {
-		if s.drills && other.drills && !slices.ContainsFunc(s.Runs, func(r sim.Result) bool { return r.Name == run.Name }) {
+		if s.drills && other.drills && run.Status != sim.Skipped &&
+			!slices.ContainsFunc(s.Runs, func(r sim.Result) bool { return r.Name == run.Name }) {
 			s.Runs = append(slices.Clip(s.Runs), sim.Result{Name: run.Name, Seed: run.Seed, Status: sim.Passed})
 		}
 	}
@@ -94,6 +95,10 @@ type pair struct{ before, after sim.Result }
 
 // Compare pairs runs by scenario and seed. If each side has one scenario, its name need not match.
 func Compare(before, after Side) (*Comparison, error) {
+	if before.drills {
+		// A disaster that found nothing to strike there did no harm there.
+		before.Runs = slices.DeleteFunc(slices.Clone(before.Runs), func(r sim.Result) bool { return r.Status == sim.Skipped })
+	}
 	before, after = before.withDrillsOf(after), after.withDrillsOf(before)
 	c := &Comparison{Version: document.Version, Before: before, After: after, Unmatched: []string{}}
 	sharesName := ambiguous(before.Runs, after.Runs)
@@ -224,29 +229,37 @@ func verdict(r sim.Result) string {
 func newViolations(pairs []pair) []NewViolation {
 	found := map[string]NewViolation{}
 	for _, p := range pairs {
-		had := violated(p.before)
-		for _, name := range had {
-			v := found[name]
+		had := brokenPromises(p.before)
+		for promise := range had {
+			v := found[promise]
 			v.Before++
-			found[name] = v
+			found[promise] = v
 		}
-		for _, name := range violated(p.after) {
-			v := found[name]
+		for promise, first := range brokenPromises(p.after) {
+			v := found[promise]
 			v.After++
-			if v.Invariant == "" && !slices.Contains(had, name) {
-				first := slices.IndexFunc(p.after.Violations, func(v sim.Violation) bool { return v.Invariant == name })
-				v.Invariant, v.Message, v.Reproduce = name, p.after.Violations[first].Message, p.after.Reproduce
+			if _, old := had[promise]; !old && v.Invariant == "" {
+				v.Invariant, v.Message, v.Reproduce = first.Invariant, first.Message, p.after.Reproduce
 			}
-			found[name] = v
+			found[promise] = v
 		}
 	}
 	worse := []NewViolation{}
-	for _, name := range slices.Sorted(maps.Keys(found)) {
-		if v := found[name]; v.After > v.Before {
+	for _, promise := range slices.Sorted(maps.Keys(found)) {
+		if v := found[promise]; v.After > v.Before {
 			worse = append(worse, v)
 		}
 	}
 	return worse
+}
+
+// brokenPromises returns the first violation of each invariant, and of each assertion.
+func brokenPromises(r sim.Result) map[string]sim.Violation {
+	first := map[string]sim.Violation{}
+	for _, v := range slices.Backward(r.Violations) {
+		first[v.Invariant+" "+v.Assertion] = v
+	}
+	return first
 }
 
 // Totals is what went wrong in all scenarios. Errors and NowSkipped count seeds.

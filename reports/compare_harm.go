@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/simrun/simrun/internal/prose"
@@ -15,7 +16,7 @@ type NewHarm struct {
 	Harm   sim.Harm `json:"harm"`
 	Before int      `json:"before"`
 	After  int      `json:"after"`
-	// WasSeconds is set if the harm is not new, but much longer on every seed. It is the example's length before.
+	// WasSeconds is set if the harm is not new, but much longer or of many more pods on every seed. It is the example's length before.
 	WasSeconds float64 `json:"wasSeconds,omitempty"`
 	Reproduce  string  `json:"reproduce"`
 }
@@ -45,7 +46,11 @@ func longestHarms(runs ...sim.Result) map[Sufferer]sim.Harm {
 	for _, r := range runs {
 		for _, h := range r.Harm {
 			if known, found := longest[suffererOf(h)]; !found || h.Seconds > known.Seconds {
+				h.Pods = max(h.Pods, known.Pods)
 				longest[suffererOf(h)] = h
+			} else if h.Pods > known.Pods {
+				known.Pods = h.Pods
+				longest[suffererOf(h)] = known
 			}
 		}
 	}
@@ -54,6 +59,21 @@ func longestHarms(runs ...sim.Result) map[Sufferer]sim.Harm {
 
 // muchLonger asks for more than the boot or the scan by which two runs may differ by chance.
 func muchLonger(before, after float64) bool { return after > 1.5*before+180 }
+
+func muchWorse(before, after sim.Harm) bool {
+	return muchLonger(before.Seconds, after.Seconds) || before.Pods > 0 && after.Pods > 2*before.Pods+1
+}
+
+// asBefore undoes the namespace that a workload's name gains once another has that name too.
+func asBefore(who Sufferer, had, has map[Sufferer]sim.Harm) Sufferer {
+	short := who
+	short.Workload = path.Base(who.Workload)
+	_, was := had[short]
+	if _, still := has[short]; was && !still {
+		return short
+	}
+	return who
+}
 
 // Worse tells of the first thing that goes wrong in some runs, and did not in earlier ones. It is empty if nothing does.
 func Worse(before, after []sim.Result) string {
@@ -67,11 +87,8 @@ func Worse(before, after []sim.Result) string {
 	if harms := newHarm(both); len(harms) > 0 {
 		return harms[0].Harm.Message
 	}
-	for _, v := range both[0].after.Violations {
-		same := func(old sim.Violation) bool { return old.Invariant == v.Invariant && old.Assertion == v.Assertion }
-		if !slices.ContainsFunc(both[0].before.Violations, same) {
-			return describe(v)
-		}
+	if violations := newViolations(both); len(violations) > 0 {
+		return violations[0].Invariant + ": " + violations[0].Message
 	}
 	return ""
 }
@@ -86,12 +103,17 @@ func newHarm(pairs []pair) []NewHarm {
 			n.Before++
 			found[who] = n
 		}
-		for who, h := range longestHarms(p.after) {
+		has, counted := longestHarms(p.after), map[Sufferer]bool{}
+		for _, who := range slices.SortedFunc(maps.Keys(has), Sufferer.compare) {
+			h := has[who]
+			if old := asBefore(who, had, has); !counted[old] {
+				who, counted[old] = old, true
+			}
 			n := found[who]
 			n.After++
 			if old, was := had[who]; !was && n.Harm.Goal == "" {
 				n.Harm, n.Reproduce = h, p.after.Reproduce
-			} else if was && muchLonger(old.Seconds, h.Seconds) {
+			} else if was && muchWorse(old, h) {
 				longer[who] = append(longer[who], NewHarm{Harm: h, WasSeconds: max(old.Seconds, 1), Reproduce: p.after.Reproduce})
 			}
 			found[who] = n
@@ -113,7 +135,7 @@ func newHarm(pairs []pair) []NewHarm {
 func (n NewHarm) sentence(s ScenarioChange) string {
 	how := fmt.Sprintf("misses %s on %d of %s, up from %d", n.Harm.Goal, n.After, prose.Plural(s.Seeds, "seed"), n.Before)
 	if n.WasSeconds > 0 {
-		how = fmt.Sprintf("misses %s for much longer than the %s before", n.Harm.Goal, prose.Seconds(n.WasSeconds))
+		how = fmt.Sprintf("misses %s much worse than before, when it lasted %s", n.Harm.Goal, prose.Seconds(n.WasSeconds))
 	} else if s.Seeds == 1 {
 		how = "now misses " + n.Harm.Goal
 	}

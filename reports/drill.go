@@ -74,24 +74,22 @@ func Provoked(harms, quiet []sim.Harm) []sim.Harm {
 // foldDrills makes one run of the drills of each name, since a change may move harm from one zone to another.
 // Only the quiet drill keeps its figures: the others end when the cluster has come to rest.
 func foldDrills(r Report) (folded []sim.Result) {
-	severity := []sim.Status{sim.Passed, sim.Hurt, sim.Failed, sim.Error}
+	severity := []sim.Status{sim.Skipped, sim.Passed, sim.Known, sim.Hurt, sim.Failed, sim.Error}
 	for i, d := range r.Drills {
 		run := r.Runs[i]
 		run.Name = d.Name
 		if d.Name != QuietDrill {
 			run.Figures = nil
 		}
-		last := len(folded) - 1
-		switch {
-		case run.Status == sim.Skipped && d.Name != QuietDrill:
-		case last < 0 || folded[last].Name != d.Name:
+		first := slices.IndexFunc(folded, func(other sim.Result) bool { return other.Name == d.Name })
+		if first < 0 {
 			folded = append(folded, run)
-		default:
-			all := &folded[last]
-			all.Harm, all.Violations = slices.Concat(all.Harm, run.Harm), slices.Concat(all.Violations, run.Violations)
-			all.Status = severity[max(slices.Index(severity, all.Status), slices.Index(severity, run.Status))]
-			all.Reproduce = strings.Replace(run.Reproduce, " --only "+d.ID(), " --only "+d.Name, 1)
+			continue
 		}
+		all := &folded[first]
+		all.Harm, all.Violations = slices.Concat(all.Harm, run.Harm), slices.Concat(all.Violations, run.Violations)
+		all.Status = severity[max(slices.Index(severity, all.Status), slices.Index(severity, run.Status))]
+		all.Reproduce = strings.Replace(run.Reproduce, " --only "+d.ID(), " --only "+d.Name, 1)
 	}
 	return folded
 }

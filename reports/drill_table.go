@@ -111,26 +111,24 @@ func shortCause(why string) string {
 	return why
 }
 
-// nearMiss names the workload that was short of pods for longest, since a pass allows that.
+// nearMiss names the workload that came off worst, since a pass allows that: one that lost every ready pod, or
+// else the one that was short of pods for longest.
 func nearMiss(r sim.Result) string {
-	for _, state := range slices.Concat(r.Goals, r.Invariants) {
-		if state.State == sim.Open {
-			return state.Name + " is still open: " + state.Detail
+	text := "no workload was short of pods"
+	if r.Figures != nil {
+		all := byHarm(r.Figures)
+		down := slices.IndexFunc(all, func(w workloadOutcome) bool { return w.LeastReady == 0 && w.Killed+w.Evicted > 0 })
+		if worst := max(down, 0); len(all) > 0 && all[worst].ShortSeconds > 0 {
+			text = fmt.Sprintf("%s was short of pods for %s, with %d ready at worst",
+				all[worst].Name, prose.Seconds(all[worst].ShortSeconds), all[worst].LeastReady)
 		}
 	}
-	if r.Figures == nil {
-		return ""
+	for _, state := range slices.Concat(r.Goals, r.Invariants) {
+		if state.State == sim.Open {
+			text += "; " + state.Name + " is still open"
+		}
 	}
-	all := byHarm(r.Figures)
-	if len(all) == 0 || all[0].ShortSeconds == 0 {
-		return "no workload was short of pods"
-	}
-	return fmt.Sprintf(
-		"%s was short of pods for %s, with %d ready at worst",
-		all[0].Name,
-		prose.Seconds(all[0].ShortSeconds),
-		all[0].LeastReady,
-	)
+	return text
 }
 
 func namesOf(sufferers []Sufferer) (names []string) {

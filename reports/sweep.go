@@ -85,7 +85,10 @@ func clearlyBelow(a, b Spread, m measure) bool {
 
 func (v Variant) beats(other Variant, traded []measure) bool {
 	failures, others := v.Statuses[sim.Failed], other.Statuses[sim.Failed]
-	better := failures == 0 && others > 0
+	if v.judged() && failures == 0 && others > 0 {
+		return true
+	}
+	better := false
 	for _, m := range traded {
 		own, theirs := v.Figures[m.name], other.Figures[m.name]
 		if clearlyBelow(theirs, own, m) {

@@ -137,7 +137,7 @@ func (p *run) finish(r *Result, complete bool) {
 	for _, h := range harms {
 		r.Harm = append(r.Harm, Harm{
 			Goal: h.Goal, Workload: h.Workload, Group: h.Group, AtSeconds: h.At.Seconds(), Seconds: h.Length.Seconds(),
-			Message: h.Message, Why: h.Why,
+			Message: h.Message, Pods: h.Pods, Why: h.Why,
 		})
 	}
 	for _, s := range states {

@@ -111,6 +111,8 @@ type Harm struct {
 	AtSeconds float64 `json:"atSeconds"`
 	Seconds   float64 `json:"seconds"`
 	Message   string  `json:"message"`
+	// Pods is the most that waited at once, under pods-run.
+	Pods int `json:"pods,omitempty"`
 	// Why is the cause, as it stood when the goal was missed.
 	Why string `json:"why"`
 }

@@ -102,7 +102,11 @@ type draft struct {
 func (d *draft) adopt(base *scenarios.Scenario) {
 	d.sc = Unscripted(base)
 	if d.Owned {
-		d.sc.Assert = slices.Clone(base.Assert)
+		for _, a := range base.Assert {
+			// The run is made longer, and they speak of the length that it had.
+			a.Until = cmp.Or(a.Until, new(base.Duration))
+			d.sc.Assert = append(d.sc.Assert, a)
+		}
 	} else if !d.oneIn("keep the timeline", 2) {
 		// Workloads and settings may name the groups that the timeline creates.
 		d.sc.Timeline = slices.DeleteFunc(d.sc.Timeline, func(s scenarios.Step) bool { return s.CreateGroup == nil })

@@ -23,7 +23,7 @@ objects:
     spec: {scaleTargetRef: {kind: Deployment, name: api}, minReplicas: 2, maxReplicas: 5}
 timeline: [{at: 5m, scaleWorkload: {name: web, replicas: 6}}]
 goals: {stays-up: {within: 1m}}
-assert: [always: workloads.brokers.running >= 2]`)
+assert: [{always: workloads.brokers.running >= 2, until: 1h}]`)
 	opts, seen := generate.Options{Around: base, Owned: true}, map[string]int{}
 	for seed := range 300 {
 		sc := generate.Scenarios(opts).Example(seed)

@@ -38,6 +38,8 @@ type Harm struct {
 	Goal, Workload, Group string
 	At, Length            time.Duration
 	Message               string
+	// Pods is the most that suffered at once, where the goal counts them.
+	Pods int
 	// Why is the cause as it stood when the goal was missed.
 	Why string
 }
@@ -161,7 +163,8 @@ func (w *watch) report(subject string, at time.Duration, message, why string) *H
 func (w *watch) finish() State {
 	state := State{Name: w.goal.Name, State: "held"}
 	for _, s := range w.spells {
-		if s.holds && s.harm == nil && state.Detail == "" {
+		// Some pod is always just starting.
+		if s.holds && s.harm == nil && state.Detail == "" && w.Now()-s.since > s.within/20 {
 			state.State = "open"
 			state.Detail = fmt.Sprintf("%s for %s of the %s allowed",
 				s.tell(), prose.Rounded(w.Now()-s.since), prose.Rounded(s.within))

@@ -72,6 +72,7 @@ func (w *watch) newWaitingPods(wl *world.Workload) *waitingPods {
 		}
 		return 0, false
 	}
+	all.pods = func() int { return len(all.latest) }
 	all.tell = func() string {
 		return fmt.Sprintf("%s had %s waiting to be ready", wl.Name, prose.Plural(len(all.latest), "pod"))
 	}

@@ -16,6 +16,8 @@ type spell struct {
 	// state says whether it holds, and since when. Tell describes it, as in "web had no ready pod".
 	state     func() (since time.Duration, holds bool)
 	tell, why func() string
+	// pods, if set, counts those that are in the state.
+	pods func() int
 
 	holds, stirred bool
 	since          time.Duration
@@ -54,7 +56,9 @@ func (s *spell) look() {
 	}
 	s.since, s.holds = since, holds
 	switch {
-	case !holds || s.harm != nil:
+	case !holds:
+	case s.harm != nil:
+		s.count()
 	case due <= now:
 		s.miss()
 	case !s.timer.Active() || due < s.due:
@@ -70,6 +74,13 @@ func (s *spell) miss() {
 		message += " for " + prose.Rounded(length)
 	}
 	s.harm = s.watch.report(s.subject, s.since, message, s.why())
+	s.count()
+}
+
+func (s *spell) count() {
+	if s.pods != nil {
+		s.harm.Pods = max(s.harm.Pods, s.pods())
+	}
 }
 
 func (s *spell) end() {

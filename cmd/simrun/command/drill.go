@@ -66,7 +66,10 @@ func (f *drillFlags) drill(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if len(d.picked) == 0 {
+	if err := f.checkOnly(d.cluster); err != nil {
+		return err
+	}
+	if d.pick(); len(d.picked) == 0 {
 		return fmt.Errorf("--only: that cannot happen to this cluster; %s", prose.Suggest("", idsOf(d.cluster.Drills)))
 	}
 	out, err := f.newOutput(cmd)
@@ -84,6 +87,7 @@ func (f *drillFlags) drill(cmd *cobra.Command, args []string) error {
 type drilling struct {
 	*drillFlags
 	ctx     context.Context
+	own     planned
 	cluster *drill.Cluster
 	// picked holds those that --only leaves, and drills the same as drills.
 	picked []planned
@@ -117,26 +121,36 @@ func (f *drillFlags) derive(ctx context.Context, own planned) (_ *drilling, err 
 	if err != nil {
 		return nil, err
 	}
-	known := slices.Compact(slices.Sorted(slices.Values(slices.Concat(drill.Names(), idsOf(d.cluster.Drills)))))
+	d.own = own
+	return d, nil
+}
+
+// checkOnly refuses a name that none of the clusters could have.
+func (f *drillFlags) checkOnly(clusters ...*drill.Cluster) error {
+	known := drill.Names()
+	for _, c := range clusters {
+		known = append(known, idsOf(c.Drills)...)
+	}
 	for _, name := range f.only {
 		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf(
-				"--only: unknown drill %s; %s",
-				prose.Quote(name),
-				prose.Suggest(name, known),
-			)
+			hint := prose.Suggest(name, slices.Compact(slices.Sorted(slices.Values(known))))
+			return fmt.Errorf("--only: unknown drill %s; %s", prose.Quote(name), hint)
 		}
 	}
+	return nil
+}
+
+// pick plans the drills that --only leaves.
+func (d *drilling) pick() {
 	for _, one := range d.cluster.Drills {
-		if len(f.only) > 0 && !slices.Contains(f.only, one.Name) && !slices.Contains(f.only, one.ID()) {
+		if len(d.only) > 0 && !slices.Contains(d.only, one.Name) && !slices.Contains(d.only, one.ID()) {
 			continue
 		}
 		d.drills, d.picked = append(d.drills, one), append(d.picked, planned{
-			job: d.job(one), skip: one.Refusal, alone: own.alone, judge: one.Record,
-			command: "drill", origin: own.job.Scenario.Name, picks: []string{"--only", one.ID(), "--no-remedies"},
+			job: d.job(one), skip: one.Refusal, alone: d.own.alone, judge: one.Record,
+			command: "drill", origin: d.own.job.Scenario.Name, picks: []string{"--only", one.ID(), "--no-remedies"},
 		})
 	}
-	return d, nil
 }
 
 func (d *drilling) job(one *drill.Drill) workers.Job {
@@ -163,6 +177,7 @@ func (d *drilling) run(out *output) error {
 	}
 	err = cmp.Or(err, d.execute(d.ctx, tasks, out))
 	var done []*drill.Drill
+	var saved []string
 	for _, r := range out.report.Runs {
 		one := d.drills[slices.IndexFunc(d.drills, func(one *drill.Drill) bool { return one.Scenario.Name == r.Name })]
 		done, out.report.Drills = append(done, one), append(out.report.Drills, reports.Drill{
@@ -171,9 +186,11 @@ func (d *drilling) run(out *output) error {
 		})
 		name := unsafeInName.ReplaceAllString(one.ID(), "-") + ".yaml"
 		if r.Status != sim.Skipped {
+			saved = append(saved, name)
 			err = cmp.Or(err, saveScenario(out.dir, filepath.Join(drillsFolder, name), one.Scenario))
 		}
 	}
+	out.warnOfOld(drillsFolder, saved)
 	if err == nil && !d.noRemedies {
 		err = d.prove(done, out)
 	}

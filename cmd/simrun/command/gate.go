@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/simrun/simrun/cmd/simrun/internal/drill"
 	"github.com/simrun/simrun/reports"
 )
 
@@ -49,31 +50,15 @@ func (f *gateFlags) gate(cmd *cobra.Command, args []string) error {
 	if len(paths) != 2 {
 		return errors.New("name two scenario files, the one before the change first; see --help")
 	}
-	var sides [2]*drilling
-	for i, path := range paths {
-		selected, err := f.loadPaths(cmd, []string{path})
-		if err != nil {
-			return err
-		}
-		own, err := onlyOne(cmd, selected)
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		flags := f.drillFlags
-		if i == 1 {
-			// Runs are paired by their seeds.
-			own.job.Scenario.Seed = sides[0].cluster.Drills[0].Scenario.Seed
-		}
-		sides[i], err = flags.derive(cmd.Context(), own)
-		if err != nil {
-			return err
-		}
-	}
-	before, err := drillAside(cmd, sides[0], "base")
+	base, head, err := f.sides(cmd, paths[0], paths[1])
 	if err != nil {
 		return err
 	}
-	after, err := drillAside(cmd, sides[1], "head")
+	before, err := drillAside(cmd, base, "base")
+	if err != nil {
+		return err
+	}
+	after, err := drillAside(cmd, head, "head")
 	if err != nil {
 		return err
 	}
@@ -85,6 +70,40 @@ func (f *gateFlags) gate(cmd *cobra.Command, args []string) error {
 		return unwritten(err)
 	}
 	return f.comparing.conclude(cmd.OutOrStdout(), comparison)
+}
+
+// sides makes the two differ only in the cluster: they get one seed, the same goals and like disasters.
+func (f *gateFlags) sides(cmd *cobra.Command, basePath, headPath string) (base, head *drilling, err error) {
+	if len(f.only) > 0 && len(f.comparing.limits) > 0 {
+		f.only = append(f.only, drill.Quiet)
+	}
+	derive := func(path string) (*drilling, error) {
+		selected, err := f.loadPaths(cmd, []string{path})
+		if err != nil {
+			return nil, err
+		}
+		own, err := onlyOne(cmd, selected)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		if sc := own.job.Scenario; base != nil {
+			sc.Seed = base.own.job.Scenario.Seed
+			drill.InheritGoals(sc, base.own.job.Scenario)
+		}
+		return new(f.drillFlags).derive(cmd.Context(), own)
+	}
+	base, err = derive(basePath)
+	if err != nil {
+		return nil, nil, err
+	}
+	head, err = derive(headPath)
+	if err != nil {
+		return nil, nil, err
+	}
+	base.cluster = base.cluster.Alike(head.cluster)
+	base.pick()
+	head.pick()
+	return base, head, f.checkOnly(base.cluster, head.cluster)
 }
 
 // drillAside runs one side's drills, and prints only their progress.

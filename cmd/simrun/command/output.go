@@ -70,13 +70,11 @@ func warnOfOldResult(w io.Writer, dir string, began time.Time) {
 	}
 }
 
-// warnOfOldFindings counts the scenarios in findingsFolder that are not this command's.
-func (o *output) warnOfOldFindings() {
-	folder := filepath.Join(o.dir, findingsFolder)
+// warnOfOld counts the scenarios in a folder of --out that are not this command's.
+func (o *output) warnOfOld(subfolder string, own []string) {
+	folder := filepath.Join(o.dir, subfolder)
 	entries, _ := os.ReadDir(folder) // Without a folder there are none.
-	old := slices.DeleteFunc(entries, func(e os.DirEntry) bool {
-		return slices.ContainsFunc(o.report.Runs, func(r sim.Result) bool { return filepath.Base(r.File) == e.Name() })
-	})
+	old := slices.DeleteFunc(entries, func(e os.DirEntry) bool { return slices.Contains(own, e.Name()) })
 	if o.dir != "" && len(old) > 0 {
 		fmt.Fprintf(
 			o.stderr,
@@ -167,4 +165,12 @@ func (o *output) finish(expectedRuns int) error {
 		fmt.Fprintln(w, `A known run shows a bug that its scenario expects. Add --strict to read what happened.`)
 	}
 	return cmp.Or(err, w.Flush())
+}
+
+func (o *output) warnOfOldFindings() {
+	var own []string
+	for _, r := range o.report.Runs {
+		own = append(own, filepath.Base(r.File))
+	}
+	o.warnOfOld(findingsFolder, own)
 }

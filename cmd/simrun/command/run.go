@@ -62,12 +62,15 @@ Exit codes: 0 as expected, 1 a run was hurt or failed, 2 bad input or nothing ra
 		RunE: f.run,
 	}
 	f.addRunFlags(cmd.Flags())
-	cmd.Flags().
-		StringVar(&f.goals, "goals", "on", "with `off`, judge the autoscaler alone, and not the harm to the cluster")
+	f.addGoalsFlag(cmd.Flags())
 	cmd.Flags().StringVar(&f.catch, "catch", "", "run only the entry of the scenarios' catches for the defect `NAME`")
 	cmd.Flags().
 		StringVar(&f.cover, "cover", "", "report the lines that a binary reached, and write their profile to `FILE`")
 	return cmd
+}
+
+func (f *runFlags) addGoalsFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&f.goals, "goals", "on", "with `off`, judge the autoscaler alone, and not the harm to the cluster")
 }
 
 func (f *runFlags) addRunFlags(flags *pflag.FlagSet) {

@@ -46,6 +46,7 @@ Exit codes: 0 every run passed, 1 one was hurt or failed, 2 bad input, 3 simrun 
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.vary, "vary", nil, "try each of these values of a setting: `PATH=A,B`. It may be repeated")
 	addRunFlagsWhere(&f.runFlags, flags, func(string) bool { return true })
+	f.addGoalsFlag(flags)
 	return cmd
 }
 
@@ -65,7 +66,7 @@ func (f *sweepFlags) combinations() ([][]scenariofile.Setting, error) {
 			return nil, fmt.Errorf("--vary takes PATH=A,B, not %s", prose.Quote(text))
 		case slices.ContainsFunc(all[0], func(s scenariofile.Setting) bool { return s.Path == path }):
 			return nil, fmt.Errorf("--vary %s is given twice; put all its values in one", path)
-		case path == "seed" || path == "name":
+		case slices.Contains([]string{"seed", "name", "description", "source", "tags"}, path):
 			return nil, fmt.Errorf("--vary %s: that is no setting; --seeds chooses the seeds", path)
 		case len(slices.Compact(slices.Sorted(slices.Values(values)))) < len(values):
 			return nil, fmt.Errorf("--vary %s has a value twice", path)
@@ -150,7 +151,8 @@ func (f *sweepFlags) variants(
 func shownValue(sc *scenarios.Scenario, s scenariofile.Setting, variant int) string {
 	// A short secret is known only in quotes.
 	both := s.Value + " " + strconv.Quote(s.Value)
-	if scrubber := kept.Share(sc).Scrubber(); scrubber != nil && scrubber.Replace(both) != both {
+	if scrubber := kept.Share(sc).Scrubber(); scrubber != nil && scrubber.Replace(both) != both ||
+		strings.HasPrefix(s.Path, "objects.") && strings.Contains(s.Path, ".env.") {
 		return fmt.Sprintf("withheld-%d", variant+1)
 	}
 	return s.Value

@@ -2,6 +2,8 @@ package drill
 
 import (
 	"cmp"
+	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -46,6 +48,8 @@ type Drill struct {
 
 	// own holds the places of the disaster's steps in the timeline.
 	own    []int
+	what   disaster
+	known  []scenarios.Known
 	once   sync.Once
 	result sim.Result
 }
@@ -62,8 +66,15 @@ func (d *Drill) Record(r sim.Result) sim.Result {
 	return d.result
 }
 
-// judged keeps a disaster that never struck from counting as one that was survived.
+// judged keeps a disaster that never struck from counting as one that was survived. It allows the bugs that the
+// owner knows of, and unlike a plain run does not require them.
 func (d *Drill) judged(r sim.Result) sim.Result {
+	if unknown, err := r.Unknown(d.known); r.Status == sim.Failed && len(unknown) == 0 && err == nil {
+		r.Status = sim.Known
+		if len(r.Harm) > 0 {
+			r.Status = sim.Hurt
+		}
+	}
 	if why := unstruck(d.Name, d.own, r); r.Status == sim.Passed && why != "" {
 		r.Status, r.Reason = sim.Skipped, why
 	}
@@ -85,19 +96,53 @@ func (b *Bench) Derive(sc *scenarios.Scenario) (*Cluster, error) {
 	}
 	for _, kind := range kinds {
 		for _, what := range kind.derive(c.survey) {
-			d := c.script(kind.name, what)
-			if !slices.ContainsFunc(c.Drills, func(other *Drill) bool { return other.ID() == d.ID() }) {
-				c.Drills = append(c.Drills, d)
-			}
+			c.Drills = append(c.Drills, c.script(kind.name, what))
 		}
 	}
 	return c, nil
 }
 
+// Alike returns the cluster with more drills: those that a changed cluster has chosen, and this one has not. Harm
+// that they do here too is not the change's doing.
+func (c *Cluster) Alike(changed *Cluster) *Cluster {
+	c.bench.planning.Lock()
+	defer c.bench.planning.Unlock()
+	more := &Cluster{slices.Clone(c.Drills), c.bench, c.survey}
+	for _, theirs := range changed.Drills {
+		same := func(d *Drill) bool {
+			return d.Name == theirs.Name && reflect.DeepEqual(d.what.steps, theirs.what.steps)
+		}
+		if !slices.Contains(chosen, theirs.Name) || slices.ContainsFunc(c.Drills, same) {
+			continue
+		}
+		if d := more.script(theirs.Name, theirs.what); d.Refusal == "" {
+			more.Drills = append(more.Drills, d)
+		}
+	}
+	return more
+}
+
+// keepAssertions ends those that speak of the owner's own duration where that ends. What must come about was
+// written for the owner's own demand, so a disaster that changes that keeps only what must always hold.
+func keepAssertions(sc *scenarios.Scenario, what disaster) {
+	changesDemand := slices.ContainsFunc(what.steps, func(step scenarios.Step) bool { return step.Workload() != "" })
+	sc.Assert = where(sc.Assert, func(a scenarios.Assertion) bool { return a.Always != "" || !changesDemand })
+	for i, a := range sc.Assert {
+		if a.Always == "" || len(what.steps) == 0 {
+			sc.Assert[i].Until = cmp.Or(a.Until, new(sc.Duration))
+		}
+	}
+}
+
 // script adds a disaster to the owner's scenario.
 func (c *Cluster) script(name string, what disaster) *Drill {
 	sc := scenariofile.Clone(c.survey.written)
-	d := &Drill{Name: name, Where: what.where, Scenario: sc}
+	d := &Drill{Name: name, Where: what.where, Scenario: sc, what: what, known: sc.Known}
+	// A workload and a group may have one name.
+	for n := 2; slices.ContainsFunc(c.Drills, func(other *Drill) bool { return other.ID() == d.ID() }); n++ {
+		d.Where = strings.TrimPrefix(fmt.Sprint(what.where, "-", n), "-")
+	}
+	keepAssertions(sc, what)
 	sc.Name, sc.Description = sc.Name+"/"+d.ID(), what.description
 	sc.Source, sc.Catches, sc.Known = "", nil, nil
 	// Pods that wait at time 0 get their nodes first.

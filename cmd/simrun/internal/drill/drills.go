@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -47,9 +46,12 @@ var kinds = []struct {
 	{nodeUpgrade, (*survey).nodeUpgrade},
 	{peak, (*survey).peak},
 	{deployAtPeak, (*survey).deployAtPeak},
-	{stockout, (*survey).stockout},
+	{stockout, (*survey).stockouts},
 	{autoscalerDown, (*survey).autoscalerDown},
 }
+
+// These drills choose among things that could strike any cluster. The others strike only where they are derived.
+var chosen = []string{nodeLost, peak, deployAtPeak, stockout, autoscalerDown}
 
 // Names lists every drill that a cluster could get.
 func Names() (names []string) {
@@ -83,8 +85,8 @@ const (
 	outage = 20 * time.Minute
 	// siege outlasts the hour that the other goals allow.
 	siege = 70 * time.Minute
-	// mostNodesLost bounds the drills of one group, which may have hundreds of lone pods.
-	mostNodesLost = 3
+	// mostOfAName bounds the stockouts, and the lost nodes of one group, which may have hundreds of lone pods.
+	mostOfAName = 3
 )
 
 func (s *survey) zonesDown() (all []disaster) {
@@ -101,7 +103,7 @@ func (s *survey) zonesDown() (all []disaster) {
 func (s *survey) nodesLost() (all []disaster) {
 	for _, g := range s.populated() {
 		servers := byExposure(g)
-		for i, server := range servers[:min(len(servers), mostNodesLost)] {
+		for i, server := range servers[:min(len(servers), mostOfAName)] {
 			if _, only := tenants(server); len(only) > 0 {
 				name := only[0].Name
 				all = append(all, disaster{name, "The node that " + name + " runs on is lost.", lose(g, name)})
@@ -209,77 +211,6 @@ func (s *survey) nodeUpgrade() []disaster {
 		}
 	}
 	return one("The nodes of every group are drained in turn, and upgraded.", steps)
-}
-
-// rush returns the steps that take demand to its peak, and says what that is.
-func (s *survey) rush() (steps []scenarios.Step, description string) {
-	var back []scenarios.Step
-	for _, scaler := range s.Manifests.Scalers {
-		if wl := s.Workload(scaler.Workload); wl != nil && wl.Replicas < scaler.Max {
-			steps, back = append(steps, wl.Demand(scaler, scaler.Max)), append(back, wl.Demand(scaler, wl.Replicas))
-			description = "Every HorizontalPodAutoscaler goes to its maximum"
-		}
-	}
-	for _, wl := range where(s.Workloads, mayGrow) {
-		if len(s.Manifests.Scalers) == 0 {
-			steps, back = append(steps, wl.Demand(nil, (3*wl.Replicas+1)/2)), append(back, wl.Demand(nil, wl.Replicas))
-			description = "Every Deployment with several replicas grows by half"
-		}
-	}
-	// An assertion may count the pods at the end.
-	for _, step := range back {
-		if step.At = siege; len(s.written.Assert) > 0 {
-			steps = append(steps, step)
-		}
-	}
-	return steps, description
-}
-
-func (s *survey) peak() []disaster {
-	steps, description := s.rush()
-	return one(description+".", steps)
-}
-
-func (s *survey) deployAtPeak() []disaster {
-	steps, description := s.rush()
-	var deploys []scenarios.Step
-	for _, step := range steps {
-		if strategy := s.Workload(step.Workload()).Strategy; step.At == 0 && strategy.Type != "" && !strategy.Paused {
-			deploys = append(deploys, scenarios.Step{At: time.Minute, Deploy: &scenarios.Deploy{Name: step.Workload()}})
-		}
-	}
-	if len(deploys) == 0 {
-		return nil
-	}
-	return one(description+", and is deployed a minute later.", append(steps, deploys...))
-}
-
-func (s *survey) stockout() []disaster {
-	steps, description := s.rush()
-	counts := map[scenarios.Stockout]int{}
-	for _, server := range s.servers() {
-		out := scenarios.Stockout{Reason: scenarios.Capacity, For: siege, Group: server.Group.Name}
-		if spec := server.Group.Spec; s.isPool(server.Group) || len(spec.MixedInstances) > 0 || s.statesType(spec.Name) {
-			out.Group, out.InstanceType = "", server.Shaped().InstanceType
-		}
-		counts[out]++
-	}
-	if len(steps) == 0 || len(counts) == 0 {
-		return nil
-	}
-	out := slices.MaxFunc(slices.Collect(maps.Keys(counts)), func(a, b scenarios.Stockout) int {
-		return cmp.Or(counts[a]-counts[b], cmp.Compare(b.InstanceType, a.InstanceType), cmp.Compare(b.Group, a.Group))
-	})
-	description += fmt.Sprintf(", while the cloud has no %s for %s.",
-		cmp.Or(out.InstanceType, "server like those of "+out.Group), prose.Duration(siege))
-	return one(description, slices.Insert(steps, 0, scenarios.Step{Stockout: &out}))
-}
-
-func (s *survey) statesType(group string) bool {
-	return slices.ContainsFunc(
-		s.written.Groups,
-		func(g scenarios.Group) bool { return g.Name == group && g.InstanceType != "" },
-	)
 }
 
 // autoscalerDown is the loss of the autoscaler's own node, since its absence alone would test nothing.

@@ -118,7 +118,11 @@ func (p *Prover) sideEffect(c change) string {
 		if !slices.ContainsFunc(after, func(d *Drill) bool { return d.result.Status.Unexpected() }) {
 			continue
 		}
-		if worse := reports.Worse(resultsOf(p.base.results(name)), resultsOf(after)); worse != "" {
+		worse := reports.Worse(resultsOf(p.base.results(name)), resultsOf(after))
+		if worse != "" {
+			worse = reports.Worse(resultsOf(p.base.Alike(changed).results(name)), resultsOf(after))
+		}
+		if worse != "" {
 			return "in " + name + " it does harm of its own: " + worse
 		}
 	}

@@ -111,7 +111,7 @@ cloud: `+cloud+`
 duration: 1h
 groups: [{name: a, size: 2, zone: a}, {name: b, size: 1, zone: b}]
 workloads: [{name: web, replicas: 3}, {name: lone, replicas: 1, group: b}]
-assert: [finally: workloads.web.running == 3]`, nil)
+assert: [always: workloads.web.running >= 1]`, nil)
 		var ids []string
 		for _, d := range cluster.Drills {
 			ids = append(ids, d.ID())
@@ -120,7 +120,7 @@ assert: [finally: workloads.web.running == 3]`, nil)
 		}
 		assert.Equal(t, []string{
 			"quiet", "zone-down/a", "zone-down/b", "node-lost/a", "node-lost/lone", "node-upgrade", "peak", "deploy-at-peak",
-			"stockout", "autoscaler-down",
+			"stockout/a", "autoscaler-down",
 		}, ids, cloud)
 	}
 }

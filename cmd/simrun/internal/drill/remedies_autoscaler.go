@@ -31,13 +31,14 @@ func (e evidence) quickerFailover() []remedy {
 	return e.flag("--max-node-provision-time=5m", "to give up sooner on a group that cannot grow")
 }
 
-func (e evidence) higherTotals() (all []remedy) {
+// higherTotals is also proposed beside a higher limit of some group, behind which a total may be reached too.
+func (e evidence) higherTotals(groupIsFull bool) (all []remedy) {
 	for _, arg := range e.written.Autoscaler.Args {
 		start := strings.LastIndexAny(arg, "=:") + 1
 		limit, err := strconv.Atoi(arg[start:])
 		name, _, _ := strings.Cut(arg, "=")
 		isTotal := slices.Contains([]string{"--max-nodes-total", "--cores-total", "--memory-total"}, name)
-		if isTotal && err == nil && e.blames("the autoscaler's limit of") {
+		if isTotal && err == nil && (groupIsFull || e.blames("the autoscaler's limit of")) {
 			all = append(all, e.flag(arg[:start]+strconv.Itoa(headroom*limit), "to let the cluster grow")...)
 		}
 	}

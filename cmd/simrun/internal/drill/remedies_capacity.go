@@ -129,9 +129,13 @@ func (e evidence) moreTypes() []remedy {
 	narrow := where(e.starved(), func(g *world.Group) bool {
 		return e.drill == stockout && (!e.isPool(g) || slices.ContainsFunc(e.requirements(g), listsTypes))
 	})
-	return forEach(
-		narrow,
-		around("Give ", " another instance type to launch"),
+	caveat := ""
+	if slices.ContainsFunc(narrow, func(g *world.Group) bool {
+		return !e.isPool(g) && e.sibling(groupIn(e.written, g).InstanceType) == ""
+	}) {
+		caveat = ", if your cloud has one of the same size"
+	}
+	return forEach(narrow, around("Give ", " another instance type to launch"+caveat),
 		func(sc *scenarios.Scenario, g *world.Group) {
 			if !editPool(sc, g.Name, func(spec *karpenter.PoolSpec) { e.admitSiblings(spec, g) }) {
 				e.addSibling(sc, g)
@@ -264,13 +268,20 @@ func (e evidence) higherLimit() []remedy {
 		}
 		own := groupIn(sc, g)
 		own.Max = headroom * max(own.Max, 1)
+		if config := sc.Autoscaler.Config; config != nil {
+			for i, entry := range config.NodeGroups {
+				if entry.CloudProviderGroupName == g.Name && entry.MaxNodes > 0 {
+					config.NodeGroups[i].MaxNodes = own.Max
+				}
+			}
+		}
 		for i, arg := range sc.Autoscaler.Args {
 			if least, name, isBounds := nodesFlag(arg, g); isBounds {
 				sc.Autoscaler.Args[i] = fmt.Sprintf("--nodes=%s:%d:%s", least, own.Max, name)
 			}
 		}
 	})
-	return append(raised, e.higherTotals()...)
+	return append(raised, e.higherTotals(len(raised) > 0)...)
 }
 
 // blames reports whether the cause of some harm has these words.

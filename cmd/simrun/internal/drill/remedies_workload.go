@@ -44,14 +44,18 @@ func oneAtATime(sc *scenarios.Scenario, wl *world.Workload) {
 	}
 	if short := shortForm(sc, wl); short != nil {
 		short.MinAvailable, short.MaxUnavailable = nil, &scenarios.Amount{Value: 1}
-	} else if !editSpec(sc, kind, wl.Namespace, wl.Owner, func(*policyv1.PodDisruptionBudgetSpec) {}) {
-		added := body[policyv1.PodDisruptionBudgetSpec]{policyv1.PodDisruptionBudgetSpec{Selector: wl.Selector}}
-		set(&added.Spec)
-		sc.Objects = append(sc.Objects, scenarios.Object{
-			APIVersion: "policy/v1", Kind: kind, Body: added.encoded(),
-			Metadata: scenarios.ObjectMeta{Name: wl.Owner, Namespace: wl.Namespace},
-		})
+		return
 	}
+	name := wl.Owner
+	for editSpec(sc, kind, wl.Namespace, name, func(*policyv1.PodDisruptionBudgetSpec) {}) {
+		name += "-pods"
+	}
+	added := body[policyv1.PodDisruptionBudgetSpec]{policyv1.PodDisruptionBudgetSpec{Selector: wl.Selector}}
+	set(&added.Spec)
+	sc.Objects = append(sc.Objects, scenarios.Object{
+		APIVersion: "policy/v1", Kind: kind, Body: added.encoded(),
+		Metadata: scenarios.ObjectMeta{Name: name, Namespace: wl.Namespace},
+	})
 }
 
 // domain is what to spread a workload over: zones, unless its groups have only one and no zone is at stake.

@@ -69,7 +69,8 @@ func (s *survey) isPool(g *world.Group) bool {
 
 // replicated reports whether a workload is a service whose controller replaces its pods on any node.
 func replicated(wl *world.Workload) bool {
-	return (wl.Kind == manifest.ReplicaSet || wl.Kind == manifest.StatefulSet) && wl.Priority() >= 0
+	const expendableBelow = -10
+	return (wl.Kind == manifest.ReplicaSet || wl.Kind == manifest.StatefulSet) && wl.Priority() >= expendableBelow
 }
 
 // homes returns the groups that have a workload's pods.
@@ -108,7 +109,7 @@ func mayGrow(wl *world.Workload) bool {
 	apart := affinity != nil && affinity.PodAntiAffinity != nil && slices.ContainsFunc(
 		affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, notByHost)
 	return replicated(wl) && wl.Deployment() && wl.Replicas >= 2 && wl.Namespace != metav1.NamespaceSystem &&
-		!apart && !sharesClaim(wl)
+		wl.Priority() >= 0 && !apart && !sharesClaim(wl)
 }
 
 func where[T any](all []T, keep func(T) bool) []T {
