@@ -33,8 +33,8 @@ type Side struct {
 	drills bool
 }
 
-// Side returns the report as one side of a comparison.
-func (r Report) Side(name string) Side {
+// SideOf returns a report as one side of a comparison.
+func SideOf(name string, r Report) Side {
 	if len(r.Drills) > 0 {
 		return Side{name, foldDrills(r), true}
 	}

@@ -128,5 +128,5 @@ func readSide(path string) (reports.Side, error) {
 	case len(report.Drills) > 0 && report.Shard != nil:
 		err = fmt.Errorf("%s is one shard of some drills; merge the shards first", path)
 	}
-	return report.Side(path), err
+	return reports.SideOf(path, report), err
 }

@@ -62,7 +62,7 @@ func (f *gateFlags) gate(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	comparison, err := f.comparing.compare(before.Side(paths[0]), after.Side(paths[1]))
+	comparison, err := f.comparing.compare(reports.SideOf(paths[0], before), reports.SideOf(paths[1], after))
 	if err != nil {
 		return err
 	}

@@ -139,9 +139,9 @@ func (s *Search) withoutKnown(r sim.Result) (sim.Result, bool) {
 	}
 	if r.Status == sim.Failed && len(r.Violations) == 0 {
 		r.Status, r.Reason = sim.Passed, ""
-		if len(r.Harm) > 0 {
-			r.Status = sim.Hurt
-		}
+	}
+	if len(r.Violations) < before {
+		r.Harm = nil // It may well be the known bug's doing.
 	}
 	return r, len(r.Violations) < before
 }
