@@ -1,7 +1,7 @@
 description: >
   The autoscaler restarts just after it has grown the cluster to its limit, while the new servers boot.
   It must count them, and ask for no more.
-tags: [found]
+tags: [reported]
 cloud: aws
 duration: 10m
 groups:

@@ -1,7 +1,7 @@
 description: >
   One of two Auto Scaling groups is deleted. From its next start on, Escalator exits each time, so the
   other group is no longer scaled.
-tags: [found]
+tags: [documented]
 cloud: aws
 duration: 15m
 groups:

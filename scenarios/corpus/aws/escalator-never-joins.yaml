@@ -1,5 +1,5 @@
 description: A new server runs but never registers. Escalator knows only Nodes, so it asks for another and keeps the first for good.
-tags: [found]
+tags: [documented]
 cloud: aws
 duration: 90m
 groups:

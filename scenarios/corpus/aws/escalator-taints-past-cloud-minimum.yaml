@@ -1,7 +1,7 @@
 description: >
   min_nodes is below the Auto Scaling group's minimum. Escalator taints every idle node, then cannot
   delete them all without passing that minimum, and so deletes none.
-tags: [found]
+tags: [documented]
 cloud: aws
 duration: 45m
 groups:

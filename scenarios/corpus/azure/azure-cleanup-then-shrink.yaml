@@ -1,7 +1,7 @@
 description: >
   A VM without a Node is cleaned up, which takes its set to the minimum. Seconds later an idle node is due to go.
   It must stay.
-tags: [found]
+tags: [documented]
 cloud: azure
 duration: 25m
 groups:

@@ -1,7 +1,7 @@
 description: >
   The delete of an idle VM is accepted, and its operation fails. Demand then returns.
   The node is still there, so it must be opened for pods again.
-tags: [found]
+tags: [documented]
 cloud: azure
 duration: 1h
 groups:

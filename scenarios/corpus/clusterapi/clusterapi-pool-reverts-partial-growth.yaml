@@ -1,7 +1,7 @@
 description: >
   A MachinePool gets one of the four servers that were asked for. When the scale-up times out, the
   autoscaler must not take back the one that joined.
-tags: [found]
+tags: [reported]
 cloud: clusterapi
 duration: 25m
 groups:

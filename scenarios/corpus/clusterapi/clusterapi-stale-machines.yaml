@@ -1,7 +1,7 @@
 description: >
   An idle node is removed, a finalizer holds it, and the autoscaler's view of Machines lags, so it
   shows no sign of deletion. The group must shrink once.
-tags: [found]
+tags: [unverified]
 cloud: clusterapi
 duration: 50m
 groups:

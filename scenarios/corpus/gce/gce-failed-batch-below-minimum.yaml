@@ -1,7 +1,7 @@
 description: >
   A stockout keeps a group from replacing two lost VMs, and from adding one more.
   Cleaning up the three must not take the group below its minimum.
-tags: [found]
+tags: [documented]
 cloud: gce
 duration: 20m
 groups:

@@ -1,7 +1,7 @@
 description: >
   Two servers are added, and the first never joins. Giving up on it without naming it makes Heat
   remove the second, which is healthy.
-tags: [found]
+tags: [reported]
 cloud: magnum
 duration: 25m
 groups:

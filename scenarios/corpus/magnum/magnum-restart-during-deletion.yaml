@@ -1,7 +1,7 @@
 description: >
   The autoscaler restarts while Heat is slow to delete a member. That member's Node is still there, but refs_map has
   already dropped it. New demand must be met all the same.
-tags: [found]
+tags: [unverified]
 cloud: magnum
 duration: 50m
 groups:
