@@ -234,11 +234,11 @@ func TestAProgramThatNeverWaitsIsReported(t *testing.T) {
 
 // forbidding runs the probe from a thread on which a system call is refused, as a container may.
 // The thread ends with its goroutine.
-func forbidding(t *testing.T, call uint32, engine *toyEngine, spec supervisor.Spec) error {
+func forbidding(t *testing.T, call uint32, errno unix.Errno, engine *toyEngine, spec supervisor.Spec) error {
 	rules := []unix.SockFilter{
 		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS},
 		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: call, Jf: 1},
-		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)},
+		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(errno)},
 		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW},
 	}
 	filter := unix.SockFprog{Len: uint16(len(rules)), Filter: &rules[0]}
@@ -254,16 +254,14 @@ func forbidding(t *testing.T, call uint32, engine *toyEngine, spec supervisor.Sp
 }
 
 func TestSaysHowToAllowPtrace(t *testing.T) {
-	assert.ErrorContains(
-		t,
-		forbidding(t, unix.SYS_PTRACE, &toyEngine{end: time.Hour}, spec("sleep")),
-		"--cap-add=SYS_PTRACE",
-	)
+	for errno, want := range map[unix.Errno]string{unix.EPERM: "--cap-add=SYS_PTRACE", unix.ENOSYS: "emulated"} {
+		assert.ErrorContains(t, forbidding(t, unix.SYS_PTRACE, errno, &toyEngine{end: time.Hour}, spec("sleep")), want)
+	}
 }
 
 func TestRepeatsWhereAddressesStayRandom(t *testing.T) {
 	e := &toyEngine{end: time.Hour}
-	require.NoError(t, forbidding(t, unix.SYS_PERSONALITY, e, spec("chaos")))
+	require.NoError(t, forbidding(t, unix.SYS_PERSONALITY, unix.EPERM, e, spec("chaos")))
 	assert.Equal(t, run(t, spec("chaos")).lines, e.lines)
 }
 
