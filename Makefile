@@ -5,17 +5,22 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 # The image that a release tells a Mac to run. Without one, it says how to build one.
 PUBLISHED_IMAGE ?=
 SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+# Fewer collections save the compiler a tenth of its time or more, and change neither its output nor the cache.
+THRIFTY := GOGC=400 GOMEMLIMIT=2GiB
 
-.PHONY: build corpus karpenter test test-all differential lint install-lint bench dist arm64 arm64-quick
+.PHONY: build install corpus karpenter test test-all differential lint install-lint bench dist arm64 arm64-quick
 
 build:
-	go build -ldflags '-s -w' -o bin/simrun ./cmd/simrun
+	$(THRIFTY) go build -ldflags '-s -w' -o bin/simrun ./cmd/simrun
+
+install:
+	$(THRIFTY) go install -ldflags '-s -w' ./cmd/simrun
 
 corpus: build
 	bin/simrun builtin:
 
 bin/karpenter: tools/karpenter/go.mod
-	CGO_ENABLED=0 go -C tools/karpenter build -o ../../$@ github.com/aws/karpenter-provider-aws/cmd/controller
+	$(THRIFTY) CGO_ENABLED=0 go -C tools/karpenter build -o ../../$@ github.com/aws/karpenter-provider-aws/cmd/controller
 
 karpenter: build bin/karpenter
 	bin/simrun builtin:karpenter --binary bin/karpenter --fail-on skipped
@@ -59,7 +64,7 @@ dist: $(ARCHIVES)
 
 dist/simrun-$(VERSION)-%.tar.gz: build
 	mkdir -p dist/$*/completions
-	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) CGO_ENABLED=0 go build -trimpath \
+	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) CGO_ENABLED=0 $(THRIFTY) go build -trimpath \
 		-ldflags "-s -w -X $$(go list -m)/cmd/simrun/command.publishedImage=$(PUBLISHED_IMAGE)" -o dist/$*/simrun ./cmd/simrun
 	bin/simrun completion bash > dist/$*/completions/simrun.bash
 	bin/simrun completion zsh > dist/$*/completions/_simrun
