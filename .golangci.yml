@@ -149,7 +149,9 @@ linters:
           deny:
             - {pkg: github.com/simrun/simrun/reports, desc: reports is above sim}
         autoscalers:
-          files: ["**/providers/**", "!**/providers/fake/**", "**/reports/**", "**/cmd/**", "!$test"]
+          files: ["**/providers/**", "!**/providers/fake/**", "**/reports/**", "**/cmd/**", "!$test",
+            # These two look at a cluster as it stands at time 0, and run no autoscaler in it.
+            "!**/cmd/simrun/internal/drill/**", "!**/cmd/simrun/internal/importer/**"]
           deny:
             - {pkg: github.com/simrun/simrun/internal/world, desc: only the engine sees the ground truth}
             - {pkg: github.com/simrun/simrun/internal/cluster, desc: only the engine sees the ground truth}

@@ -116,14 +116,15 @@ func (r *recorder) observe(c *world.Change) {
 	}
 	if kind, text := describe(c); text != "" {
 		e := r.event(kind, c.Cause.Actor, c.Group, text)
-		if c.Pod != nil {
+		switch {
+		case c.Pod != nil:
 			e.Pending = r.world.Pending
 			if r.trace != nil {
 				e.Workload = podsOf(c.Pod.Workload)
 			}
-		} else if c.Workload != nil && r.trace != nil {
+		case c.Workload != nil && r.trace != nil:
 			e.Workload = podsOf(c.Workload)
-		} else if c.Server != nil {
+		case c.Server != nil:
 			e.Server, e.Phase = c.Server.Name, phase(c.Server)
 		}
 		r.add(e, r.worthTelling(c))

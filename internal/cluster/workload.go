@@ -33,7 +33,7 @@ func (cl *Cluster) addWorkload(first *world.Revision) *world.Workload {
 	cl.controllers[wl] = &controller{templates: 1, current: first, due: world.Never}
 	if wl.Daemon() {
 		cl.daemons = append(cl.daemons, wl)
-		cl.DaemonEdits++
+		cl.RoomEdits++
 	}
 	cl.relate(first)
 	return wl
@@ -214,7 +214,7 @@ func (cl *Cluster) promote(r *world.Revision) {
 	wl.Revision, cl.controllers[wl].deployedBy = r, cl.Cause()
 	cl.Emit(world.Change{Kind: world.RevisionChanged, Workload: wl, Revision: r})
 	if wl.Daemon() {
-		cl.DaemonEdits++
+		cl.RoomEdits++
 		cl.eachNode(func(n *world.Node) { cl.syncDaemon(wl, n) })
 	}
 	cl.sync(wl)

@@ -39,6 +39,7 @@ func (w *World) noteRequests(spec *manifest.Workload) {
 			continue
 		}
 		w.requested = append(w.requested, name)
+		w.RoomEdits++
 		for _, g := range w.Groups {
 			for _, s := range g.Shapes {
 				w.measure(s)

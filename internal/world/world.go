@@ -30,8 +30,8 @@ type World struct {
 	Budgets   []*Budget
 	// Revisions holds those of all the workloads, oldest first.
 	Revisions []*Revision
-	// DaemonEdits counts the templates that DaemonSets have had. Each may change what a new node has room for.
-	DaemonEdits int
+	// RoomEdits counts the changes to what a new node has room for: a DaemonSet's template, or a new kind of resource.
+	RoomEdits int
 	// Kubelets is set by the cluster, before the first group is added.
 	Kubelets Kubelets
 	// Steps is kept by the engine, in the order of the file.

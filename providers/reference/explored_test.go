@@ -8,6 +8,23 @@ import (
 
 // explored holds rare histories, on which the reference must raise no alarm.
 var explored = map[string]string{
+	"a workload that comes later is the first to ask for a GPU": `
+cloud: azure
+duration: 10m
+groups: [{name: g, size: 1, min: 1, resources: {nvidia.com/gpu: 2}}]
+workloads: [{name: web, replicas: 1}]
+timeline:
+  - {at: 1m, scaleWorkload: {name: web, replicas: 5}}
+  - {at: 4m, apply: {workloads: [{name: late, replicas: 20, cpu: 100m, resources: {nvidia.com/gpu: 1}}]}}`,
+
+	"stale reads hide the Node of a server that a minimum of cores would keep": `
+cloud: gce
+duration: 15m
+groups: [{name: g, size: 1}]
+workloads: [{name: web, replicas: 2, cpu: 3}]
+autoscaler: {args: [--max-node-provision-time=8m, --cores-total=16:320]}
+timeline: [{at: 1m, staleReads: {op: kube.nodes.list, lag: 10m, for: 15m}}]`,
+
 	"every Node of a pool that removes only its oldest is deleted": `
 cloud: clusterapi
 duration: 80m

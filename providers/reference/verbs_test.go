@@ -131,7 +131,14 @@ func TestEveryVerbOnEveryCloud(t *testing.T) {
 				assert.Empty(t, result.Excused)
 				assert.Positive(t, result.Steps[2].Fired)
 				for _, invariant := range result.Invariants {
-					assert.Contains(t, []string{"held", "partial", "idle", "off"}, invariant.State, "%s: %s", invariant.Name, invariant.Detail)
+					assert.Contains(
+						t,
+						[]string{"held", "partial", "idle", "off"},
+						invariant.State,
+						"%s: %s",
+						invariant.Name,
+						invariant.Detail,
+					)
 				}
 				require.NotEmpty(t, result.TraceHash)
 				assert.Equal(t, result.TraceHash, run(t, sc).TraceHash)

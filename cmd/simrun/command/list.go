@@ -19,7 +19,7 @@ import (
 // table is a heading and then its rows.
 type table [][]string
 
-var listings = map[string]func(catalog.Catalog) (table, error){
+var listings = map[string]func(catalog.Catalog) table{
 	"defects":    listDefects,
 	"goals":      listGoals,
 	"invariants": listInvariants,
@@ -43,12 +43,8 @@ func listCommand() *cobra.Command {
 			if !ok {
 				return fmt.Errorf("cannot list %q; %s", args[0], prose.Suggest(args[0], topics))
 			}
-			rows, err := list(vocabulary())
-			if err != nil {
-				return exit{exitHarness, err.Error()}
-			}
 			w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			for _, row := range rows {
+			for _, row := range list(vocabulary()) {
 				for i, cell := range row {
 					row[i] = cmp.Or(strings.Join(strings.Fields(cell), " "), "-")
 				}
@@ -59,31 +55,31 @@ func listCommand() *cobra.Command {
 	}
 }
 
-func listDefects(cat catalog.Catalog) (table, error) {
+func listDefects(cat catalog.Catalog) table {
 	rows := table{{"NAME", "CLOUD", "SOURCE", "WHAT THE REFERENCE THEN DOES"}}
 	for _, d := range cat.Defects {
 		rows = append(rows, []string{d.Name, d.Cloud, d.Source, d.Summary})
 	}
-	return rows, nil
+	return rows
 }
 
-func listGoals(cat catalog.Catalog) (table, error) {
+func listGoals(cat catalog.Catalog) table {
 	rows := table{{"NAME", "SETTINGS", "PROMISE"}}
 	for _, g := range cat.Goals {
 		rows = append(rows, []string{g.Name, strings.Join(g.Settings, ", "), g.Promise})
 	}
-	return rows, nil
+	return rows
 }
 
-func listInvariants(cat catalog.Catalog) (table, error) {
+func listInvariants(cat catalog.Catalog) table {
 	rows := table{{"NAME", "SETTINGS", "PROMISE"}}
 	for _, i := range cat.Invariants {
 		rows = append(rows, []string{i.Name, strings.Join(i.Settings, ", "), i.Promise})
 	}
-	return rows, nil
+	return rows
 }
 
-func listOps(cat catalog.Catalog) (table, error) {
+func listOps(cat catalog.Catalog) table {
 	clouds := map[catalog.Op][]string{}
 	for _, cloud := range cat.Clouds {
 		for _, op := range cloud.Ops {
@@ -102,19 +98,19 @@ func listOps(cat catalog.Catalog) (table, error) {
 		rows = append(rows, []string{op.Name, class, strings.Join(names, ", ")})
 	}
 	slices.SortFunc(rows, slices.Compare)
-	return append(table{{"OP", "CLASS", "CLOUDS"}}, rows...), nil
+	return append(table{{"OP", "CLASS", "CLOUDS"}}, rows...)
 }
 
-func listScenarios(catalog.Catalog) (table, error) {
-	corpus, _, err := scenariopath.Load(scenariopath.Builtin)
+func listScenarios(catalog.Catalog) table {
+	corpus, _, _ := scenariopath.Load(scenariopath.Builtin) // They are part of the program, and tested.
 	rows := table{{"NAME", "CLOUD", "AUTOSCALER", "TAGS", "DESCRIPTION"}}
 	for _, sc := range corpus {
 		rows = append(rows, []string{sc.Name, sc.Cloud, sc.Autoscaler.Kind, strings.Join(sc.Tags, ", "), sc.Description})
 	}
-	return rows, err
+	return rows
 }
 
-func listSwitches(cat catalog.Catalog) (table, error) {
+func listSwitches(cat catalog.Catalog) table {
 	rows := table{{"NAME", "DEFAULT", "CHOICES", "MEANING"}}
 	seen := map[string]bool{}
 	for _, cloud := range cat.Clouds {
@@ -124,13 +120,13 @@ func listSwitches(cat catalog.Catalog) (table, error) {
 			}
 		}
 	}
-	return rows, nil
+	return rows
 }
 
-func listVerbs(catalog.Catalog) (table, error) {
+func listVerbs(catalog.Catalog) table {
 	rows := table{{"VERB", "WHAT HAPPENS, AND FIELDS"}}
 	for _, v := range scenariofile.Verbs() {
 		rows = append(rows, []string{v.Name, v.Doc + " {" + strings.Join(v.Fields, ", ") + "}"})
 	}
-	return rows, nil
+	return rows
 }

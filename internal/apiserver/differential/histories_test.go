@@ -26,10 +26,9 @@ func web(kind, image, spec string) move { return workload(kind, "web", image, "1
 
 func job(spec string) move { return workload("Job", "job", "v1", "10m", spec, "restartPolicy: Never,") }
 
-func budget(app, spec string) move {
+func budget(spec string) move {
 	return apply(
-		fmt.Sprintf(`{kind: PodDisruptionBudget, metadata: {name: %s}, spec: {%s, selector: {matchLabels: {app: %[1]s}}}}`,
-			app, spec),
+		`{kind: PodDisruptionBudget, metadata: {name: web}, spec: {` + spec + `, selector: {matchLabels: {app: web}}}}`,
 	)
 }
 
@@ -46,28 +45,28 @@ const (
 var scripted = []history{
 	{"replicaset-drops-the-least-advanced", 1, []move{
 		workload("ReplicaSet", "web", "v1", "1", "replicas: 2,", ""), round, scale("web", 6), scale("web", 3), round,
-		remove("ready", 0), workload("ReplicaSet", "web", "v2", "1", "replicas: 4,", ""), round, scale("web", 0), round,
+		remove("ready"), workload("ReplicaSet", "web", "v2", "1", "replicas: 4,", ""), round, scale("web", 0), round,
 	}},
 	{"deployment-rolls", 2, []move{
 		web("Deployment", "v1", "replicas: 5,"), round, web("Deployment", "v2", "replicas: 5,"), round, round, round,
 	}},
 	{"deployment-stalls-and-scales", 2, []move{
 		web("Deployment", "v1", "replicas: 10, strategy: {rollingUpdate: {maxSurge: 3, maxUnavailable: 2}},"), round,
-		deploy("web", true), round, scale("web", 15), round, scale("web", 4), round, deploy("web", false), round, round,
+		deploy(true), round, scale("web", 15), round, scale("web", 4), round, deploy(false), round, round,
 	}},
 	{"deployment-rolls-back", 2, []move{
 		web("Deployment", "v1", "replicas: 4,"), round, web("Deployment", "v2", "replicas: 4,"),
 		web("Deployment", "v1", "replicas: 4,"), round, round,
 	}},
 	{"deployment-recreates", 2, []move{
-		web("Deployment", "v1", "replicas: 3, strategy: {type: Recreate},"), round, deploy("web", false), round, round,
+		web("Deployment", "v1", "replicas: 3, strategy: {type: Recreate},"), round, deploy(false), round, round,
 	}},
 	{"deployment-is-paused", 1, []move{
 		web("Deployment", "v1", "replicas: 2,"), round, web("Deployment", "v2", "replicas: 2, paused: true,"),
 		web("Deployment", "v2", "replicas: 3, paused: true,"), round, web("Deployment", "v2", "replicas: 3,"), round,
 	}},
 	{"statefulset-is-ordered", 2, []move{
-		web("StatefulSet", "v1", "replicas: 3,"), round, round, round, deploy("web", false), round, round, evict("web-0", 0),
+		web("StatefulSet", "v1", "replicas: 3,"), round, round, round, deploy(false), round, round, evict("web-0", 0),
 		round, round, round, scale("web", 1), round, round, round, round,
 	}},
 	{
@@ -83,18 +82,18 @@ var scripted = []history{
 			),
 			round,
 			round,
-			remove("web-0", 0),
+			remove("web-0"),
 			round,
 			round,
 		},
 	},
 	{"statefulset-stays-broken", 1, []move{
-		web("StatefulSet", "v1", "replicas: 2,"), round, round, deploy("web", true), round, round, deploy("web", false),
-		round, remove("web-1", 0), round, round,
+		web("StatefulSet", "v1", "replicas: 2,"), round, round, deploy(true), round, round, deploy(false),
+		round, remove("web-1"), round, round,
 	}},
 	{"daemonset-does-not-fit", 2, []move{
 		workload("Deployment", "big", "v1", "3800m", "replicas: 1,", ""), workload("DaemonSet", "web", "v1", "500m", "", ""),
-		round, scale("big", 0), round, patchNode(0, cordon), remove("ready", 0), round, round,
+		round, scale("big", 0), round, patchNode(0, cordon), remove("ready"), round, round,
 	}},
 	{
 		"daemonset-follows-labels",
@@ -113,12 +112,12 @@ var scripted = []history{
 		},
 	},
 	{"daemonset-rolls", 3, []move{
-		web("DaemonSet", "v1", "updateStrategy: {rollingUpdate: {maxUnavailable: 50%}},"), round, deploy("web", false),
-		round, round, round, round, deploy("web", true), round, round, deploy("web", false), round,
+		web("DaemonSet", "v1", "updateStrategy: {rollingUpdate: {maxUnavailable: 50%}},"), round, deploy(false),
+		round, round, round, round, deploy(true), round, round, deploy(false), round,
 	}},
 	{"daemonset-surges", 3, []move{
 		web("DaemonSet", "v1", "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}},"), round,
-		deploy("web", false), round, round, round, round,
+		deploy(false), round, round, round, round,
 	}},
 	{"job-completes", 1, []move{job("parallelism: 2, completions: 3,"), round, round, round, round}},
 	{"job-backs-off-and-gives-up", 1, []move{
@@ -127,20 +126,20 @@ var scripted = []history{
 	}},
 	{"job-ignores-disruption", 1, []move{
 		job("backoffLimit: 0, podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]},"),
-		evict("starting", 0), round, wait(10 * time.Second), remove("starting", 0), round,
+		evict("starting", 0), round, wait(10 * time.Second), remove("starting"), round,
 	}},
 	{"budget-and-unready-pods", 2, []move{
-		web("Deployment", "v1", "replicas: 1,"), budget("web", "maxUnavailable: 1"), evict("starting", 0), round,
+		web("Deployment", "v1", "replicas: 1,"), budget("maxUnavailable: 1"), evict("starting", 0), round,
 		scale("web", 3), evict("starting", 0), round, evict("ready", 0), evict("ready", 0), evict("starting", 0),
-		budget("web", "minAvailable: 100%, unhealthyPodEvictionPolicy: AlwaysAllow"), evict("starting", 0),
+		budget("minAvailable: 100%, unhealthyPodEvictionPolicy: AlwaysAllow"), evict("starting", 0),
 	}},
 	{"budget-in-a-rollout", 2, []move{
 		web("Deployment", "v1", "replicas: 4, strategy: {rollingUpdate: {maxUnavailable: 0}},"), round,
-		budget("web", "maxUnavailable: 30%"), deploy("web", true), evict("ready", 0), evict("ready", 0), evict("ready", 0),
+		budget("maxUnavailable: 30%"), deploy(true), evict("ready", 0), evict("ready", 0), evict("ready", 0),
 	}},
 	{"budget-without-a-scale", 2, []move{
-		web("DaemonSet", "v1", ""), budget("web", "maxUnavailable: 1"), round, evict("ready", 0),
-		budget("web", "minAvailable: 1"), evict("ready", 0), evict("ready", 0),
+		web("DaemonSet", "v1", ""), budget("maxUnavailable: 1"), round, evict("ready", 0),
+		budget("minAvailable: 1"), evict("ready", 0), evict("ready", 0),
 	}},
 	{"node-falls-silent", 3, []move{
 		workload("Deployment", "web", "v1", "10m", "replicas: 2,", impatient+onNodes("In", `"0"`)),
@@ -174,13 +173,13 @@ func drawHistory(seed uint64, serial int) history {
 	}
 	h := history{fmt.Sprint("generated-", serial), 3, []move{web(kind, "v1", spec), round}}
 	if dice.IntN(2) == 0 {
-		h.moves = append(h.moves, budget("web", among("minAvailable: 2", "maxUnavailable: 1", "minAvailable: 50%")))
+		h.moves = append(h.moves, budget(among("minAvailable: 2", "maxUnavailable: 1", "minAvailable: 50%")))
 	}
 	for range 10 {
 		next := round
 		switch dice.IntN(8) {
 		case 0, 1:
-			next = deploy("web", dice.IntN(3) == 0)
+			next = deploy(dice.IntN(3) == 0)
 		case 2:
 			if kind != "DaemonSet" {
 				next = scale("web", dice.IntN(8))

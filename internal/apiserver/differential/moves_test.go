@@ -47,7 +47,8 @@ func scale(name string, replicas int) move {
 	})
 }
 
-func deploy(name string, broken bool) move {
+func deploy(broken bool) move {
+	const name = "web"
 	return always(fmt.Sprint("deploy ", name, ", broken: ", broken), func(s *stage) {
 		wl := s.bench.World.Workload(name)
 		s.bench.Do(func() { s.bench.Cluster.Deploy(wl, broken) })
@@ -81,8 +82,8 @@ func evict(words string, nth int) move {
 	})
 }
 
-func remove(words string, nth int) move {
-	return onPod("delete", words, nth, func(s *stage, side *kubernetes.Clientset, name string) error {
+func remove(words string) move {
+	return onPod("delete", words, 0, func(s *stage, side *kubernetes.Clientset, name string) error {
 		return side.CoreV1().Pods(s.name).Delete(s.ctx, name, metav1.DeleteOptions{})
 	})
 }

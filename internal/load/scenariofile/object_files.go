@@ -17,12 +17,13 @@ func (l *loader) objectFiles(item *node) (documents []*node) {
 	l.pasted = true
 	defer func() { l.pasted = false }()
 	paths, err := expand(item)
-	if err != nil {
+	switch {
+	case err != nil:
 		l.reject(item, "objects: %v", err)
 		return nil
-	} else if paths == nil {
+	case paths == nil:
 		documents = l.documents(item, "objects")
-	} else if len(paths) == 0 {
+	case len(paths) == 0:
 		l.reject(item, "objects: %s holds no .yaml, .yml or .json file", includedPath(item))
 	}
 	for _, path := range paths {

@@ -29,14 +29,10 @@ func judgeClusterLimits(check *judge.Check, c *judge.Change) {
 			decided, _ := check.Removing(c.Server)
 			check.Decision(c, decided, func(v *judge.View) string {
 				total := check.Total(limit, func(g *world.Group) int { return mostNodes(v.Of(g)) })
-				return complain(
-					total < float64(limit.Min),
+				// A server that has no Node counts towards no minimum.
+				return complain(total < float64(limit.Min) && v.State(c.Server).Registered,
 					"it removed %s, which leaves the cluster with %g %s, below the limit of %d",
-					c.Server.Name,
-					total,
-					limit.Unit,
-					limit.Min,
-				)
+					c.Server.Name, total, limit.Unit, limit.Min)
 			})
 		}
 	}

@@ -22,20 +22,20 @@ type fit struct {
 	holds bool
 }
 
-// fits remembers how each revision relates to each group, which only a DaemonSet can change.
+// fits remembers how each revision relates to each group, until the room on a new node changes.
 type fits struct {
-	world       *cluster.Cluster
-	known       map[pairing]fit
-	rooms       map[*world.Group]world.Resources
-	daemonEdits int
+	world     *cluster.Cluster
+	known     map[pairing]fit
+	rooms     map[*world.Group]world.Resources
+	roomEdits int
 }
 
 func newFits(w *cluster.Cluster) *fits {
-	return &fits{w, map[pairing]fit{}, map[*world.Group]world.Resources{}, w.DaemonEdits}
+	return &fits{w, map[pairing]fit{}, map[*world.Group]world.Resources{}, w.RoomEdits}
 }
 
 func (all *fits) of(wl *world.Revision, g *world.Group) fit {
-	if all.daemonEdits != all.world.DaemonEdits {
+	if all.roomEdits != all.world.RoomEdits {
 		*all = *newFits(all.world)
 	}
 	f, known := all.known[pairing{wl, g}]

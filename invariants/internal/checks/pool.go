@@ -84,20 +84,20 @@ type offers struct {
 }
 
 type poolPairing struct {
-	workload    *world.Revision
-	pool        *world.Pool
-	daemonEdits int
+	workload  *world.Revision
+	pool      *world.Pool
+	roomEdits int
 }
 
 func newOffers(check *judge.Check) *offers { return &offers{check, map[poolPairing][]*world.Node{}} }
 
 func (o *offers) suiting(wl *world.Revision, g *world.Group) []*world.Node {
-	nodes, known := o.suited[poolPairing{wl, g.Pool, o.World.DaemonEdits}]
+	nodes, known := o.suited[poolPairing{wl, g.Pool, o.World.RoomEdits}]
 	if !known {
 		nodes = slices.DeleteFunc(slices.Clone(o.World.NewNodes(g)), func(n *world.Node) bool {
 			return !wl.Accepts(n.NodeSpec) || o.room(n, g).Holds(wl.Request) == 0
 		})
-		o.suited[poolPairing{wl, g.Pool, o.World.DaemonEdits}] = nodes
+		o.suited[poolPairing{wl, g.Pool, o.World.RoomEdits}] = nodes
 	}
 	return nodes
 }

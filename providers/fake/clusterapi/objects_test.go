@@ -41,7 +41,12 @@ func TestAGroupSaysWhatScalingFromZeroNeeds(t *testing.T) {
 		require.True(t, c.group.Seen.Ever)
 
 		ref, _, _ := unstructured.NestedStringMap(o.Object, "spec", "template", "spec", "infrastructureRef")
-		guessed := schema.GroupVersion{Group: ref["apiGroup"], Version: "v1beta2"}.WithResource(strings.ToLower(ref["kind"]) + "s")
+		guessed := schema.GroupVersion{
+			Group:   ref["apiGroup"],
+			Version: "v1beta2",
+		}.WithResource(
+			strings.ToLower(ref["kind"]) + "s",
+		)
 		must(c.dynamic.Resource(guessed).Namespace("default").Get(t.Context(), ref["name"], metav1.GetOptions{}))
 
 		bystander := start(t, kind, 1, func(sc *scenarios.Scenario) { sc.Groups[0].Managed = false })

@@ -57,11 +57,12 @@ func wording(message string) string {
 // SymptomOf describes a violation.
 func SymptomOf(cloud string, v sim.Violation) Symptom {
 	s := Symptom{Cloud: cloud, Invariant: v.Invariant}
-	if v.Invariant == noCrash {
+	switch {
+	case v.Invariant == noCrash:
 		s.Wording = wording(v.Message)
-	} else if v.Invariant == judge.Assert {
+	case v.Invariant == judge.Assert:
 		s.Wording = v.Assertion
-	} else if len(v.Logged) > 0 {
+	case len(v.Logged) > 0:
 		s.Wording = strings.TrimPrefix(
 			cmp.Or(logPlace.FindString(v.Logged[0].Text), wording(v.Logged[0].Text)),
 			`"message":"`,
