@@ -40,7 +40,7 @@ func documented(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("%s does not show %s", args[0], args[1])
 	}
 	for line := range strings.Lines(block) {
-		if !strings.Contains(ts.ReadFile("stdout"), strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "...")) {
+		if !strings.Contains(ts.ReadFile("stdout"), line) {
 			ts.Fatalf("%s shows a line that was not printed: %s", args[0], line)
 		}
 	}
