@@ -16,6 +16,7 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/source"
+	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/providers/binary"
 	"github.com/simrun/simrun/scenarios"
 	"github.com/simrun/simrun/sim"
@@ -149,6 +150,7 @@ func TestLinesAreFollowedAndGoToolCoverReadsThem(t *testing.T) {
 }
 
 func TestABinaryThatCannotBeTracedSaysWhyAndIsStillJudged(t *testing.T) {
+	fixture.Slow(t)
 	path, _ := buildVandal(t, "-buildmode=pie")
 	result := run(t, open(t, path), busy(t))
 	requireStatus(t, sim.Failed, result)

@@ -64,6 +64,7 @@ func passesAndRepeats(t *testing.T, program sim.Autoscaler) {
 const referenceCommand = "github.com/simrun/simrun/providers/reference/cmd/reference"
 
 func TestTheReferenceAsACommand(t *testing.T) {
+	fixture.Slow(t)
 	program := open(t, build(t, referenceCommand))
 	assert.Equal(t, scenarios.KindCommand, program.Kind())
 	passesAndRepeats(t, program)
@@ -86,6 +87,7 @@ assert: [{finally: groups.workers.target == 4}]`)))
 }
 
 func TestEscalatorAsABinaryAgreesWithInProcess(t *testing.T) {
+	fixture.Slow(t)
 	program := open(t, build(t, "github.com/atlassian/escalator/cmd"))
 	assert.Equal(t, scenarios.KindEscalator, program.Kind())
 	assert.Equal(t, "1.16.2", program.Version())
