@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/internal/world"
 )
@@ -31,8 +32,7 @@ func (p *run) endWhenIdle() {
 			lastStep = max(lastStep, step.At+wellknown.ImageCheck)
 		}
 		if step.Curve != nil {
-			points := slices.Concat(step.Curve.Replicas, step.Curve.CPU)
-			lastStep = max(lastStep, step.At+points[len(points)-1].At)
+			lastStep = max(lastStep, step.At+scenariofile.Lasting(step))
 		}
 		if step.Repeat != nil {
 			lastStep = max(lastStep, *cmp.Or(step.Repeat.Until, &sc.Duration))

@@ -123,7 +123,7 @@ func (e *stepEdits) simplifyFields(s scenarios.Step) {
 	// A fault that never ends would stop the deadlines, so it is only ever shortened.
 	for _, length := range []time.Duration{10 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute} {
 		e.when(
-			length < scenariofile.Lasting(s) && (length >= time.Minute || s.Restart != nil),
+			length < scenariofile.Lasting(s) && s.Curve == nil && (length >= time.Minute || s.Restart != nil),
 			func(s *scenarios.Step) { *scenariofile.FieldOf[time.Duration](s, "For") = length },
 		)
 	}

@@ -251,3 +251,30 @@ timeline: [{at: 5m, scaleWorkload: {name: web, replicas: 3}}]`)
 	assert.Len(t, small.Groups, 1)
 	assert.Equal(t, scenarios.Autoscaler{Kind: scenarios.KindReference, Loop: true}, small.Autoscaler)
 }
+
+func TestEveryGeneratedVerbCanBeSimplified(t *testing.T) {
+	fixture.Slow(t)
+	tried := map[string]bool{}
+	for seed := range 200 {
+		sc := explore.Scenarios(explore.Options{Cloud: scenarios.AWS}).Example(seed)
+		for _, step := range sc.Timeline {
+			if tried[step.Verb()] {
+				continue
+			}
+			tried[step.Verb()] = true
+			one := *sc
+			one.Timeline = slices.DeleteFunc(slices.Clone(sc.Timeline), func(s scenarios.Step) bool {
+				return s.Verb() != step.Verb() && s.CreateGroup == nil && s.Apply == nil
+			})
+			needsTheVerb := func(sc *scenarios.Scenario) sim.Result {
+				if !slices.ContainsFunc(sc.Timeline, func(s scenarios.Step) bool { return s.Verb() == step.Verb() }) {
+					return sim.Result{Status: sim.Passed}
+				}
+				return sim.Result{Status: sim.Failed, Violations: []sim.Violation{{Invariant: "no-leak"}}}
+			}
+			_, err := shrink.Scenario(&one, needsTheVerb, shrink.Options{KeepCluster: true})
+			assert.NoError(t, err, step.Verb())
+		}
+	}
+	assert.True(t, tried["curve"])
+}

@@ -228,7 +228,12 @@ func (p *growth) delta() int {
 		}
 		target = min(
 			target,
-			max(p.MinSize(), 2*(p.added+int(load)))+1+p.count(func(m *member) bool { return m.dud && m.Held }),
+			max(
+				p.MinSize(),
+				2*(p.added+int(load)),
+			)+1+p.count(
+				func(m *member) bool { return m.dud && m.Held && m.State == Running },
+			),
 		)
 	}
 	return target - p.target
