@@ -22,13 +22,11 @@ func set[T any](all *edits, sc *scenarios.Scenario, field func(*scenarios.Scenar
 	}
 }
 
-// lower adds edits that move a number towards least.
+// lower adds edits that move a number to least, then half of the way, then a quarter, down to one less.
 func lower(all *edits, sc *scenarios.Scenario, field func(*scenarios.Scenario) *int, least int) {
 	now := *field(sc)
-	for _, value := range slices.Compact([]int{least, (least + now) / 2, now - 1}) {
-		if least <= value && value < now {
-			set(all, sc, field, value)
-		}
+	for gap := now - least; gap > 0; gap = min((gap+1)/2, gap-1) {
+		set(all, sc, field, now-gap)
 	}
 }
 

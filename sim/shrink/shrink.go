@@ -153,10 +153,39 @@ func Target(r sim.Result, invariant string) (target sim.Violation) {
 
 // keepOnlyAssertion also keeps the cluster, since an assertion's numbers are those of that cluster.
 func (s *shrinker) keepOnlyAssertion(line int) {
-	s.keepCluster = true
 	s.try(func(sc *scenarios.Scenario) {
 		sc.Assert = slices.DeleteFunc(sc.Assert, func(a scenarios.Assertion) bool { return a.Line != line })
 	})
+	if !s.keepCluster {
+		for i := range s.Scenario.Workloads {
+			s.fewestReplicas(i)
+		}
+	}
+	s.keepCluster = true
+}
+
+// fewestReplicas looks for the count at which a workload begins to fail the assertion. If that fails with no
+// replicas too, it may do so for want of the pods that it expects, so the count stays.
+func (s *shrinker) fewestReplicas(workload int) {
+	with := func(replicas int) edit {
+		return func(sc *scenarios.Scenario) { sc.Workloads[workload].Replicas = replicas }
+	}
+	holds, fails := 0, s.Scenario.Workloads[workload].Replicas
+	without, worthARun := s.candidate(with(0))
+	if fails < 2 || !worthARun || s.spent() {
+		return
+	}
+	s.Runs++
+	if r := s.run(without.Scenario); !judged(r) || s.violation(r) != nil {
+		return
+	}
+	for fails-holds > 1 {
+		if middle := (holds + fails) / 2; s.try(with(middle)) {
+			fails = middle
+		} else {
+			holds = middle
+		}
+	}
 }
 
 func dropExpectations(sc *scenarios.Scenario) {

@@ -278,3 +278,42 @@ func TestEveryGeneratedVerbCanBeSimplified(t *testing.T) {
 	}
 	assert.True(t, tried["curve"])
 }
+
+// crowded stands for a cluster with room for 100 pods, and a scenario that asserts what holds tells.
+func crowded(holds func(replicas int) bool) func(*scenarios.Scenario) sim.Result {
+	return func(sc *scenarios.Scenario) sim.Result {
+		replicas := sc.Workloads[0].Replicas
+		for _, step := range sc.Timeline {
+			replicas = step.ScaleWorkload.Replicas
+		}
+		if holds(replicas) {
+			return sim.Result{Status: sim.Passed}
+		}
+		failure := sim.Violation{Invariant: "assert", Line: sc.Assert[0].Line}
+		return sim.Result{Status: sim.Failed, Violations: []sim.Violation{failure}}
+	}
+}
+
+func TestAFailedAssertionKeepsTheFewestReplicasThatFailIt(t *testing.T) {
+	const cluster = `
+cloud: aws
+duration: 1h
+groups: [{name: a, size: 1}]
+assert: [finally: workloads.web.pending == 0]
+`
+	fits := crowded(func(replicas int) bool { return replicas <= 100 })
+	shrunk := func(text string, run func(*scenarios.Scenario) sim.Result, opts shrink.Options) *scenarios.Scenario {
+		opts.Runs = 60
+		finding, err := shrink.Scenario(fixture.Scenario(t, cluster+text), run, opts)
+		require.NoError(t, err)
+		return finding.Scenario
+	}
+	const many = "workloads: [{name: web, replicas: 176}]"
+	assert.Equal(t, 101, shrunk(many, fits, shrink.Options{}).Workloads[0].Replicas)
+	assert.Equal(t, 176, shrunk(many, fits, shrink.Options{KeepCluster: true}).Workloads[0].Replicas)
+	never := crowded(func(int) bool { return false })
+	assert.Equal(t, 176, shrunk(many, never, shrink.Options{}).Workloads[0].Replicas, "it may count on its pods")
+
+	const later = "workloads: [{name: web, replicas: 1}]\ntimeline: [{at: 1m, scaleWorkload: {name: web, replicas: 176}}]"
+	assert.Equal(t, 101, shrunk(later, fits, shrink.Options{}).Timeline[0].ScaleWorkload.Replicas)
+}
