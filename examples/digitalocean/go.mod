@@ -125,5 +125,6 @@ require (
 	sigs.k8s.io/yaml v1.6.0 // indirect
 )
 
-// Your own module needs no such line.
+// simrun is not published. In a copy of this module, point this line at your clone:
+//	go mod edit -replace github.com/simrun/simrun=PATH/TO/simrun
 replace github.com/simrun/simrun => ../..

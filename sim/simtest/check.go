@@ -69,10 +69,10 @@ type search struct {
 	result        sim.Result
 }
 
-// Logf holds back rapid's word that all has passed, once that is not so.
+// Logf holds back rapid's word that all has passed, once that is not so or if nothing was tested.
 func (s *search) Logf(format string, args ...any) {
 	s.Helper()
-	if s.failing == nil {
+	if s.failing == nil && s.skipped < s.runs {
 		s.T.Logf(format, args...)
 	}
 }

@@ -63,3 +63,11 @@ assert: [finally: workloads.web.pending == 0]
 `, rapid.IntRange(1, 40).Draw(t, "replicas")))
 	}))
 }
+
+func TestPastAKnownBug(t *testing.T) {
+	all := explore.Scenarios(explore.Options{Cloud: scenarios.ClusterAPI, Drive: explore.ByCalls})
+	simtest.Check(t, autoscaler, rapid.Map(all, func(sc *scenarios.Scenario) *scenarios.Scenario {
+		sc.Invariants = map[string]scenarios.InvariantSettings{"intended-count": {Off: true}}
+		return sc
+	}))
+}

@@ -38,10 +38,12 @@ func Run(t *testing.T, autoscaler sim.Autoscaler, path string, extra ...invarian
 
 func eachScenario(t *testing.T, all []*scenarios.Scenario, test func(*testing.T, *scenarios.Scenario)) {
 	t.Helper()
-	skipped := 0
+	// The flag -run can leave some out.
+	begun, skipped := 0, 0
 	for _, sc := range all {
 		t.Run(sc.Name, func(t *testing.T) {
 			t.Helper()
+			begun++
 			defer func() {
 				if t.Skipped() {
 					skipped++
@@ -50,7 +52,7 @@ func eachScenario(t *testing.T, all []*scenarios.Scenario, test func(*testing.T,
 			test(t, sc)
 		})
 	}
-	if skipped == len(all) {
+	if skipped > 0 && skipped == begun {
 		t.Error("every scenario was skipped, so nothing was tested; go test -v gives the reasons")
 	}
 }

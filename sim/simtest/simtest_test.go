@@ -60,18 +60,19 @@ func custom(name string, check func(invariants.View) error) func(*testing.T) {
 
 // users are tests that a user might write. Most fail, so they run in a process of their own.
 var users = map[string]func(*testing.T){
-	"defect":      func(t *testing.T) { simtest.Run(t, contract.Planner(planted), "builtin:clusterapi-delete-twice") },
-	"skipped":     func(t *testing.T) { simtest.Run(t, contract.Planner(skipping), "builtin:gce") },
-	"missing":     func(t *testing.T) { simtest.Run(t, autoscaler, "testdata/nowhere") },
-	"empty":       func(t *testing.T) { simtest.Run(t, autoscaler, "testdata/golden") },
-	"mistake":     func(t *testing.T) { simtest.Parse(t, "cloud: aws\nduration: 5\n") },
-	"golden":      TestTranscripts,
-	"planted":     checkCalls(contract.Planner(planted)),
-	"mended":      checkCalls(autoscaler),
-	"all skipped": checkCalls(contract.Planner(skipping)),
-	"invalid":     func(t *testing.T) { simtest.Check(t, autoscaler, rapid.Just(&scenarios.Scenario{Cloud: "aws"})) },
-	"taken name":  custom("no-leak", func(invariants.View) error { return nil }),
-	"panic":       custom("mine", func(invariants.View) error { panic("oops") }),
+	"defect":       func(t *testing.T) { simtest.Run(t, contract.Planner(planted), "builtin:clusterapi-delete-twice") },
+	"skipped":      func(t *testing.T) { simtest.Run(t, contract.Planner(skipping), "builtin:gce") },
+	"skipped here": func(t *testing.T) { simtest.Run(t, contract.Planner(skipping), "testdata/scenarios") },
+	"missing":      func(t *testing.T) { simtest.Run(t, autoscaler, "testdata/nowhere") },
+	"empty":        func(t *testing.T) { simtest.Run(t, autoscaler, "testdata/golden") },
+	"mistake":      func(t *testing.T) { simtest.Parse(t, "cloud: aws\nduration: 5\n") },
+	"golden":       TestTranscripts,
+	"planted":      checkCalls(contract.Planner(planted)),
+	"mended":       checkCalls(autoscaler),
+	"all skipped":  checkCalls(contract.Planner(skipping)),
+	"invalid":      func(t *testing.T) { simtest.Check(t, autoscaler, rapid.Just(&scenarios.Scenario{Cloud: "aws"})) },
+	"taken name":   custom("no-leak", func(invariants.View) error { return nil }),
+	"panic":        custom("mine", func(invariants.View) error { panic("oops") }),
 	"too big": custom("at-most-two", func(v invariants.View) error {
 		if target := v.Groups()["workers"].Target; target > 2 {
 			return fmt.Errorf("the target is %d", target)
@@ -124,8 +125,18 @@ func TestEachFailureSaysWhy(t *testing.T) {
 			output, passed := goTest(t, project(t), user)
 			assert.False(t, passed)
 			assert.Contains(t, output, why)
+			assert.NotContains(t, output, "OK, passed")
 		})
 	}
+}
+
+func TestItFailsIfAllThatRunPicksIsSkipped(t *testing.T) {
+	dir := project(t)
+	other := "{name: other, cloud: aws, duration: 5m, groups: [{name: a, size: 1}]}"
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "testdata/scenarios/other.yaml"), []byte(other), 0o600))
+	output, passed := goTest(t, dir, "skipped here", "-test.run=^TestUser$/^other$")
+	assert.False(t, passed)
+	assert.Contains(t, output, "every scenario was skipped")
 }
 
 func TestAnInvariantSeesTheWholeRun(t *testing.T) {
@@ -147,7 +158,7 @@ func TestAnInvariantSeesTheWholeRun(t *testing.T) {
 	assert.Equal(t, []time.Duration{0, 40 * time.Minute}, []time.Duration{times[0], times[len(times)-1]})
 	assert.Equal(
 		t,
-		"1 map[workers-0:{true true false false} workers-1:{true true false false}] map[web:{2 0 0 2}] true 0",
+		"1 map[workers-0:{true true false false} workers-1:{true true false false}] map[web:{2 0 0 2 2 2}] true 0",
 		last,
 	)
 }
