@@ -44,6 +44,8 @@ type Cloud struct {
 	FalseReads bool
 	// PriceOps names the operations that tell what servers cost.
 	PriceOps []string
+	// Without lists the verbs that its author says cannot happen on it.
+	Without []string
 	// Processes lists what a group's owner can suspend.
 	Processes []string
 	// PagingSwitch, if any, names the switch that must be on for api.pageSize to split a group's members.

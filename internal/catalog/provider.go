@@ -17,6 +17,8 @@ type Provider struct {
 	Flags []string
 	// Config is the text of the file that --cloud-config names, if it needs one.
 	Config string
+	// Configure, if not nil, derives more from all of a scenario's groups, or says why it cannot run with them.
+	Configure func([]scenarios.Group) (Setup, error)
 	// Options are flags of this provider alone, which an exploration tries.
 	Options []string
 
@@ -27,11 +29,19 @@ type Provider struct {
 	// SelfDeclaring is set if the groups themselves say that they are managed, so that --nodes has no effect.
 	SelfDeclaring bool
 	// GroupID returns what --nodes calls a group, and ParseGroupID reads that back, giving its usual
-	// spelling too. Both are nil if that is the group's name.
+	// spelling too. Both are nil if that is the group's name. With GroupID alone there is one spelling.
 	GroupID      func(scenarios.Group) string
 	ParseGroupID func(text string) (name, id string, err error)
 
 	Discovery Discovery
+}
+
+// Setup is what a provider is given for one scenario.
+type Setup struct {
+	// Env holds variables, as NAME=VALUE.
+	Env []string
+	// Config is the text of the file that --cloud-config names.
+	Config string
 }
 
 // Discovery is the grammar of --node-group-auto-discovery on one cloud. It is zero if there is none.

@@ -114,7 +114,7 @@ func (d *draft) add(s scenarios.Step, draw verb) {
 	if d.Kind == scenarios.KindKarpenter || karpenter.HasPools(d.sc) {
 		d.suitPools(&s)
 	}
-	if s.Verb() != "" && (!d.Owned || d.makeOrdinary(&s)) {
+	if s.Verb() != "" && !slices.Contains(d.cloud.Without, s.Verb()) && (!d.Owned || d.makeOrdinary(&s)) {
 		d.sc.Timeline = append(d.sc.Timeline, s)
 	}
 }

@@ -139,7 +139,7 @@ func (w *World) End(f *Fault) {
 	w.eachAfflicted(f, func(s *Server) {
 		if s.stoppedByOutage && w.ZoneFault(s.Zone, ZoneOutage) == nil {
 			s.stoppedByOutage = false
-			w.powerOn(s)
+			w.PowerOn(s)
 		}
 		w.Kubelets.Sync(s)
 	})

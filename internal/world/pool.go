@@ -84,7 +84,7 @@ func (w *World) poolStandIns(g *Group) []*Node {
 
 // LaunchInPool starts a server for whoever is acting now. Admit it first.
 func (w *World) LaunchInPool(g *Group, zone string, id Identity) *Server {
-	return w.launch(g, zone, id, true)
+	return w.launch(g, zone, id, true, true)
 }
 
 // CanLaunchLike reports whether no fault would refuse a server such as s.

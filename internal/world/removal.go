@@ -55,7 +55,8 @@ func (w *World) PowerOff(s *Server) {
 	}
 }
 
-func (w *World) powerOn(s *Server) {
+// PowerOn starts a server that exists.
+func (w *World) PowerOn(s *Server) {
 	if s.exists && !s.running {
 		s.running = true
 		w.touch(s, Change{Kind: ServerStarted})

@@ -141,18 +141,24 @@ func (w *World) AddFirstServer(g *Group, zone string, id Identity) *Server {
 // Launch starts a member, which joins after the group's boot time. Admit it first. It is put down
 // to whoever raised the target, or to the cloud if it is a replacement.
 func (w *World) Launch(g *Group, zone string, id Identity) (s *Server) {
-	w.As(g.takeGrowth(), func() { s = w.launch(g, zone, id, true) })
+	w.As(g.takeGrowth(), func() { s = w.launch(g, zone, id, true, true) })
+	return s
+}
+
+// LaunchOff is Launch for a server that waits for PowerOn. Its boot time still counts from now.
+func (w *World) LaunchOff(g *Group, zone string, id Identity) (s *Server) {
+	w.As(g.takeGrowth(), func() { s = w.launch(g, zone, id, true, false) })
 	return s
 }
 
 // LaunchOutside starts a server for a group that does not list it until it is attached.
 func (w *World) LaunchOutside(g *Group, zone string, id Identity) *Server {
-	return w.launch(g, zone, id, false)
+	return w.launch(g, zone, id, false, true)
 }
 
-func (w *World) launch(g *Group, zone string, id Identity, member bool) *Server {
+func (w *World) launch(g *Group, zone string, id Identity, member, running bool) *Server {
 	s := w.newServer(g, zone, id)
-	s.member = member
+	s.member, s.running = member, running
 	g.Count.Launched++
 	w.touch(s, Change{Kind: ServerLaunched})
 	w.boot(s)

@@ -25,8 +25,10 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/wellknown"
+	"github.com/simrun/simrun/providers/internal/access"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/providers/internal/loop"
 	"github.com/simrun/simrun/scenarios"
@@ -103,7 +105,11 @@ func (a *adapted) plan(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &run{adapted: a, scenario: sc, flags: flags}
+	setup, err := access.Configure(sc)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{adapted: a, scenario: sc, flags: flags, setup: setup}
 	return &autoscaler.Plan{
 		Identity: autoscaler.Identity{Kind: scenarios.KindAdapter, Args: append(flags.Args(), flags.GroupArgs()...)},
 		Policy:   flags.Policy, Warnings: flags.Warnings, Isolate: r.isolate, Main: r.main,
@@ -115,6 +121,7 @@ type run struct {
 	*adapted
 	scenario *scenarios.Scenario
 	flags    *caflags.Flags
+	setup    catalog.Setup
 	globals
 }
 

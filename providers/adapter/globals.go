@@ -16,7 +16,6 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/wellknown"
 	"github.com/simrun/simrun/providers/internal/access"
 )
@@ -48,7 +47,7 @@ func (r *run) isolate(int64) (restore func()) {
 		err = r.writeFiles(dir)
 	}
 	r.filesErr = err
-	access.Setenv(r.cloud, r.kubeconfig)
+	access.Setenv(r.cloud, r.kubeconfig, r.setup.Env...)
 
 	transport, client, resolver, osExit := http.DefaultTransport, http.DefaultClient, net.DefaultResolver, klog.OsExit
 	var dial func(context.Context, string, string) (net.Conn, error)
@@ -70,9 +69,9 @@ func (r *run) isolate(int64) (restore func()) {
 func (r *run) writeFiles(dir string) error {
 	r.kubeconfig = filepath.Join(dir, "kubeconfig")
 	err := os.WriteFile(r.kubeconfig, []byte(access.Kubeconfig), 0o600)
-	if config := registry.Profile(r.cloud).Provider.Config; err == nil && config != "" {
+	if err == nil && r.setup.Config != "" {
 		r.cloudConfig = filepath.Join(dir, "cloud.conf")
-		err = os.WriteFile(r.cloudConfig, []byte(config), 0o600)
+		err = os.WriteFile(r.cloudConfig, []byte(r.setup.Config), 0o600)
 	}
 	return err
 }

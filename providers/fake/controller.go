@@ -24,20 +24,31 @@ type controller struct {
 	taken map[string]bool
 	// waiting holds the groups whose launch is to be tried again.
 	waiting map[*world.Group]bool
+	// operations are in the order of their IDs.
+	operations []Operation
+	// stored holds a value of the key's type under each key.
+	stored map[storeKey]any
 }
 
 func newController(w *world.World, spec *Spec, routes router) *controller {
-	c := &controller{w: w, spec: spec, routes: routes, taken: map[string]bool{}, waiting: map[*world.Group]bool{}}
+	c := &controller{
+		w: w, spec: spec, routes: routes,
+		taken: map[string]bool{}, waiting: map[*world.Group]bool{}, stored: map[storeKey]any{},
+	}
 	w.Observe(c.observe)
 	return c
 }
 
 func (c *controller) Services() []gateway.Service { return []gateway.Service{service{c}} }
 
-func (c *controller) identify(g *world.Group, zone string) world.Identity {
+// identify names a server. The name that a request asked for, if any, may be that of one which has gone.
+func (c *controller) identify(g *world.Group, zone, asked string) world.Identity {
 	c.serial++
 	uuid := c.w.UUID(c.spec.Name + "/server/" + strconv.Itoa(c.serial))
-	id := c.spec.Identify(Launch{Group: g.Name, Zone: c.w.CloudZone(zone), Serial: c.serial, UUID: uuid})
+	id := c.spec.Identify(Launch{Group: g.Name, Zone: c.w.CloudZone(zone), Name: asked, Serial: c.serial, UUID: uuid})
+	if asked != "" && id.NodeName == asked {
+		c.taken["NodeName/"+asked] = c.hasNodeName(asked)
+	}
 	for _, name := range [][2]string{{"ID", id.ID}, {"NodeName", id.NodeName}, {"ProviderID", id.ProviderID}} {
 		key := name[0] + "/" + name[1]
 		if name[1] == "" || c.taken[key] {
@@ -48,25 +59,44 @@ func (c *controller) identify(g *world.Group, zone string) world.Identity {
 	return world.Identity{ID: id.ID, NodeName: id.NodeName, ProviderID: id.ProviderID, SystemUUID: uuid, Labels: id.Labels}
 }
 
+func (c *controller) hasNodeName(name string) (has bool) {
+	c.w.EachServer(func(s *world.Server) { has = has || s.State.Live && s.NodeName == name })
+	return has
+}
+
 func (c *controller) CreateGroup(g *world.Group) {
 	for g.First && g.Count.Live < g.Target {
 		zones, _ := g.ZonesByNeed()
-		c.w.AddFirstServer(g, zones[0], c.identify(g, zones[0]))
+		c.w.AddFirstServer(g, zones[0], c.identify(g, zones[0], ""))
 	}
 	c.fill(g)
 }
 
-// fill launches what the target lacks, each server in the emptiest zone that has room.
+// fill launches what the target lacks. Without a stored target, nobody tries a refused launch again.
 func (c *controller) fill(g *world.Group) {
 	for g.Count.Live < g.Target {
 		zones, _ := g.ZonesByNeed()
-		i := slices.IndexFunc(zones, func(zone string) bool { return c.w.Admit(g, zone, 1) == "" })
-		if i < 0 {
+		switch zone, refusal := c.admit(g, zones); {
+		case refusal == "":
+			c.w.Launch(g, zone, c.identify(g, zone, ""))
+		case c.spec.Profile.NoTarget:
+			c.w.As(world.Cause{}, func() { c.w.SetTarget(g, g.Count.Live) })
+		default:
 			c.fillLater(g)
 			return
 		}
-		c.w.Launch(g, zones[i], c.identify(g, zones[i]))
 	}
+}
+
+// admit returns the first of the zones that has room, or why the last has none.
+func (c *controller) admit(g *world.Group, zones []string) (_ string, refusal world.Refusal) {
+	for _, zone := range zones {
+		refusal = c.w.Admit(g, zone, 1)
+		if refusal == "" {
+			return zone, ""
+		}
+	}
+	return "", refusal
 }
 
 func (c *controller) fillLater(g *world.Group) {

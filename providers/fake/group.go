@@ -6,13 +6,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/cloud"
-	"github.com/simrun/simrun/internal/load/manifest"
-	"github.com/simrun/simrun/internal/load/nodeshape"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -20,9 +16,8 @@ import (
 type Group struct {
 	request *Request
 	group   *world.Group
-	// shown and boundsShown are set once the route has looked at the target, and at the bounds.
-	shown, boundsShown bool
-	asked              bool
+	// These are set once the route has looked at the target, at the bounds, and at the servers.
+	shown, boundsShown, listed bool
 }
 
 // Server is a member of a group.
@@ -37,7 +32,7 @@ type Server struct {
 // ServerState is how the cloud sees a server. It says nothing of its Node.
 type ServerState string
 
-// The states of a server. One that has vanished is Stopped until the cloud repairs it.
+// The states of a server. One that has vanished is Stopped until the cloud repairs it, and so is one that is Off.
 const (
 	Booting  ServerState = "booting"
 	Running  ServerState = "running"
@@ -69,6 +64,7 @@ func (g *Group) Bounds() (minimum, maximum int) {
 
 // Servers returns the members, oldest first, with those that are being deleted.
 func (g *Group) Servers() (servers []Server) {
+	g.listed = true
 	for _, s := range g.group.Servers {
 		if s.State.Member {
 			servers = append(servers, g.describe(s))
@@ -107,30 +103,27 @@ func (g *Group) describe(s *world.Server) Server {
 }
 
 // Template returns the labels, taints, capacity and allocatable resources that the group's next Node is said to have.
-func (g *Group) Template() *corev1.Node {
-	told, spec := nodeshape.Told(g.group.Spec), g.request.cloud.w.Template(g.group)
-	offers := manifest.ResourceList(told.CPU, told.Memory, told.Resources)
-	offers[corev1.ResourcePods] = *resource.NewQuantity(int64(nodeshape.PodLimit(told)), resource.DecimalSI)
-	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Labels: spec.Labels},
-		Status:     corev1.NodeStatus{Capacity: offers, Allocatable: offers.DeepCopy()},
-	}
-	for _, t := range spec.Taints {
-		node.Spec.Taints = append(
-			node.Spec.Taints,
-			corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)},
-		)
-	}
-	return node
-}
+func (g *Group) Template() *corev1.Node { return g.request.cloud.spec.Profile.template(g.group.Spec) }
+
+// Spec returns the group as the scenario wrote it.
+func (g *Group) Spec() GroupSpec { return g.request.cloud.spec.Profile.describe(g.group.Spec) }
 
 // Ask records that the request asks for a target. Call it before you decide whether to refuse, since
 // the invariants judge a refused request too.
 func (g *Group) Ask(target int) {
-	if g.request.mayWrite() && !g.asked {
-		g.asked = true
+	if g.firstAsk() {
 		g.request.cloud.w.Ask(g.group, target)
 	}
+}
+
+// firstAsk reports whether the request may write and has not yet asked anything of the group.
+func (g *Group) firstAsk() bool {
+	r := g.request
+	if !r.mayWrite() || r.asked[g.group] {
+		return false
+	}
+	r.asked[g.group] = true
+	return true
 }
 
 // SetTarget grants a target. The cloud launches servers to meet it, or ends those that Profile.Victim picks.
@@ -138,6 +131,8 @@ func (g *Group) SetTarget(target int) {
 	g.Ask(target)
 	switch {
 	case !g.request.mayWrite():
+	case g.request.cloud.spec.Profile.NoTarget:
+		g.request.stop("it set a target on a cloud with NoTarget; call Group.Launch or Group.Remove")
 	case target < 0:
 		g.request.stop("it set a target of %d; refuse that as the real service does", target)
 	case target > catalog.MaxNodes:
@@ -149,8 +144,7 @@ func (g *Group) SetTarget(target int) {
 
 // AskToRemove is Ask for a request that names servers to remove.
 func (g *Group) AskToRemove(ids ...string) {
-	if victims := g.choose(ids); g.request.mayWrite() && !g.asked {
-		g.asked = true
+	if victims := g.choose(ids); g.firstAsk() {
 		g.request.cloud.w.AskBy(g.group, -len(victims))
 	}
 }

@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
+
+	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/world"
 )
 
 // Request is what a route serves, and its only way to the simulation.
@@ -19,6 +23,10 @@ type Request struct {
 	matched *http.Request
 	writes  bool
 	handles []*Group
+	// asked holds the groups of which it has asked a change. Its operations share that.
+	asked map[*world.Group]bool
+	// doom is set if a fault lets it change nothing, and fails its operations.
+	doom *doom
 	// mistake, if set, ends the run.
 	mistake error
 }
@@ -70,13 +78,37 @@ func (r *Request) Group(name string) *Group {
 	return nil
 }
 
+// Server returns the member of any group that has that ID. The group is nil if there is none.
+func (r *Request) Server(id string) (*Group, Server) {
+	for _, g := range r.Groups() {
+		if s, found := g.Server(id); found {
+			return g, s
+		}
+	}
+	return nil, Server{}
+}
+
+// Switch returns the value of one of Spec.Switches: a choice, true or false, or what time.ParseDuration reads.
+func (r *Request) Switch(name string) string {
+	spec := r.cloud.spec
+	i := slices.IndexFunc(spec.Switches, func(s Switch) bool { return s.Name == name })
+	if i < 0 {
+		r.stop("it reads the switch %q, which Spec.Switches lacks", name)
+		return ""
+	}
+	return r.cloud.w.Model.Choice(catalog.Switch{Name: spec.Name + "." + name, Default: spec.Switches[i].Default})
+}
+
 func (r *Request) stop(format string, args ...any) {
 	r.mistake = cmp.Or(r.mistake, fmt.Errorf(format, args...))
 }
 
-func (r *Request) mayWrite() bool {
+// mayWrite reports whether it may change a group.
+func (r *Request) mayWrite() bool { return r.isWrite("changes a group") && r.doom == nil }
+
+func (r *Request) isWrite(deed string) bool {
 	if !r.writes {
-		r.stop("it changes a group, which only the Serve of a route that writes may do")
+		r.stop("it %s, which only the Serve of a route that writes may do", deed)
 	}
 	return r.writes
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,36 +17,6 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-// router finds a request's route by the rules of http.ServeMux.
-type router struct {
-	mux       *http.ServeMux
-	byPattern map[string]Route
-}
-
-func newRouter(routes []Route) (r router, err error) {
-	// A ServeMux panics at a pattern that is malformed or that conflicts with another.
-	defer func() {
-		if problem := recover(); problem != nil {
-			err = fmt.Errorf("%v", problem)
-		}
-	}()
-	r = router{http.NewServeMux(), map[string]Route{}}
-	for _, route := range routes {
-		r.mux.HandleFunc(route.Pattern, func(http.ResponseWriter, *http.Request) {})
-		r.byPattern[route.Pattern] = route
-	}
-	return r, nil
-}
-
-// match returns the route, and a request that holds the values of its wildcards.
-func (r router) match(raw *driver.Request) (Route, *http.Request, bool) {
-	matched := &http.Request{Method: raw.Method, URL: raw.URL, Host: raw.URL.Hostname()}
-	answer := httptest.NewRecorder()
-	r.mux.ServeHTTP(answer, matched)
-	route, found := r.byPattern[matched.Pattern]
-	return route, matched, found && answer.Code == http.StatusOK
-}
-
 // service is the API of a cloud from Define.
 type service struct{ *controller }
 
@@ -56,67 +25,91 @@ func (s service) Serves(r *driver.Request) bool {
 }
 
 func (s service) Parse(raw *driver.Request) (*gateway.Call, error) {
-	route, matched, found := s.routes.match(raw)
-	if !found {
-		return nil, errors.New("no route of " + s.spec.Name + " matches it")
-	}
+	candidates, matched := s.routes.match(raw)
 	fresh := func(writes bool) *Request {
 		return &Request{
-			URL:     raw.URL,
-			Header:  raw.Header,
-			Body:    raw.Body,
-			cloud:   s.controller,
-			matched: matched,
-			writes:  writes,
+			URL: raw.URL, Header: raw.Header, Body: raw.Body,
+			cloud: s.controller, matched: matched, writes: writes, asked: map[*world.Group]bool{},
 		}
 	}
-	call, first := &gateway.Call{Op: s.spec.operation(route)}, fresh(false)
-	name := first.PathValue("group")
-	if route.Group != nil {
-		name = route.Group(first)
+	first := fresh(false)
+	i := slices.IndexFunc(candidates, func(route Route) bool { return route.When == nil || route.When(first) })
+	if i < 0 {
+		return nil, errors.New("no route of " + s.spec.Name + " matches it")
 	}
+	route := candidates[i]
+	call, name := &gateway.Call{Op: s.spec.operation(route)}, groupOf(route, first)
 	if g := first.Group(name); g != nil {
 		call.Groups = []*world.Group{g.group}
 	}
-	call.Summary = s.summary(first, name, call.Op.Write)
+	call.Summary = summary(route, first, name)
 	if !call.Op.Write {
 		call.Identity = raw.URL.String() + " " + string(raw.Body)
 	}
 	call.Apply = func() gateway.Response { return s.serve(route, fresh(call.Op.Write)) }
+	if route.FailsLater {
+		call.FailLater = func(code string) gateway.Response {
+			r := fresh(true)
+			r.doom = &doom{code: code}
+			return s.serve(route, r)
+		}
+	}
 	return call, first.mistake
 }
 
+// groupOf returns the name of the group that a request is about, if any.
+func groupOf(route Route, r *Request) string {
+	if route.Group != nil {
+		return route.Group(r)
+	}
+	if g, _ := r.Server(r.PathValue("server")); g != nil {
+		return cmp.Or(r.PathValue("group"), g.Name())
+	}
+	return r.PathValue("group")
+}
+
 // summary gives the group, the server, and what a write says, with each server under its name in the scenario.
-func (s service) summary(r *Request, group string, writes bool) string {
-	words := []string{group, r.PathValue("server")}
-	if writes {
+func summary(route Route, r *Request, group string) string {
+	var query, says string
+	switch {
+	case route.Summary != nil:
+		says = route.Summary(r)
+	case route.writes():
 		var body bytes.Buffer
 		if json.Compact(&body, r.Body) != nil {
 			body.Write(r.Body)
 		}
-		words = append(words, r.URL.RawQuery, body.String())
+		query, says = r.URL.RawQuery, body.String()
 	}
+	named := r.PathValue("server")
 	for _, g := range r.Groups() {
 		for _, server := range g.group.Servers {
-			if words[1] == server.ID {
-				words[1] = server.Name
+			if r.PathValue("server") == server.ID {
+				named = server.Name
 			}
-			if writes {
-				words[3] = strings.ReplaceAll(words[3], strconv.Quote(server.ID), server.Name)
+			if says != "" {
+				says = strings.ReplaceAll(says, strconv.Quote(server.ID), server.Name)
 			}
 		}
 	}
-	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(strings.Join(words, " ")), " "))
+	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(group+" "+named+" "+query+" "+says), " "))
 }
 
 func (s service) serve(route Route, r *Request) gateway.Response {
 	response := respond(route.Serve(r))
+	granted := response.Unknown == nil && response.Status < http.StatusBadRequest
+	if granted && r.doom != nil && !r.doom.met {
+		r.stop("it has FailsLater, and granted a request without Request.Begin")
+	}
 	if err := cmp.Or(r.mistake, response.Unknown); err != nil {
 		return gateway.Response{Unknown: fmt.Errorf("the route %s: %w", route.Op, err)}
 	}
-	// A write may look at the target only to check the request, so only a read counts as showing it.
+	// A write may look at a group only to check the request, so only a read counts as showing it.
+	if r.writes || !granted {
+		return response
+	}
 	for _, g := range r.handles {
-		if g.shown && !r.writes && response.Status < http.StatusBadRequest {
+		if g.shown || g.listed && s.spec.Profile.NoTarget {
 			response.Shows = append(response.Shows, g.group)
 			response.Boundless = response.Boundless || s.spec.Profile.Bounds && !g.boundsShown
 		}

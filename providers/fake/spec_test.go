@@ -28,6 +28,12 @@ func TestAnIncompleteSpecIsRefused(t *testing.T) {
 		"must start with a method":   func(s *fake.Spec) { s.Routes[toy.Get].Pattern = "/{group}" },
 		"two routes have the Op get": func(s *fake.Spec) { s.Routes[toy.Resize].Op = "get" },
 		"conflicts with":             func(s *fake.Spec) { s.Routes[toy.Resize].Pattern = "GET /{other}" },
+		"give it a When":             func(s *fake.Spec) { s.Routes[toy.Resize].Pattern = "GET /{group}" },
+		"so it cannot fail later":    func(s *fake.Spec) { s.Routes[toy.Get].FailsLater = true },
+		`did you mean "rollout"`:     func(s *fake.Spec) { s.Profile.Without = []string{"rolout"} },
+		"a Form with a colon":        func(s *fake.Spec) { s.Profile.Discovery.Form = "tag" },
+		"the Default of slow must":   func(s *fake.Spec) { s.Switches = []fake.Switch{{Name: "slow", Default: "yes"}} },
+		"nothing to Repair":          func(s *fake.Spec) { s.Profile.NoTarget, s.Profile.Repair = true, time.Minute },
 		"must be one of newest":      func(s *fake.Spec) { s.Profile.Victim = "tallest" },
 	} {
 		spec := toy.Spec()
@@ -45,6 +51,12 @@ func TestARoutesMistakeEndsTheRun(t *testing.T) {
 			g.SetTarget(0)
 			return true
 		}),
+		"it stores a value": func(r *fake.Request) fake.Reply {
+			fake.Store(r, "", 1)
+			return fake.Reply{}
+		},
+		"it begins an operation": func(r *fake.Request) fake.Reply { return fake.JSON(http.StatusOK, r.Begin(0, nil)) },
+		"Spec.Switches lacks":    func(r *fake.Request) fake.Reply { return fake.JSON(http.StatusOK, r.Switch("slow")) },
 		"paging is not modelled": func(*fake.Request) fake.Reply { return fake.Unmodelled("paging") },
 	} {
 		spec := toy.Spec()

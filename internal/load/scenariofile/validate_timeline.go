@@ -32,6 +32,9 @@ func (v *validator) timeline() {
 			if _, ok := verb.of(step); ok {
 				written = append(written, verb.name)
 				verb.check(v, path+"."+verb.name, step)
+				if v.cloud != nil && slices.Contains(v.cloud.Without, verb.name) {
+					v.refuseKey(path+"."+verb.name, "%s cannot happen on %s", verb.name, v.cloud.Name)
+				}
 			}
 		}
 		if len(written) > 1 {

@@ -11,18 +11,18 @@ import (
 )
 
 var rules = []rule{
-	{"a read shows the group", readShowsGroup},
-	{"a read gives the same answer again", readRepeats},
-	{"an empty group can be read and grown", emptyGroupGrows},
-	{"a raised target launches servers", raisedTargetLaunches},
-	{"a stockout keeps servers from launching", stockoutHolds},
-	{"a removal ends the named server", removalEndsNamed},
-	{"a repeated removal ends no other server", repeatedRemoval},
-	{"a refused resize is judged too", refusedResizeIsAsked},
-	{"a refused removal is judged too", refusedRemovalIsAsked},
-	{"a missing group is refused", missingGroupIsRefused},
-	{"the SDK understands injected errors", errorsReachTheSDK},
-	{"a fault can name the group of a write", writesNameTheirGroup},
+	{name: "a read shows the group", check: readShowsGroup},
+	{name: "a read gives the same answer again", check: readRepeats},
+	{name: "an empty group can be read and grown", check: emptyGroupGrows},
+	{name: "a raised target launches servers", check: raisedTargetLaunches},
+	{name: "a stockout keeps servers from launching", check: stockoutHolds, verb: "stockout"},
+	{name: "a removal ends the named server", check: removalEndsNamed},
+	{name: "a repeated removal ends no other server", check: repeatedRemoval},
+	{name: "a refused resize is judged too", check: refusedResizeIsAsked},
+	{name: "a refused removal is judged too", check: refusedRemovalIsAsked},
+	{name: "a missing group is refused", check: missingGroupIsRefused, verb: "deleteGroup"},
+	{name: "the SDK understands injected errors", check: errorsReachTheSDK, verb: "apiFault"},
+	{name: "a fault can name the group of a write", check: writesNameTheirGroup, verb: "apiFault"},
 }
 
 const bootTime = 5 * time.Minute
@@ -33,6 +33,9 @@ func readShowsGroup(b *bench) error {
 	}
 	if !b.group(workers).Seen.Ever {
 		return fmt.Errorf("no read of %s called Group.Target, so a race with an operator would be misjudged", workers)
+	}
+	if slices.Contains(b.cloud.Without, "resize") {
+		return nil
 	}
 	b.apply("resize: {group: workers, size: 4}")
 	b.wait(bootTime)
@@ -169,7 +172,7 @@ func (b *bench) grows(group string, target int) error {
 	b.wait(bootTime)
 	if ready := b.group(group).Count.Ready; ready != target {
 		return fmt.Errorf(
-			"%s has %d Ready nodes after a resize to %d; the route must call Group.SetTarget",
+			"%s has %d Ready nodes after a resize to %d; the route must call Group.SetTarget or Launch",
 			group,
 			ready,
 			target,

@@ -98,3 +98,28 @@ func TestEachSlipIsNamedAndEachRuleCanFail(t *testing.T) {
 		assert.True(t, failed[r.name], r.name)
 	}
 }
+
+func TestARuleIsSkippedOnlyForAReason(t *testing.T) {
+	spec := toy.Spec()
+	spec.Profile.Without = []string{"deleteGroup"}
+	skipping := func(skip map[string]string) (map[string]string, error) {
+		return skipsOf(fake.Define(spec), Client{Skip: skip})
+	}
+	skips, err := skipping(map[string]string{"an empty group can be read and grown": "a pool has a node"})
+	assert.NoError(t, err)
+	assert.Equal(t, map[string]string{
+		"an empty group can be read and grown": "a pool has a node",
+		"a missing group is refused":           "the cloud is without deleteGroup",
+	}, skips)
+
+	_, err = skipping(map[string]string{"a read shows a group": "no"})
+	assert.ErrorContains(t, err, `did you mean "a read shows the group"`)
+	_, err = skipping(map[string]string{"a read shows the group": ""})
+	assert.ErrorContains(t, err, "must say why")
+	all := map[string]string{}
+	for _, r := range rules {
+		all[r.name] = "no"
+	}
+	_, err = skipping(all)
+	assert.ErrorContains(t, err, "nothing would be tested")
+}

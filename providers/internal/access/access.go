@@ -2,11 +2,15 @@
 package access
 
 import (
+	"cmp"
 	"os"
 	"strings"
 
+	"github.com/simrun/simrun/internal/autoscaler"
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/wellknown"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // Kubeconfig leads to the Kubernetes API.
@@ -29,9 +33,24 @@ func Environment(cloud, kubeconfigPath, metadataHost string) []string {
 	return append(env, registry.Profile(cloud).Access.Credentials...)
 }
 
-// Setenv gives this process the Environment of an in-process autoscaler.
-func Setenv(cloud, kubeconfigPath string) {
-	for _, entry := range Environment(cloud, kubeconfigPath, wellknown.MetadataHost) {
+// Configure returns what a provider needs for a scenario's groups, beyond the Environment. Its error is an
+// *autoscaler.Skip, so that an exploration passes over the clusters that a provider cannot have.
+func Configure(sc *scenarios.Scenario) (catalog.Setup, error) {
+	provider := registry.Profile(sc.Cloud).Provider
+	if provider.Configure == nil {
+		return catalog.Setup{Config: provider.Config}, nil
+	}
+	setup, err := provider.Configure(sc.AllGroups())
+	if err != nil {
+		return setup, &autoscaler.Skip{Reason: sc.Cloud + " cannot have these groups: " + err.Error()}
+	}
+	setup.Config = cmp.Or(setup.Config, provider.Config)
+	return setup, nil
+}
+
+// Setenv gives this process the Environment of an in-process autoscaler, and more.
+func Setenv(cloud, kubeconfigPath string, more ...string) {
+	for _, entry := range append(Environment(cloud, kubeconfigPath, wellknown.MetadataHost), more...) {
 		name, value, _ := strings.Cut(entry, "=")
 		os.Setenv(name, value)
 	}

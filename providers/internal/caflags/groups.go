@@ -119,16 +119,29 @@ func (f *Flags) checkGroups() (problems []catalog.Problem) {
 	refuse := func(index int, format string, args ...any) {
 		problems = append(problems, problem(index, format, args...))
 	}
-	for _, spec := range f.Nodes {
+	oneSpelling := f.provider.GroupID != nil && f.provider.ParseGroupID == nil
+	for n, spec := range f.Nodes {
 		i := slices.IndexFunc(f.groups, func(g scenarios.Group) bool { return g.Name == spec.Name })
+		if oneSpelling {
+			i = slices.IndexFunc(f.groups, func(g scenarios.Group) bool { return f.provider.GroupID(g) == spec.ID })
+		}
+		if i >= 0 {
+			f.Nodes[n].Name = f.groups[i].Name
+		}
 		switch {
+		case i < 0 && oneSpelling:
+			var ids []string
+			for _, g := range f.groups {
+				ids = append(ids, f.provider.GroupID(g))
+			}
+			refuse(spec.index, "--nodes: the scenario has no group %q; it has %s", spec.ID, strings.Join(ids, ", "))
 		case i < 0:
 			refuse(spec.index, "--nodes: the scenario has no group %q", spec.Name)
 		case spec.ID != groupID(f.provider, f.groups[i]):
 			spec.ID = groupID(f.provider, f.groups[i])
 			refuse(spec.index, "--nodes: the group %s is elsewhere: write %s", spec.Name, spec)
 		case !f.groups[i].Managed:
-			refuse(spec.index, bystander, spec.Name)
+			refuse(spec.index, bystander, f.groups[i].Name)
 		}
 	}
 	for _, d := range f.Discovery {

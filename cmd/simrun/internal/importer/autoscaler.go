@@ -96,8 +96,11 @@ func (im *importer) expanders(list string, p *program, sc *scenarios.Scenario) s
 // wantedTags returns the tags that a discovery flag looks for, or nil if groups here cannot be given them.
 func (im *importer) wantedTags(value string) map[string][]string {
 	discovery := im.cloud.Provider.Discovery
+	if !discovery.AnyTag {
+		return nil
+	}
 	selector, err := discovery.Read(value)
-	if err != nil || !discovery.AnyTag {
+	if err != nil {
 		return nil
 	}
 	return selector.Tags

@@ -129,10 +129,13 @@ func (c *Coverage) merge(other Coverage) {
 // String tells what was covered, and what was not.
 func (c Coverage) String() string {
 	var unfired, idle []string
-	detaches := slices.ContainsFunc(
-		registry.Catalog().Clouds,
-		func(cloud catalog.Cloud) bool { return cloud.Detaches && c.Clouds[cloud.Name] > 0 },
-	)
+	clouds := registry.Catalog().Clouds
+	applies := func(verb string) bool {
+		return slices.ContainsFunc(clouds, func(cloud catalog.Cloud) bool {
+			return c.Clouds[cloud.Name] > 0 && !slices.Contains(cloud.Without, verb) &&
+				(verb != "detachServer" || cloud.Detaches)
+		})
+	}
 	pools := slices.ContainsFunc(registry.Catalog().Invariants, func(i catalog.Invariant) bool {
 		return i.OfPools && c.Invariants[i.Name] > 0
 	})
@@ -140,7 +143,7 @@ func (c Coverage) String() string {
 		if slices.Contains([]string{"recommendRebalance", "releaseImage", "scheduleRetirement"}, verb.Name) {
 			continue // They are not generated.
 		}
-		if c.Verbs[verb.Name] == 0 && (verb.Name != "detachServer" || detaches) && (verb.Name != "setPrice" || pools) {
+		if c.Verbs[verb.Name] == 0 && applies(verb.Name) && (verb.Name != "setPrice" || pools) {
 			unfired = append(unfired, verb.Name)
 		}
 	}
