@@ -26,7 +26,13 @@ var incidents = sync.OnceValue(func() (all []*scenarios.Scenario) {
 })
 
 // nameIncidents says which built-in incidents on its cloud each violation resembles.
-func (r *Result) nameIncidents(cloud string) {
+func (r *Result) nameIncidents(ran *scenarios.Scenario) {
+	var fired []scenarios.Step
+	for i, step := range ran.Timeline {
+		if i < len(r.Steps) && r.Steps[i].Fired > 0 {
+			fired = append(fired, step)
+		}
+	}
 	for i := range r.Violations {
 		v := &r.Violations[i]
 		if r.Autoscaler.Kind == scenarios.KindReference || len(v.Callers)+len(v.Logged) == 0 {
@@ -36,7 +42,7 @@ func (r *Result) nameIncidents(cloud string) {
 			// An entry for some versions says nothing of an autoscaler whose version is not known.
 			bugs, _ := knownbugs.Of(sc.Known, r.Autoscaler.Kind, r.Autoscaler.Version)
 			at := slices.IndexFunc(bugs, func(known scenarios.Known) bool { return knownbugs.Resembles(known, v.subject()) })
-			if at >= 0 && sc.Cloud == cloud && sc.Name != r.Name {
+			if at >= 0 && sc.Cloud == ran.Cloud && sc.Name != r.Name && knownbugs.Provokes(sc, fired, r.Autoscaler.Args) {
 				v.Resembles = append(v.Resembles, Incident{Scenario: sc.Name, Source: sc.Source, Avoid: bugs[at].Avoid})
 			}
 		}

@@ -79,7 +79,7 @@ func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, underTest Au
 	case err != nil:
 		r.Status, r.Reason = Error, err.Error()
 	default:
-		r.nameIncidents(sc.Cloud)
+		r.nameIncidents(sc)
 		r.Decide(sc, opts)
 	}
 	if r.Status != Error && len(r.Violations)+len(r.Harm) == 0 {

@@ -59,3 +59,19 @@ func TestALoggedErrorLimitsDeadlinesAndNotAssertions(t *testing.T) {
 	assert.True(t, bugs.Cover(knownbugs.Violation{Invariant: "no-surplus", Logged: []string{"it was not found"}}))
 	assert.False(t, bugs.Cover(knownbugs.Violation{Invariant: "no-surplus"}))
 }
+
+func TestOnlyTheSameKindsOfFaultProvokeAnIncident(t *testing.T) {
+	fault := func(effect string) scenarios.Step {
+		return scenarios.Step{APIFault: &scenarios.APIFault{Effect: effect}}
+	}
+	late, lost := fault(scenarios.EffectDelay), scenarios.Step{DeleteServer: &scenarios.Nodes{}}
+	reclaimed, demand := scenarios.Step{Reclaim: &scenarios.Reclaim{}}, scenarios.Step{Load: &scenarios.Load{}}
+	incident := &scenarios.Scenario{Timeline: []scenarios.Step{demand, late, lost}}
+	assert.True(t, knownbugs.Provokes(incident, []scenarios.Step{reclaimed, late}, nil))
+	assert.False(t, knownbugs.Provokes(incident, []scenarios.Step{demand, lost}, nil))
+	assert.False(t, knownbugs.Provokes(incident, []scenarios.Step{lost, fault(scenarios.EffectThrottle)}, nil))
+
+	flagged := &scenarios.Scenario{Autoscaler: scenarios.Autoscaler{Args: []string{"--memory-total=64:1000"}}}
+	assert.True(t, knownbugs.Provokes(flagged, nil, []string{"--v=1", "--memory-total=8:9"}))
+	assert.False(t, knownbugs.Provokes(flagged, []scenarios.Step{lost}, []string{"--v=1"}))
+}

@@ -1,0 +1,29 @@
+package sim
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/simrun/simrun/scenarios"
+)
+
+func TestASharedFunctionAloneIsNoResemblance(t *testing.T) {
+	resembled := func(step scenarios.Step, fired int) []Incident {
+		r := Result{
+			Autoscaler: Identity{Kind: scenarios.KindKarpenter, Version: "1.14.0"},
+			Steps:      []StepResult{{Fired: fired}},
+			Violations: []Violation{{
+				Invariant: "replace-before-delete", Callers: []Caller{{Function: "disruption.(*Queue).waitOrTerminate"}},
+			}},
+		}
+		r.nameIncidents(&scenarios.Scenario{Cloud: scenarios.AWS, Timeline: []scenarios.Step{step}})
+		return r.Violations[0].Resembles
+	}
+	throttle := scenarios.Step{APIFault: &scenarios.APIFault{Effect: scenarios.EffectThrottle}}
+	if like := resembled(throttle, 1); assert.Len(t, like, 1) {
+		assert.Equal(t, "karpenter-pod-arrives-before-taint", like[0].Scenario)
+	}
+	assert.Empty(t, resembled(throttle, 0))
+	assert.Empty(t, resembled(scenarios.Step{Stockout: &scenarios.Stockout{}}, 1))
+}
