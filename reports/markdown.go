@@ -1,32 +1,31 @@
 package reports
 
 import (
+	"fmt"
 	"io"
+	"math"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/simrun/simrun/internal/output/logline"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/sim"
 )
 
 // Markdown writes a run that failed as a report for the autoscaler's issue tracker, and nothing of any other
-// run. The scenario is the text of its file, and may be empty.
-func Markdown(w io.Writer, r sim.Result, scenario string) error {
+// run. The scenario is the text of its file, and may be empty. So may the log.
+func Markdown(w io.Writer, r sim.Result, scenario string, log LogExcerpts) error {
 	if !unexpected(r) {
 		return nil
 	}
+	r = withOneOfEachCrash(r)
 	var b strings.Builder
 	b.WriteString("## " + escape(r.Name+": "+strings.Join(strings.Fields(r.Reason), " ")) + "\n\n")
-	b.WriteString(
-		escape(
-			"simrun ran "+autoscalerOf(r),
-		) + " against a simulated cloud, with seed " + strconv.FormatInt(
-			r.Seed,
-			10,
-		) + ".\n\n",
-	)
+	b.WriteString(escape("simrun ran "+autoscalerOf(r)) + " against a simulated cloud, with seed ")
+	b.WriteString(strconv.FormatInt(r.Seed, 10) + ".\n\n")
 	block := func(heading, language, text string) {
 		if text != "" {
 			b.WriteString("### " + heading + "\n\n" + fenced(language, text))
@@ -43,11 +42,54 @@ func Markdown(w io.Writer, r sim.Result, scenario string) error {
 	block("Who was hurt", "text", hurt.String())
 	block("What happened", "text", story.String())
 	block("What was violated", "text", violated.String())
+	for _, v := range addressed(r.Violations) {
+		if v.First && len(v.Callers) == 0 && v.Stack == "" {
+			block(escape("Its log before "+v.Invariant+" at "+prose.Seconds(v.AtSeconds)), "text", log.before[v.Invariant])
+		}
+	}
 	b.WriteString(sourceLinks(r))
 	block("Scenario", "yaml", scenario)
 	block("Replay it", "sh", prose.Printable(r.Reproduce))
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+// buildFolder matches where a stack says that a file was on the machine that built the program.
+var buildFolder = regexp.MustCompile(`(?m)^(\s+)/.*/([^/]+/[^/]+\.(?:go|s):\d+)`)
+
+// withOneOfEachCrash tells a crash loop once, and how often it came round.
+func withOneOfEachCrash(r sim.Result) sim.Result {
+	places, times := map[string]int{}, map[int]int{}
+	var violations []sim.Violation
+	// again is the time of the first crash that repeats.
+	again := math.Inf(1)
+	for _, v := range r.Violations {
+		if v.Invariant == "no-crash" {
+			shape := logline.Shape(fmt.Sprint(v.Message, v.Callers))
+			if i, seen := places[shape]; seen {
+				times[i]++
+				again = min(again, violations[i].AtSeconds)
+				continue
+			}
+			places[shape] = len(violations)
+		}
+		v.Stack = buildFolder.ReplaceAllString(v.Stack, "$1$2")
+		violations = append(violations, v)
+	}
+	for i, n := range times {
+		violations[i].Message += " (and " + prose.Plural(n, "more time") + ")"
+	}
+	told := map[string]bool{}
+	r.Violations, r.Story = violations, slices.DeleteFunc(slices.Clone(r.Story), func(e sim.Event) bool {
+		if e.Kind != sim.EventProcess && e.Kind != sim.EventLog && !strings.HasPrefix(e.Text, "no-crash:") {
+			return false
+		}
+		shape := logline.Shape(e.Text)
+		repeated := told[shape] && e.AtSeconds > again
+		told[shape] = true
+		return repeated
+	})
+	return r
 }
 
 var (

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/simrun/simrun/internal/output/logline"
 )
 
 // errorLog keeps the latest errors and warnings of the autoscaler's log.
@@ -19,29 +21,11 @@ type loggedLine struct {
 	text string
 }
 
-var (
-	// logHead matches what klog, zap and logrus put before a message: the time, and the process's id.
-	logHead     = regexp.MustCompile(`^[EWF]\d{4} [\d:.]+ +\d+ |"(time|ts)":"[^"]*",?|^time="[^"]*" `)
-	klogWarning = regexp.MustCompile(`^W\d{4} [\d:.]+ +\d+ (\S+)\]`)
-	// particular matches what changes each time that the same error is logged: a word with a digit.
-	particular = regexp.MustCompile(`[\w-]*\d[\w-]*`)
-)
-
-func isError(line string) bool {
-	if len(line) > 5 && strings.ContainsAny(line[:1], "EWF") && '0' <= line[1] && line[1] <= '9' {
-		return true
-	}
-	for _, mark := range []string{`"level":"ERROR"`, `"level":"error"`, "level=error", "level=warn"} {
-		if strings.Contains(line[:min(len(line), 80)], mark) {
-			return true
-		}
-	}
-	return false
-}
+var klogWarning = regexp.MustCompile(`^W\d{4} [\d:.]+ +\d+ (\S+)\]`)
 
 func (l *errorLog) add(at time.Duration, line string) {
 	const kept, longest = 2000, 600
-	if !isError(line) {
+	if !logline.IsError(line) {
 		return
 	}
 	if place := klogWarning.FindStringSubmatch(line); place != nil {
@@ -69,8 +53,8 @@ func (l *errorLog) repeated(since, until time.Duration) (repeated []LoggedError)
 		if line.at < since {
 			continue
 		}
-		text := logHead.ReplaceAllString(line.text, "")
-		kind := particular.ReplaceAllString(text, "")
+		text := logline.Message(line.text)
+		kind := logline.Shape(text)
 		if _, seen := places[kind]; !seen {
 			places[kind], repeated = len(repeated), append(repeated, LoggedError{})
 		}

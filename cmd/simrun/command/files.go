@@ -40,6 +40,9 @@ type traceFiles struct {
 	// trace, log and timeline are for --out.
 	trace, log *atomicfile.File
 	timeline   reports.Timeline
+	// excerpts is for Markdown.
+	excerpts   reports.LogExcerpts
+	excerpting bool
 	// spool has no name, and holds the trace for -v until the run's turn to be printed.
 	spool       *os.File
 	spoolBuffer *bufio.Writer
@@ -48,10 +51,10 @@ type traceFiles struct {
 var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
 
 func (f *runFlags) newTraceFiles(t task) (_ *traceFiles, err error) {
-	if f.out == "" && !f.verbose {
+	if f.out == "" && !f.verbose && f.format != "markdown" {
 		return nil, nil
 	}
-	files := &traceFiles{}
+	files := &traceFiles{excerpting: f.format == "markdown"}
 	if f.out != "" {
 		name := strings.Trim(unsafeInName.ReplaceAllString(t.job.Scenario.Name+" "+t.job.Catch, "-"), "-")
 		base := filepath.Join(f.out, runsFolder, fmt.Sprintf("%04d-%.100s-seed%d", t.number, name, t.seed))
@@ -72,6 +75,9 @@ func (f *runFlags) newTraceFiles(t task) (_ *traceFiles, err error) {
 // write leaves errors in the buffers, for keep to return.
 func (t *traceFiles) write(e sim.Event) {
 	line := reports.TraceLine(e) + "\n"
+	if t.excerpting {
+		t.excerpts.Add(e)
+	}
 	if t.spool != nil {
 		_, _ = t.spoolBuffer.WriteString(line)
 	}

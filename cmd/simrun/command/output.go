@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/reports"
@@ -95,7 +94,7 @@ func (o *output) remarks() io.Writer {
 
 func (o *output) add(done outcome) error {
 	result := done.result
-	if done.trace != nil {
+	if done.trace != nil && o.dir != "" {
 		o.html.Draw(len(o.report.Runs), result, &done.trace.timeline)
 	}
 	o.report.Runs = append(o.report.Runs, result)
@@ -119,14 +118,6 @@ func (o *output) add(done outcome) error {
 		return writeMarkdown(o.stdout, done)
 	}
 	return nil
-}
-
-func writeMarkdown(w io.Writer, done outcome) error {
-	if done.scenario == nil {
-		return reports.Markdown(w, done.result, "")
-	}
-	text, err := scenariofile.Marshal(done.scenario)
-	return cmp.Or(err, reports.Markdown(w, done.result, string(text)))
 }
 
 func (o *output) finish(expectedRuns int) error {
