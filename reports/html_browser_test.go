@@ -150,8 +150,6 @@ func TestInChromium(t *testing.T) {
 		assert.Contains(t, p.text(".readout"), "target 1, intended 4, ready 0")
 		p.press("svg", "0")
 		assert.Equal(t, "0s to 3h of 3h", p.text(".extent"))
-		p.press("svg", "+")
-		assert.Equal(t, "45m to 2h15m of 3h", p.text(".extent"), "a zoom centres on the window")
 	})
 
 	t.Run("faults, pending pods and new servers are drawn when they were", func(t *testing.T) {

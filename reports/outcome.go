@@ -52,7 +52,7 @@ func costOf(f *sim.Figures) string {
 	if f.Cost > 0 {
 		return fmt.Sprintf("cost %.2f", f.Cost)
 	}
-	return fmt.Sprintf("cost %.1f node-hours", f.NodeHours)
+	return fmt.Sprintf("%.1f node-hours", f.NodeHours)
 }
 
 // workloadOutcome is how one workload fared.
@@ -93,8 +93,12 @@ func byHarm(f *sim.Figures) (all []workloadOutcome) {
 // totalsOf gives the figures of the whole cluster.
 func totalsOf(f *sim.Figures) string {
 	wait := f.PodWait
-	return fmt.Sprintf("%.2f node-hours, cost %.2f, %s; pod wait: median %s, p95 %s, longest %s",
-		f.NodeHours, f.Cost, prose.Plural(f.Evictions, "eviction"),
+	cost := "no prices"
+	if f.Cost > 0 {
+		cost = costOf(f)
+	}
+	return fmt.Sprintf("%.2f node-hours, %s, %s; pod wait: median %s, p95 %s, longest %s",
+		f.NodeHours, cost, prose.Plural(f.Evictions, "eviction"),
 		prose.Seconds(wait.MedianSeconds), prose.Seconds(wait.P95Seconds), prose.Seconds(wait.LongestSeconds)) +
 		breakdown("node-hours by type", "%s %.2f", f.InstanceTypes) + breakdown("claims deleted", "%s %d", f.Disruptions)
 }

@@ -73,6 +73,7 @@ func (r *recorder) opening() {
 			text = fmt.Sprintf("the NodePool %s starts with %s", g.Name, prose.Plural(g.Target, "node"))
 		}
 		r.add(r.event(EventChange, world.Cloud, g, text), true)
+		r.traceFirstServers(g)
 	}
 	for _, wl := range r.world.Workloads {
 		text := fmt.Sprintf("%s starts with %d running and %d pending", wl.Name, wl.Running, wl.Pending)

@@ -16,7 +16,7 @@ func (q *request) describe(old, proposed Object) []string {
 			changes = append(changes, fmt.Sprintf("replicas=%d", to))
 		}
 	}
-	changes = slices.Concat(changes, rules.changes(old, proposed),
+	changes = slices.Concat(changes, rules.changes(old, proposed), contentChanges(old, proposed),
 		briefly("labels", diff("label", pairs(old.GetLabels()), pairs(proposed.GetLabels()))),
 		briefly("annotations", diff("annotation", old.GetAnnotations(), proposed.GetAnnotations())),
 		diff("finalizer", set(old.GetFinalizers()), set(proposed.GetFinalizers())))

@@ -1,6 +1,15 @@
 
-const pageLength = 200;
+const pageLength = 200, foldedLength = 600;
 const cellsOf = event => [clock(event.at), event.filter === "failed" && isRequest(event) ? "failed " + event.kind : event.kind, event.actor ?? "", event.text];
+
+function addCell(row, text) {
+  const cell = add(row, "td", {}, shorten(text, foldedLength));
+  if (text.length <= foldedLength) return;
+  add(cell, "button", { class: "unfold" }, "Show all").onclick = () => {
+    cell.textContent = text;
+    row.focus();
+  };
+}
 
 // EventList shows a page of a run's events, of which one is picked.
 class EventList {
@@ -8,11 +17,11 @@ class EventList {
     host.append(fromTemplate("list"));
     host.querySelector(".notes").textContent = run.notes.join(" ");
     Object.assign(this, {
-      host, onPick, events: run.events, picked: null, search: host.querySelector("[type=search]"),
+      host, onPick, events: run.events, picked: null, from: 0, to: Infinity, search: host.querySelector("[type=search]"),
       filters: new Map([...host.querySelectorAll("[type=checkbox]")].map(box => [box.value, box])),
     });
     host.oninput = () => this.filter();
-    for (const button of host.querySelectorAll("button")) button.onclick = () => this.turnTo(this.first + button.dataset.page * pageLength);
+    for (const button of host.querySelectorAll("[data-page]")) button.onclick = () => this.turnTo(this.first + button.dataset.page * pageLength);
     this.filter();
   }
 
@@ -30,7 +39,19 @@ class EventList {
     this.turnTo(this.shown.indexOf(this.picked) - pageLength / 2);
   }
 
-  turnTo(first) {
+  // follow shows what is in the chart's window, unless the picked event is.
+  follow(from, to) {
+    if (from === this.from && to === this.to) return;
+    Object.assign(this, { from, to });
+    if (this.page.includes(this.picked) && this.inWindow(this.picked)) return this.highlight();
+    const top = this.shown.find(event => event.at >= from) ?? this.shown.at(-1);
+    this.turnTo(this.shown.indexOf(top), top);
+  }
+
+  inWindow({ at }) { return at >= this.from && at <= this.to; }
+
+  // turnTo scrolls to top, if that is given, and otherwise to the picked event.
+  turnTo(first, top) {
     const last = Math.max(this.shown.length - pageLength, 0), body = this.host.querySelector("tbody");
     this.first = clamp(first, 0, last);
     this.page = this.shown.slice(this.first, this.first + pageLength);
@@ -38,21 +59,23 @@ class EventList {
     for (const event of this.page) {
       const row = add(body, "tr", { class: event.kind, tabindex: -1 });
       row.classList.toggle("failed", event.filter === "failed");
-      for (const text of cellsOf(event)) add(row, "td", {}, text);
+      for (const text of cellsOf(event)) addCell(row, text);
       row.onclick = () => this.mark(event);
     }
     this.highlight();
-    const [earlier, later] = this.host.querySelectorAll("button");
+    const [earlier, later] = this.host.querySelectorAll("[data-page]");
     earlier.hidden = later.hidden = last === 0;
     this.host.querySelector(".range").textContent = this.page.length ? `${this.first + 1} to ${this.first + this.page.length} of ${this.shown.length}` : "";
     const scroll = this.host.querySelector(".scroll"), current = body.querySelector("[aria-current]");
-    scroll.scrollTop = current ? current.offsetTop - scroll.clientHeight / 2 : 0;
+    if (top) scroll.scrollTop = body.children[this.page.indexOf(top)].offsetTop - body.offsetTop;
+    else scroll.scrollTop = current ? current.offsetTop - scroll.clientHeight / 2 : 0;
   }
 
   highlight() {
     this.host.querySelectorAll("tbody tr").forEach((row, i) => {
       const event = this.page[i];
       row.classList.toggle("related", Boolean(event.request) && event.request === this.picked?.request);
+      row.classList.toggle("outside", !this.inWindow(event));
       if (event === this.picked) row.setAttribute("aria-current", "true");
       else row.removeAttribute("aria-current");
     });

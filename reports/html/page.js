@@ -41,15 +41,35 @@ function followAddress() {
   for (const item of items) item.classList.toggle("linked", item.dataset.address === address.get("violation"));
   const linked = section.querySelector(".linked");
   if (linked) linked.parentElement.scrollTop = linked.offsetTop;
-  section.scrollIntoView();
+  const gone = address.has("violation") && !linked;
+  if (gone) tell(`The run ${section.dataset.address} has no violation called ${address.get("violation")} in this report.`);
+  (gone ? notice : section).scrollIntoView();
   linked?.scrollIntoView({ block: "nearest" });
   following = false;
 }
 
+const statuses = ["passed", "hurt", "failed", "known", "caught", "skipped", "error"];
+
+// isFound takes a status for that status, though a name or a reason may have the same word.
+function isFound(section, query) {
+  const parts = [...section.firstElementChild.querySelectorAll(":scope > :not(.link)")];
+  const text = [...parts.map(part => part.textContent), section.dataset.violated].join(" ").toLowerCase();
+  return query.toLowerCase().split(/\s+/).every(word =>
+    statuses.includes(word) ? section.querySelector(".status").textContent === word : text.includes(word.replace(/^builtin:/, "")));
+}
+
+// remembered runs an action on the browser's storage, which it may keep from the page.
+function remembered(action) {
+  try {
+    return action(localStorage);
+  } catch {
+    return null;
+  }
+}
+
 function applyControls() {
   document.documentElement.dataset.theme = theme.value;
-  const matches = matcher(find.value);
-  for (const section of sections) section.hidden = !matches(`${section.firstElementChild.textContent} ${section.dataset.violated}`);
+  for (const section of sections) section.hidden = !isFound(section, find.value);
   tell(sections.length && sections.every(section => section.hidden) ? `No run matches "${find.value}".` : "");
 }
 
@@ -76,7 +96,12 @@ for (const section of sections) {
   const button = section.querySelector(".copy");
   if (button) button.onclick = () => copy(button, section.querySelector(".replay"));
 }
-find.oninput = theme.onchange = applyControls;
+find.oninput = applyControls;
+theme.onchange = () => {
+  remembered(storage => storage.setItem("simrun-theme", theme.value));
+  applyControls();
+};
+document.documentElement.dataset.theme = theme.value = remembered(storage => storage.getItem("simrun-theme")) ?? "";
 window.onhashchange = followAddress;
 // After Back, the browser fills the controls in again and tells no one.
 window.onpageshow = () => setTimeout(() => {

@@ -35,7 +35,11 @@ function matcher(query) {
 
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 const shorten = (text, length) => text.length > length ? text.slice(0, Math.max(length - 1, 0)) + "…" : text;
-const nearest = (events, time) => events.reduce((best, event) => Math.abs(event.at - time) <= Math.abs(best.at - time) ? event : best, events[0]);
+// nearest breaks a tie in time by the place in the trace: the first, or the closest to order.
+function nearest(events, time, order = 0) {
+  const gain = (event, best) => Math.abs(best.at - time) - Math.abs(event.at - time) || Math.abs(best.order - order) - Math.abs(event.order - order);
+  return events.reduce((best, event) => gain(event, best) > 0 ? event : best, events[0]);
+}
 const isRequest = event => event.kind === "write" || event.kind === "read";
 const isViolation = event => event.kind === "violation" || event.kind === "repeat";
 const fromTemplate = id => document.getElementById(id).content.cloneNode(true);

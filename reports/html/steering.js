@@ -12,9 +12,10 @@ function steer(host, chart, list) {
 // press reports whether the key does anything.
 function press(chart, list, key) {
   const { from, to } = chart, span = to - from;
+  const middle = list.picked && chart.shows(list.picked.at) ? list.picked.at : from + span / 2;
   switch (key) {
-    case "+": case "=": chart.zoom(from + span / 4, span / 2); break;
-    case "-": chart.zoom(from - span / 2, span * 2); break;
+    case "+": case "=": chart.zoom(middle - span / 4, span / 2); break;
+    case "-": chart.zoom(middle - span, span * 2); break;
     case "0": chart.zoom(0, Infinity); break;
     case "PageUp": chart.zoom(from - span / 2, span); break;
     case "PageDown": chart.zoom(from + span / 2, span); break;

@@ -6,9 +6,16 @@ const logIsNear = 60;
 class View {
   constructor(section, data, onMove) {
     const run = withDefaults(JSON.parse(data.textContent));
-    this.chart = new Chart(data.parentElement, run, onMove);
+    this.onMove = onMove;
+    // subject is the violation that is picked, or whose cause or log is.
+    this.subject = null;
+    this.chart = new Chart(data.parentElement, run, () => {
+      this.list?.follow(this.chart.from, this.chart.to);
+      onMove();
+    });
     this.opening = this.window();
     this.list = new EventList(section.querySelector(".events"), run, event => {
+      this.subject = event;
       this.chart.reveal(event);
       onMove();
     });
@@ -29,9 +36,11 @@ class View {
     const { events } = this.list;
     const cause = violation.request && events.find(event => isRequest(event) && event.request === violation.request);
     const write = cause || events.findLast(event => event.order < violation.order && event.kind === "write" && event.filter === "write");
-    const { at } = cause || violation, log = nearest(events.filter(event => event.kind === "log"), at);
+    const { at, order } = cause || violation, log = nearest(events.filter(event => event.kind === "log"), at, order);
     const offer = (label, event) => add(host, "button", {}, label).onclick = () => {
       this.list.show(event);
+      this.subject = violation;
+      this.onMove();
       this.list.host.querySelector("[aria-current]").focus();
     };
     offer("Show", violation);
@@ -46,7 +55,7 @@ class View {
   // address returns what differs from how the run opens.
   address() {
     return {
-      violation: [...this.violations].find(([, event]) => event === this.list.picked)?.[0],
+      violation: [...this.violations].find(([, event]) => event === this.subject)?.[0],
       group: this.chart.menus.group.value,
       workload: this.chart.menus.workload.value,
       window: this.window() !== this.opening && this.window(),
@@ -61,7 +70,7 @@ class View {
     this.chart.choose();
     this.showWindow(this.opening);
     const violation = this.violations.get(address.get("violation"));
-    this.list.picked = null;
+    this.list.picked = this.subject = null;
     if (violation) this.list.show(violation);
     else this.list.filter();
     this.showWindow(address.get("window") ?? "");

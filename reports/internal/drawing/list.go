@@ -49,17 +49,18 @@ func classOf(e sim.Event) *class {
 	return cmp.Or(byKind[e.Kind], step)
 }
 
-// Once a class has no room, the list still takes what leads up to the first violations, and the log before
+// Once a class has no room, the list still takes what surrounds the first violations, and the log around
 // the first writes that scale.
 const (
-	eventsBeforeViolation = 60
+	eventsAroundViolation = 60
 	mostViolationLeadUps  = 40
-	linesBeforeWrite      = 8
+	linesAroundWrite      = 8
 	mostWriteLeadUps      = 150
 	eventsAtEnd           = 10
 	// remembered is how far back a violation's request can be found.
-	remembered  = 4000
-	longestText = 600
+	remembered = 4000
+	// longestText bounds the page. The page itself folds much shorter lines.
+	longestText = 10_000
 )
 
 type listedEvent struct {
@@ -86,6 +87,8 @@ type list struct {
 type shelf struct {
 	*class
 	seen int
+	// wanted is the place up to which events are kept, whatever the room.
+	wanted int
 	// spare holds the latest events that did not fit.
 	kept, spare []listedEvent
 }
@@ -104,13 +107,13 @@ func (l *list) add(e sim.Event, at float64) {
 	s.seen++
 	text := e.Text
 	if len(text) > longestText {
-		text = text[:longestText] + "..."
+		text = text[:longestText] + "... (the trace file has the rest)"
 	}
 	row := listedEvent{
 		At: at, Kind: e.Kind, Filter: s.filter, Actor: e.Actor, Text: prose.Printable(text), Request: e.Request,
 		Order: l.total, nth: s.seen,
 	}
-	if s.seen <= s.room {
+	if s.seen <= max(s.room, s.wanted) {
 		s.kept = append(s.kept, row)
 	} else {
 		s.spare = append(s.spare, row)
@@ -120,13 +123,19 @@ func (l *list) add(e sim.Event, at float64) {
 	}
 	switch {
 	case s.class == scaling && s.seen <= mostWriteLeadUps:
-		l.shelf(logLine).keepLatest(linesBeforeWrite)
+		l.shelf(logLine).keepAround(linesAroundWrite)
 	case s.class == violation && s.seen <= mostViolationLeadUps:
 		for _, other := range l.shelves {
 			other.keepRequest(e.Request)
-			other.keepLatest(eventsBeforeViolation)
+			other.keepAround(eventsAroundViolation)
 		}
 	}
+}
+
+// keepAround keeps the last n events, and the next n.
+func (s *shelf) keepAround(n int) {
+	s.keepLatest(n)
+	s.wanted = max(s.wanted, s.seen+n)
 }
 
 // keepLatest keeps those of the last n events that are still spare.

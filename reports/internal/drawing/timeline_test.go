@@ -86,6 +86,6 @@ func TestGapsAccountForEveryEvent(t *testing.T) {
 	}
 	events := timeline.Draw(sim.Result{}).Events
 	assert.Equal(t, "292 log lines left out, from here to 11m32s", events[400].Text)
-	assert.Equal(t, "290 log lines left out, from here to 16m30s", events[409].Text)
-	assert.Len(t, events, 1000-292-290+2+1)
+	assert.Equal(t, "282 log lines left out, from here to 16m30s", events[418].Text)
+	assert.Len(t, events, 1000-292-282+2+1)
 }
