@@ -33,8 +33,18 @@ func (d *draft) drawCluster() {
 			d.sc.Model = map[string]string{d.cloud.PagingSwitch: "true"}
 		}
 	}
+	d.drawTypeStatement()
 	if d.oneIn("slow services", 8) {
 		d.sc.API.Latency = new(pick(d, "latency", 100*time.Millisecond, 500*time.Millisecond))
+	}
+}
+
+// drawTypeStatement varies how AWS's groups say what they launch, which only cluster-autoscaler reads. This switch
+// too is an owner's choice.
+func (d *draft) drawTypeStatement() {
+	if d.Kind == scenarios.KindClusterAutoscaler && d.cloud.Name == scenarios.AWS && d.oneIn("type statement", 3) {
+		way := evenly(d, "way", "overrideRequirements", "templateRequirements", "launchConfiguration")
+		d.sc.Model = map[string]string{"aws.typeStatedBy": way}
 	}
 }
 

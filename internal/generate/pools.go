@@ -101,9 +101,16 @@ func (d *draft) suitPools(s *scenarios.Step) {
 	if s.Resize == nil && s.Rollout == nil && s.DetachServer == nil && s.CreateGroup == nil {
 		return
 	}
+	rollout, nodes := s.Rollout, s.DetachServer
 	s.Resize, s.Rollout, s.DetachServer, s.CreateGroup = nil, nil, nil, nil
 	switch g := d.drawTarget(); {
 	case !d.isPool(g.Name):
+	case rollout != nil && d.oneIn("new image", 2):
+		s.ReleaseImage = &scenarios.ReleaseImage{}
+	case nodes != nil && d.hasSpot(nodes.Group) && d.oneIn("at risk", 2):
+		s.RecommendRebalance = nodes
+	case nodes != nil:
+		s.ScheduleRetirement = &scenarios.Retirement{Nodes: *nodes, Notice: pick(d, "notice", 10*time.Minute, 3*time.Minute)}
 	case d.oneIn("price", 8):
 		s.SetPrice = &scenarios.SetPrice{
 			InstanceType: firstType,

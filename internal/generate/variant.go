@@ -176,6 +176,7 @@ func (d *draft) changeCluster() {
 			d.drawManifest()
 		}
 	}
+	d.drawTypeStatement()
 	d.fitSettings()
 }
 

@@ -30,6 +30,8 @@ func requireSurvivesAFile(t *testing.T, sc *scenarios.Scenario) {
 	require.Empty(t, cmp.Diff(sc, fixture.Scenario(t, text), place, cmpopts.EquateEmpty()), text)
 }
 
+var poolVerbs = []string{"recommendRebalance", "releaseImage", "scheduleRetirement", "setPrice"}
+
 func TestScenariosAreValidAndUseEveryVerb(t *testing.T) {
 	for _, cloud := range registry.Catalog().Clouds {
 		t.Run(cloud.Name, func(t *testing.T) {
@@ -45,12 +47,9 @@ func TestScenariosAreValidAndUseEveryVerb(t *testing.T) {
 				}
 			}
 			for _, verb := range scenariofile.Verbs() {
-				if slices.Contains([]string{"recommendRebalance", "releaseImage", "scheduleRetirement"}, verb.Name) {
-					continue
-				}
 				assert.Equal(
 					t,
-					verb.Name != "setPrice" && (verb.Name != "detachServer" || cloud.Detaches),
+					!slices.Contains(poolVerbs, verb.Name) && (verb.Name != "detachServer" || cloud.Detaches),
 					used[verb.Name],
 					"whether %s is generated",
 					verb.Name,
@@ -115,7 +114,7 @@ func TestStepsAimAtTheOperationsThatAreMade(t *testing.T) {
 func TestKarpentersScenariosAreValidAndEditTheirPools(t *testing.T) {
 	generator := explore.Scenarios(explore.Options{Kind: scenarios.KindKarpenter})
 	used := map[string]bool{}
-	for seed := range 150 {
+	for seed := range 300 {
 		sc := generator.Example(seed)
 		requireSurvivesAFile(t, sc)
 		for _, step := range sc.Timeline {
@@ -123,6 +122,19 @@ func TestKarpentersScenariosAreValidAndEditTheirPools(t *testing.T) {
 			used["a pool's patch"] = used["a pool's patch"] || step.Patch != nil && step.Patch.Object == scenarios.ObjectGroup
 		}
 	}
-	assert.True(t, used["setPrice"] && used["a pool's patch"] && used["reclaim"], used)
+	for _, verb := range slices.Concat(poolVerbs, []string{"a pool's patch", "reclaim"}) {
+		assert.True(t, used[verb], verb)
+	}
 	assert.False(t, used["resize"] || used["rollout"], used)
+}
+
+func TestClusterAutoscalerMeetsEveryWayToStateAType(t *testing.T) {
+	generator := explore.Scenarios(explore.Options{Cloud: scenarios.AWS, Kind: scenarios.KindClusterAutoscaler})
+	ways := map[string]bool{}
+	for seed := range 60 {
+		sc := generator.Example(seed)
+		requireSurvivesAFile(t, sc)
+		ways[sc.Model["aws.typeStatedBy"]] = true
+	}
+	assert.Len(t, ways, 4)
 }

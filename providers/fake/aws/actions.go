@@ -45,6 +45,7 @@ var actions = []action{
 	{ec2, "DescribeSpotPriceHistory", false, (*backend).describeSpotPriceHistory},
 	{ec2, "DescribeSubnets", false, (*backend).describeSubnets},
 	{iam, "GetInstanceProfile", false, (*backend).getInstanceProfile},
+	{ec2, "GetInstanceTypesFromInstanceRequirements", false, (*backend).getTypesFromRequirements},
 	{ssm, "GetParameter", false, (*backend).getParameter},
 	{pricing, "GetProducts", false, (*backend).getProducts},
 	{sqs, "GetQueueUrl", false, (*backend).getQueueURL},

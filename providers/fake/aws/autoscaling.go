@@ -23,6 +23,7 @@ type groupDescription struct {
 	AutoScalingGroupName string
 	AutoScalingGroupARN  string
 	LaunchTemplate       *launchTemplate
+	LaunchConfiguration  string `xml:"LaunchConfigurationName,omitempty"`
 	MixedInstancesPolicy *mixedPolicy
 	SuspendedProcesses   []suspendedProcess `xml:"SuspendedProcesses>member"`
 	MinSize              int
@@ -50,8 +51,9 @@ type mixedPolicy struct {
 }
 
 type override struct {
-	InstanceType     string
-	WeightedCapacity string `xml:",omitempty"`
+	InstanceType         string `xml:",omitempty"`
+	InstanceRequirements *requirements
+	WeightedCapacity     string `xml:",omitempty"`
 }
 
 type suspendedProcess struct{ ProcessName, SuspensionReason string }
@@ -114,13 +116,13 @@ func (a *autoScalingGroup) describe() groupDescription {
 		d.Status, d.MinSize, d.MaxSize = "Delete in progress", 0, 0
 	}
 	if len(a.Spec.MixedInstances) == 0 {
-		d.LaunchTemplate = new(a.launchTemplate())
+		a.stateType(&d)
 	} else {
 		d.MixedInstancesPolicy = &mixedPolicy{Template: a.launchTemplate()}
 		for n, shape := range a.Shapes {
 			d.MixedInstancesPolicy.Overrides = append(
 				d.MixedInstancesPolicy.Overrides,
-				override{shape.InstanceType, a.weightOf(n)},
+				override{InstanceType: shape.InstanceType, WeightedCapacity: a.weightOf(n)},
 			)
 		}
 	}
@@ -405,6 +407,3 @@ func (c *backend) describeScalingActivities(q query, call *gateway.Call) {
 }
 
 // describeLaunchConfigurations finds none, since every group has a launch template.
-func (c *backend) describeLaunchConfigurations(q query, call *gateway.Call) {
-	call.Apply = func() gateway.Response { return reply(q, &struct{ LaunchConfigurations struct{} }{}) }
-}

@@ -134,16 +134,17 @@ func (c *backend) imageFor(class *karpenter.EC2NodeClass, t *machineType) string
 }
 
 type imageDescription struct {
-	ID           string `xml:"imageId"`
-	Name         string `xml:"name"`
-	State        string `xml:"imageState"`
-	Architecture string `xml:"architecture"`
-	Created      string `xml:"creationDate"`
-	Deprecated   string `xml:"deprecationTime,omitempty"`
+	ID             string `xml:"imageId"`
+	Name           string `xml:"name"`
+	State          string `xml:"imageState"`
+	Architecture   string `xml:"architecture"`
+	Virtualization string `xml:"virtualizationType"`
+	Created        string `xml:"creationDate"`
+	Deprecated     string `xml:"deprecationTime,omitempty"`
 }
 
 func (c *backend) describeImage(id string) imageDescription {
-	d := imageDescription{ID: id, Name: "node-" + id, State: "available"}
+	d := imageDescription{ID: id, Name: "node-" + id, State: "available", Virtualization: "hvm"}
 	d.Architecture, d.Created = ec2Architectures[c.architectureOf(id)], timestamp(c.world, -720*time.Hour)
 	known, release := c.findImage(id)
 	if release > 0 {

@@ -112,15 +112,15 @@ func (c *backend) describeLaunchTemplateVersions(q query, call *gateway.Call) {
 			return q.noSuchTemplate(name)
 		}
 		type version struct {
-			ID           string `xml:"launchTemplateId"`
-			Name         string `xml:"launchTemplateName"`
-			Number       int    `xml:"versionNumber"`
-			Default      bool   `xml:"defaultVersion"`
-			InstanceType string `xml:"launchTemplateData>instanceType"`
+			ID      string       `xml:"launchTemplateId"`
+			Name    string       `xml:"launchTemplateName"`
+			Number  int          `xml:"versionNumber"`
+			Default bool         `xml:"defaultVersion"`
+			Data    templateData `xml:"launchTemplateData"`
 		}
 		a := c.groups[n]
 		return reply(q, &struct {
 			Versions []version `xml:"launchTemplateVersionSet>item"`
-		}{[]version{{a.launchTemplate().ID, a.launchTemplate().Name, 1, true, instanceType(a.Spec)}}})
+		}{[]version{{a.launchTemplate().ID, a.launchTemplate().Name, 1, true, a.templateData()}}})
 	}
 }

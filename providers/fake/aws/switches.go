@@ -29,11 +29,15 @@ var (
 		Doc: "Whether a new image deprecates the old one, so that Karpenter sees it within 30 minutes and not a day."}
 	outageImpairs = catalog.Switch{Name: "aws.outageImpairs", Default: "true",
 		Doc: "Whether an instance fails its system status check while its zone is down."}
+	typeStatedBy = catalog.Switch{Name: "aws.typeStatedBy", Default: byTemplate,
+		Values: []string{byTemplate, byConfiguration, byOverrideRequirements, byTemplateRequirements},
+		Doc: "How a group without mixedInstances says what it launches: by naming a type, or by requirements that the " +
+			"type meets. It launches that type either way. This is its owner's choice, and no guess."}
 )
 
 func switches() []catalog.Switch {
 	return []catalog.Switch{
 		activityDelay, fleetVisibleAfter, healthCheckDelay, launchRetry, listsEveryRefusal, listsEveryType, managedDrain,
-		outageImpairs, pendingTime, rebalance, releaseDeprecates, repeatTerminateDecrements,
+		outageImpairs, pendingTime, rebalance, releaseDeprecates, repeatTerminateDecrements, typeStatedBy,
 	}
 }
