@@ -1,5 +1,6 @@
 # Explores in four shards. Each pod takes its --shard-index from JOB_COMPLETION_INDEX.
-# Set the image, and make a ReadWriteMany claim called simrun-results. See docs/ci.md.
+# Set the image, and make a ReadWriteMany claim called simrun-results. It explores Escalator until you
+# give it --image. Afterwards, run: simrun merge /results/shard-* --out /results/merged. See docs/ci.md.
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -1,22 +1,15 @@
 package registry_test
 
 import (
-	"os"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simrun/simrun/internal/catalog"
-	"github.com/simrun/simrun/internal/cloud"
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/registry"
 	_ "github.com/simrun/simrun/invariants"             // The invariants that a scenario can name.
 	_ "github.com/simrun/simrun/providers/fake/builtin" // The clouds that a scenario can name.
-	"github.com/simrun/simrun/providers/fake/gce"
-	"github.com/simrun/simrun/providers/fake/magnum"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -40,29 +33,12 @@ assert: [always: groups.workers.redy > 0, {}]`), registry.Catalog())
 	require.NotContains(t, err.Error(), "Syntax error")
 }
 
-func page(t *testing.T, name string) string {
-	text, err := os.ReadFile("../../docs/clouds/" + name + ".md")
-	require.NoError(t, err)
-	return string(text)
-}
-
-func TestTheManualHasEverySwitchWithItsDefault(t *testing.T) {
+// The manual leaves the switches to "simrun list switches".
+func TestEverySwitchSaysWhatItMeans(t *testing.T) {
 	for _, cloud := range registry.Catalog().Clouds {
-		text := page(t, cloud.Name) + page(t, "kubernetes")
 		for _, s := range cloud.Switches {
-			row := regexp.MustCompile("`" + regexp.QuoteMeta(s.Name) + "` \\| `?" + regexp.QuoteMeta(s.Default) + "[` ]")
-			assert.True(t, row.MatchString(text), "the manual lacks %s, with its default %s", s.Name, s.Default)
-		}
-	}
-}
-
-// The other clouds' pages leave this to "simrun list ops".
-func TestTheManualHasEveryOperationOfGCEAndMagnum(t *testing.T) {
-	for _, cloud := range []catalog.Cloud{cloud.Of(gce.Cloud()).Cloud, cloud.Of(magnum.Cloud()).Cloud} {
-		for _, op := range cloud.Ops {
-			if op.Cloud || !strings.HasPrefix(op.Name, "kube.") {
-				assert.Contains(t, page(t, cloud.Name), "`"+op.Name+"`")
-			}
+			assert.NotEmpty(t, s.Doc, s.Name)
+			assert.NotEmpty(t, s.Default, s.Name)
 		}
 	}
 }

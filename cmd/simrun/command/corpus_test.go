@@ -1,11 +1,8 @@
 package command
 
 import (
-	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -83,45 +80,6 @@ func TestNoHarmlessFaultHidesADefect(t *testing.T) {
 					assert.Equal(t, sim.Caught, result.Status, result.Reason)
 				})
 			}
-		}
-	}
-}
-
-func TestTheTrackRecordHasEveryIncidentAndKnownBug(t *testing.T) {
-	record, err := os.ReadFile("../../../docs/track-record.md")
-	require.NoError(t, err)
-	for _, sc := range fixture.Corpus(t, "") {
-		if slices.Contains(sc.Tags, "incident") {
-			assert.NotEmpty(t, sc.Source, sc.Name)
-		}
-		if sc.Source != "" || len(sc.Known) > 0 {
-			assert.True(
-				t,
-				slices.Contains(strings.Split(string(record), "`"), sc.Name),
-				"docs/track-record.md lacks %s",
-				sc.Name,
-			)
-		}
-	}
-}
-
-func TestEachKnownBugHasOneClassAndItsReleases(t *testing.T) {
-	record, err := os.ReadFile("../../../docs/track-record.md")
-	require.NoError(t, err)
-	_, counted, _ := strings.Cut(string(record), "## New bugs")
-	counted, _, _ = strings.Cut(counted, "## Met, and not counted")
-	assert.Contains(t, string(record), fmt.Sprintf("**%d new bugs**", strings.Count(counted, "\n| `")))
-	for _, sc := range fixture.Corpus(t, "") {
-		assert.Equal(t, slices.Contains(sc.Tags, "found"), strings.Contains(counted, "`"+sc.Name+"`"), sc.Name)
-		classes := slices.DeleteFunc(
-			[]string{"found", "incident", "reported", "documented", "unverified"},
-			func(class string) bool {
-				return !slices.Contains(sc.Tags, class)
-			},
-		)
-		for _, known := range sc.Known {
-			assert.Len(t, classes, 1, sc.Name)
-			assert.True(t, len(known.SeenOn) > 0 || known.Autoscaler == scenarios.KindReference, sc.Name)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/load/scenariopath"
 	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/scenarios"
 )
 
 // table is a heading and then its rows.
@@ -22,6 +23,7 @@ type table [][]string
 var listings = map[string]func(catalog.Catalog) table{
 	"defects":    listDefects,
 	"goals":      listGoals,
+	"incidents":  listIncidents,
 	"invariants": listInvariants,
 	"ops":        listOps,
 	"scenarios":  listScenarios,
@@ -33,7 +35,7 @@ func listCommand() *cobra.Command {
 	topics := slices.Sorted(maps.Keys(listings))
 	return &cobra.Command{
 		Use:       "list " + strings.Join(topics, "|"),
-		Short:     "List the built-in scenarios, or the words that a scenario can use",
+		Short:     "List the built-in scenarios and incidents, or the words that a scenario can use",
 		ValidArgs: topics,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -101,10 +103,18 @@ func listOps(cat catalog.Catalog) table {
 	return append(table{{"OP", "CLASS", "CLOUDS"}}, rows...)
 }
 
+// wholeCorpus has Karpenter's scenarios too, which "builtin:" leaves out.
+func wholeCorpus() (all []*scenarios.Scenario) {
+	for _, path := range []string{scenariopath.Builtin, scenariopath.ForKarpenter} {
+		part, _, _ := scenariopath.Load(path) // They are part of the program, and tested.
+		all = append(all, part...)
+	}
+	return all
+}
+
 func listScenarios(catalog.Catalog) table {
-	corpus, _, _ := scenariopath.Load(scenariopath.Builtin) // They are part of the program, and tested.
 	rows := table{{"NAME", "CLOUD", "AUTOSCALER", "TAGS", "DESCRIPTION"}}
-	for _, sc := range corpus {
+	for _, sc := range wholeCorpus() {
 		rows = append(rows, []string{sc.Name, sc.Cloud, sc.Autoscaler.Kind, strings.Join(sc.Tags, ", "), sc.Description})
 	}
 	return rows
@@ -126,7 +136,7 @@ func listSwitches(cat catalog.Catalog) table {
 func listVerbs(catalog.Catalog) table {
 	rows := table{{"VERB", "WHAT HAPPENS, AND FIELDS"}}
 	for _, v := range scenariofile.Verbs() {
-		rows = append(rows, []string{v.Name, v.Doc + " {" + strings.Join(v.Fields, ", ") + "}"})
+		rows = append(rows, []string{v.Name, v.Doc + " {" + strings.Join(v.Usage, ", ") + "}"})
 	}
 	return rows
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simrun/simrun/docs"
+	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/internal/testing/fixture"
 	"github.com/simrun/simrun/reports"
 	"github.com/simrun/simrun/sim"
@@ -85,5 +86,12 @@ func TestTheReadmesFindingIsWhatSimrunPrints(t *testing.T) {
 		if !strings.Contains(line, "source: https://") {
 			assert.Contains(t, printed.String(), line)
 		}
+	}
+}
+
+func TestTheManualNamesEveryVerb(t *testing.T) {
+	page := manual(t)["../../../docs/scenarios.md"]
+	for _, verb := range scenariofile.Verbs() {
+		assert.Contains(t, page, "`"+verb.Name+"`")
 	}
 }

@@ -1,6 +1,7 @@
 package scenariofile
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 
@@ -22,7 +23,8 @@ var verbs = []verb{
 		func(v *validator, path string, s *scenarios.Step) { v.apiFault(path, s.APIFault) }},
 	{"apply", "Objects and workloads are made or changed, as by kubectl apply. A changed pod template rolls out.",
 		func(*validator, string, *scenarios.Step) {}},
-	{"call", "Calls the autoscaler's provider directly, after one refresh and never during its loop.",
+	{"call", "Calls the autoscaler's provider directly, after one refresh and never during its loop. " +
+		"Sizes are positive, and retries follow an error.",
 		func(v *validator, path string, s *scenarios.Step) {
 			v.call(path, s.Call)
 			v.notOnPool(path, s.Call.Group, "scale a workload")
@@ -51,7 +53,8 @@ var verbs = []verb{
 				v.refuseKey(path, "on %s a server cannot leave its group and run on; try deleteServer", v.cloud.Name)
 			}
 		}},
-	{"drain", "An operator cordons a node and evicts its pods, as kubectl drain does.",
+	{"drain", "An operator cordons a node and evicts its pods, as kubectl drain does. " +
+		"After for, the operator gives up and uncordons it.",
 		func(v *validator, path string, s *scenarios.Step) { v.nodes(path, &s.Drain.Nodes, false) }},
 	{"dropWatch", "Watches of a Kubernetes resource end, and resume with 410 Gone.",
 		func(v *validator, path string, s *scenarios.Step) { v.dropWatch(path, s.DropWatch) }},
@@ -63,9 +66,11 @@ var verbs = []verb{
 		func(v *validator, path string, s *scenarios.Step) { v.needGroup(path, &s.NeverJoin.Group) }},
 	{"neverReady", "New servers register as Nodes, and never turn Ready.",
 		func(v *validator, path string, s *scenarios.Step) { v.needGroup(path, &s.NeverReady.Group) }},
-	{"patch", "Someone else applies a JSON merge patch to a node, a machine, a group or a NodePool.",
+	{"patch", "Someone else applies a JSON merge patch to a node, a machine, a group or a NodePool. " +
+		"Left out, object is the node if one is named, and else the group.",
 		func(v *validator, path string, s *scenarios.Step) { v.patch(path, s.Patch) }},
-	{"reclaim", "A spot server is taken back after a notice.",
+	{"reclaim", "A spot server is taken back after a notice. " +
+		"On azure the default is 30s. The step has fired only once the notice has run out.",
 		func(v *validator, path string, s *scenarios.Step) { v.reclaim(path, s.Reclaim) }},
 	{"recommendRebalance", "The cloud warns that a spot server is at a higher risk of being taken back.",
 		func(v *validator, path string, s *scenarios.Step) { v.notice(path, s.RecommendRebalance) }},
@@ -88,9 +93,11 @@ var verbs = []verb{
 		func(v *validator, path string, _ *scenarios.Step) { v.setPrice(path) }},
 	{"slowJoin", "New servers run, but register late.",
 		func(v *validator, path string, s *scenarios.Step) { v.needGroup(path, &s.SlowJoin.Group) }},
-	{"staleReads", "Reads and watches that match op show the past.",
+	{"staleReads", "Reads and watches that match op show the past. " +
+		"A read never made before, and a watch's first listing, show the present. Of two lags the longer counts.",
 		func(v *validator, path string, s *scenarios.Step) { v.staleReads(path, s.StaleReads) }},
-	{"stockout", "Launches fail in a group or a zone, or of an instance type or a capacity type.",
+	{"stockout", "Launches fail in a group or a zone, or of an instance type or a capacity type. " +
+		"allow lets so many more through first.",
 		func(v *validator, path string, s *scenarios.Step) { v.stockout(path, s.Stockout) }},
 	{"stopNode", "A kubelet goes silent.",
 		func(v *validator, path string, s *scenarios.Step) { v.nodes(path, &s.StopNode.Nodes, false) }},
@@ -122,7 +129,9 @@ func (b verb) of(s *scenarios.Step) (reflect.Value, bool) {
 type Verb struct {
 	Name   string
 	Fields []string
-	Doc    string
+	// Usage has each field with any default or choices, as in notice=2m.
+	Usage []string
+	Doc   string
 }
 
 // Verbs returns every verb, sorted by name.
@@ -131,6 +140,10 @@ func Verbs() []Verb {
 	for i, b := range verbs {
 		v, _ := b.of(&scenarios.Step{})
 		described[i] = Verb{Name: b.name, Fields: keysOf(v.Type().Elem()), Doc: b.doc}
+		for _, f := range fieldsOf(v.Type().Elem()) {
+			values := cmp.Or(strings.Join(f.choices, "|"), v.Type().Elem().FieldByIndex(f.index).Tag.Get("default"))
+			described[i].Usage = append(described[i].Usage, strings.TrimSuffix(f.key+"="+values, "="))
+		}
 	}
 	return described
 }

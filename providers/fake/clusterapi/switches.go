@@ -67,7 +67,8 @@ var (
 	healthCheck = catalog.Switch{
 		Name:    "clusterapi.healthCheck",
 		Default: "0s",
-		Doc:     "How long a MachineSet's Machine may be unhealthy before a MachineHealthCheck deletes it. 0s is no health check.",
+		Doc: "How long a MachineSet's Machine may be unhealthy before a MachineHealthCheck deletes it. 0s is no health check. " +
+			"One that has failed or lost its Node goes at once, and one that never joins after 10 minutes.",
 	}
 )
 

@@ -13,7 +13,8 @@ var (
 	listLag = catalog.Switch{
 		Name:    "gce.listLag",
 		Default: "0s",
-		Doc:     "How long after an operation is DONE the lists of groups and of their members still show the old size and members.",
+		Doc: "How long after an operation is DONE the lists of groups and of their members still show the old size and members. " +
+			"Unlike staleReads, this excuses no violation.",
 	}
 	nameInUse = catalog.Switch{
 		Name: "gce.nameInUse", Default: "fails", Values: []string{"fails", "skips"},
@@ -21,11 +22,13 @@ var (
 	}
 	operationTime = catalog.Switch{
 		Name: "gce.operationTime", Default: "2s",
-		Doc: "How long an operation takes to be DONE. Its change is made at once.",
+		Doc: "How long an operation takes to be DONE. Its change is made at once. " +
+			"cluster-autoscaler gives up after 20s.",
 	}
 	paginated = catalog.Switch{
 		Name: "gce.paginated", Default: "false",
-		Doc: "Whether groups are PAGINATED, so that listManagedInstances answers in pages.",
+		Doc: "Whether groups are PAGINATED, so that listManagedInstances answers in pages. " +
+			"cluster-autoscaler 1.27 and 1.28 read only the first.",
 	}
 	recreateKeeps = catalog.Switch{
 		Name: "gce.recreateKeeps", Default: "name", Values: []string{"name", "nameAndID", "nothing"},

@@ -1,6 +1,6 @@
 description: >
-  Two idle instances are terminated but their Nodes linger, and then pods need two new nodes. The old Nodes
-  must not pass for the new ones.
+  Two idle instances are terminated but their Nodes linger, and then pods need two new nodes. The old Nodes must not
+  pass for the new ones. Issue 9813 reports it too. It passes on 1.24.2.
 source: https://github.com/kubernetes/autoscaler/issues/10149
 tags: [incident]
 cloud: aws

@@ -1,6 +1,7 @@
 description: >
-  A drain drags on, and a pod arrives that needs a whole node. The tainted node is not one that is on
-  its way: it must be released, or the group must grow.
+  A drain drags on, and a pod arrives that needs a whole node. The tainted node is not one that is on its way: it
+  must be released, or the group must grow. It has not been seen to fail, as 1.24.2 lacks a flag that it needs. It
+  passes on 1.29.5 and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/3949
 tags: [incident]
 cloud: aws

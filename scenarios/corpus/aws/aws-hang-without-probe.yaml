@@ -1,6 +1,7 @@
 description: >
-  A burst of pods comes and goes while a read of the groups hangs. When the cloud answers again, half an
-  hour later, the group must not grow for them. The autoscaler has no liveness probe.
+  A burst of pods comes and goes while a read of the groups hangs. When the cloud answers again, half an hour later,
+  the group must not grow for them. The autoscaler has no liveness probe. With its chart's probe it passes, as in
+  aws-demand-passes-during-hang.
 tags: [documented]
 cloud: aws
 duration: 40m

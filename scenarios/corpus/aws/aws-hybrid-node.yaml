@@ -1,4 +1,6 @@
-description: A node from outside AWS is in the cluster, with a provider id of another form. The group must still grow.
+description: >
+  A node from outside AWS is in the cluster, with a provider id of another form. The group must still grow. It
+  passes on 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/8045
 tags: [incident]
 cloud: aws

@@ -1,6 +1,6 @@
 description: >
   The GPUs of a new node appear two minutes after it is Ready, and the node has the label by which
-  cluster-autoscaler knows to wait for them. One pod must get one node.
+  cluster-autoscaler knows to wait for them. One pod must get one node. It passes on 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/1949
 tags: [incident]
 cloud: aws

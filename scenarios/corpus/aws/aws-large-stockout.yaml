@@ -1,6 +1,6 @@
 description: >
-  A large scale-up meets a stockout. The provider drops its stand-ins for the missing instances while
-  the core still lists them, and must not be asked for their group.
+  A large scale-up meets a stockout. The provider drops its stand-ins for the missing instances while the core still
+  lists them, and must not be asked for their group. It passes on 1.29.5 and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/5884
 tags: [incident]
 cloud: aws

@@ -1,6 +1,6 @@
 description: >
-  A seventh launch fails, so the autoscaler counts six instances in order to give up on it. The launch
-  is retried and lands before the answer arrives. Writing "six" now costs a busy node.
+  A seventh launch fails, so the autoscaler counts six instances in order to give up on it. The launch is retried
+  and lands before the answer arrives. Writing "six" now costs a busy node. It passes on 1.24.2.
 source: https://github.com/kubernetes/autoscaler/issues/10147
 tags: [incident]
 cloud: aws

@@ -1,6 +1,6 @@
 description: >
-  Four launches fail, and succeed on a retry that the autoscaler's cache has not seen. It must not
-  lower the desired capacity once for each instance that it still believes missing.
+  Four launches fail, and succeed on a retry that the autoscaler's cache has not seen. It must not lower the desired
+  capacity once for each instance that it still believes missing. It passes on 1.29.5 and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/5829
 tags: [incident]
 cloud: aws

@@ -1,6 +1,6 @@
 description: >
-  The write that taints an idle node is applied, and its answer is lost. Demand then returns.
-  The node must be removed, or opened for pods again.
+  The write that taints an idle node is applied, and its answer is lost. Demand then returns. The node must be
+  removed, or opened for pods again. The code is shared by every cloud.
 tags: [found]
 cloud: aws
 duration: 80m

@@ -1,4 +1,6 @@
-description: A pod is bound to an empty node just before the node is tainted. It must be evicted, or the node kept.
+description: >
+  A pod is bound to an empty node just before the node is tainted. It must be evicted, or the node kept. It passes
+  on 1.29.5 and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/5790
 tags: [incident]
 cloud: aws

@@ -1,6 +1,7 @@
 description: >
-  The autoscaler restarts just after it has grown the cluster to its limit, while the new servers boot.
-  It must count them, and ask for no more.
+  The autoscaler restarts just after it has grown the cluster to its limit, while the new servers boot. It must
+  count them, and ask for no more. The code is shared by every cloud. A closed pull request has a fix.
+source: https://github.com/kubernetes/autoscaler/pull/9843
 tags: [reported]
 cloud: aws
 duration: 10m

@@ -1,6 +1,6 @@
 description: >
-  An underused node gets the soft taint. Someone else then removes another node, so the first is needed and
-  its group is at the minimum. The taint must go.
+  An underused node gets the soft taint. Someone else then removes another node, so the first is needed and its
+  group is at the minimum. The taint must go. It passes on 1.24.2 and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/7964
 tags: [incident]
 cloud: aws

@@ -1,6 +1,7 @@
 description: >
-  A new instance never joins and is terminated, but stays listed. It must be counted out once, or the
-  next scale-up starts from a size below the real one.
+  A new instance never joins and is terminated, but stays listed. It must be counted out once, or the next scale-up
+  starts from a size below the real one. The report's falling cached size does not follow in 1.24.2. It passes on
+  1.29.5 and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/4095
 tags: [incident]
 cloud: aws

@@ -1,6 +1,6 @@
 description: >
-  A pod's volume asks for the storage driver's own zone label. The empty group in that zone gives its nodes
-  the label, but no tag says so. The group must grow all the same.
+  A pod's volume asks for the storage driver's own zone label. The empty group in that zone gives its nodes the
+  label, but no tag says so. The group must grow all the same. It passes on 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/3845
 tags: [incident]
 cloud: aws

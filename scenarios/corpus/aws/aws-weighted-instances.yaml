@@ -1,6 +1,7 @@
 description: >
-  A group has a desired capacity of 4, made of two small servers and one that counts double. A pod that fits
-  none of them must get one more, and the group must then be left alone.
+  A group has a desired capacity of 4, made of two small servers and one that counts double. A pod that fits none of
+  them must get one more, and the group must then be left alone. In the report growth stops, and here a busy node is
+  ended.
 source: https://github.com/kubernetes/autoscaler/issues/4851
 tags: [incident]
 cloud: aws

@@ -1,6 +1,7 @@
 description: >
   A DaemonSet leaves room for one large pod on each node. Escalator leaves DaemonSets out of its
   sums, sees 67% in use, and never adds the node that the fourth pod needs.
+source: https://github.com/atlassian/escalator/issues/154
 tags: [reported]
 cloud: aws
 duration: 70m

@@ -1,6 +1,6 @@
 description: >
-  One of two Auto Scaling groups is deleted. From its next start on, Escalator exits each time, so the
-  other group is no longer scaled.
+  One of two Auto Scaling groups is deleted. From its next start on, Escalator exits each time, so the other group
+  is no longer scaled. It checks for that on purpose.
 tags: [documented]
 cloud: aws
 duration: 15m

@@ -1,4 +1,6 @@
-description: A new server runs but never registers. Escalator knows only Nodes, so it asks for another and keeps the first for good.
+description: >
+  A new server runs but never registers. Escalator knows only Nodes, so it asks for another and keeps the first for
+  good. Its manual has only a timeout for that.
 tags: [documented]
 cloud: aws
 duration: 90m

@@ -1,6 +1,6 @@
 description: >
-  Three fleets in a row are not ready in time, here because EC2's answers lag. Escalator then ends its
-  own process, and with it the scaling of every other group.
+  Three fleets in a row are not ready in time, here because EC2's answers lag. Escalator then ends its own process,
+  and with it the scaling of every other group. That is by design.
 tags: [documented]
 cloud: aws
 duration: 10m

@@ -1,6 +1,6 @@
 description: >
-  min_nodes is below the Auto Scaling group's minimum. Escalator taints every idle node, then cannot
-  delete them all without passing that minimum, and so deletes none.
+  min_nodes is below the Auto Scaling group's minimum. Escalator taints every idle node, then cannot delete them all
+  without passing that minimum, and so deletes none. Its list of gotchas warns of that.
 tags: [documented]
 cloud: aws
 duration: 45m

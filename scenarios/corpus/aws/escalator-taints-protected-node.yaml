@@ -1,6 +1,6 @@
 description: >
-  The oldest node may not be deleted. Escalator taints it all the same and counts it as leaving, so the
-  idle group stays above its minimum for good.
+  The oldest node may not be deleted. Escalator taints it all the same and counts it as leaving, so the idle group
+  stays above its minimum for good. That is by design.
 tags: [documented]
 cloud: aws
 duration: 80m

@@ -1,6 +1,7 @@
 description: >
-  A VM without a Node is cleaned up, which takes its set to the minimum. Seconds later an idle node is due to go.
-  It must stay.
+  A VM without a Node is cleaned up, which takes its set to the minimum. Seconds later an idle node is due to go. It
+  must stay. Upstream means not to count such a VM.
+source: https://github.com/kubernetes/autoscaler/pull/4130
 tags: [documented]
 cloud: azure
 duration: 25m

@@ -1,5 +1,6 @@
 description: >
-  The delete of a drained VM is accepted, and then cancelled by a later write. It must be sent again soon.
+  The delete of a drained VM is accepted, and then cancelled by a later write. It must be sent again soon. It passes
+  on 1.36.1.
 source: https://github.com/kubernetes/autoscaler/pull/9505
 tags: [incident]
 cloud: azure

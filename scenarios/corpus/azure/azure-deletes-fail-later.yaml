@@ -1,6 +1,6 @@
 description: >
-  Every delete of an idle VM is accepted, and its operation then fails. Demand rises afterwards.
-  A failed delete must leave the size alone.
+  Every delete of an idle VM is accepted, and its operation then fails. Demand rises afterwards. A failed delete
+  must leave the size alone. It passes on 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/7432
 tags: [incident]
 cloud: azure

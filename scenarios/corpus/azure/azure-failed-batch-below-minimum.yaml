@@ -1,6 +1,6 @@
 description: >
-  An operator grows a set to just above its minimum during a stockout, so that three VMs fail.
-  Cleaning them up must not take the set below its minimum.
+  An operator grows a set to just above its minimum during a stockout, so that three VMs fail. Cleaning them up must
+  not take the set below its minimum. A comment in ScaleSet.DeleteNodes owns to it.
 tags: [documented]
 cloud: azure
 duration: 15m

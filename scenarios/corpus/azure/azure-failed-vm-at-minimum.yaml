@@ -1,6 +1,6 @@
 description: >
-  A set is at its minimum, and one of its VMs got no machine. Pods wait for it.
-  The failed VM must be replaced.
+  A set is at its minimum, and one of its VMs got no machine. Pods wait for it. The failed VM must be replaced. It
+  passes on 1.36.1.
 source: https://github.com/Azure/AKS/issues/5488
 tags: [incident]
 cloud: azure

@@ -1,6 +1,6 @@
 description: >
-  New VMs get no machine, and the capacity leaves them out. Deleting them must not lower it again,
-  or the next scale-up writes too small a number.
+  New VMs get no machine, and the capacity leaves them out. Deleting them must not lower it again, or the next
+  scale-up writes too small a number. It passes on 1.29.5 and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/pull/4130
 tags: [incident]
 cloud: azure

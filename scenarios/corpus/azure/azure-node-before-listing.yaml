@@ -1,6 +1,6 @@
 description: >
-  A new Node registers while the lists of VMs still leave it out. It must be known for one of the set
-  soon after, and scaling must go on.
+  A new Node registers while the lists of VMs still leave it out. It must be known for one of the set soon after,
+  and scaling must go on. It passes on 1.29.5 and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/2538
 tags: [incident]
 cloud: azure

@@ -1,6 +1,6 @@
 description: >
-  Azure deletes two VMs of a busy spot set, which lowers its capacity.
-  The autoscaler must see that, and grow the set again.
+  Azure deletes two VMs of a busy spot set, which lowers its capacity. The autoscaler must see that, and grow the
+  set again. It passes on 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/7373
 tags: [incident]
 cloud: azure

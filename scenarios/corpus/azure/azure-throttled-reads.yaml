@@ -1,6 +1,6 @@
 description: >
-  Reads of a set are throttled and writes are not, while pods wait for more nodes.
-  Nothing may be written until a read has succeeded.
+  Reads of a set are throttled and writes are not, while pods wait for more nodes. Nothing may be written until a
+  read has succeeded. It passes on 1.29.5 and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/3240
 tags: [incident]
 cloud: azure

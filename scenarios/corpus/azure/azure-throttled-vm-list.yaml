@@ -1,5 +1,5 @@
 description: >
-  Azure throttles the list of one set's VMs, and nothing else. Another set must still grow.
+  Azure throttles the list of one set's VMs, and nothing else. Another set must still grow. It passes on 1.29.5.
 tags: [found]
 cloud: azure
 duration: 30m

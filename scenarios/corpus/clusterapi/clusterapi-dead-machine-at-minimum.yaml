@@ -1,6 +1,6 @@
 description: >
-  A group at its minimum loses a server. The flags ask for the dead Machine to be removed even so, and for
-  the minimum to be restored.
+  A group at its minimum loses a server. The flags ask for the dead Machine to be removed even so, and for the
+  minimum to be restored. 1.29.5 lacks the flag.
 source: https://github.com/kubernetes/autoscaler/pull/10059
 tags: [incident]
 cloud: clusterapi

@@ -1,4 +1,5 @@
-description: A group is deleted after its idle nodes are tainted, and before they are removed.
+description: >
+  A group is deleted after its idle nodes are tainted, and before they are removed. It passes on 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/9277
 tags: [incident]
 cloud: clusterapi

@@ -1,6 +1,6 @@
 description: >
-  Three idle nodes are removed at once, while the cached replica count lags. Each removal must lower the
-  real count, and leave no mark behind.
+  Three idle nodes are removed at once, while the cached replica count lags. Each removal must lower the real count,
+  and leave no mark behind. It passes on 1.24.2, 1.29.5 and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/3104
 tags: [incident]
 cloud: clusterapi

@@ -1,6 +1,6 @@
 description: >
-  A new Machine waits for a host, and meanwhile shows a failure message although its phase is not Failed.
-  It must be given the provision time.
+  A new Machine waits for a host, and meanwhile shows a failure message although its phase is not Failed. It must be
+  given the provision time. It passes on 1.29.5.
 source: https://github.com/kubernetes/autoscaler/issues/9961
 tags: [incident]
 cloud: clusterapi

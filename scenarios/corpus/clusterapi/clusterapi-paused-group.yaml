@@ -1,5 +1,5 @@
 description: >
-  One of two groups is paused for maintenance while both are idle. Only the other may shrink.
+  One of two groups is paused for maintenance while both are idle. Only the other may shrink. It passes on 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/9345
 tags: [incident]
 cloud: clusterapi

@@ -1,6 +1,7 @@
 description: >
-  A MachinePool gets one of the four servers that were asked for. When the scale-up times out, the
-  autoscaler must not take back the one that joined.
+  A MachinePool gets one of the four servers that were asked for. When the scale-up times out, the autoscaler must
+  not take back the one that joined. A closed pull request has a fix.
+source: https://github.com/kubernetes/autoscaler/pull/9843
 tags: [reported]
 cloud: clusterapi
 duration: 25m

@@ -1,4 +1,6 @@
-description: Nothing needs resizing, so there is no reason to keep reading the scale subresource.
+description: >
+  Nothing needs resizing, so there is no reason to keep reading the scale subresource. The report was closed as
+  fixed.
 source: https://github.com/kubernetes/autoscaler/issues/5025
 tags: [incident]
 cloud: clusterapi

@@ -1,6 +1,7 @@
 description: >
-  A rollout is stuck on an old Machine, so there are more nodes than replicas and one looks idle. A
-  decrement now need not fall on the Machine that was marked.
+  A rollout is stuck on an old Machine, so there are more nodes than replicas and one looks idle. A decrement now
+  need not fall on the Machine that was marked. Here it falls on the old set, and in the report on the new. It
+  passes on 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/8494
 tags: [incident]
 cloud: clusterapi

@@ -1,6 +1,6 @@
 description: >
-  A group of two replicas has one node, and its other Machine will never get one. Failing to shrink that
-  group must not keep another from growing.
+  A group of two replicas has one node, and its other Machine will never get one. Failing to shrink that group must
+  not keep another from growing. Here it is the minimum that refuses the shrink. It passes on 1.29.5.
 source: https://github.com/kubernetes/autoscaler/issues/7928
 tags: [incident]
 cloud: clusterapi

@@ -1,6 +1,6 @@
 description: >
-  An idle node is removed, a finalizer holds it, and the autoscaler's view of Machines lags, so it
-  shows no sign of deletion. The group must shrink once.
+  An idle node is removed, a finalizer holds it, and the autoscaler's view of Machines lags, so it shows no sign of
+  deletion. The group must shrink once. It takes a cache that lags by 20 minutes.
 tags: [unverified]
 cloud: clusterapi
 duration: 50m

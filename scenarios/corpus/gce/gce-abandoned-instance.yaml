@@ -1,4 +1,6 @@
-description: An instance is taken out of its group, and its Node stays. The group must still grow.
+description: >
+  An instance is taken out of its group, and its Node stays. The group must still grow. It passes on 1.24.2, 1.29.5
+  and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/2281
 tags: [incident]
 cloud: gce

@@ -1,6 +1,7 @@
 description: >
-  A stockout keeps a group from replacing two lost VMs, and from adding one more.
-  Cleaning up the three must not take the group below its minimum.
+  A stockout keeps a group from replacing two lost VMs, and from adding one more. Cleaning up the three must not
+  take the group below its minimum. Upstream means failed VMs to go whatever the minimum.
+source: https://github.com/kubernetes/autoscaler/pull/8387
 tags: [documented]
 cloud: gce
 duration: 20m

@@ -1,4 +1,6 @@
-description: One of two groups is deleted, so its size can no longer be read. The other must still grow.
+description: >
+  One of two groups is deleted, so its size can no longer be read. The other must still grow. It was reported on
+  Azure.
 source: https://github.com/kubernetes/autoscaler/issues/10168
 tags: [incident]
 cloud: gce

@@ -1,4 +1,6 @@
-description: One zone is down, and every call about its instance groups fails. The pods must get a node in another zone.
+description: >
+  One zone is down, and every call about its instance groups fails. The pods must get a node in another zone.
+  Upstream's fix covers only the listing.
 source: https://github.com/kubernetes/autoscaler/pull/5853
 tags: [incident]
 cloud: gce

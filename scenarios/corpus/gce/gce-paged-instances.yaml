@@ -1,6 +1,6 @@
 description: >
-  A group lists its five instances two at a time. An autoscaler that reads one page takes the other three
-  for nodes that are still on their way.
+  A group lists its five instances two at a time. An autoscaler that reads one page takes the other three for nodes
+  that are still on their way. It passes on 1.29.5 and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/pull/6376
 tags: [incident]
 cloud: gce

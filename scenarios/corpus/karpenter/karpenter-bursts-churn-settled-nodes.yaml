@@ -1,4 +1,6 @@
-description: Small bursts each add a nearly empty node. The pods of full, settled nodes must not be moved onto it.
+description: >
+  Small bursts each add a nearly empty node. The pods of full, settled nodes must not be moved onto it. It passes on
+  1.14.0.
 source: https://github.com/aws/karpenter-provider-aws/issues/7146
 tags: [incident]
 cloud: aws
@@ -27,3 +29,9 @@ assert:
   - name: settled pods stay put
     always: workloads.web.evicted == 0
   - finally: groups.general.servers == 3
+known:
+  - autoscaler: karpenter
+    versions: "1.0.8"
+    seenOn: [1.0.8]
+    violates: [assert]
+    why: a settled node is drained onto a new one

@@ -1,4 +1,6 @@
-description: A node expires under a do-not-disrupt pod. No replacement may be launched for a pod that cannot move.
+description: >
+  A node expires under a do-not-disrupt pod. No replacement may be launched for a pod that cannot move. It passes on
+  1.14.0.
 source: https://github.com/kubernetes-sigs/karpenter/issues/1928
 tags: [incident]
 cloud: aws
@@ -23,3 +25,9 @@ assert:
   - eventually: nodes["general-0"].marked
   - name: no spare node
     always: groups.general.launched == 0
+known:
+  - autoscaler: karpenter
+    versions: "1.0.8"
+    seenOn: [1.0.8]
+    violates: [assert]
+    why: a spare node is launched for a pod that cannot move

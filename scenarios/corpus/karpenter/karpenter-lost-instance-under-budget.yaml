@@ -1,4 +1,5 @@
 description: An instance is lost under a pod whose budget allows no eviction. There is nothing left to drain, so its Node and claim must go.
+source: https://github.com/aws/karpenter-provider-aws/issues/9479
 tags: [reported]
 cloud: aws
 duration: 20m

@@ -1,4 +1,6 @@
-description: A new Node registers and never turns Ready. The pod that it was for must get another.
+description: >
+  A new Node registers and never turns Ready. The pod that it was for must get another. Upstream means to leave such
+  a node.
 source: https://github.com/aws/karpenter-provider-aws/issues/6803
 tags: [incident]
 cloud: aws

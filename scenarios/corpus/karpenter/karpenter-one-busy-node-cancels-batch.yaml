@@ -1,4 +1,6 @@
-description: Short jobs keep one of ten empty nodes busy at each recheck. The untouched nodes must go.
+description: >
+  Short jobs keep one of ten empty nodes busy at each recheck. The untouched nodes must go. It has not been seen to
+  fail. It passes on 1.0.8 and 1.14.0.
 source: https://github.com/kubernetes-sigs/karpenter/issues/2206
 tags: [incident]
 cloud: aws

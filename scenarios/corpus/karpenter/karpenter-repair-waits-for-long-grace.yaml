@@ -1,4 +1,6 @@
-description: The kubelet dies under a pod with a week of grace. Repair must remove the node soon after its 30 minutes.
+description: >
+  The kubelet dies under a pod with a week of grace. Repair must remove the node soon after its 30 minutes. 1.0.8
+  has no repair. It passes on 1.14.0.
 source: https://github.com/kubernetes-sigs/karpenter/issues/2316
 tags: [incident]
 cloud: aws

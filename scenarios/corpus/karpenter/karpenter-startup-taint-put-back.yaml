@@ -1,4 +1,6 @@
-description: An agent removes a start-up taint before Karpenter has registered the Node. The taint must stay off.
+description: >
+  An agent removes a start-up taint before Karpenter has registered the Node. The taint must stay off. It passes on
+  1.14.0.
 source: https://github.com/kubernetes-sigs/karpenter/issues/1772
 tags: [incident]
 cloud: aws
@@ -22,3 +24,9 @@ timeline:
   - {at: 2m, restart: {for: 2m}}
 invariants:
   demand-met: {within: 15m}
+known:
+  - autoscaler: karpenter
+    versions: "1.0.8"
+    seenOn: [1.0.8]
+    violates: [demand-met]
+    why: registration puts back a start-up taint

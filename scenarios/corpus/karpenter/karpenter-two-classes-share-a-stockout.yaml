@@ -1,4 +1,6 @@
-description: Two classes, one of them in a single zone, share an instance type that runs out there. Both must hear of that, and the other pool must go on.
+description: >
+  Two classes, one of them in a single zone, share an instance type that runs out there. Both must hear of that, and
+  the other pool must go on. Unlike the report's, its claim does not stick.
 source: https://github.com/aws/karpenter-provider-aws/issues/8909
 tags: [incident]
 cloud: aws

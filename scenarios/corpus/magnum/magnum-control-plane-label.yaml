@@ -1,6 +1,6 @@
 description: >
-  The control plane's Node is in no node group, and has only the role label control-plane, not master.
-  The workers must still grow.
+  The control plane's Node is in no node group, and has only the role label control-plane, not master. The workers
+  must still grow. It passes on 1.29.5 and 1.36.1.
 source: https://github.com/kubernetes/autoscaler/issues/5751
 tags: [incident]
 cloud: magnum

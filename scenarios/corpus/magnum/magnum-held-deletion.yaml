@@ -1,6 +1,7 @@
 description: >
   An idle node is removed, but its deletion is held for an hour and it stays Ready, so it looks
   idle again and again. The group must shrink once.
+source: https://github.com/kubernetes/autoscaler/issues/2802
 tags: [baseline, reported]
 cloud: magnum
 duration: 90m

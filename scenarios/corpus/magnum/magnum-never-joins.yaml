@@ -1,6 +1,7 @@
 description: >
   Two servers are added, and the first never joins. Giving up on it without naming it makes Heat
   remove the second, which is healthy.
+source: https://github.com/kubernetes/autoscaler/pull/9843
 tags: [reported]
 cloud: magnum
 duration: 25m

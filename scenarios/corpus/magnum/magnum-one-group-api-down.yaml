@@ -1,4 +1,5 @@
 description: Every request about one node group fails. The other must still grow for its pods.
+source: https://github.com/kubernetes/autoscaler/issues/10168
 tags: [reported]
 cloud: magnum
 duration: 30m

@@ -1,6 +1,6 @@
 description: >
-  No fault at all. Each workload needs something else of a new node: a label, a zone of its own, a GPU,
-  or the place of a pod with a lower priority. The autoscaler must grow just the groups that have it.
+  No fault at all. Each workload needs something else of a new node: a label, a zone of its own, a GPU, or the place
+  of a pod with a lower priority. The autoscaler must grow just the groups that have it. It passes on 1.36.1.
 tags: [baseline, reported]
 cloud: magnum
 duration: 1h

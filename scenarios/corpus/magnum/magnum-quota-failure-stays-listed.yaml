@@ -1,6 +1,6 @@
 description: >
-  One of three new servers fails on quota, and Heat keeps listing it until the others are built, which
-  takes more than ten minutes. The count must be lowered for it once.
+  One of three new servers fails on quota, and Heat keeps listing it until the others are built, which takes more
+  than ten minutes. The count must be lowered for it once. It needs the switch magnum.failedMemberLingers.
 source: https://github.com/kubernetes/autoscaler/issues/2802
 tags: [incident]
 cloud: magnum

@@ -1,6 +1,6 @@
 description: >
   The autoscaler restarts while Heat is slow to delete a member. That member's Node is still there, but refs_map has
-  already dropped it. New demand must be met all the same.
+  already dropped it. New demand must be met all the same. That Heat drops it so soon is not verified.
 tags: [unverified]
 cloud: magnum
 duration: 50m

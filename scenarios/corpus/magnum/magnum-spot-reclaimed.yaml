@@ -1,6 +1,7 @@
 description: >
   The cloud takes a spot server back. Cleaning up after it with an empty id makes Heat remove a healthy
   member instead.
+source: https://github.com/kubernetes/autoscaler/issues/7776
 tags: [reported]
 cloud: magnum
 duration: 25m
