@@ -96,7 +96,11 @@ func startFake(s subject) (*faketest.Bench, endpoint) {
 			scenariofile.DefaultGroup("b", 1),
 			scenariofile.DefaultGroup("c", 1),
 		},
-		Model: map[string]string{"clusterapi.machineSetDelay": "10h", "clusterapi.machineDelay": "10h"},
+		Model: map[string]string{
+			"clusterapi.version":         "v1beta1",
+			"clusterapi.machineSetDelay": "10h",
+			"clusterapi.machineDelay":    "10h",
+		},
 	}
 	// Requests take no time, so that a deleted pod stays terminating.
 	sc.API.Latency = new(time.Duration(0))

@@ -60,7 +60,7 @@ func TestDeletePolicy(t *testing.T) {
 
 func TestMarkedThenUnhealthyThenPolicy(t *testing.T) {
 	for _, markWins := range []string{"true", "false"} {
-		c := start(t, scenarios.MachineSet, 3, model("markOutranksUnhealthy", markWins))
+		c := start(t, scenarios.MachineSet, 3, model("markOutranksUnhealthy", markWins), model("unknownIsHealthy", "false"))
 		servers := c.byName()
 		unhealthy, marked := servers[1], servers[2]
 		c.Begin(world.Fault{Kind: world.SilentKubelet, Server: unhealthy})
@@ -115,7 +115,7 @@ func TestABudgetHoldsTheDrainUntilItsTimeout(t *testing.T) {
 }
 
 func TestADeadKubeletDoesNotHoldTheDrain(t *testing.T) {
-	c := start(t, scenarios.MachineSet, 2, onePodEach(0))
+	c := start(t, scenarios.MachineSet, 2, victim(scenarios.Oldest), onePodEach(0))
 	c.Begin(world.Fault{Kind: world.SilentKubelet, Server: c.World.Server("workers-0")})
 	c.Wait(time.Minute)
 	c.scale(1)
