@@ -51,17 +51,18 @@ func refusalBy(budgets []*world.Budget) error {
 		}}
 	}
 	name, now := budgets[0].Name, budgets[0].Now()
-	err := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
-	err.ErrStatus.Details.Causes = []metav1.StatusCause{
-		{
-			Type: policyv1.DisruptionBudgetCause,
-			Message: fmt.Sprintf(
-				"The disruption budget %s needs %d healthy pods and has %d currently",
-				name,
-				now.Desired,
-				now.Healthy,
-			),
-		},
+	retryAfter := 0
+	why := fmt.Sprintf(
+		"The disruption budget %s needs %d healthy pods and has %d currently",
+		name,
+		now.Desired,
+		now.Healthy,
+	)
+	if budgets[0].Unprocessed && now.Uncounted {
+		// The controller never records that it has seen such a budget, so the server asks the client to wait.
+		retryAfter, why = 10, fmt.Sprintf("The disruption budget %s is still being processed by the server.", name)
 	}
+	err := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", retryAfter)
+	err.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause, Message: why}}
 	return err
 }

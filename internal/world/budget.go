@@ -12,7 +12,9 @@ import (
 // Budget is a disruption budget.
 type Budget struct {
 	*policyv1.PodDisruptionBudget
-	covers []*Revision
+	// Unprocessed is set if the controller could not count its pods when it was last written.
+	Unprocessed bool
+	covers      []*Revision
 }
 
 // BudgetStatus is what the disruption controller says of a budget.
@@ -47,6 +49,7 @@ func (w *World) PutBudget(o *policyv1.PodDisruptionBudget) {
 	for _, r := range w.Revisions {
 		w.cover(r)
 	}
+	w.Budgets[i].Unprocessed = w.Budgets[i].Now().Uncounted
 }
 
 func (b *Budget) needsScale() bool {

@@ -64,7 +64,8 @@ func onPod(verb, words string, nth int, send func(*stage, *kubernetes.Clientset,
 		for _, side := range []*kubernetes.Clientset{s.fake, s.real} {
 			if name := s.pick(side, words, nth); name != "" {
 				err := send(s, side, name)
-				answers = append(answers, fmt.Sprint(err == nil, " ", apierrors.ReasonForError(err)))
+				wait, _ := apierrors.SuggestsClientDelay(err)
+				answers = append(answers, fmt.Sprint(err == nil, " ", apierrors.ReasonForError(err), " ", wait))
 			}
 		}
 		s.bench.Wait(0)
@@ -78,7 +79,9 @@ func onPod(verb, words string, nth int, send func(*stage, *kubernetes.Clientset,
 func evict(words string, nth int) move {
 	return onPod("evict", words, nth, func(s *stage, side *kubernetes.Clientset, name string) error {
 		eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: s.name}}
-		return side.CoreV1().Pods(s.name).EvictV1(s.ctx, eviction)
+		// A client that is asked to wait would try again ten times.
+		return side.CoreV1().RESTClient().Post().Namespace(s.name).Resource("pods").Name(name).SubResource("eviction").
+			Body(eviction).MaxRetries(0).Do(s.ctx).Error()
 	})
 }
 
