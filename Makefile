@@ -22,8 +22,11 @@ corpus: build
 bin/karpenter: tools/karpenter/go.mod
 	$(THRIFTY) CGO_ENABLED=0 go -C tools/karpenter build -o ../../$@ github.com/aws/karpenter-provider-aws/cmd/controller
 
-karpenter: build bin/karpenter
-	bin/simrun builtin:karpenter --binary bin/karpenter --fail-on skipped
+bin/descheduler: tools/descheduler/go.mod
+	$(THRIFTY) CGO_ENABLED=0 go -C tools/descheduler build -o ../../$@ sigs.k8s.io/descheduler/cmd/descheduler
+
+karpenter: build bin/karpenter bin/descheduler
+	bin/simrun builtin:karpenter --binary bin/karpenter --binary bin/descheduler --fail-on skipped
 
 test:
 	go test -short -timeout 30m ./...

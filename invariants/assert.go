@@ -19,6 +19,7 @@ var assertions = judge.Definition{
 		Fixed:   true,
 		Check:   checkAssertions,
 	},
+	Scope: judge.WholeRun,
 	Start: startAssertions,
 }
 

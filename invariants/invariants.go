@@ -29,7 +29,10 @@ type defined = judge.Defined
 func List(custom ...Custom) []Invariant {
 	definitions := slices.Clone(builtin)
 	for _, c := range custom {
-		definitions = append(definitions, judge.Definition{Invariant: catalog.Invariant{Name: c.Name}, Start: c.start})
+		definitions = append(
+			definitions,
+			judge.Definition{Invariant: catalog.Invariant{Name: c.Name}, Scope: judge.WholeRun, Start: c.start},
+		)
 	}
 	all := make([]Invariant, len(definitions))
 	for i, d := range definitions {

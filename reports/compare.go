@@ -68,7 +68,9 @@ type ScenarioChange struct {
 	NewViolations []NewViolation `json:"newViolations"`
 	// NewHarm lists the goals that more seeds miss than before, for some workload or group.
 	NewHarm []NewHarm `json:"newHarm"`
-	Figures []Figure  `json:"figures"`
+	// NewlyForbidden lists the rules that a program now needs and lacks.
+	NewlyForbidden []sim.Forbidden `json:"newlyForbidden,omitempty"`
+	Figures        []Figure        `json:"figures"`
 	// PastLimits lists the figures that have moved further than they may.
 	PastLimits []PastLimit `json:"pastLimits"`
 
@@ -198,6 +200,7 @@ func compareScenario(name string, pairs []pair) ScenarioChange {
 	}
 	s.Seeds, s.NewViolations, s.Figures = len(judged), newViolations(judged), figures(judged)
 	s.NewHarm, s.PastLimits, s.judged = newHarm(judged), []PastLimit{}, judged
+	s.NewlyForbidden = newlyForbidden(judged)
 	return s
 }
 
@@ -263,12 +266,13 @@ func brokenPromises(r sim.Result) map[string]sim.Violation {
 }
 
 // Totals is what went wrong in all scenarios. Errors and NowSkipped count seeds.
-type Totals struct{ NewHarm, NewViolations, PastLimits, Errors, NowSkipped int }
+type Totals struct{ NewHarm, NewViolations, NewlyForbidden, PastLimits, Errors, NowSkipped int }
 
 // Totals adds up the scenarios.
 func (c *Comparison) Totals() (t Totals) {
 	for _, s := range c.Scenarios {
 		t.NewViolations += len(s.NewViolations)
+		t.NewlyForbidden += len(s.NewlyForbidden)
 		t.NewHarm += len(s.NewHarm)
 		t.PastLimits += len(s.PastLimits)
 		t.Errors += s.Errors

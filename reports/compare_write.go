@@ -23,7 +23,7 @@ func (c *Comparison) Text(w io.Writer) error { return c.write(w, &textLayout{}) 
 func (c *Comparison) Markdown(w io.Writer) error { return c.write(w, &markdownLayout{}) }
 
 func (c *Comparison) write(w io.Writer, p layout) error {
-	var verdicts, harms, violations, limits, replays []string
+	var verdicts, harms, violations, forbidden, limits, replays []string
 	changed, few := 0, false
 	for _, s := range c.Scenarios {
 		for _, v := range s.Verdicts {
@@ -33,6 +33,9 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 		for _, n := range s.NewHarm {
 			harms = append(harms, n.sentence(s))
 			replays = append(replays, n.Reproduce)
+		}
+		for _, f := range s.NewlyForbidden {
+			forbidden = append(forbidden, s.Name+": "+describeForbidden(f))
 		}
 		for _, past := range s.PastLimits {
 			limits = append(limits, s.Name+": "+past.sentence())
@@ -59,6 +62,7 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 		write   func([]string)
 	}{
 		{"New harm", harms, p.list}, {"New violations", violations, p.list}, {"Past their limits", limits, p.list},
+		{"Newly forbidden", forbidden, p.list},
 		{"Replay them", distinct(replays), p.commands},
 		{"Verdicts that changed", verdicts, p.list}, {"Not compared", c.Unmatched, p.list},
 	} {
@@ -94,6 +98,9 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 	)
 	if totals.NewHarm > 0 {
 		summary = strings.TrimSuffix(summary, ".") + ", " + prose.Plural(totals.NewHarm, "new harm") + "."
+	}
+	if totals.NewlyForbidden > 0 {
+		summary = strings.TrimSuffix(summary, ".") + ", " + prose.Plural(totals.NewlyForbidden, "missing rule") + "."
 	}
 	if totals.PastLimits > 0 {
 		summary = strings.TrimSuffix(summary, ".") + ", " + prose.Plural(totals.PastLimits, "figure") + " past the limit."

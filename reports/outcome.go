@@ -39,7 +39,7 @@ func outcomeOf(r sim.Result) string {
 	for _, caveat := range []struct {
 		count int
 		word  string
-	}{{open, "open"}, {len(r.Excused), "excused"}} {
+	}{{open, "open"}, {len(r.Excused), "excused"}, {len(r.Forbidden), "forbidden"}} {
 		if caveat.count > 0 {
 			parts = append(parts, fmt.Sprint(caveat.count, " ", caveat.word))
 		}

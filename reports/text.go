@@ -203,6 +203,9 @@ func (p *page) caveats(r sim.Result) {
 	if note := standInNote(r); note != "" {
 		p.line(yellow, indent+"note: "+note)
 	}
+	for _, f := range r.Forbidden {
+		p.line(yellow, indent+"forbidden: "+describeForbidden(f))
+	}
 	for _, state := range slices.Concat(r.Goals, r.Invariants) {
 		if state.State == sim.Open && r.Status != sim.Error {
 			text := "open: the run ended before " + state.Name + " was decided: " + state.Detail

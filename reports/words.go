@@ -19,6 +19,10 @@ func autoscalerOf(r sim.Result) string {
 	if len(a.IgnoredArgs) > 0 {
 		name += ", ignoring " + strings.Join(a.IgnoredArgs, " ")
 	}
+	joint := ", beside "
+	for _, other := range r.Alongside {
+		name, joint = name+joint+strings.TrimSpace(other.Name+" "+other.Version), " and "
+	}
 	return name
 }
 

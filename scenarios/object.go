@@ -6,8 +6,8 @@ import "encoding/json"
 //
 // For an autoscaler of the kind command it can also be a CustomResourceDefinition, or of a kind that one defines.
 type Object struct {
-	APIVersion string `yaml:"apiVersion" default:"v1" oneof:"v1 apps/v1 autoscaling/v2 batch/v1 karpenter.k8s.aws/v1 karpenter.sh/v1 karpenter.sh/v1alpha1 policy/v1 scheduling.k8s.io/v1 storage.k8s.io/v1"`
-	Kind       string `yaml:"kind" is:"required" oneof:"ConfigMap CronJob DaemonSet Deployment EC2NodeClass HorizontalPodAutoscaler Job Namespace NodeOverlay NodePool PersistentVolume PersistentVolumeClaim Pod PodDisruptionBudget PriorityClass ReplicaSet StatefulSet StorageClass"`
+	APIVersion string `yaml:"apiVersion" default:"v1" oneof:"v1 apps/v1 autoscaling/v2 batch/v1 karpenter.k8s.aws/v1 karpenter.sh/v1 karpenter.sh/v1alpha1 policy/v1 rbac.authorization.k8s.io/v1 scheduling.k8s.io/v1 storage.k8s.io/v1"`
+	Kind       string `yaml:"kind" is:"required" oneof:"ClusterRole ClusterRoleBinding ConfigMap CronJob DaemonSet Deployment EC2NodeClass HorizontalPodAutoscaler Job Namespace NodeOverlay NodePool PersistentVolume PersistentVolumeClaim Pod PodDisruptionBudget PriorityClass ReplicaSet Role RoleBinding StatefulSet StorageClass"`
 
 	Metadata ObjectMeta `yaml:"metadata" is:"required"`
 	// Data is a ConfigMap's.

@@ -29,6 +29,9 @@ const (
 	KindNone              = "none"
 )
 
+// KindDescheduler runs only alongside an autoscaler.
+const KindDescheduler = "descheduler"
+
 // KindAdapter is a provider that runs from its own go test. Only a known entry can name it.
 const KindAdapter = "adapter"
 
@@ -62,6 +65,7 @@ type Scenario struct {
 	Workloads   []Workload                   `yaml:"workloads"`
 	Objects     []Object                     `yaml:"objects"`
 	Autoscaler  Autoscaler                   `yaml:"autoscaler"`
+	Alongside   []Autoscaler                 `yaml:"alongside"`
 	API         API                          `yaml:"api"`
 	Model       map[string]string            `yaml:"model"`
 	Timeline    []Step                       `yaml:"timeline"`
@@ -253,34 +257,6 @@ func (a Amount) Of(total int) int {
 	return a.Value
 }
 
-// Autoscaler says what is under test and how it is configured.
-type Autoscaler struct {
-	Kind    string           `yaml:"kind" default:"reference" oneof:"reference escalator cluster-autoscaler karpenter command none"`
-	Args    []string         `yaml:"args"`
-	Config  *EscalatorConfig `yaml:"config"`
-	Defects []string         `yaml:"defects"`
-	Loop    bool             `yaml:"loop" default:"true"`
-
-	// Env and LivenessProbe reach only an autoscaler that runs as a binary.
-	Env           map[string]string `yaml:"env"`
-	LivenessProbe *Probe            `yaml:"livenessProbe"`
-}
-
-// Probe has Kubernetes' shape and defaults. It asks cluster-autoscaler's endpoint unless told otherwise.
-type Probe struct {
-	HTTPGet             HTTPGet `yaml:"httpGet"`
-	InitialDelaySeconds int     `yaml:"initialDelaySeconds"`
-	PeriodSeconds       int     `yaml:"periodSeconds" default:"10" is:"positive"`
-	TimeoutSeconds      int     `yaml:"timeoutSeconds" default:"1" is:"positive"`
-	FailureThreshold    int     `yaml:"failureThreshold" default:"3" is:"positive"`
-}
-
-// HTTPGet is where a Probe asks.
-type HTTPGet struct {
-	Path string `yaml:"path" default:"/health-check"`
-	Port int    `yaml:"port" default:"8085" is:"positive"`
-}
-
 // API tunes every fake service.
 type API struct {
 	// Latency is nil for a few seeded milliseconds.
@@ -325,7 +301,7 @@ type Assertion struct {
 
 // Known is an open bug of a real autoscaler that the scenario shows.
 type Known struct {
-	Autoscaler string   `yaml:"autoscaler" is:"required" oneof:"reference escalator cluster-autoscaler karpenter command adapter"`
+	Autoscaler string   `yaml:"autoscaler" is:"required" oneof:"reference escalator cluster-autoscaler karpenter command adapter descheduler"`
 	Versions   string   `yaml:"versions"`
 	Violates   []string `yaml:"violates" is:"required"`
 	MayViolate []string `yaml:"mayViolate"`

@@ -211,23 +211,30 @@ type APIFault struct {
 
 	// Size is what a false read gives as the target of Group.
 	Size *int `yaml:"size"`
+
+	// Program, here and in the next two, is empty for every program.
+	Program string `yaml:"program"`
 }
 
 // StaleReads makes reads and watches show the past.
 type StaleReads struct {
-	Op  string        `yaml:"op" is:"required"`
-	Lag time.Duration `yaml:"lag" is:"required,positive"`
-	For time.Duration `yaml:"for" is:"positive"`
+	Op      string        `yaml:"op" is:"required"`
+	Lag     time.Duration `yaml:"lag" is:"required,positive"`
+	For     time.Duration `yaml:"for" is:"positive"`
+	Program string        `yaml:"program"`
 }
 
 // DropWatch ends the watches of a Kubernetes resource, such as nodes, or of all with *.
 type DropWatch struct {
 	Resource string `yaml:"resource" default:"*"`
+	Program  string `yaml:"program"`
 }
 
-// Restart kills the autoscaler and starts it again.
+// Restart kills a program and starts it again. Of several replicas it hits the leader, unless it names another.
 type Restart struct {
 	For time.Duration `yaml:"for" default:"10s"`
+	// Program is empty for the autoscaler.
+	Program string `yaml:"program"`
 }
 
 // The outcomes that a Call can expect.

@@ -16,25 +16,38 @@ import (
 // nameCallers gives each violation the autoscaler's own frames: those of its crash, or those that sent
 // the request at fault.
 func (p *run) nameCallers(ctx context.Context, sc *scenarios.Scenario, plan *autoscaler.Plan, opts Options, r *Result) {
-	requests, program := p.trace.atFault, source.InProcess()
-	var untraced error
-	if plan.Driver != nil {
-		program = plan.Program
-		if slices.ContainsFunc(requests, func(r *world.Request) bool { return r != nil }) {
-			untraced = plan.Traceable()
-			if untraced == nil && !plan.Study.Suspect {
-				requests, untraced = replay(ctx, sc, plan, opts, requests)
-			}
+	requests := p.trace.atFault
+	// planOf returns that of the program which sent a violation's request, or else is at fault.
+	planOf := func(i int) (*autoscaler.Plan, *Identity) {
+		at := slices.Index(r.programs(), r.programOf(r.Violations[i]))
+		if request := p.trace.atFault[i]; request != nil {
+			at = slices.Index(p.World.Programs, request.Client.Program)
+		}
+		return plan.Programs()[at], r.programs()[at]
+	}
+	untraceable, traceable := make([]error, len(requests)), false
+	for i, request := range requests {
+		if own, _ := planOf(i); request != nil && plan.Driver != nil {
+			untraceable[i] = own.Traceable()
+			traceable = traceable || untraceable[i] == nil
 		}
 	}
+	var unrepeated error
+	if traceable && !plan.Study.Suspect {
+		requests, unrepeated = replay(ctx, sc, plan, opts, requests)
+	}
 	for i, request := range requests {
-		v := &r.Violations[i]
+		v, program, untraced := &r.Violations[i], source.InProcess(), cmp.Or(untraceable[i], unrepeated)
+		own, id := planOf(i)
+		if plan.Driver != nil {
+			program = own.Program
+		}
 		frames := source.Parse(v.Stack)
 		if request != nil && request.Sender != nil {
 			frames = request.Sender()
 		}
 		for _, f := range program.Own(frames) {
-			v.Callers = append(v.Callers, Caller{f.Function, f.File, f.Line, program.Link(f, r.Autoscaler.Version)})
+			v.Callers = append(v.Callers, Caller{f.Function, f.File, f.Line, program.Link(f, id.Version)})
 		}
 		switch {
 		case request == nil || v.Callers != nil:

@@ -7,9 +7,12 @@ import (
 )
 
 // describe puts a change into words, or returns "" for one that a trace leaves out.
-func describe(c *world.Change) (EventKind, string) {
+func describe(w *world.World, c *world.Change) (EventKind, string) {
 	switch g := c.Group; {
 	case c.Pod != nil:
+		if by := c.Cause.Client; by != nil && len(w.Clients) > 1 && c.Kind == world.PodTerminating && c.Pod.Evicted {
+			return EventPod, describePod(c) + " by " + by.Name()
+		}
 		return EventPod, describePod(c)
 	case c.Server != nil:
 		if text := describeServer(c); text != "" {
@@ -42,9 +45,11 @@ func describe(c *world.Change) (EventKind, string) {
 	case c.Kind == world.StepFired:
 		return EventStep, c.Text
 	case c.Kind == world.Exited:
-		return EventProcess, "the autoscaler exits: " + c.Text
+		return EventProcess, w.Who(c.Cause.Client) + " exits: " + c.Text
 	case c.Kind == world.Crashed:
-		return EventProcess, "the autoscaler crashes: " + c.Text
+		return EventProcess, w.Who(c.Cause.Client) + " crashes: " + c.Text
+	case c.Kind == world.Elected:
+		return EventProcess, w.Who(c.Cause.Client) + " takes the lease, and leads"
 	}
 	return "", ""
 }

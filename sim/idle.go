@@ -51,7 +51,7 @@ func (p *run) endWhenIdle() {
 
 func (p *run) idle() bool {
 	quiet, violations := p.Now()-p.trace.stirredAt, p.trace.violations
-	running, stopped := p.judge.Deadlines()
+	running, stopped := p.judges.deadlines()
 	switch {
 	// The end of a fault can hurt too, as when a group moves back into a zone.
 	case !p.World.Scenario.Goals.Off && (p.trace.inForce > 0 && quiet < quietWhenTroubled || p.trace.owner.Troubled()):

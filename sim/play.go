@@ -11,7 +11,6 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/autoscaler/driver"
-	"github.com/simrun/simrun/internal/autoscaler/marks"
 	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/engine"
 	"github.com/simrun/simrun/internal/engine/inprocess"
@@ -24,14 +23,11 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-// unknownBackoff is what a program of which nothing is known may wait after a failed growth.
-const unknownBackoff = 30 * time.Minute
-
 // run is an engine, with the invariants and the trace that follow it.
 type run struct {
 	*engine.Engine
-	judge *judge.Judge
-	trace *recorder
+	judges *judges
+	trace  *recorder
 }
 
 func play(
@@ -87,32 +83,42 @@ func newRun(sc *scenarios.Scenario, plan *autoscaler.Plan, opts Options) (*run, 
 	if !ok {
 		return nil, fmt.Errorf("there is no cloud called %q", sc.Cloud)
 	}
-	policy := plan.Policy
-	if policy == nil {
-		policy = func(g scenarios.Group) autoscaler.Policy {
-			return autoscaler.Policy{Unmanaged: !g.Managed, Marks: marks.Any, Backoff: unknownBackoff}
-		}
-	}
 	w := world.New(cmp.Or(plan.Scenario, sc), kind.Naming)
 	w.Manifests.Definitions = plan.Definitions
-	w.MarksOn = func(g scenarios.Group) catalog.Marks { return policy(g).Marks }
+	w.MarksOn = func(g scenarios.Group) catalog.Marks { return plan.Together(g).Marks }
+	if len(w.Clients) > 1 {
+		namePrograms(w, plan)
+	}
 	p := &run{trace: newRecorder(w, opts.Trace)}
 	p.Engine = engine.New(w, kind.New, p.trace)
 
-	setup := judge.Setup{Policy: policy, CloudBounds: kind.Bounds, PriceOps: kind.PriceOps, Report: p.trace.violation}
+	setup := judge.Setup{CloudBounds: kind.Bounds, PriceOps: kind.PriceOps, Report: p.trace.violation}
 	for _, invariant := range invariants.List(opts.Invariants...) {
 		setup.Invariants = append(setup.Invariants, judge.Of(invariant))
 	}
-	j, err := judge.New(p.Cluster, setup)
+	all, err := newJudges(p.Engine, plan, setup)
 	if err != nil {
 		return nil, err
 	}
-	p.judge, p.trace.judge, p.trace.owner = j, j, goals.New(p.Cluster, j, p.trace.harm)
+	p.judges, p.trace.judges, p.trace.owner = all, all, goals.New(p.Cluster, all.whole, p.trace.harm)
 	p.Start(sc.Duration)
 	if p.Err() == nil {
 		p.trace.opening()
 	}
 	return p, p.Err()
+}
+
+// namePrograms tells the world what really runs, since a binary can take the place of the autoscaler's kind.
+func namePrograms(w *world.World, plan *autoscaler.Plan) {
+	for i, one := range plan.Programs() {
+		w.Programs[i].Name = cmp.Or(one.Identity.Name, w.Programs[i].Name)
+	}
+	w.TenderOf = func(g scenarios.Group) *world.Program {
+		if i := plan.Tender(g); i >= 0 {
+			return w.Programs[i]
+		}
+		return nil
+	}
 }
 
 func runUnattended(ctx context.Context, e *engine.Engine) error {
@@ -143,7 +149,7 @@ func (p *run) finish(r *Result, complete bool) {
 	for _, s := range states {
 		r.Goals = append(r.Goals, InvariantState(s))
 	}
-	for _, s := range p.judge.Finish(complete) {
+	for _, s := range p.judges.finish(complete) {
 		r.Invariants = append(r.Invariants, InvariantState(s))
 	}
 	for _, g := range p.World.Groups {
@@ -153,7 +159,10 @@ func (p *run) finish(r *Result, complete bool) {
 			LowestTarget: span.Min, HighestTarget: span.Max,
 		}
 	}
-	r.Autoscaler.Version, r.Faults = cmp.Or(p.Version(), r.Autoscaler.Version), p.trace.faults
+	for i, id := range r.programs() {
+		id.Version = cmp.Or(p.Version(p.World.Programs[i]), id.Version)
+	}
+	r.Faults, r.Forbidden = p.trace.faults, p.trace.forbidden
 	r.Violations, r.Excused = append(r.Violations, p.trace.violations...), append(r.Excused, p.trace.excused...)
 	r.Story, r.TraceHash, r.VirtualSeconds = p.trace.story.events(), p.trace.sum(), p.Now().Seconds()
 }

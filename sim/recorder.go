@@ -6,24 +6,25 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"slices"
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/goals"
-	"github.com/simrun/simrun/internal/judge"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/world"
 )
 
 // recorder turns the ledger into the trace, its hash and the story. It is the engine's Witness.
 type recorder struct {
-	world  *world.World
-	trace  func(Event)
-	hash   hash.Hash
-	story  story
-	judge  *judge.Judge
-	owner  *goals.Owner
-	faults []Fault
+	world     *world.World
+	trace     func(Event)
+	hash      hash.Hash
+	story     story
+	judges    *judges
+	owner     *goals.Owner
+	faults    []Fault
+	forbidden []Forbidden
 	// held keeps what a request changes until its own line, with the answer, has gone ahead.
 	held    []heldEvent
 	holding bool
@@ -40,7 +41,7 @@ type recorder struct {
 	// lastWrite is the latest that changed anything, and lastWriteAt when it did.
 	lastWrite   *world.Request
 	lastWriteAt time.Duration
-	errors      errorLog
+	errors      map[*world.Program]*errorLog
 	// stirredAt is when anything last happened but reads, and inForce counts the faults that are not over.
 	stirredAt time.Duration
 	inForce   int
@@ -58,6 +59,10 @@ func newRecorder(w *world.World, trace func(Event)) *recorder {
 		hash:    sha256.New(),
 		targets: map[*world.Group]autoscaler.Bounds{},
 		refused: map[*world.Group]string{},
+	}
+	r.errors = map[*world.Program]*errorLog{}
+	for _, p := range w.Programs {
+		r.errors[p] = &errorLog{}
 	}
 	w.Observe(r.observe)
 	return r
@@ -115,8 +120,9 @@ func (r *recorder) observe(c *world.Change) {
 	if !r.world.Started() {
 		return
 	}
-	if kind, text := describe(c); text != "" {
+	if kind, text := describe(r.world, c); text != "" {
 		e := r.event(kind, c.Cause.Actor, c.Group, text)
+		e.Program = r.nameOf(c.Cause.Client)
 		switch {
 		case c.Pod != nil:
 			e.Pending = r.world.Pending
@@ -150,7 +156,7 @@ func (r *recorder) worthTelling(c *world.Change) bool {
 }
 
 func (r *recorder) size(g *world.Group) Size {
-	return Size{Target: g.Target, Ready: g.Count.Ready, Pending: r.world.Pending, Intended: r.judge.Intended(g)}
+	return Size{Target: g.Target, Ready: g.Count.Ready, Pending: r.world.Pending, Intended: r.judges.intended(g)}
 }
 
 func podsOf(wl *world.Workload) *Pods {
@@ -159,6 +165,9 @@ func podsOf(wl *world.Workload) *Pods {
 
 func (r *recorder) request(request *world.Request) {
 	told := !request.Incidental && (request.Op.Write || request.Fault != nil)
+	if request.Lacks != "" {
+		told = r.noteForbidden(request)
+	}
 	if !told && r.trace == nil {
 		return
 	}
@@ -174,12 +183,44 @@ func (r *recorder) request(request *world.Request) {
 		text += " " + request.Summary
 	}
 	e := r.event(kind, world.Autoscaler, g, text+" -> "+request.Outcome)
+	e = from(r.nameOf(request.Client), e)
 	if g != nil {
 		*e.Size = r.before
 	}
 	e.Op, e.Housekeeping = request.Op.Name, request.Incidental && len(r.held) == 0
 	e.Request, e.Failed, e.Hashed = request.Number, request.Failed, request.Op.Write && !request.Incidental
 	r.publish(e, told)
+}
+
+// noteForbidden counts a request that its roles refused, and reports whether it is the first to lack that rule.
+func (r *recorder) noteForbidden(request *world.Request) (first bool) {
+	f := Forbidden{Rule: request.Lacks, AtSeconds: r.world.Now().Seconds(), Times: 1}
+	if len(r.world.Clients) > 1 {
+		f.Program = request.Client.Program.Name
+	}
+	i := slices.IndexFunc(r.forbidden, func(old Forbidden) bool { return old.Rule == f.Rule && old.Program == f.Program })
+	if i >= 0 {
+		r.forbidden[i].Times++
+		return false
+	}
+	r.forbidden = append(r.forbidden, f)
+	return true
+}
+
+// nameOf returns "" for no client, and for one that is alone in the run.
+func (r *recorder) nameOf(c *world.Client) string {
+	if c == nil || len(r.world.Clients) == 1 {
+		return ""
+	}
+	return c.Name()
+}
+
+// from has an event say which program it comes from, unless the name is empty.
+func from(program string, e Event) Event {
+	if program != "" {
+		e.Program, e.Text = program, program+": "+e.Text
+	}
+	return e
 }
 
 func (r *recorder) event(kind EventKind, actor world.Actor, g *world.Group, text string) Event {
@@ -242,65 +283,24 @@ func (r *recorder) Fault(step string, f *world.Fault) {
 	}
 }
 
-func (r *recorder) Note(text string) {
-	r.add(r.event(EventProcess, world.Autoscaler, nil, text), true)
+func (r *recorder) Note(of *world.Client, text string) {
+	e := r.event(EventProcess, world.Autoscaler, nil, text)
+	e.Program = r.nameOf(of)
+	r.add(e, true)
 }
 
-func (r *recorder) Log(line string) {
-	r.errors.add(r.world.Now(), line)
+func (r *recorder) Log(of *world.Client, line string) {
+	r.errors[of.Program.Principal].add(r.world.Now(), line)
 	if r.trace != nil {
-		r.trace(r.event(EventLog, world.Autoscaler, nil, line))
+		r.trace(from(r.nameOf(of), r.event(EventLog, world.Autoscaler, nil, line)))
 	}
 }
 
 func (r *recorder) Settle() {
 	r.owner.Settle()
-	r.judge.Settle()
+	r.judges.settle()
 }
 
 func (r *recorder) harm(h goals.Harm) {
 	r.add(r.event(EventHarm, world.Cloud, r.world.Group(h.Group), h.Goal+": "+h.Message), true)
-}
-
-func (r *recorder) violation(v judge.Violation) {
-	e := r.event(EventViolation, world.Autoscaler, v.Group, v.Invariant+": "+v.Message)
-	if v.Unlisted {
-		e.Kind = EventRepeat
-		r.add(e, false)
-		return
-	}
-	result := Violation{
-		Invariant: v.Invariant,
-		AtSeconds: e.AtSeconds,
-		Group:     e.Group,
-		Message:   v.Message,
-		Excuse:    v.Excuse,
-		Assertion: v.Assertion,
-		Line:      v.Line,
-		Stack:     v.Stack,
-	}
-	switch {
-	case v.Excuse != "":
-		r.excused = append(r.excused, result)
-		e.Kind, e.Text = EventProcess, "excused: "+e.Text
-	default:
-		if v.Overdue {
-			result.Logged = r.errors.repeated(v.Since, r.world.Now())
-		}
-		r.violations, r.atFault = append(r.violations, result), append(r.atFault, r.requestAtFault(v))
-	}
-	r.add(e, true)
-}
-
-// requestAtFault returns the request that set a violation off. One that is found once an instant is
-// over has no cause of its own, and is put down to that instant's last write.
-func (r *recorder) requestAtFault(v judge.Violation) *world.Request {
-	cause := r.world.Cause()
-	switch {
-	case v.Overdue || v.Stack != "":
-		return nil
-	case cause.Request == nil && r.lastWriteAt == r.world.Now():
-		return r.lastWrite
-	}
-	return cause.Request
 }

@@ -35,8 +35,10 @@ type Result struct {
 	Line       int      `json:"line,omitempty"`
 	Seed       int64    `json:"seed"`
 	Autoscaler Identity `json:"autoscaler"`
-	Status     Status   `json:"status"`
-	Reason     string   `json:"reason"`
+	// Alongside says which other programs ran.
+	Alongside []Identity `json:"alongside,omitempty"`
+	Status    Status     `json:"status"`
+	Reason    string     `json:"reason"`
 
 	// Harm is what the cluster's owner suffered, whoever is to blame, in the order in which it began.
 	Harm []Harm `json:"harm"`
@@ -49,6 +51,8 @@ type Result struct {
 	Invariants []InvariantState       `json:"invariants"`
 	Groups     map[string]GroupResult `json:"groups"`
 	Steps      []StepResult           `json:"steps"`
+	// Forbidden lists what a program asked for and its roles did not allow.
+	Forbidden []Forbidden `json:"forbidden,omitempty"`
 	// Faults says when the faults of the steps were in force, up to the first thousand.
 	Faults []Fault `json:"faults,omitempty"`
 	// Story is what led to the harm and the violations: steps, the autoscaler's writes, the servers that came and
@@ -93,8 +97,35 @@ func (r Result) Undecided() bool {
 	)
 }
 
-// Identity says which autoscaler ran.
+// programs returns the autoscaler, and then the programs alongside it.
+func (r *Result) programs() []*Identity {
+	all := []*Identity{&r.Autoscaler}
+	for i := range r.Alongside {
+		all = append(all, &r.Alongside[i])
+	}
+	return all
+}
+
+// programOf returns the one that a violation is put down to.
+func (r *Result) programOf(v Violation) *Identity {
+	all := r.programs()
+	return all[max(slices.IndexFunc(all, func(id *Identity) bool { return id.Name == v.Program }), 0)]
+}
+
+// Forbidden is a rule that a program's roles lack.
+type Forbidden struct {
+	Program string `json:"program,omitempty"`
+	// Rule is written as it would be in a role.
+	Rule string `json:"rule"`
+	// AtSeconds is when a request was first refused for want of it, and Times how many were.
+	AtSeconds float64 `json:"atSeconds"`
+	Times     int     `json:"times"`
+}
+
+// Identity says which autoscaler ran, or which program alongside it.
 type Identity struct {
+	// Name is what the rest of the result calls it. Like every Program there, it is empty if only one process ran.
+	Name        string   `json:"name,omitempty"`
 	Kind        string   `json:"kind"`
 	Version     string   `json:"version"`
 	Args        []string `json:"args"`
@@ -123,6 +154,8 @@ type Violation struct {
 	AtSeconds float64 `json:"atSeconds"`
 	Group     string  `json:"group"`
 	Message   string  `json:"message"`
+	// Program is the one at fault. It is empty for an assertion or a step.
+	Program string `json:"program,omitempty"`
 	// Excuse says why the autoscaler is not at fault, on an excused violation.
 	Excuse string `json:"excuse,omitempty"`
 	// Assertion is the name of the assertion that failed or, if it has none, its expression.
@@ -247,8 +280,10 @@ type Event struct {
 	Kind      EventKind `json:"kind"`
 	// Actor is who caused it: autoscaler, scenario or cloud.
 	Actor string `json:"actor,omitempty"`
-	Group string `json:"group,omitempty"`
-	Text  string `json:"text"`
+	// Program says which program or replica that was, if several ran.
+	Program string `json:"program,omitempty"`
+	Group   string `json:"group,omitempty"`
+	Text    string `json:"text"`
 	// Size is the event's group just after it or, for a request, just before.
 	Size *Size `json:"size,omitempty"`
 	// Pending counts the cluster's unscheduled pods just after a pod's event, which has no Size.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
-	"github.com/simrun/simrun/internal/autoscaler/marks"
 	"github.com/simrun/simrun/internal/engine"
 	"github.com/simrun/simrun/invariants"
 	"github.com/simrun/simrun/scenarios"
@@ -57,8 +56,10 @@ func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, underTest Au
 	secrets := newWithholder(sc)
 	opts.Trace = secrets.trace(opts.Trace)
 	defer func() {
-		for _, list := range []*[]string{&r.Autoscaler.Args, &r.Autoscaler.IgnoredArgs, &r.Autoscaler.Defects} {
-			*list = append([]string{}, *list...)
+		for _, id := range r.programs() {
+			for _, list := range []*[]string{&id.Args, &id.IgnoredArgs, &id.Defects} {
+				*list = append([]string{}, *list...)
+			}
 		}
 		secrets.result(&r)
 		r.WallSeconds = time.Since(began).Seconds()
@@ -67,6 +68,9 @@ func Run(ctx context.Context, t *testing.T, sc *scenarios.Scenario, underTest Au
 	plan, err := autoscaler.PlanFor(underTest, sc)
 	if err == nil {
 		r.Autoscaler = Identity(plan.Identity)
+		for _, other := range plan.Alongside {
+			r.Alongside = append(r.Alongside, Identity(other.Identity))
+		}
 		err = play(ctx, t, sc, plan, opts, &r)
 	}
 	var skip *autoscaler.Skip
@@ -94,6 +98,6 @@ func None() Autoscaler { return autoscaler.Planner(planNone) }
 func planNone(*scenarios.Scenario) (*autoscaler.Plan, error) {
 	return &autoscaler.Plan{
 		Identity: autoscaler.Identity{Kind: scenarios.KindNone},
-		Policy:   func(scenarios.Group) autoscaler.Policy { return autoscaler.Policy{Unmanaged: true, Marks: marks.Any} },
+		Policy:   autoscaler.ManagesNothing,
 	}, nil
 }

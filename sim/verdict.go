@@ -17,8 +17,8 @@ func (r *Result) Decide(sc *scenarios.Scenario, opts Options) {
 
 // Unknown returns the violations that none of the entries covers.
 func (r Result) Unknown(entries []scenarios.Known) ([]Violation, error) {
-	bugs, err := knownbugs.Of(entries, r.Autoscaler.Kind, r.Autoscaler.Version)
-	return slices.DeleteFunc(slices.Clone(r.Violations), func(v Violation) bool { return bugs.Cover(v.subject()) }), err
+	bugs, err := r.knownBugs(entries)
+	return slices.DeleteFunc(slices.Clone(r.Violations), func(v Violation) bool { return bugs.Cover(r.subject(v)) }), err
 }
 
 func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
@@ -33,7 +33,7 @@ func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
 	var bugs knownbugs.Bugs
 	if !opts.Strict {
 		var err error
-		bugs, err = knownbugs.Of(sc.Known, r.Autoscaler.Kind, r.Autoscaler.Version)
+		bugs, err = r.knownBugs(sc.Known)
 		if err != nil {
 			return Error, err.Error()
 		}
@@ -41,11 +41,11 @@ func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
 	var whys, gone []string
 	for _, known := range bugs {
 		missing := except(known.Violates, r.violatedWithin(known))
-		if len(missing) > 0 && knownbugs.Certain(known, r.Autoscaler.Version) {
+		if len(missing) > 0 && knownbugs.Certain(known, r.versionOf(known.Autoscaler)) {
 			const text = "the known bug on line %d no longer violates %s: if it is fixed, remove the entry or limit its versions"
 			return Failed, fmt.Sprintf(text, known.Line, list(missing))
 		}
-		if slices.ContainsFunc(r.Violations, func(v Violation) bool { return knownbugs.Bugs{known}.Cover(v.subject()) }) {
+		if slices.ContainsFunc(r.Violations, func(v Violation) bool { return knownbugs.Bugs{known}.Cover(r.subject(v)) }) {
 			whys = append(whys, known.Why)
 		} else {
 			gone = append(gone, fmt.Sprintf("a bug of %s did not show: %s", list(known.SeenOn), known.Why))
@@ -64,6 +64,36 @@ func verdict(sc *scenarios.Scenario, r *Result, opts Options) (Status, string) {
 	return Passed, strings.Join(gone, "; ")
 }
 
+// knownBugs picks out the entries that are about the programs which ran.
+func (r *Result) knownBugs(entries []scenarios.Known) (all knownbugs.Bugs, err error) {
+	var kinds []string
+	for _, id := range r.programs() {
+		if slices.Contains(kinds, id.Kind) {
+			continue
+		}
+		bugs, err := knownbugs.Of(entries, id.Kind, id.Version)
+		if err != nil {
+			return nil, err
+		}
+		kinds, all = append(kinds, id.Kind), append(all, bugs...)
+	}
+	return all, nil
+}
+
+func (r *Result) versionOf(kind string) string {
+	all := r.programs()
+	return all[slices.IndexFunc(all, func(id *Identity) bool { return id.Kind == kind })].Version
+}
+
+// subject also keeps one program's bug from covering another's violation.
+func (r *Result) subject(v Violation) knownbugs.Violation {
+	subject := v.subject()
+	if v.Program != "" {
+		subject.Kind = r.programOf(v).Kind
+	}
+	return subject
+}
+
 func (v Violation) subject() knownbugs.Violation {
 	subject := knownbugs.Violation{Invariant: v.Invariant, Group: v.Group, Assertion: v.Assertion}
 	for _, caller := range v.Callers {
@@ -78,7 +108,7 @@ func (v Violation) subject() knownbugs.Violation {
 // violatedWithin names the invariants that were violated in the groups and assertions that an entry is about.
 func (r *Result) violatedWithin(known scenarios.Known) (names []string) {
 	for _, v := range r.Violations {
-		if knownbugs.Within(known, v.subject()) {
+		if knownbugs.Within(known, r.subject(v)) {
 			names = append(names, v.Invariant)
 		}
 	}
@@ -88,10 +118,10 @@ func (r *Result) violatedWithin(known scenarios.Known) (names []string) {
 // uncovered names the violations that no bug covers. It says where, if a bug covers the invariant elsewhere.
 func (r *Result) uncovered(bugs knownbugs.Bugs) (names []string) {
 	for _, v := range r.Violations {
-		name, fromAnywhere := v.Invariant, v.subject()
+		name, fromAnywhere := v.Invariant, r.subject(v)
 		fromAnywhere.Callers = nil
 		switch {
-		case bugs.Cover(v.subject()):
+		case bugs.Cover(r.subject(v)):
 			continue
 		case len(v.Callers) > 0 && bugs.Cover(fromAnywhere):
 			name += " from " + v.Callers[0].Function

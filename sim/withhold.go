@@ -18,9 +18,11 @@ type withholder struct {
 func newWithholder(sc *scenarios.Scenario) withholder {
 	shared := kept.Share(sc)
 	w := withholder{map[string]string{}, shared.Scrubber()}
-	for i, arg := range sc.Autoscaler.Args {
-		if shown := shared.Autoscaler.Args[i]; shown != arg {
-			w.shown[arg] = shown
+	for p, program := range sc.Programs() {
+		for i, shown := range shared.Programs()[p].Args {
+			if shown != program.Args[i] {
+				w.shown[program.Args[i]] = shown
+			}
 		}
 	}
 	return w
@@ -53,7 +55,11 @@ func (w withholder) result(r *Result) {
 		return
 	}
 	w.scrub(&r.Reason, &r.Stacks)
-	for _, args := range [][]string{r.Autoscaler.Args, r.Autoscaler.IgnoredArgs} {
+	var lists [][]string
+	for _, id := range r.programs() {
+		lists = append(lists, id.Args, id.IgnoredArgs)
+	}
+	for _, args := range lists {
 		for i := range args {
 			if shown, secret := w.shown[args[i]]; secret {
 				args[i] = shown

@@ -3,6 +3,7 @@
 package apiserver
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/simrun/simrun/internal/autoscaler/driver"
@@ -33,7 +34,8 @@ func Switches() []catalog.Switch { return []catalog.Switch{watchHistory, watchLi
 func Ops() []catalog.Op {
 	ops := []catalog.Op{discoveryOp, versionOp}
 	for _, t := range New(cluster.New(world.New(&scenarios.Scenario{}, nodeshape.Naming{}))).tables {
-		ops = append(ops, t.Ops()...)
+		// Events are served in two groups, under one name.
+		ops = append(ops, slices.DeleteFunc(t.Ops(), func(op catalog.Op) bool { return slices.Contains(ops, op) })...)
 	}
 	return ops
 }
@@ -49,6 +51,8 @@ type API struct {
 	byPath map[string]*table
 	// version is the one counter behind every resource version.
 	version uint64
+	// enforcesRoles is set if some program has a service account.
+	enforcesRoles bool
 
 	nodes     *nodeMirror
 	pods      *podMirror
@@ -64,6 +68,7 @@ type API struct {
 func New(cl *cluster.Cluster) *API {
 	w := cl.World
 	a := &API{Cluster: cl, world: w, byPath: map[string]*table{}, version: 1}
+	a.enforcesRoles = slices.ContainsFunc(w.Programs, func(p *world.Program) bool { return p.Spec.ServiceAccount != "" })
 	a.nodes = newNodeMirror(a)
 	a.workloads = newWorkloadMirror(a)
 	a.pods = newPodMirror(a)

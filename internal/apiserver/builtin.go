@@ -12,14 +12,9 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/simrun/simrun/internal/world"
 )
 
 const (
-	eventsName = "events"
-	// eventLifetime is how long an event outlasts its last write.
-	eventLifetime = time.Hour
 	// founded is when the objects that a cluster starts with were made.
 	founded = -24 * time.Hour
 
@@ -52,37 +47,15 @@ func (a *API) addHousekeeping() {
 		Writes:     writes,
 		incidental: true,
 		upsert:     true,
-	}, Rules[*coordinationv1.Lease]{})
-
-	var events Store[*corev1.Event]
-	events = Register(a, Resource{
-		Version:       "v1",
-		Name:          eventsName,
-		Kind:          "Event",
-		Namespaced:    true,
-		Writes:        writes,
-		incidental:    true,
-		advisory:      true,
-		unconditional: true,
-		upsert:        true,
-	}, Rules[*corev1.Event]{
-		Written: func(_, e *corev1.Event) {
-			a.world.Emit(world.Change{Kind: world.Said, About: &e.InvolvedObject, Text: e.Reason + ": " + e.Message})
-			a.after(eventLifetime, new(*world.Timer), func() {
-				if events.Get(e.Namespace, e.Name) == e {
-					events.Remove(e.Namespace, e.Name)
-				}
-			})
-		},
-		Fields: map[string]func(*corev1.Event) string{
-			"involvedObject.kind":      func(e *corev1.Event) string { return e.InvolvedObject.Kind },
-			"involvedObject.name":      func(e *corev1.Event) string { return e.InvolvedObject.Name },
-			"involvedObject.namespace": func(e *corev1.Event) string { return e.InvolvedObject.Namespace },
-			"involvedObject.uid":       func(e *corev1.Event) string { return string(e.InvolvedObject.UID) },
-			"reason":                   func(e *corev1.Event) string { return e.Reason },
-			"type":                     func(e *corev1.Event) string { return e.Type },
-		},
-	})
+	}, Rules[*coordinationv1.Lease]{Written: func(_, l *coordinationv1.Lease) {
+		var term time.Duration
+		if holder, seconds := l.Spec.HolderIdentity, l.Spec.LeaseDurationSeconds; holder != nil && *holder != "" &&
+			seconds != nil {
+			term = time.Duration(*seconds) * time.Second
+		}
+		a.world.WriteLease(l.Namespace+"/"+l.Name, term)
+	}})
+	a.addEvents()
 }
 
 // addUnchanging adds the resources that a scheduler's plugins watch, and that only a step changes. Most are empty.

@@ -130,6 +130,9 @@ func (q *request) call() (*gateway.Call, error) {
 			return response
 		},
 	}
+	if t.api.enforcesRoles {
+		call.Forbid = q.forbid
+	}
 	// A controller keeps rewriting its own objects. The world tells what comes of that.
 	call.Incidental = call.Incidental || t.definition != nil && call.Precondition
 	subject := q.name

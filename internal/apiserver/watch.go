@@ -182,21 +182,24 @@ func (w *watcher) take() (chunk []byte, shows []*world.Group) {
 }
 
 // DropWatches ends the watches of a resource, or of all for "*", and forgets its history, so that a
-// client that resumes gets 410 Gone.
-func (a *API) DropWatches(resource string) (dropped int) {
+// client that resumes gets 410 Gone. Unless of is nil, it ends only those of some clients.
+func (a *API) DropWatches(resource string, of []*world.Client) (dropped int) {
 	for _, t := range a.tables {
 		if resource != "*" && resource != t.Name {
 			continue
 		}
 		t.oldest, t.history = t.advance(), nil
-		for _, w := range t.watchers {
+		t.watchers = slices.DeleteFunc(t.watchers, func(w *watcher) bool {
+			if of != nil && !slices.Contains(of, w.stream.Client()) {
+				return false
+			}
 			w.timeout.Stop()
 			if !w.stream.Closed() {
 				a.after(time.Duration(dropped)*dropSpacing, &w.timeout, w.stream.Close)
 				dropped++
 			}
-		}
-		t.watchers = nil
+			return true
+		})
 	}
 	return dropped
 }

@@ -108,13 +108,13 @@ func TestADroppedWatchResumesWithGone(t *testing.T) {
 		options := metav1.ListOptions{ResourceVersion: c.podsVersion(), AllowWatchBookmarks: true}
 		w := must(c.pods.Watch(t.Context(), options))
 		must(c.nodes.Watch(t.Context(), metav1.ListOptions{}))
-		c.Do(func() { require.Equal(t, 1, c.API.DropWatches("pods")) })
+		c.Do(func() { require.Equal(t, 1, c.API.DropWatches("pods", nil)) })
 		require.Empty(t, c.rest(w))
 		requireExpired(t, c.rest(must(c.pods.Watch(t.Context(), options))))
 
 		options.ResourceVersion = c.podsVersion()
 		w = must(c.pods.Watch(t.Context(), options))
-		c.Do(func() { require.Equal(t, 2, c.API.DropWatches("*")) })
+		c.Do(func() { require.Equal(t, 2, c.API.DropWatches("*", nil)) })
 		c.Wait(time.Second)
 		require.Empty(t, c.rest(w))
 	})

@@ -34,15 +34,27 @@ func (p Planner) plan(sc *scenarios.Scenario) (*Plan, error) { return p(sc) }
 // PlanFor asks an autoscaler how it would run a scenario.
 func PlanFor(a Autoscaler, sc *scenarios.Scenario) (*Plan, error) {
 	plan, err := a.plan(sc)
-	tendsPools := []string{scenarios.KindKarpenter, scenarios.KindCommand, scenarios.KindNone}
-	if err == nil && karpenter.HasPools(sc) && !slices.Contains(tendsPools, plan.Identity.Kind) {
+	if err != nil {
+		return nil, err
+	}
+	tendsPools := func(p *Plan) bool {
+		kind := p.Identity.Kind
+		return kind == scenarios.KindKarpenter || p == plan && (kind == scenarios.KindCommand || kind == scenarios.KindNone)
+	}
+	switch {
+	case len(plan.Alongside) != len(sc.Alongside):
+		return nil, &Skip{Reason: "it has programs alongside, so each of them and the autoscaler needs --binary or --image"}
+	case sc.Autoscaler.Replicas > 0 && plan.Driver == nil && plan.Identity.Kind != scenarios.KindNone:
+		return nil, &Skip{Reason: "replicas need --binary or --image"}
+	case karpenter.HasPools(sc) && !slices.ContainsFunc(plan.Programs(), tendsPools):
 		return nil, &Skip{Reason: "its NodePools are Karpenter's"}
 	}
-	return plan, err
+	return plan, nil
 }
 
 // Identity says which autoscaler a plan is for.
 type Identity struct {
+	Name                       string
 	Kind, Version              string
 	Args, IgnoredArgs, Defects []string
 }
@@ -76,6 +88,9 @@ type Plan struct {
 	Traceable func() error
 
 	Study Study
+
+	// Alongside has a plan for each of the scenario's other programs. This one's Driver runs them all.
+	Alongside []*Plan
 }
 
 // Study is what a search asks of a run, beyond its result.
@@ -167,5 +182,5 @@ func BinaryOnly(written scenarios.Autoscaler) (ignored []string) {
 	for _, name := range slices.Sorted(maps.Keys(written.Env)) {
 		ignored = append(ignored, "$"+name)
 	}
-	return ignored
+	return append(ignored, slices.Sorted(maps.Keys(written.Files))...)
 }

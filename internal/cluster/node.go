@@ -70,7 +70,7 @@ func (cl *Cluster) nodeChanged(n *world.Node) {
 
 // SetFinalized records what a client's write has made of a Node's finalizers and of its deletion.
 func (cl *Cluster) SetFinalized(n *world.Node, finalized, deleting bool) {
-	n.Stripped = !finalized && (n.Stripped || n.Finalized && cl.Cause().Actor == world.Scenario)
+	n.Stripped = !finalized && (n.Stripped || n.Finalized && cl.ByOutsider(n.Server.Group))
 	n.Finalized = finalized
 	if deleting && !n.Deleting {
 		n.Deleting = true

@@ -45,7 +45,7 @@ func (e *Engine) queueCall(a *attempt) {
 
 func (e *Engine) offerCall() {
 	q := &e.calls
-	if q.offered || len(q.waiting) == 0 || !e.process.running {
+	if q.offered || len(q.waiting) == 0 || !e.hosts[0].client.Running {
 		return
 	}
 	q.offered = true
@@ -58,14 +58,14 @@ func (e *Engine) offerCall() {
 	for _, server := range a.servers {
 		call.DeleteNodes = append(call.DeleteNodes, apiserver.LastSeen(e.World, server))
 	}
-	e.process.Process.(Caller).Offer(call)
+	e.hosts[0].process.(Caller).Offer(call)
 }
 
 // BeginCall tells that the autoscaler has taken up the call that it was offered.
 func (e *Engine) BeginCall() {
 	a := e.calls.waiting[0]
 	a.fire()
-	e.witness.Note("the call begins")
+	e.witness.Note(e.hosts[0].client, "the call begins")
 	e.World.Calling = true
 	var ends []func()
 	for _, server := range a.servers {
@@ -92,9 +92,9 @@ func (e *Engine) EndCall(err error) {
 	q.release()
 	q.waiting, q.offered, q.release = q.waiting[1:], false, nil
 	if err == nil {
-		e.witness.Note("the call succeeds")
+		e.witness.Note(e.hosts[0].client, "the call succeeds")
 	} else {
-		e.witness.Note("the call fails: " + err.Error())
+		e.witness.Note(e.hosts[0].client, "the call fails: "+err.Error())
 	}
 	if err != nil && a.retries > 0 {
 		a.retries--

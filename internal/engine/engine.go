@@ -26,12 +26,11 @@ type Engine struct {
 
 	witness  Witness
 	timeline timeline
-	process  supervised
+	hosts    []*host
 	calls    callQueue
 
 	// end is when the run is over.
 	end     time.Duration
-	version string
 	ended   bool
 	failure error
 	// serverNames holds the scenario's name for each name of a server in the log.
@@ -42,10 +41,10 @@ var _ driver.Engine = (*Engine)(nil)
 
 // Witness hears of what happens beside the world's ledger.
 type Witness interface {
-	// Note tells what became of the autoscaler's process, or of a call step.
-	Note(text string)
-	// Log takes one line of the autoscaler's own log.
-	Log(line string)
+	// Note tells what became of a client's process, or of a call step.
+	Note(of *world.Client, text string)
+	// Log takes one line of a client's own log.
+	Log(of *world.Client, line string)
 	// Fault tells that a step is about to begin a fault.
 	Fault(step string, f *world.Fault)
 	// Settle is called after the events of each instant.
@@ -62,6 +61,9 @@ func New(w *world.World, build cloud.Builder, witness Witness) *Engine {
 	e := &Engine{World: w, Cluster: cluster.New(w), witness: witness}
 	e.API = apiserver.New(e.Cluster)
 	e.timeline.due = map[time.Duration][]*step{}
+	for _, c := range w.Clients {
+		e.hosts = append(e.hosts, &host{engine: e, client: c})
+	}
 	e.nameServers()
 	e.Cloud = build(w, e.API)
 	e.Gateway = gateway.NewGateway(w, append(e.Cloud.Services(), e.API)...)
@@ -86,7 +88,9 @@ func (e *Engine) Start(end time.Duration) {
 	for i := range w.Scenario.Timeline {
 		e.Schedule(&w.Scenario.Timeline[i])
 	}
-	e.startAfter(0)
+	for _, h := range e.hosts {
+		h.startAfter(time.Duration(h.client.Replica) * replicaSpacing)
+	}
 	if end != world.Never {
 		w.After(end, e.End)
 	}
@@ -107,8 +111,8 @@ func (e *Engine) fail(err error) { e.failure = cmp.Or(e.failure, err) }
 // Err says why the simulation cannot go on, or is nil.
 func (e *Engine) Err() error { return cmp.Or(e.failure, e.Gateway.Err()) }
 
-// Attach implements driver.Engine.
-func (e *Engine) Attach(p driver.Process) { e.process.Process = p }
+// Host implements driver.Engine.
+func (e *Engine) Host(client int) driver.Host { return e.hosts[client] }
 
 // Epoch implements driver.Engine.
 func (e *Engine) Epoch() time.Time { return e.World.Time(0) }
@@ -122,11 +126,8 @@ func (e *Engine) Next() time.Duration { return min(e.World.Next(), e.end) }
 // Done implements driver.Engine.
 func (e *Engine) Done() bool { return e.ended || e.Err() != nil }
 
-// SetVersion implements driver.Engine.
-func (e *Engine) SetVersion(version string) { e.version = version }
-
-// Version is the autoscaler's version, if its driver has reported one.
-func (e *Engine) Version() string { return e.version }
+// Version is that of a program, if its driver has reported one.
+func (e *Engine) Version(p *world.Program) string { return e.hosts[p.Clients[0].Number].version }
 
 // Advance implements driver.Engine.
 func (e *Engine) Advance(t time.Duration) {
@@ -142,9 +143,7 @@ func (e *Engine) Advance(t time.Duration) {
 	}
 }
 
-// Submit implements driver.Engine.
+// Submit takes a request of the autoscaler's.
 func (e *Engine) Submit(r *driver.Request, sink driver.Sink) (cancel func()) {
-	cancel = func() {}
-	defer e.contain()
-	return e.Gateway.Submit(r, sink)
+	return e.hosts[0].Submit(r, sink)
 }

@@ -43,7 +43,7 @@ func attach(timeline ...scenarios.Step) *starts {
 	w := world.New(&scenarios.Scenario{Timeline: timeline}, nodeshape.Naming{})
 	s := &starts{Engine: New(w, func(*world.World, *apiserver.API) cloud.Cloud { return emptyCloud{} }, unwitnessed{})}
 	s.Engine.Start(time.Hour)
-	s.Attach(s)
+	s.Host(0).Attach(s)
 	return s
 }
 
@@ -55,7 +55,7 @@ func TestAnAutoscalerThatKeepsExitingIsBackedOff(t *testing.T) {
 	s := attach()
 	for len(s.at) < 8 {
 		s.Advance(s.Next())
-		s.Exited(driver.Exit{})
+		s.Host(0).Exited(driver.Exit{})
 	}
 	var waits []time.Duration
 	for i := range 7 {

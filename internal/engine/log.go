@@ -11,15 +11,16 @@ import (
 // logWord matches what may be the name or the id of a node.
 var logWord = regexp.MustCompile(`[\w.:/-]{16,}`)
 
-// Log implements driver.Engine. Beside pools, whose log tells of little but nodes, it gives those the scenario's names.
-func (e *Engine) Log(line string) {
+// Log gives the nodes of pools the scenario's names, since a log there tells of little else.
+func (h *host) Log(line string) {
+	e := h.engine
 	if len(e.World.Manifests.Pools) > 0 {
 		line = logWord.ReplaceAllStringFunc(line, func(word string) string {
 			name := strings.TrimRight(word, ".:")
 			return cmp.Or(e.serverNames[name], name) + word[len(name):]
 		})
 	}
-	e.witness.Log(line)
+	e.witness.Log(h.client, line)
 }
 
 // nameServers has the engine remember what the cloud and Kubernetes call each server of a pool.

@@ -37,8 +37,8 @@ func NewManual(w *world.World, build cloud.Builder) *Manual {
 
 type unwitnessed struct{}
 
-func (unwitnessed) Note(string)                {}
-func (unwitnessed) Log(string)                 {}
+func (unwitnessed) Note(*world.Client, string) {}
+func (unwitnessed) Log(*world.Client, string)  {}
 func (unwitnessed) Fault(string, *world.Fault) {}
 func (unwitnessed) Settle()                    {}
 

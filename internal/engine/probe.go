@@ -8,16 +8,16 @@ import (
 	"github.com/simrun/simrun/internal/prose"
 )
 
-// startProbing is the kubelet's liveness probe, for one life of the autoscaler.
-func (e *Engine) startProbing() {
-	probe := e.World.Scenario.Autoscaler.LivenessProbe
-	process, probed := e.process.Process.(driver.Probed)
+// startProbing is the kubelet's liveness probe, for one life of a process.
+func (h *host) startProbing() {
+	probe := h.client.Program.Spec.LivenessProbe
+	process, probed := h.process.(driver.Probed)
 	if probe == nil || !probed {
 		return
 	}
 	seconds := func(n int) time.Duration { return time.Duration(n) * time.Second }
 	period, timeout := seconds(probe.PeriodSeconds), seconds(probe.TimeoutSeconds)
-	after := func(d time.Duration, run func()) { e.process.probe = e.World.After(d, run) }
+	after := func(d time.Duration, run func()) { h.probe = h.engine.World.After(d, run) }
 	failures := 0
 	var ask func()
 	judge := func() {
@@ -30,9 +30,9 @@ func (e *Engine) startProbing() {
 			after(period-timeout, ask)
 			return
 		}
-		e.process.Kill()
+		h.process.Kill()
 		const why = "the kubelet killed it, since its liveness probe failed %s: %s"
-		e.Exited(driver.Exit{Message: fmt.Sprintf(why, prose.Plural(failures, "time"), failure)})
+		h.Exited(driver.Exit{Message: fmt.Sprintf(why, prose.Plural(failures, "time"), failure)})
 	}
 	ask = func() {
 		process.Probe()

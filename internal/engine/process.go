@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler/driver"
@@ -14,11 +15,16 @@ const (
 	backoffReset   = 10 * time.Minute
 )
 
-// supervised is the autoscaler as its kubelet sees it.
-type supervised struct {
-	// Process is nil if there is no autoscaler.
-	driver.Process
-	running          bool
+// replicaSpacing is how long after one replica the next starts, so that the first is the first to lead.
+const replicaSpacing = 5 * time.Second
+
+// host is one copy of a program as its kubelet sees it. It implements driver.Host.
+type host struct {
+	engine *Engine
+	client *world.Client
+	// process is nil if nothing runs there.
+	process          driver.Process
+	version          string
 	started, backoff time.Duration
 	// start is the next start, due at startAt.
 	start   *world.Timer
@@ -26,67 +32,115 @@ type supervised struct {
 	probe   *world.Timer
 }
 
-// startAfter starts the autoscaler d from now, unless it is to stay down for longer.
-func (e *Engine) startAfter(d time.Duration) {
-	p := &e.process
-	if p.start.Active() && p.startAt >= e.Now()+d {
+func (h *host) Attach(p driver.Process)   { h.process = p }
+func (h *host) SetVersion(version string) { h.version = version }
+
+func (h *host) Submit(r *driver.Request, sink driver.Sink) (cancel func()) {
+	cancel = func() {}
+	defer h.engine.contain()
+	return h.engine.Gateway.Submit(h.client, r, sink)
+}
+
+func (h *host) note(what string) {
+	h.engine.witness.Note(h.client, h.engine.World.Who(h.client)+" "+what)
+}
+
+// startAfter starts the process d from now, unless it is to stay down for longer.
+func (h *host) startAfter(d time.Duration) {
+	e := h.engine
+	if h.start.Active() && h.startAt >= e.Now()+d {
 		return
 	}
-	p.start.Stop()
-	p.startAt = e.Now() + d
-	p.start = e.World.After(d, func() {
-		if p.Process == nil {
+	h.start.Stop()
+	h.startAt = e.Now() + d
+	h.start = e.World.After(d, func() {
+		if h.process == nil {
 			return
 		}
-		p.running, p.started = true, e.Now()
-		e.witness.Note("the autoscaler starts")
-		p.Start()
-		e.startProbing()
+		h.client.SetRunning(true)
+		h.started = e.Now()
+		h.note("starts")
+		h.process.Start()
+		h.startProbing()
 		e.offerCall()
 	})
 }
 
-func (e *Engine) kill() {
-	if e.process.running {
-		e.witness.Note("the autoscaler is killed")
-		e.process.Kill()
-		e.stopped()
+func (h *host) kill() {
+	if h.client.Running {
+		h.note("is killed")
+		h.process.Kill()
+		h.disconnect()
+		h.client.SetRunning(false)
 	}
 }
 
-func (e *Engine) stopped() {
-	e.process.running = false
-	e.process.probe.Stop()
-	e.Gateway.DropAll()
-	e.abortCall()
+func (h *host) disconnect() {
+	h.client.Running = false
+	h.probe.Stop()
+	h.engine.Gateway.Drop(h.client)
+	h.engine.abortCall()
 }
 
-// Exited implements driver.Engine.
-func (e *Engine) Exited(exit driver.Exit) {
+func (h *host) Exited(exit driver.Exit) {
+	e := h.engine
 	defer e.contain()
-	p := &e.process
-	if !p.running {
+	if !h.client.Running {
 		return
 	}
-	e.stopped()
+	h.disconnect()
 	kind := world.Exited
 	if exit.Crash {
 		kind = world.Crashed
 	}
-	if e.Now()-p.started >= backoffReset {
-		p.backoff = 0
+	if e.Now()-h.started >= backoffReset {
+		h.backoff = 0
 	}
-	p.backoff = min(max(2*p.backoff, firstBackoff), longestBackoff)
-	e.World.As(world.Cause{Actor: world.Autoscaler}, func() {
-		e.World.Emit(world.Change{Kind: kind, Text: exit.Message, Stack: exit.Stack, Pause: p.backoff})
-	})
-	e.startAfter(p.backoff)
+	h.backoff = min(max(2*h.backoff, firstBackoff), longestBackoff)
+	h.emit(world.Change{Kind: kind, Text: exit.Message, Stack: exit.Stack, Pause: h.backoff})
+	// Only now does it forget whether it led, which tells why it ended.
+	h.client.SetRunning(false)
+	h.startAfter(h.backoff)
 }
 
-// Panicked implements driver.Engine.
-func (e *Engine) Panicked(panicked driver.Exit) {
-	defer e.contain()
-	e.World.As(world.Cause{Actor: world.Autoscaler}, func() {
-		e.World.Emit(world.Change{Kind: world.Crashed, Text: panicked.Message, Stack: panicked.Stack})
-	})
+func (h *host) Panicked(panicked driver.Exit) {
+	defer h.engine.contain()
+	h.emit(world.Change{Kind: world.Crashed, Text: panicked.Message, Stack: panicked.Stack})
+}
+
+func (h *host) emit(c world.Change) {
+	w := h.engine.World
+	w.As(world.Cause{Actor: world.Autoscaler, Client: h.client}, func() { w.Emit(c) })
+}
+
+// restart kills one copy of a program. The fault lasts until some copy can be in charge again.
+func (e *Engine) restart(s *step) {
+	victim := e.World.Programs[0].Leading()
+	if named := e.World.Targeted(s.Restart.Program); len(named) == 1 {
+		victim = named[0]
+	} else if named != nil {
+		victim = named[0].Program.Leading()
+	}
+	h := e.hosts[victim.Number]
+	s.fireIf(h.process != nil)
+	if !victim.Standby() {
+		down := &world.Fault{Kind: world.Restart, Clients: victim.Program.Clients}
+		e.witness.Fault(s.record.Text, down)
+		e.World.Begin(down)
+		e.World.After(e.leaderless(victim, s.Restart.For), func() { e.World.End(down) })
+	}
+	h.kill()
+	h.startAfter(s.Restart.For)
+}
+
+// leaderless is how long a program may have nobody in charge, if a copy is down for so long.
+func (e *Engine) leaderless(victim *world.Client, down time.Duration) time.Duration {
+	for _, c := range victim.Program.Clients {
+		if c != victim {
+			down = min(down, max(e.hosts[c.Number].startAt-e.Now(), 0))
+		}
+	}
+	// A successor waits out the lease from when it last saw that change, and looks only now and then.
+	terms := func(a, b *world.Client) int { return int(a.Term() - b.Term()) }
+	return down + 2*slices.MaxFunc(victim.Program.Clients, terms).Term()
 }

@@ -62,7 +62,8 @@ func (e *Engine) apiFault(s *step) {
 	f := s.APIFault
 	everyWrite := catalog.Op{Cloud: true, Write: true}.Matches(f.Op) && f.Effect != scenarios.EffectFalseRead &&
 		f.Count == 0 && f.Share == 0 && f.Rate == 0
-	if span := (&world.Fault{Kind: world.APIFault, HitsEveryWrite: everyWrite}); e.aim(span, f.Group) {
+	span := &world.Fault{Kind: world.APIFault, HitsEveryWrite: everyWrite, Clients: e.World.Targeted(f.Program)}
+	if e.aim(span, f.Group) {
 		e.begin(s, span, s.APIFault.For)
 		e.Gateway.AddFault(&gateway.Fault{APIFault: *s.APIFault, Span: span})
 	}
@@ -115,7 +116,9 @@ func (e *Engine) drain(s *step) {
 	})
 }
 
-func (e *Engine) dropWatch(s *step) { s.fireIf(e.API.DropWatches(s.DropWatch.Resource) > 0) }
+func (e *Engine) dropWatch(s *step) {
+	s.fireIf(e.API.DropWatches(s.DropWatch.Resource, e.World.Targeted(s.DropWatch.Program)) > 0)
+}
 
 func (e *Engine) holdDeletion(s *step) {
 	hold := s.HoldDeletion
@@ -217,16 +220,6 @@ func (e *Engine) resize(s *step) {
 	}
 }
 
-func (e *Engine) restart(s *step) {
-	s.fireIf(e.process.Process != nil)
-	down := &world.Fault{Kind: world.Restart}
-	e.witness.Fault(s.record.Text, down)
-	e.World.Begin(down)
-	e.World.After(s.Restart.For, func() { e.World.End(down) })
-	e.kill()
-	e.startAfter(s.Restart.For)
-}
-
 func (e *Engine) rollout(s *step) {
 	if f := (&world.Fault{Kind: world.Rollout}); e.aim(f, s.Rollout.Group) && f.Groups[0].Count.Live > 0 {
 		s.fire()
@@ -239,7 +232,7 @@ func (e *Engine) rollout(s *step) {
 func (e *Engine) setPrice(s *step) { s.fireIf(e.Cloud.(cloud.Pooler).SetPrice(*s.SetPrice)) }
 
 func (e *Engine) staleReads(s *step) {
-	span := &world.Fault{Kind: world.StaleReads, Delay: s.StaleReads.Lag}
+	span := &world.Fault{Kind: world.StaleReads, Delay: s.StaleReads.Lag, Clients: e.World.Targeted(s.StaleReads.Program)}
 	e.begin(s, span, s.StaleReads.For)
 	e.Gateway.AddStaleness(&gateway.Staleness{StaleReads: *s.StaleReads, Span: span})
 }

@@ -65,7 +65,7 @@ func (g *Gateway) inject(x *exchange) effects {
 	}
 	g.faults = slices.DeleteFunc(g.faults, func(f *Fault) bool { return f.Span.Ended() })
 	for _, f := range g.faults {
-		if !f.matches(g.world, call) {
+		if !f.Span.Hits(x.record.Client) || !f.matches(g.world, call) {
 			continue
 		}
 		if f.Skip > 0 {

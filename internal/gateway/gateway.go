@@ -16,23 +16,32 @@ import (
 type Gateway struct {
 	world    *world.World
 	services []Service
-	ordinals map[string]int
+	ordinals map[ordinal]int
 	open     map[*exchange]bool
 	faults   []*Fault
 	triggers []*Trigger
 	past     past
-	sent     int
-	err      error
+	// forbidden stands behind the requests that roles refuse.
+	forbidden *world.Fault
+	sent      int
+	err       error
+}
+
+// ordinal is what the latency of a request is counted by.
+type ordinal struct {
+	client int
+	op     string
 }
 
 // NewGateway returns a gateway to the services.
 func NewGateway(w *world.World, services ...Service) *Gateway {
 	return &Gateway{
-		world:    w,
-		services: services,
-		ordinals: map[string]int{},
-		open:     map[*exchange]bool{},
-		past:     newPast(w.Scenario),
+		world:     w,
+		services:  services,
+		ordinals:  map[ordinal]int{},
+		open:      map[*exchange]bool{},
+		past:      newPast(w.Scenario),
+		forbidden: &world.Fault{Kind: world.Forbidden},
 	}
 }
 
@@ -57,7 +66,7 @@ type exchange struct {
 }
 
 // Submit takes a request. Cancel tells that the client has gone: the request still takes effect.
-func (g *Gateway) Submit(r *driver.Request, sink driver.Sink) (cancel func()) {
+func (g *Gateway) Submit(from *world.Client, r *driver.Request, sink driver.Sink) (cancel func()) {
 	i := slices.IndexFunc(g.services, func(s Service) bool { return s.Serves(r) })
 	if i < 0 {
 		g.unknown(r, fmt.Errorf("no fake on %s answers at that address", g.world.Scenario.Cloud))
@@ -70,6 +79,7 @@ func (g *Gateway) Submit(r *driver.Request, sink driver.Sink) (cancel func()) {
 	}
 	g.sent++
 	x := &exchange{service: g.services[i], request: r, call: call, sink: sink, record: &world.Request{
+		Client:       from,
 		Op:           call.Op,
 		Summary:      call.Summary,
 		Groups:       call.Groups,
@@ -83,7 +93,7 @@ func (g *Gateway) Submit(r *driver.Request, sink driver.Sink) (cancel func()) {
 		Sender:       r.Sender,
 	}}
 	g.open[x] = true
-	latency := g.latency(call.Op.Name)
+	latency := g.latency(ordinal{from.Number, call.Op.Name})
 	x.returnTrip = latency - latency/2
 	g.after(latency/2, func() { g.arrive(x) })
 	return func() { g.abandon(x) }
@@ -95,13 +105,13 @@ func (g *Gateway) unknown(r *driver.Request, why error) {
 	}
 }
 
-// latency depends on the operation's own count, so that one more call of another does not shift it.
-func (g *Gateway) latency(op string) time.Duration {
+// latency depends on a client's own count of the operation, so that no other call shifts it.
+func (g *Gateway) latency(of ordinal) time.Duration {
 	if fixed := g.world.Scenario.API.Latency; fixed != nil {
 		return *fixed
 	}
-	g.ordinals[op]++
-	return 2*time.Millisecond + time.Duration(g.world.Hash(op, g.ordinals[op])%8000)*time.Microsecond
+	g.ordinals[of]++
+	return 2*time.Millisecond + time.Duration(g.world.Hash(of.op, of.client<<40+g.ordinals[of])%8000)*time.Microsecond
 }
 
 // after sets an event that is known to change nothing by itself.
@@ -114,11 +124,13 @@ func (g *Gateway) after(d time.Duration, run func()) {
 	})
 }
 
-// DropAll forgets every open request, since the client is dead.
-func (g *Gateway) DropAll() {
+// Drop forgets the open requests of a client that is dead.
+func (g *Gateway) Drop(dead *world.Client) {
 	for x := range g.open {
-		x.dropped = true
-		g.abandon(x)
+		if x.record.Client == dead {
+			x.dropped = true
+			g.abandon(x)
+		}
 	}
 }
 
@@ -154,10 +166,9 @@ func (g *Gateway) serve(x *exchange) {
 		return
 	}
 	w := g.world
-	injected := g.inject(x)
-	var response Response
+	response, injected := g.screen(x)
 	of := g.present()
-	w.As(world.Cause{Actor: world.Autoscaler, Request: x.record}, func() {
+	w.As(world.Cause{Actor: world.Autoscaler, Request: x.record, Client: x.record.Client}, func() {
 		w.Emit(world.Change{Kind: world.Requested, Request: x.record})
 		if injected.deceit != nil {
 			response = injected.deceit.deceive(w, x.call)
@@ -170,7 +181,7 @@ func (g *Gateway) serve(x *exchange) {
 		x.record.Outcome = outcome(response, injected)
 		x.record.Failed = response.Status >= http.StatusBadRequest || injected.hang != nil
 		x.record.Hung, x.record.Delay = injected.hang != nil, injected.delay
-		x.record.FailedByFault = x.record.Hung || injected.failure != nil || injected.deceit != nil
+		x.record.FailedByFault = !injected.applied || injected.failure != nil || injected.deceit != nil
 		x.heldUp = x.record.Hung || injected.delay > 0
 		w.Emit(world.Change{Kind: world.Answered, Request: x.record})
 	})
@@ -190,6 +201,18 @@ func (g *Gateway) serve(x *exchange) {
 	if injected.applied {
 		g.pull(x.call, true)
 	}
+}
+
+// screen refuses a request that the client's roles forbid, and leaves any other to the faults.
+func (g *Gateway) screen(x *exchange) (Response, effects) {
+	if account := x.record.Client.Program.Spec.ServiceAccount; account != "" && x.call.Forbid != nil {
+		if rule, refusal := x.call.Forbid(account); rule != "" {
+			x.record.Lacks, x.record.Fault = rule, g.forbidden
+			refusal.Note += ", since its roles lack " + rule
+			return refusal, effects{}
+		}
+	}
+	return Response{}, g.inject(x)
 }
 
 func (g *Gateway) apply(x *exchange) (Response, world.Sight) {
@@ -231,7 +254,7 @@ func (g *Gateway) answer(x *exchange, r Response, of world.Sight) {
 		x.stream = &Stream{gateway: g, exchange: x}
 		x.stream.deliver(x.returnTrip, func() {
 			x.heldUp = false
-			g.show(r.Shows, of)
+			g.show(x, r.Shows, of)
 			x.sink.Open(r.Status, r.Header)
 		})
 		r.Stream(x.stream)
@@ -239,16 +262,16 @@ func (g *Gateway) answer(x *exchange, r Response, of world.Sight) {
 		g.after(x.returnTrip, func() {
 			if sink := x.sink; sink != nil {
 				g.release(x)
-				g.show(r.Shows, of)
+				g.show(x, r.Shows, of)
 				sink.Reply(r.Status, r.Header, r.Body)
 			}
 		})
 	}
 }
 
-func (g *Gateway) show(groups []*world.Group, of world.Sight) {
+func (g *Gateway) show(x *exchange, groups []*world.Group, of world.Sight) {
 	for _, group := range groups {
-		g.world.Show(group, of)
+		g.world.Show(x.record.Client, group, of)
 	}
 }
 

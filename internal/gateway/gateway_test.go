@@ -91,7 +91,7 @@ func (h *heard) Reset()                { h.note("reset") }
 func (c *counter) send(names ...string) *heard {
 	h := &heard{now: c.World.Now}
 	for _, name := range names {
-		c.Gateway.Submit(&driver.Request{Method: http.MethodGet, URL: &url.URL{Host: "counter", Path: "/" + name}}, h)
+		c.Submit(&driver.Request{Method: http.MethodGet, URL: &url.URL{Host: "counter", Path: "/" + name}}, h)
 		c.Wait(10 * time.Second)
 	}
 	return h
@@ -145,7 +145,7 @@ func TestTriggersFireAroundTheNthRequest(t *testing.T) {
 func TestAKillDropsTheRequestOrItsReply(t *testing.T) {
 	for after, applied := range map[bool]int{false: 0, true: 1} {
 		c := newCounter(nil)
-		c.Gateway.Arm(&gateway.Trigger{Op: "add", After: after, Nth: 1, Fire: c.Gateway.DropAll})
+		c.Gateway.Arm(&gateway.Trigger{Op: "add", After: after, Nth: 1, Fire: func() { c.Gateway.Drop(c.World.Clients[0]) }})
 		require.Empty(t, c.send("add").lines)
 		require.Equal(t, applied, c.n)
 	}

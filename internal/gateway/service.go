@@ -47,6 +47,8 @@ type Call struct {
 	// FailLater, on a write whose outcome comes in an operation, accepts it, changes nothing, and has the
 	// operation fail. The code is empty for the service's usual one.
 	FailLater func(code string) Response
+	// Forbid, if set, returns the rule that a service account lacks for it and the refusal, or else "".
+	Forbid func(account string) (rule string, refusal Response)
 }
 
 // Response is an answer.

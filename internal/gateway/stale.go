@@ -82,10 +82,10 @@ func (g *Gateway) falsified(x *exchange, s *Staleness) {
 }
 
 // staleness returns the matching fault with the longest lag, or nil.
-func (g *Gateway) staleness(op catalog.Op) (longest *Staleness) {
+func (g *Gateway) staleness(x *exchange) (longest *Staleness) {
 	g.past.faults = slices.DeleteFunc(g.past.faults, func(s *Staleness) bool { return s.Span.Ended() })
 	for _, s := range g.past.faults {
-		if op.Matches(s.Op) && (longest == nil || s.Lag > longest.Lag) {
+		if x.call.Op.Matches(s.Op) && s.Span.Hits(x.record.Client) && (longest == nil || s.Lag > longest.Lag) {
 			longest = s
 		}
 	}
@@ -138,7 +138,7 @@ func (g *Gateway) recall(x *exchange, fresh Response) (Response, world.Sight) {
 	}
 	r.asked = now
 	r.remember(fresh, now, p.longest)
-	stale := g.staleness(x.call.Op)
+	stale := g.staleness(x)
 	if stale == nil {
 		return fresh, g.present()
 	}

@@ -18,6 +18,9 @@ type Stream struct {
 // Closed reports whether the stream has ended or the client has gone. A fake then forgets it.
 func (s *Stream) Closed() bool { return s.closed || s.exchange.sink == nil }
 
+// Client is who listens.
+func (s *Stream) Client() *world.Client { return s.exchange.record.Client }
+
 // Send sends a chunk that shows some groups as they are. It must not be changed afterwards. Stale
 // reads do not hold it up: it has no past to show, and the wait would add to the client's lag.
 func (s *Stream) Send(chunk []byte, shows ...*world.Group) {
@@ -33,7 +36,7 @@ func (s *Stream) SendNews(happened time.Duration, chunk []byte, shows ...*world.
 	}
 	g, of := s.gateway, s.gateway.present()
 	var delay time.Duration
-	if stale, age := g.staleness(s.exchange.call.Op), g.world.Now()-happened; stale != nil && age < stale.Lag {
+	if stale, age := g.staleness(s.exchange), g.world.Now()-happened; stale != nil && age < stale.Lag {
 		delay, of.Of, of.Stale = stale.Lag-age, happened, true
 		g.falsified(s.exchange, stale)
 	}
@@ -42,7 +45,7 @@ func (s *Stream) SendNews(happened time.Duration, chunk []byte, shows ...*world.
 
 func (s *Stream) send(delay time.Duration, of world.Sight, chunk []byte, shows []*world.Group) {
 	s.deliver(delay, func() {
-		s.gateway.show(shows, of)
+		s.gateway.show(s.exchange, shows, of)
 		s.exchange.sink.Send(chunk)
 	})
 }

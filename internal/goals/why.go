@@ -31,7 +31,7 @@ func someOf(all []string) string {
 }
 
 // inWords says what a fault does, and names its step. It is empty for one that shows only in requests.
-func inWords(f *world.Fault) string {
+func (o *Owner) inWords(f *world.Fault) string {
 	capacity := strings.Join(strings.Fields(f.CapacityType+" "+f.InstanceType+" "+f.Reason), " ")
 	words := map[world.FaultKind]string{
 		world.ZoneOutage:    "zone " + f.Zone + " is down",
@@ -42,8 +42,10 @@ func inWords(f *world.Fault) string {
 		world.SlowJoin:      "new servers join late",
 		world.SilentKubelet: "its kubelet is silent",
 		world.Hold:          "something holds the deletion",
-		world.Restart:       "the autoscaler is not running",
 	}[f.Kind]
+	if f.Kind == world.Restart {
+		words = o.WhoAll(f.Clients) + " is not running"
+	}
 	if words == "" {
 		return ""
 	}
@@ -53,8 +55,9 @@ func inWords(f *world.Fault) string {
 // faults puts into words those of some kinds that afflict any of a group's servers.
 func (o *Owner) faults(servers []*world.Server, kinds ...world.FaultKind) (causes []string) {
 	for _, f := range o.FaultsOn(servers[0].Group) {
-		if slices.Contains(kinds, f.Kind) && slices.ContainsFunc(servers, f.Covers) {
-			causes = append(causes, inWords(f))
+		tender := cmp.Or(servers[0].Group.Tender, o.Programs[0])
+		if slices.Contains(kinds, f.Kind) && slices.ContainsFunc(servers, f.Covers) && f.Concerns(tender) {
+			causes = append(causes, o.inWords(f))
 		}
 	}
 	return causes
@@ -72,8 +75,10 @@ func (o *Owner) whoEvicted(p *world.Pod, cause world.Cause) func() string {
 	}
 	return func() string {
 		switch {
+		case cause.Client != nil && !cause.Client.Program.Principal.Scales:
+			return o.Who(cause.Client)
 		case cause.Actor == world.Autoscaler:
-			return "the autoscaler" + purpose
+			return o.Who(cause.Client) + purpose
 		case cause.Step != nil:
 			return "`" + o.StepText(cause.Step) + "`"
 		}
@@ -89,6 +94,8 @@ func (o *Owner) whatEnded(p *world.Pod, cause world.Cause) func() string {
 		by := "the " + cause.Actor.String()
 		if cause.Step != nil {
 			by = "`" + o.StepText(cause.Step) + "`"
+		} else if cause.Client != nil {
+			by = o.Who(cause.Client)
 		}
 		switch {
 		case p.Evicted && len(p.Revision.Budgets) == 0:

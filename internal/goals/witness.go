@@ -19,15 +19,21 @@ type witness struct {
 	world *world.World
 	// failing holds the runs of requests that have failed, with no success since.
 	failing map[attempt]*failures
-	said    map[corev1.ObjectReference]string
-	// ended is how it last exited or crashed, at endedAt.
+	said    map[corev1.ObjectReference]remark
+	// ended tells how it last exited or crashed, at endedAt.
 	ended   string
 	endedAt time.Duration
 }
 
+type remark struct {
+	by   *world.Client
+	text string
+}
+
 type attempt struct {
-	op    string
-	group *world.Group
+	client *world.Client
+	op     string
+	group  *world.Group
 }
 
 type failures struct {
@@ -43,18 +49,22 @@ const (
 )
 
 func newWitness(w *world.World) *witness {
-	all := &witness{world: w, failing: map[attempt]*failures{}, said: map[corev1.ObjectReference]string{}}
+	all := &witness{world: w, failing: map[attempt]*failures{}, said: map[corev1.ObjectReference]remark{}}
 	w.Observe(func(c *world.Change) {
+		by := c.Cause.Client
+		if by != nil && !by.Program.Principal.Scales {
+			return
+		}
 		switch c.Kind {
 		case world.Answered:
 			all.answered(c.Request)
 		case world.Exited, world.Crashed:
-			all.ended, all.endedAt = c.Text, w.Now()
+			all.ended, all.endedAt = w.Who(by)+" last ended at "+prose.Rounded(w.Now())+": "+quoted(c.Text), w.Now()
 		case world.Said:
 			if len(all.said) == mostRemarks {
 				clear(all.said)
 			}
-			all.said[about(c.About.Kind, c.About.Namespace, c.About.Name)] = c.Text
+			all.said[about(c.About.Kind, c.About.Namespace, c.About.Name)] = remark{by, c.Text}
 		}
 	})
 	return all
@@ -68,7 +78,7 @@ func about(kind, namespace, name string) corev1.ObjectReference {
 }
 
 func (all *witness) answered(r *world.Request) {
-	key := attempt{op: r.Op.Name}
+	key := attempt{client: r.Client, op: r.Op.Name}
 	if len(r.Groups) == 1 {
 		key.group = r.Groups[0]
 	}
@@ -88,18 +98,38 @@ func (all *witness) answered(r *world.Request) {
 func (all *witness) trouble() (causes []string) {
 	now := all.world.Now()
 	runs := slices.DeleteFunc(slices.Collect(maps.Values(all.failing)), func(f *failures) bool {
-		return f.last.Ended != world.Never && (f.times < 2 || now-f.last.Ended > recent)
+		return f.last.Ended != world.Never && (f.times < 2 && f.last.Lacks == "" || now-f.last.Ended > recent)
 	})
 	slices.SortFunc(runs, func(a, b *failures) int { return cmp.Or(b.times-a.times, b.last.Number-a.last.Number) })
+	causes = all.forbidden(runs)
+	runs = slices.DeleteFunc(runs, func(f *failures) bool { return f.last.Lacks != "" })
 	runs = slices.CompactFunc(runs, func(a, b *failures) bool {
 		return a.last.Op == b.last.Op && a.last.Outcome == b.last.Outcome
 	})
 	for _, f := range runs[:min(len(runs), 2)] {
-		causes = append(causes, fmt.Sprintf("the autoscaler's request %s has failed %s running, with %s",
-			f.last.Op.Name, prose.Plural(f.times, "time"), f.last.Outcome))
+		causes = append(causes, fmt.Sprintf("%s's request %s has failed %s running, with %s",
+			all.world.Who(f.last.Client), f.last.Op.Name, prose.Plural(f.times, "time"), f.last.Outcome))
 	}
 	if all.ended != "" && now-all.endedAt <= recent {
-		causes = append(causes, "the autoscaler last ended at "+prose.Rounded(all.endedAt)+": "+quoted(all.ended))
+		causes = append(causes, all.ended)
+	}
+	return causes
+}
+
+// forbidden names, for each program, the rules whose lack keeps its requests failing.
+func (all *witness) forbidden(runs []*failures) (causes []string) {
+	for _, p := range all.world.Programs {
+		var rules []string
+		for _, f := range runs {
+			if r := f.last; r.Lacks != "" && r.Client.Program == p && !slices.Contains(rules, r.Lacks) {
+				rules = append(rules, r.Lacks)
+			}
+		}
+		if len(rules) > 0 {
+			slices.Sort(rules)
+			causes = append(causes, fmt.Sprintf("%s is forbidden what it asks for (403), since the roles of %s lack %s",
+				all.world.WhoAll(p.Clients), p.Spec.ServiceAccount, someOf(rules)))
+		}
 	}
 	return causes
 }
@@ -107,8 +137,8 @@ func (all *witness) trouble() (causes []string) {
 // remark returns its latest Event about the first of the objects that has one.
 func (all *witness) remark(objects ...corev1.ObjectReference) []string {
 	for _, o := range objects {
-		if text := all.said[o]; text != "" {
-			return []string{"the autoscaler said: " + quoted(text)}
+		if said := all.said[o]; said.text != "" {
+			return []string{all.world.Who(said.by) + " said: " + quoted(said.text)}
 		}
 	}
 	return nil

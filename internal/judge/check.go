@@ -20,6 +20,7 @@ type Definition struct {
 	catalog.Invariant
 	// NeedsLoop is set if it is off under `loop: false`.
 	NeedsLoop bool
+	Scope     Scope
 	Start     func(*Check) error
 }
 
@@ -76,7 +77,10 @@ func (c *Check) OnChanged(settle func()) {
 
 // Report records a violation.
 func (c *Check) Report(v Violation) {
-	c.Judged, v.Invariant = true, c.name
+	if c.leavesToOthers(v.Group) && !c.owns(c.World.Cause().Client) {
+		return
+	}
+	c.Judged, v.Invariant, v.Program = true, c.name, c.setup.Program
 	if v.Excuse != "" {
 		c.excused++
 		if c.excused <= listed {

@@ -47,7 +47,7 @@ func (c *Check) NewDeadline(g *world.Group, task Task, length time.Duration, sta
 
 // Set says whether the state holds now.
 func (d *Deadline) Set(active bool) {
-	if active == d.active {
+	if active == d.active || d.Check.leavesToOthers(d.Group) {
 		return
 	}
 	all, now := d.Check.deadlines, d.Check.World.Now()

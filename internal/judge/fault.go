@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/simrun/simrun/internal/world"
@@ -50,7 +51,7 @@ func (j *Judge) noteFault(c *Change) {
 	case world.Exited:
 		j.exited(c)
 	case world.Crashed:
-		j.faults.hit = nil
+		j.crashed(c)
 	}
 }
 
@@ -150,6 +151,9 @@ func (j *Judge) answered(c *Change) {
 		return
 	}
 	j.rememberHit(r)
+	if r.Client.Standby() {
+		return // Its leader is none the worse.
+	}
 	// The other groups of a shared call suffer too, through no fault of the autoscaler's.
 	reaches := func(g *world.Group) bool { return r.Fault.Reaches(g) || slices.Contains(r.Groups, g) }
 	s := &setback{tasks: anyTask, reaches: reaches, why: r.Fault.String, aside: !j.topicOf(r.Op).decisive()}
@@ -202,26 +206,54 @@ func (j *Judge) forgetOldHits() {
 	})
 }
 
-// exited excuses an exit that follows a failure, or delays that add up to a noticeable one. Only such
-// an exit buys the time until the next start.
-func (j *Judge) exited(c *Change) {
+// endLife returns the requests that faults hit in the life that has just ended, and forgets them.
+func (j *Judge) endLife(of *world.Client) (hit []*world.Request) {
 	j.forgetOldHits()
+	j.faults.hit = slices.DeleteFunc(j.faults.hit, func(r *world.Request) bool {
+		if r.Client == of {
+			hit = append(hit, r)
+		}
+		return r.Client == of
+	})
+	return hit
+}
+
+// exited excuses an exit that follows a failure, or delays that add up to a noticeable one.
+func (j *Judge) exited(c *Change) {
 	var waited time.Duration
-	for _, r := range j.faults.hit {
+	for _, r := range j.endLife(c.Cause.Client) {
 		waited += min(r.Delay, r.Ended-r.Sent)
 		switch {
+		case r.Lacks != "" && !r.Advisory:
+			c.ExitExcuse = "its roles lack " + r.Lacks
 		case r.FailedByFault && !r.Advisory || j.faults.gaveUp[r]:
 			c.ExitExcuse = "a fault was failing " + r.Op.Name
 		case waited >= noticeable:
 			c.ExitExcuse = "a fault was holding up " + r.Op.Name
 		}
 	}
-	j.faults.hit = nil
-	if c.ExitExcuse != "" {
-		c.Upsets = everyGroup
-		j.stopFor(
-			&setback{tasks: anyTask, reaches: everyGroup, loss: lostMemory, why: because("an exit under a fault")},
-			c.Pause,
-		)
+	j.allowForExit(c)
+}
+
+// crashed excuses only a leader that could not renew its lease. It must stop at once, and some do that by a panic.
+func (j *Judge) crashed(c *Change) {
+	_, led := c.Cause.Client.Tenure()
+	for _, r := range j.endLife(c.Cause.Client) {
+		if led && c.Pause > 0 && strings.HasPrefix(r.Op.Name, "kube.leases.") && (r.FailedByFault || j.faults.gaveUp[r]) {
+			c.ExitExcuse = "it could not renew its lease, and had to stop"
+		}
 	}
+	j.allowForExit(c)
+}
+
+// allowForExit lets an end that is excused, and no other, buy the time until the next start.
+func (j *Judge) allowForExit(c *Change) {
+	if _, led := c.Cause.Client.Tenure(); c.ExitExcuse == "" || c.Cause.Client.Standby() && !led {
+		return
+	}
+	c.Upsets = everyGroup
+	j.stopFor(
+		&setback{tasks: anyTask, reaches: everyGroup, loss: lostMemory, why: because("an exit under a fault")},
+		c.Pause,
+	)
 }

@@ -16,6 +16,8 @@ import (
 // Violation is one broken promise.
 type Violation struct {
 	Invariant string
+	// Program is the one that was judged, if there are several.
+	Program *world.Program
 	// Group is nil if it is about no one group.
 	Group   *world.Group
 	Message string
@@ -37,6 +39,8 @@ type State struct{ Name, State, Detail string }
 
 // Setup connects a Judge to a run.
 type Setup struct {
+	// Program, unless it is nil, is the one to judge among several.
+	Program    *world.Program
 	Invariants []Definition
 	Policy     func(scenarios.Group) autoscaler.Policy
 	// CloudBounds is set if the cloud stores a group's bounds, so that the autoscaler can read them.
@@ -78,7 +82,7 @@ type Change struct {
 	WrongVictim bool
 	// VictimExcuse is set if that came of a race which no client can win.
 	VictimExcuse string
-	// ExitExcuse is set on an exit that a fault can have caused.
+	// ExitExcuse is set on an exit that a fault can have caused, and on any end of a leader that has lost its lease.
 	ExitExcuse string
 	// Disrupts is set if the autoscaler ends a serving pod through Kubernetes.
 	Disrupts bool
@@ -128,7 +132,7 @@ func New(w *cluster.Cluster, setup Setup) (*Judge, error) {
 			return nil, fmt.Errorf("there is already an invariant called %q", d.Name)
 		}
 		c := &Check{Judge: j, name: d.Name, Settings: w.Scenario.Invariants[d.Name], subjects: map[subject]bool{}}
-		c.Off = c.Settings.Off || d.NeedsLoop && !w.Scenario.Autoscaler.Loop || d.OfPools && len(w.Manifests.Pools) == 0
+		c.Off = c.Settings.Off || d.NeedsLoop && !w.Scenario.Autoscaler.Loop || d.OfPools && !j.hasPools()
 		j.checks = append(j.checks, c)
 		if c.Off {
 			continue
@@ -143,9 +147,13 @@ func New(w *cluster.Cluster, setup Setup) (*Judge, error) {
 
 func (j *Judge) observe(entry *world.Change) {
 	c := &Change{Change: *entry}
+	if !j.admit(c) {
+		return
+	}
 	switch c.Kind {
 	case world.Requested, world.Answered, world.Abandoned, world.GroupShown, world.TargetAsked, world.LaunchRefused,
-		world.CallEnded, world.FaultBegan, world.FaultFired, world.FaultEnded, world.Misled, world.EvictionRefused, world.Said:
+		world.CallEnded, world.FaultBegan, world.FaultFired, world.FaultEnded, world.Misled, world.EvictionRefused, world.Said,
+		world.Elected:
 	default:
 		j.changed = true
 	}

@@ -10,13 +10,10 @@ import (
 // write is a request to the cloud, and what had been read when it arrived. Its effects can come later.
 type write struct {
 	request *world.Request
-	reads   map[*world.Group]reads
+	reads   map[*world.Group]world.Sights
 	// relative is set if it gave a difference, and not a size.
 	relative bool
 }
-
-// reads holds the latest answer that showed a group, and the latest that had its bounds.
-type reads struct{ group, bounds world.Sight }
 
 func (j *Judge) noteWrite(c *Change) {
 	switch r := c.Request; {
@@ -24,9 +21,9 @@ func (j *Judge) noteWrite(c *Change) {
 		for len(j.writes) > 0 && j.writes[0].request.Sent < r.Sent-j.history.keep {
 			j.writes = j.writes[1:]
 		}
-		w := &write{request: r, reads: map[*world.Group]reads{}}
+		w := &write{request: r, reads: map[*world.Group]world.Sights{}}
 		for _, g := range r.Groups {
-			w.reads[g] = reads{g.Seen, g.SeenBounds}
+			w.reads[g] = g.SeenBy(j.Program())
 		}
 		j.writes = append(j.writes, w)
 	case c.Kind == world.TargetAsked:
@@ -61,7 +58,7 @@ func (j *Judge) sightBehind(c *Change) sight {
 	w := j.writeBehind(c)
 	s := sight{cloud: world.Never, bounds: world.Never, servers: world.Never, ofWrite: true}
 	read := w.reads[c.Group]
-	if !read.group.Ever {
+	if !read.Group.Ever {
 		return s
 	}
 	s.acted, s.guarded = w.request.Sent, w.request.Precondition
@@ -76,13 +73,13 @@ func (j *Judge) sightBehind(c *Change) sight {
 	reliable := func(seen world.Sight) bool {
 		return seen.Ever && (seen.Stale && s.staleCloud || s.acted-seen.Of <= FreshSight)
 	}
-	if reliable(read.group) {
-		s.cloud = read.group.Of
+	if reliable(read.Group) {
+		s.cloud = read.Group.Of
 	}
-	if reliable(read.bounds) {
-		s.bounds = read.bounds.Of
+	if reliable(read.Bounds) {
+		s.bounds = read.Bounds.Of
 	}
-	if reliable(read.group) || s.staleServers {
+	if reliable(read.Group) || s.staleServers {
 		s.servers = min(s.cloud, s.acted-lag)
 	}
 	return s

@@ -132,7 +132,7 @@ func (v *View) sightOf(g *world.Group) sight {
 	cloud := v.horizon[Cloud]
 	if _, failing := v.judge.shown.behind(Cloud, g, v.decided); failing > 0 && v.cut != world.Never {
 		// It goes by its latest read of a group that it cannot read now.
-		cloud = max(min(cloud, v.decided-failing, g.Seen.Of), v.cut)
+		cloud = max(min(cloud, v.decided-failing, g.SeenBy(v.judge.Program()).Group.Of), v.cut)
 	}
 	return sight{
 		cloud: cloud, bounds: cloud, servers: min(cloud, v.horizon[Nodes], v.horizon[Claims]), acted: v.decided,

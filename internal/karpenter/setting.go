@@ -39,3 +39,21 @@ func Gate(a scenarios.Autoscaler, name string) (on bool) {
 	}
 	return on
 }
+
+// EntryOf returns Karpenter's entry among a scenario's programs. A binary can take the autoscaler's place, so that is
+// the one if no other is.
+func EntryOf(sc *scenarios.Scenario) scenarios.Autoscaler {
+	if i := slices.IndexFunc(sc.Alongside, isKarpenter); i >= 0 {
+		return sc.Alongside[i]
+	}
+	return sc.Autoscaler
+}
+
+func isKarpenter(a scenarios.Autoscaler) bool { return a.Kind == scenarios.KindKarpenter }
+
+// TakesGroups reports whether the scenario's plain groups are to be NodePools, since it has no other autoscaler.
+func TakesGroups(sc *scenarios.Scenario) bool {
+	others := []string{scenarios.KindClusterAutoscaler, scenarios.KindEscalator}
+	return isKarpenter(EntryOf(sc)) && (isKarpenter(sc.Autoscaler) || sc.Autoscaler.Kind == scenarios.KindNone) &&
+		!slices.ContainsFunc(sc.Alongside, func(a scenarios.Autoscaler) bool { return slices.Contains(others, a.Kind) })
+}

@@ -23,6 +23,8 @@ const (
 	SilentKubelet
 	ZoneOutage
 	ZoneSplit
+	// Forbidden is never begun. It stands behind the requests that a program's roles refuse.
+	Forbidden
 )
 
 // Fault is trouble that lasts. It targets Server, else Groups, else Zone, else everything.
@@ -40,6 +42,8 @@ type Fault struct {
 	// or the lag of stale reads.
 	Count int
 	Delay time.Duration
+	// Clients, unless it is nil, limits a fault to some copies of one program.
+	Clients []*Client
 	// HitsEveryWrite is set on an API fault that no write to the cloud can get past.
 	HitsEveryWrite bool
 	// Fired, if set, is called each time that it changes something.
@@ -50,6 +54,14 @@ type Fault struct {
 	world *World
 	cause Cause
 	ended bool
+}
+
+// Hits reports whether the fault is for a client's requests.
+func (f *Fault) Hits(c *Client) bool { return f.Clients == nil || slices.Contains(f.Clients, c) }
+
+// Concerns reports whether the fault can hinder a program.
+func (f *Fault) Concerns(p *Program) bool {
+	return f.Clients == nil || f.Clients[0].Program.Principal == p
 }
 
 // Ended reports whether the fault is over.

@@ -42,14 +42,15 @@ type Group struct {
 	NextIndex int
 	// Paused is set while its owner has told every controller to leave it alone.
 	Paused bool
-	// Seen is the autoscaler's latest sight of it, and SeenBounds the latest that had its bounds.
-	Seen, SeenBounds Sight
+	// Tender is the program that is meant to manage it, if there are several and one is.
+	Tender *Program
 
 	// growth and shrinkage hold the cause of each launch and removal that the cloud still owes.
 	growth, shrinkage []Cause
 	lastLowered       Cause
 	standIns          []*Node
 	marks             catalog.Marks
+	seen              map[*Program]Sights
 }
 
 // Count is a group's servers by state.
@@ -77,6 +78,9 @@ type Sight struct {
 	Boundless bool
 }
 
+// Sights holds a program's latest sight of a group, and the latest that had its bounds.
+type Sights struct{ Group, Bounds Sight }
+
 // AddGroup adds a group at its first size, with no servers yet.
 func (w *World) AddGroup(spec scenarios.Group) *Group {
 	g := &Group{
@@ -87,6 +91,10 @@ func (w *World) AddGroup(spec scenarios.Group) *Group {
 		Target:  spec.Size,
 		Min:     spec.Min,
 		Max:     spec.Max,
+		seen:    map[*Program]Sights{},
+	}
+	if w.TenderOf != nil {
+		g.Tender = w.TenderOf(spec)
 	}
 	g.marks, g.HandlesTermination = w.MarksOn(spec), spec.TerminationHandler
 	if g.First {
@@ -201,14 +209,22 @@ func (w *World) SetPaused(g *Group, paused bool) {
 	}
 }
 
-// Show records that the autoscaler has been shown a group.
-func (w *World) Show(g *Group, sight Sight) {
-	g.Seen = sight
-	if !sight.Boundless {
-		g.SeenBounds = sight
+// Show records that a client has been shown a group. What a standby knows is of no use to its leader.
+func (w *World) Show(to *Client, g *Group, sight Sight) {
+	if to.Standby() {
+		return
 	}
-	w.Emit(Change{Kind: GroupShown, Group: g})
+	seen := g.seen[to.Program.Principal]
+	seen.Group = sight
+	if !sight.Boundless {
+		seen.Bounds = sight
+	}
+	g.seen[to.Program.Principal] = seen
+	w.As(Cause{Actor: Autoscaler, Client: to}, func() { w.Emit(Change{Kind: GroupShown, Group: g}) })
 }
+
+// SeenBy returns what a program has been shown of the group.
+func (g *Group) SeenBy(p *Program) Sights { return g.seen[p] }
 
 // Live returns, oldest first, the members whose deletion has not begun.
 func (g *Group) Live() []*Server {

@@ -13,7 +13,7 @@ import (
 // Actor is who set a change off.
 type Actor uint8
 
-// The actors. The cloud includes Kubernetes' own controllers.
+// The actors. The cloud includes Kubernetes' own controllers, and the autoscaler the programs alongside it.
 const (
 	Cloud Actor = iota
 	Scenario
@@ -28,12 +28,15 @@ type Cause struct {
 	// Request is set if the autoscaler's request led to it, and Step if a timeline step did.
 	Request *Request
 	Step    *scenarios.Step
+	// Client says which program it was, if one was.
+	Client *Client
 }
 
 // Request is one of the autoscaler's requests.
 type Request struct {
 	// Number counts the requests from 1, as they are sent.
 	Number  int
+	Client  *Client
 	Op      catalog.Op
 	Summary string
 	Groups  []*Group
@@ -61,6 +64,8 @@ type Request struct {
 	Delay               time.Duration
 	// NoRoom is set if a fault refused a launch that it asked for.
 	NoRoom bool
+	// Lacks is the rule for want of which it was forbidden, if it was. That counts as a fault.
+	Lacks string
 }
 
 // Kind sorts changes.
@@ -154,6 +159,8 @@ const (
 	// Exited and Crashed: Text, Stack, Pause. The autoscaler has ended of its own accord.
 	Exited
 	Crashed
+	// Elected sets nothing. The client that is its cause has taken its program's lease.
+	Elected
 )
 
 // Change is one entry of the ledger.

@@ -97,7 +97,7 @@ func (w *World) EditNodeClaim(c *NodeClaim, now NodeClaimState) {
 
 func (w *World) whyDeleted(c *NodeClaim) string {
 	switch s := c.Server; {
-	case w.cause.Actor != Autoscaler:
+	case w.cause.Actor != Autoscaler || w.ByOutsider(c.Group):
 		return Deleted
 	case s == nil:
 		return NotLaunched

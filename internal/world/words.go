@@ -16,6 +16,9 @@ func (w *World) StepText(step *scenarios.Step) string {
 
 // String names the step that began the fault, if one did.
 func (f *Fault) String() string {
+	if f.Kind == Forbidden {
+		return "a rule that its roles lack"
+	}
 	if f.world == nil || f.cause.Step == nil {
 		return "a fault"
 	}

@@ -38,6 +38,11 @@ type World struct {
 	Steps []*Step
 	// MarksOn says how the autoscaler marks a group's nodes. Set it before the first group is added.
 	MarksOn func(scenarios.Group) catalog.Marks
+	// Programs starts with the autoscaler. Clients holds the copies of them all.
+	Programs []*Program
+	Clients  []*Client
+	// TenderOf, if set, returns the program that is meant to manage a group, or nil. Set it with MarksOn.
+	TenderOf func(scenarios.Group) *Program
 	// Pending counts the pods that wait for a node.
 	Pending int
 	// Calling is set by the engine while a call step is in progress.
@@ -82,6 +87,7 @@ func New(sc *scenarios.Scenario, naming nodeshape.Naming) *World {
 		waiting:   map[*Pod]bool{},
 	}
 	w.epoch, _ = wellknown.ParseStart(sc.Start) // The loader has checked it.
+	w.addPrograms()
 	for _, spec := range w.Manifests.Workloads {
 		w.noteRequests(spec)
 	}

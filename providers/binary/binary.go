@@ -6,7 +6,6 @@ package binary
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -25,12 +24,14 @@ type Options struct {
 	// Version is the program's version. If it is empty, the build information is asked, and then
 	// the program's log.
 	Version string
+	// Name is that of the scenario's program that it is to be, or "autoscaler". If it is empty, it goes by its kind.
+	Name string
 }
 
 // Binary is a program on disk. It is a sim.Autoscaler, and may run many scenarios at once.
 type Binary struct {
 	planner
-	path string
+	path, name string
 	build
 	// codeMap is read when it is first needed.
 	codeMap func() (*codemap.Map, error)
@@ -54,13 +55,13 @@ func Open(path string, opts Options) (*Binary, error) {
 			return nil, fmt.Errorf("%q is not a version such as 1.36.1", opts.Version)
 		}
 	}
-	b.planner = b.prepare
+	b.name, b.planner = opts.Name, Together(b).planner
 	b.codeMap = sync.OnceValues(func() (*codemap.Map, error) { return codemap.Open(b.path, b.program) })
 	return b, nil
 }
 
-// Kind is scenarios.KindClusterAutoscaler, scenarios.KindEscalator, scenarios.KindKarpenter or
-// scenarios.KindCommand.
+// Kind is scenarios.KindClusterAutoscaler, scenarios.KindEscalator, scenarios.KindKarpenter,
+// scenarios.KindDescheduler or scenarios.KindCommand.
 func (b *Binary) Kind() string { return b.kind }
 
 // Version is empty if only running the program can tell.
@@ -72,45 +73,42 @@ type launch struct {
 	spec supervisor.Spec
 }
 
-func (b *Binary) prepare(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
-	if reason := whyNotABinary(sc); reason != "" {
-		return nil, &autoscaler.Skip{Reason: reason}
-	}
-	if err := autoscaler.Unsuited(sc.Autoscaler, b.kind); err != nil {
+// prepare starts the binary as some kind, with the settings of the scenario's autoscaler.
+func (b *Binary) prepare(kind string, sc *scenarios.Scenario) (*launch, error) {
+	if err := autoscaler.Unsuited(sc.Autoscaler, kind); err != nil {
 		return nil, err
 	}
 	profile := b.command
-	switch b.kind {
+	switch kind {
 	case scenarios.KindClusterAutoscaler:
 		profile = b.clusterAutoscaler
 	case scenarios.KindEscalator:
 		profile = b.escalator
 	case scenarios.KindKarpenter:
 		profile = b.karpenter
+	case scenarios.KindDescheduler:
+		profile = b.descheduler
 	}
 	l, err := profile(sc)
 	if err != nil {
 		return nil, err
 	}
 	l.addEnv(cmp.Or(l.plan.Scenario, sc))
+	if err := l.addFiles(sc.Autoscaler.Files); err != nil {
+		return nil, err
+	}
 	if probe := sc.Autoscaler.LivenessProbe; probe != nil {
 		l.spec.ProbePort, l.spec.ProbePath = uint16(probe.HTTPGet.Port), probe.HTTPGet.Path
 	}
-	l.plan.Identity.Kind, l.plan.Identity.Version, l.plan.Identity.Args = b.kind, b.version, l.spec.Args
+	for _, port := range sc.Autoscaler.Ports {
+		l.spec.Ports = append(l.spec.Ports, uint16(port))
+	}
+	l.plan.Identity.Kind, l.plan.Identity.Version, l.plan.Identity.Args = kind, b.version, l.spec.Args
 	l.spec.Path, l.spec.GoVersion, l.spec.Seed = b.path, b.goVersion, sc.Seed
 	// The file's own name would make a replay depend on where it is kept.
-	l.spec.Args = append([]string{b.kind}, l.spec.Args...)
+	l.spec.Args = append([]string{kind}, l.spec.Args...)
 	l.plan.Program, l.plan.Code, l.plan.Traceable = b.program, b.code, b.traceable
-	l.plan.Driver = func(ctx context.Context, engine driver.Engine, opts driver.Options) error {
-		spec := l.spec
-		spec.Patience = opts.Patience
-		if (opts.Callers || opts.Lines != nil) && b.traceable() == nil {
-			spec.Options = opts
-			spec.Map, _ = b.codeMap()
-		}
-		return supervisor.Run(ctx, engine, spec)
-	}
-	return &l.plan, nil
+	return l, nil
 }
 
 func (b *Binary) traceable() error {
@@ -128,7 +126,7 @@ func (b *Binary) code() (source.Code, error) {
 
 func whyNotABinary(sc *scenarios.Scenario) string {
 	switch {
-	case sc.Autoscaler.Kind == scenarios.KindNone:
+	case sc.Autoscaler.Kind == scenarios.KindNone && len(sc.Alongside) == 0:
 		return "it runs without an autoscaler"
 	case slices.ContainsFunc(sc.Timeline, func(s scenarios.Step) bool { return s.Call != nil }):
 		return "a call step needs an autoscaler that runs in-process"

@@ -3,6 +3,7 @@ package binary
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/simrun/simrun/internal/autoscaler"
@@ -46,8 +47,8 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 			ours = append(ours, "--"+name+"="+value)
 		}
 	}
-	// There is one replica, and renewing its lease every two seconds would be most of the run.
-	unlessGiven("leader-elect", "false")
+	// Renewing a lease every two seconds would be most of a run that has no use for it.
+	unlessGiven("leader-elect", strconv.FormatBool(sc.Autoscaler.Replicas > 0))
 	// From this level it logs its version and its decisions.
 	unlessGiven("v", "1")
 	// Our own label differs between any two groups, so none would ever look alike.
@@ -60,7 +61,9 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 		name, _, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
 		ours, replaced = append(ours, flag), append(slices.Clip(replaced), name)
 	}
-	if provider.Config != "" {
+	if own, _ := flags.Lookup("cloud-config"); sc.Autoscaler.Files[own] != "" {
+		ours = append(ours, "--cloud-config="+own)
+	} else if provider.Config != "" {
 		ours = append(ours, "--cloud-config="+inDir(cloudConfigFile))
 		l.spec.Files[cloudConfigFile] = []byte(provider.Config)
 	}

@@ -12,7 +12,7 @@ import (
 
 // command starts any other program with its arguments untouched, and tells it the rest in its environment.
 func (b *Binary) command(sc *scenarios.Scenario) (*launch, error) {
-	l := &launch{spec: surroundings(sc.Cloud)}
+	l := &launch{spec: inPod(sc)}
 	l.spec.Args = sc.Autoscaler.Args
 	// Where the arguments read as cluster-autoscaler's flags, they are taken to mean the same.
 	if flags, err := caflags.Parse(sc); err == nil {

@@ -30,6 +30,7 @@ func (b *Binary) escalator(sc *scenarios.Scenario) (*launch, error) {
 			i++
 		}
 	}
+	l.elect(sc, "--leader-elect")
 	l.spec.Args = append(l.spec.Args, "--kubeconfig="+inDir(kubeconfigFile), "--nodegroups="+inDir(nodeGroupsFile))
 	return l, nil
 }

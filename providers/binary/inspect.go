@@ -35,6 +35,7 @@ type build struct {
 const (
 	clusterAutoscalerModule = "k8s.io/autoscaler/cluster-autoscaler"
 	escalatorModule         = "github.com/atlassian/escalator"
+	deschedulerPackage      = "sigs.k8s.io/descheduler/cmd/descheduler"
 	karpenterPackage        = "github.com/aws/karpenter-provider-aws/cmd/controller"
 )
 
@@ -105,6 +106,11 @@ func inspect(path string) (*Binary, error) {
 		}
 	case module.Path == escalatorModule:
 		b.kind = scenarios.KindEscalator
+	case info.Path == deschedulerPackage:
+		b.kind = scenarios.KindDescheduler
+		if match := stampedDescheduler.FindStringSubmatch(settings["-ldflags"]); match != nil {
+			b.version = prose.Release(match[1])
+		}
 	case info.Path == karpenterPackage:
 		b.kind = scenarios.KindKarpenter
 		if match := stampedKarpenter.FindStringSubmatch(settings["-ldflags"]); match != nil {
@@ -119,8 +125,10 @@ func inspect(path string) (*Binary, error) {
 }
 
 var (
-	stampedVersion   = regexp.MustCompile(`ClusterAutoscalerVersion=(?:cluster-autoscaler-)?([^\s'"]+)`)
-	stampedKarpenter = regexp.MustCompile(`operator\.Version=([^\s'"]+)`)
+	stampedVersion = regexp.MustCompile(`ClusterAutoscalerVersion=(?:cluster-autoscaler-)?([^\s'"]+)`)
+	// Its version may begin with the date of the build.
+	stampedDescheduler = regexp.MustCompile(`version\.version=(?:v\d{8}-)?([^\s'"]+)`)
+	stampedKarpenter   = regexp.MustCompile(`operator\.Version=([^\s'"]+)`)
 )
 
 // providersIn looks for each provider's constructor among the function names that Go keeps for

@@ -142,6 +142,9 @@ func dropSettings(sc *scenarios.Scenario) []edit {
 	var all edits
 	drop(&all, sc, func(sc *scenarios.Scenario) *[]string { return &sc.Autoscaler.Args })
 	drop(&all, sc, func(sc *scenarios.Scenario) *[]string { return &sc.Autoscaler.Defects })
+	drop(&all, sc, func(sc *scenarios.Scenario) *[]scenarios.Autoscaler { return &sc.Alongside })
+	set(&all, sc, func(sc *scenarios.Scenario) *int { return &sc.Autoscaler.Replicas }, 0)
+	set(&all, sc, func(sc *scenarios.Scenario) *string { return &sc.Autoscaler.ServiceAccount }, "")
 	set(&all, sc, func(sc *scenarios.Scenario) **scenarios.Probe { return &sc.Autoscaler.LivenessProbe }, nil)
 	for _, name := range slices.Sorted(maps.Keys(sc.Autoscaler.Env)) {
 		all = append(all, func(sc *scenarios.Scenario) { delete(sc.Autoscaler.Env, name) })

@@ -40,7 +40,7 @@ var opened = map[workers.Binary]*binary.Binary{}
 
 func openBinary(b workers.Binary) (*binary.Binary, error) {
 	if opened[b] == nil {
-		program, err := binary.Open(b.Path, binary.Options{Version: b.Version})
+		program, err := binary.Open(b.Path, binary.Options{Name: b.Name, Version: b.Version})
 		if err != nil {
 			return nil, err
 		}
@@ -50,8 +50,16 @@ func openBinary(b workers.Binary) (*binary.Binary, error) {
 }
 
 func autoscalerFor(job workers.Job) (sim.Autoscaler, error) {
-	if job.Binary.Path != "" {
-		return openBinary(job.Binary)
+	var programs []*binary.Binary
+	for _, b := range job.Binaries {
+		program, err := openBinary(b)
+		if err != nil {
+			return nil, err
+		}
+		programs = append(programs, program)
+	}
+	if len(programs) > 0 {
+		return binary.Together(programs...), nil
 	}
 	kind := job.Scenario.Autoscaler.Kind
 	if autoscaler, ok := inProcess[kind]; ok {

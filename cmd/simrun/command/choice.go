@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/simrun/simrun/cmd/simrun/internal/images"
 	"github.com/simrun/simrun/cmd/simrun/internal/workers"
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/load/scenariofile"
@@ -23,13 +22,14 @@ import (
 
 // choice is what the command line says of the autoscaler, over the head of each scenario.
 type choice struct {
-	kind, binary, image, version string
-	goals                        string
-	defects                      []string
-	extraArgs                    []string
+	kind, version    string
+	binaries, images []string
+	goals            string
+	defects          []string
+	extraArgs        []string
 
-	// These are set by resolve.
-	program     workers.Binary
+	// These are set by resolve. programKind is that of the binary which is the autoscaler in every scenario, if any is.
+	programs    []workers.Binary
 	programKind string
 	defectCloud map[string]string
 }
@@ -37,24 +37,28 @@ type choice struct {
 func (c *choice) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.kind, "autoscaler", "", "run this `KIND` in place of each scenario's: reference, escalator or none")
 	flags.StringSliceVar(&c.defects, "defect", nil, "switch on the reference's defect `NAME`")
-	flags.StringVar(&c.binary, "binary", "", "run this executable `FILE` as the autoscaler")
-	flags.StringVar(&c.image, "image", "", "run the program in this container image `REF` as the autoscaler")
-	flags.StringVar(&c.version, "autoscaler-version", "", "the `VERSION` of the binary or image, where it does not tell")
+	flags.StringArrayVar(&c.binaries, "binary", nil,
+		"run this executable `FILE` as the autoscaler, or as the program of its kind; NAME=FILE picks one; may be repeated")
+	flags.StringArrayVar(&c.images, "image", nil, "the same for the program in this container image `REF`")
+	flags.StringVar(
+		&c.version,
+		"autoscaler-version",
+		"",
+		"the `VERSION` of the autoscaler's binary or image, where it does not tell",
+	)
 }
 
 // replacesAutoscaler reports whether the scenarios' catches no longer apply.
 func (c *choice) replacesAutoscaler() bool {
-	return c.kind != "" || c.program.Path != "" || len(c.defects) > 0
+	return c.kind != "" || len(c.programs) > 0 || len(c.defects) > 0
 }
 
 // resolve checks the flags, and fetches and inspects the program that they name.
 func (c *choice) resolve(ctx context.Context, progress io.Writer) error {
-	external := c.binary != "" || c.image != ""
+	external := len(c.binaries)+len(c.images) > 0
 	switch {
 	case c.kind != "" && !slices.Contains(kinds, c.kind):
 		return fmt.Errorf("unknown autoscaler %q; %s", c.kind, prose.Suggest(c.kind, kinds))
-	case c.binary != "" && c.image != "":
-		return errors.New("give --binary or --image, not both")
 	case c.kind != "" && inProcess[c.kind] == nil && !external:
 		return fmt.Errorf("--autoscaler %s needs --binary or --image", c.kind)
 	case c.version != "" && !external:
@@ -78,37 +82,20 @@ func (c *choice) resolve(ctx context.Context, progress io.Writer) error {
 	if needsContainer() {
 		return c.offerContainer(progress, os.Args[1:])
 	}
-
-	c.program = workers.Binary{Path: c.binary, Version: c.version}
-	if c.image != "" {
-		image, err := images.Pull(ctx, c.image, progress)
-		if err != nil {
-			return err
-		}
-		c.program = workers.Binary{Path: image.Path, Version: cmp.Or(c.version, image.Version)}
-	}
-	program, err := openBinary(c.program)
-	if err != nil {
-		return err
-	}
-	c.programKind = program.Kind()
-	if c.kind != "" && c.kind != c.programKind {
-		return fmt.Errorf("--autoscaler is %s, but the program is of the kind %s", c.kind, c.programKind)
-	}
-	return nil
+	return c.resolvePrograms(ctx, progress)
 }
 
 // job returns the scenario as the command line changes it. It returns a *autoscaler.Skip, with the job, if
 // the two do not go together.
 func (c *choice) job(original *scenarios.Scenario) (workers.Job, error) {
 	sc := *original
-	job := workers.Job{Scenario: &sc, Binary: c.program}
+	job := workers.Job{Scenario: &sc, Binaries: c.programs}
 	if c.goals == "off" {
 		sc.Goals = scenarios.Goals{Off: true}
 	}
 	a := &sc.Autoscaler
 	// A binary judges for itself, by the kind that the file names, whether the scenario is for it.
-	if c.kind != "" && c.program.Path == "" {
+	if c.kind != "" && len(c.programs) == 0 {
 		a.Kind = c.kind
 	}
 
@@ -158,14 +145,18 @@ func mismatch(written scenarios.Autoscaler, kind string) error {
 // choiceFlags repeats the choice, but for the extra args, as a command line.
 func (c *choice) choiceFlags() []string {
 	var words []string
-	for _, f := range [][2]string{
-		{"--autoscaler", c.kind}, {"--binary", c.binary}, {"--image", c.image},
-		{"--autoscaler-version", c.version}, {"--defect", strings.Join(c.defects, ",")},
-	} {
-		if f[1] != "" {
-			words = append(words, f[0], f[1])
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				words = append(words, flag, value)
+			}
 		}
 	}
+	add("--autoscaler", c.kind)
+	add("--binary", c.binaries...)
+	add("--image", c.images...)
+	add("--autoscaler-version", c.version)
+	add("--defect", strings.Join(c.defects, ","))
 	if c.goals == "off" {
 		words = append(words, "--goals", c.goals)
 	}

@@ -113,7 +113,7 @@ func (f *compareFlags) conclude(w io.Writer, comparison *reports.Comparison) err
 	switch totals := comparison.Totals(); {
 	case totals.Errors > 0:
 		return exit{code: exitHarness}
-	case totals.NewHarm+totals.NewViolations+totals.PastLimits+totals.NowSkipped > 0:
+	case totals.NewHarm+totals.NewViolations+totals.NewlyForbidden+totals.PastLimits+totals.NowSkipped > 0:
 		return exit{code: exitFailed}
 	}
 	return nil

@@ -47,6 +47,9 @@ func TestTheCorpusFailsWithoutAnyOneInvariant(t *testing.T) {
 		if invariant.OfPools {
 			continue // The misdeeds in karpenterconf are their witnesses.
 		}
+		if invariant.Name == "one-leader" {
+			continue // Replicas are binaries, and providers/binary has their witnesses.
+		}
 		t.Run(invariant.Name, func(t *testing.T) {
 			w, found := witnesses[invariant.Name]
 			require.True(t, found, "no defect and no Escalator bug in the corpus violates it")

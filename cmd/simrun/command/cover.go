@@ -25,16 +25,19 @@ var errNoBinary = errors.New(
 // findCode lists the binary's own code, by way of a scenario that it can run. If its lines cannot be
 // followed, it says why and goes on without.
 func (f *runFlags) findCode(stderr io.Writer, sc *scenarios.Scenario) {
-	program, err := autoscalerFor(workers.Job{Scenario: sc, Binary: f.program})
+	program, err := autoscalerFor(workers.Job{Scenario: sc, Binaries: f.programs})
 	var plan *autoscaler.Plan
 	if err == nil {
 		plan, err = autoscaler.PlanFor(program, sc)
+	}
+	if err == nil && plan.Code == nil {
+		err = errors.New("the scenario has no autoscaler")
 	}
 	if err == nil {
 		f.code, err = plan.Code()
 	}
 	if err != nil {
-		fmt.Fprintf(stderr, "simrun: the lines of %s cannot be followed: %v\n", prose.Printable(f.program.Path), err)
+		fmt.Fprintf(stderr, "simrun: the lines of %s cannot be followed: %v\n", prose.Printable(f.programs[0].Path), err)
 	}
 }
 

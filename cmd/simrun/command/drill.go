@@ -113,7 +113,7 @@ func (f *drillFlags) derive(ctx context.Context, own planned) (_ *drilling, err 
 	bench := &drill.Bench{
 		Catalog: vocabulary(),
 		Plan: func(sc *scenarios.Scenario) (*autoscaler.Plan, error) {
-			return planFor(workers.Job{Scenario: sc, Binary: f.program})
+			return planFor(workers.Job{Scenario: sc, Binaries: f.programs})
 		},
 		Run: d.try,
 	}
@@ -155,7 +155,7 @@ func (d *drilling) pick() {
 
 func (d *drilling) job(one *drill.Drill) workers.Job {
 	return workers.Job{
-		Scenario: one.Scenario, Binary: d.program, Timeout: d.timeout, Patience: d.patience,
+		Scenario: one.Scenario, Binaries: d.programs, Timeout: d.timeout, Patience: d.patience,
 		Study: autoscaler.Study{Brief: one.Brief()},
 	}
 }

@@ -170,6 +170,9 @@ func (f *exploreFlags) chooseSubjects(cmd *cobra.Command, args []string, s *sear
 	if err := f.resolve(cmd.Context(), cmd.ErrOrStderr()); err != nil {
 		return err
 	}
+	if len(f.programs) > 1 {
+		return errors.New("a generated scenario has one program; to explore several, name a scenario with --around")
+	}
 	reason := ""
 	for _, cloud := range registry.Catalog().CloudNames() {
 		if len(f.clouds) > 0 && !slices.Contains(f.clouds, cloud) {
@@ -212,7 +215,7 @@ func (f *exploreFlags) chooseAround(cmd *cobra.Command, args []string, s *search
 // drive adds call steps for the reference only. A binary cannot take them, and on Escalator they
 // would be calls that its own loop never makes.
 func (f *exploreFlags) drive(kind string) generate.Drive {
-	if kind == scenarios.KindReference && f.program.Path == "" {
+	if kind == scenarios.KindReference && len(f.programs) == 0 {
 		return generate.ByBoth
 	}
 	return generate.ByLoop

@@ -65,7 +65,9 @@ func (f *findingFlags) loadOne(cmd *cobra.Command, args []string) (*scenarios.Sc
 		return nil, err
 	}
 	sc := only.job.Scenario
-	sc.Autoscaler.Kind = cmp.Or(f.programKind, sc.Autoscaler.Kind)
+	if sc.Autoscaler.Kind != scenarios.KindNone {
+		sc.Autoscaler.Kind = cmp.Or(f.programKind, sc.Autoscaler.Kind)
+	}
 	return sc, nil
 }
 
@@ -88,7 +90,7 @@ func (f *findingFlags) newKeeper(cmd *cobra.Command) (*keeper, error) {
 }
 
 func (k *keeper) job(sc *scenarios.Scenario) workers.Job {
-	return workers.Job{Scenario: sc, Binary: k.program, Strict: true, Timeout: k.timeout, Patience: k.patience}
+	return workers.Job{Scenario: sc, Binaries: k.programs, Strict: true, Timeout: k.timeout, Patience: k.patience}
 }
 
 func (k *keeper) autoscaler(sc *scenarios.Scenario) sim.Autoscaler {
@@ -156,7 +158,7 @@ func (k *keeper) report(ctx context.Context, e *search.Example, novel bool) erro
 // checkWithheld says so if a finding's file lacks a value that the program needs to fail as it did.
 func (k *keeper) checkWithheld(ctx context.Context, e *search.Example) {
 	shared := kept.Share(e.Scenario)
-	if k.programKind == "" || len(shared.Withheld()) == 0 || e.Result.Status == sim.Error {
+	if len(k.programs) == 0 || len(shared.Withheld()) == 0 || e.Result.Status == sim.Error {
 		return
 	}
 	r := k.run(ctx, search.Job{Scenario: shared.Scenario})

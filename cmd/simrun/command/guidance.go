@@ -20,11 +20,11 @@ import (
 
 // chooseGuidance says what the search has to go by: a binary's lines, and the corpus of earlier searches.
 func (f *exploreFlags) chooseGuidance(cmd *cobra.Command, s *search.Search) error {
-	s.Guided = f.guided || !cmd.Flags().Changed("guided") && (f.program.Path != "" || f.corpus != "")
+	s.Guided = f.guided || !cmd.Flags().Changed("guided") && (len(f.programs) > 0 || f.corpus != "")
 	if f.corpus != "" && !s.Guided {
 		return errors.New("--corpus cannot go with --guided=false")
 	}
-	if f.program.Path != "" {
+	if len(f.programs) > 0 {
 		f.findCode(cmd.ErrOrStderr(), f.prepare(generate.Scenarios(s.Subjects[0]).Example(0)))
 		s.Code = f.code
 	}

@@ -29,13 +29,13 @@ func (c *choice) offerContainer(w io.Writer, args []string) error {
 	}
 	run := container.Run{
 		Engine: "docker", Image: publishedImage, UID: os.Getuid(), GID: os.Getgid(),
-		Dir: dir, Args: args, Pulls: c.image != "",
+		Dir: dir, Args: args, Pulls: len(c.images) > 0,
 	}
 	if !installed("docker") && installed("podman") {
 		run.Engine = "podman"
 	}
 	fmt.Fprintln(w, "simrun: --binary and --image need Linux's ptrace, so on a Mac simrun runs them in a container.")
-	if c.binary != "" {
+	if len(c.binaries) > 0 {
 		fmt.Fprintf(w, "The program must be built for linux/%s.\n", runtime.GOARCH)
 	}
 	if run.Image == "" {

@@ -22,7 +22,11 @@ func TestAMacIsGivenACommandThatKeepsEachArgument(t *testing.T) {
 	t.Setenv("PATH", bin)
 	offer := func() string {
 		var printed strings.Builder
-		require.Equal(t, exit{code: exitBadInput}, (&choice{image: "./missing.tar"}).resolve(t.Context(), &printed))
+		require.Equal(
+			t,
+			exit{code: exitBadInput},
+			(&choice{images: []string{"./missing.tar"}}).resolve(t.Context(), &printed),
+		)
 		return printed.String()
 	}
 	assert.Contains(t, offer(), "podman build -t simrun .")

@@ -199,7 +199,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if f.cover != "" && f.program.Path == "" {
+	if f.cover != "" && len(f.programs) == 0 {
 		return errNoBinary
 	}
 	if i := slices.IndexFunc(selected, func(p planned) bool { return p.skip == "" }); f.cover != "" && i >= 0 {

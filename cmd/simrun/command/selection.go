@@ -143,7 +143,7 @@ func (s *selection) loadPaths(cmd *cobra.Command, args []string) ([]planned, err
 	case len(selected) == 0:
 		return nil, fmt.Errorf("nothing is selected: --match and --tag leave none of %s", prose.Plural(total, "scenario"))
 	}
-	return selected, nil
+	return selected, s.checkNames(selected)
 }
 
 // loadOnly loads the one scenario that the arguments select, which must be able to run.

@@ -52,6 +52,8 @@ type event struct {
 type endpoint struct {
 	transport          http.RoundTripper
 	url, token, accept string
+	// user, if it is not empty, is whom the requests are made as.
+	user string
 	// certificates is the file that vouches for the real server.
 	certificates string
 }
@@ -62,6 +64,9 @@ func (e endpoint) open(r request) (*http.Response, error) {
 		return nil, err
 	}
 	sent.Header.Set("Authorization", "Bearer "+e.token)
+	if e.user != "" {
+		sent.Header.Set("Impersonate-User", e.user)
+	}
 	sent.Header.Set("Content-Type", cmp.Or(r.contentType, runtime.ContentTypeJSON))
 	sent.Header.Set("Accept", cmp.Or(e.accept, runtime.ContentTypeJSON))
 	return e.transport.RoundTrip(sent)

@@ -56,7 +56,7 @@ func startServer(t *testing.T) endpoint {
 			"tokens.csv",
 			[]byte(token+",test,test,system:masters\n"),
 		),
-		"--authorization-mode=AlwaysAllow",
+		"--authorization-mode=RBAC",
 		"--service-account-key-file="+keyFile,
 		"--service-account-signing-key-file="+keyFile,
 		"--service-account-issuer=https://simrun.invalid",

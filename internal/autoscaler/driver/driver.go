@@ -61,8 +61,8 @@ type Probed interface {
 
 // Engine is one run.
 type Engine interface {
-	// Attach must come first. The engine starts the process during Advance(0).
-	Attach(Process)
+	// Host returns that of one copy of a program. They count from 0, in the order of the scenario.
+	Host(client int) Host
 	// Epoch is the calendar time of time 0.
 	Epoch() time.Time
 	Now() time.Duration
@@ -72,6 +72,12 @@ type Engine interface {
 	Advance(t time.Duration)
 	// Done reports whether the run has reached its end or the harness has failed.
 	Done() bool
+}
+
+// Host is the engine as one process sees it.
+type Host interface {
+	// Attach must come before the first Advance, from which on the engine starts the process.
+	Attach(Process)
 	// Submit takes a request at Now. The sink hears nothing before the next Advance. Cancel tells
 	// that the client has gone, after which the sink is not used.
 	Submit(*Request, Sink) (cancel func())

@@ -140,7 +140,7 @@ func (b *bubble) run() error {
 	e := b.engine
 	b.inbox.wake = make(chan struct{}, 1)
 	time.Sleep(time.Until(e.Epoch()))
-	e.Attach(b)
+	e.Host(0).Attach(b)
 	timer := time.NewTimer(time.Hour)
 	for !b.halted.Load() {
 		synctest.Wait()

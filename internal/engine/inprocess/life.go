@@ -55,7 +55,7 @@ func (l *life) run() {
 		}
 		l.post(func() {
 			l.bubble.Kill()
-			l.bubble.engine.Exited(exit)
+			l.bubble.engine.Host(0).Exited(exit)
 		})
 		close(l.done)
 	}()
@@ -81,7 +81,7 @@ func (l *life) Write(p []byte) (int, error) {
 
 func (l *life) log(line string) {
 	if l.bubble.logs {
-		l.post(func() { l.bubble.engine.Log(strings.TrimRight(line, "\r\n")) })
+		l.post(func() { l.bubble.engine.Host(0).Log(strings.TrimRight(line, "\r\n")) })
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 var read = map[string]string{
 	"ObjectMeta": "annotations labels name namespace",
 
+	"ClusterRole":             "aggregationRule rules",
+	"ClusterRoleBinding":      "roleRef subjects",
 	"ConfigMap":               "data",
 	"CronJob":                 "spec",
 	"DaemonSet":               "spec",
@@ -31,6 +33,8 @@ var read = map[string]string{
 	"PodDisruptionBudget":     "spec",
 	"PriorityClass":           "globalDefault preemptionPolicy value",
 	"ReplicaSet":              "spec",
+	"Role":                    "rules",
+	"RoleBinding":             "roleRef subjects",
 	"StatefulSet":             "spec",
 	"StorageClass":            "allowedTopologies provisioner reclaimPolicy volumeBindingMode",
 
@@ -90,6 +94,8 @@ var readWhole = strings.Fields(`
 	PodOS PodSchedulingGate SleepAction
 
 	Volume VolumeNodeAffinity VolumeResourceRequirements TopologySelectorLabelRequirement TopologySelectorTerm
+
+	AggregationRule PolicyRule RoleRef Subject
 
 	PoolSpec Template ClaimSpec ClassRef Requirement Disruption Budget EC2NodeClassSpec Term Kubelet Disk EBS
 	OverlaySpec`)

@@ -2,6 +2,7 @@ package kept
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,6 +49,11 @@ func SettingsOf(sc *scenarios.Scenario) Settings {
 		s.names[g.Name] = true
 		for _, zone := range g.Zones {
 			s.names[zone] = true
+		}
+	}
+	for _, a := range sc.Programs() {
+		for name := range a.Files {
+			s.names[name] = true
 		}
 	}
 	for _, w := range sc.Workloads {
@@ -104,17 +110,25 @@ func (s Settings) args(args []string) (shown []string, secrets []secret) {
 }
 
 func (s Settings) autoscaler(a scenarios.Autoscaler) (_ scenarios.Autoscaler, secrets []secret) {
-	a.Args, secrets = s.args(a.Args)
-	if len(a.Env) == 0 {
-		return a, secrets
+	// The descheduler reads its policy, which can only refer to a secret.
+	isPolicy := func(name string) bool {
+		return a.Kind == scenarios.KindDescheduler && slices.Contains(a.Args, "--policy-config-file="+name)
 	}
-	env := map[string]string{}
-	for name, value := range a.Env {
-		env[name] = value
-		if !s.Shows(name, value) {
-			env[name], secrets = Withheld, append(secrets, secret{name, value})
+	withhold := func(values map[string]string, shows func(name, value string) bool) map[string]string {
+		values = maps.Clone(values)
+		for name, value := range values {
+			if !shows(name, value) {
+				values[name], secrets = Withheld, append(secrets, secret{name, value})
+			}
 		}
+		return values
 	}
-	a.Env = env
-	return a, secrets
+	a.Env = withhold(a.Env, s.Shows)
+	a.Files = withhold(
+		a.Files,
+		func(name, text string) bool { return s.public[name] || isPolicy(name) || text == Withheld },
+	)
+	args, inArgs := s.args(a.Args)
+	a.Args = args
+	return a, append(secrets, inArgs...)
 }

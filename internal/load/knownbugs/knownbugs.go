@@ -35,6 +35,8 @@ func Of(entries []scenarios.Known, kind, version string) (Bugs, error) {
 // Violation is what an entry is matched against. All but Invariant may be empty.
 type Violation struct {
 	Invariant, Group, Assertion string
+	// Kind is that of the program at fault, where several ran.
+	Kind string
 	// Callers are the names of functions, and Logged the errors that were logged meanwhile.
 	Callers, Logged []string
 }
@@ -67,7 +69,9 @@ func Within(known scenarios.Known, v Violation) bool {
 	if len(v.Callers) == 0 && v.Assertion == "" {
 		identified = len(known.Logged) == 0 || logs(known, v)
 	}
-	return among(known.Group, v.Group) && among(known.Assertion, v.Assertion) && identified
+	return among([]string{known.Autoscaler}, v.Kind) && among(known.Group, v.Group) &&
+		among(known.Assertion, v.Assertion) &&
+		identified
 }
 
 // Resembles reports whether an entry, from whatever scenario, positively describes a violation.

@@ -49,6 +49,7 @@ func ResolveAll(sc *scenarios.Scenario, naming nodeshape.Naming) *Cluster {
 		applied := c.Apply(index("timeline", i)+".apply", sc.Timeline[i].Apply)
 		c.Problems = append(c.Problems, applied.Problems...)
 	}
+	c.checkRoles()
 	for _, b := range c.Budgets {
 		if len(b.Covers) == 0 {
 			c.warn(b.path, "the budget %s selects no pod in the namespace %s", b.Name, b.Namespace)
@@ -84,6 +85,7 @@ func (c *Cluster) Apply(path string, step *scenarios.Apply) Applied {
 	changed = addNew(&c.StorageClasses, &d.StorageClasses) || changed
 	changed = addNew(&c.Volumes, &d.Volumes) || changed
 	changed = addNew(&c.Claims, &d.Claims) || changed
+	changed = c.Roles.apply(d.Roles) || changed
 	for _, o := range d.ConfigMaps {
 		old := replace(&c.ConfigMaps, o, nameOf)
 		changed = changed || old == nil || !maps.Equal(old.Data, o.Data)

@@ -11,6 +11,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,6 +30,8 @@ type ObjectKind struct {
 
 // Kinds holds every such kind by its name.
 var Kinds = map[string]ObjectKind{
+	"ClusterRole":             {rolesVersion, reflect.TypeFor[rbacv1.ClusterRole](), false},
+	"ClusterRoleBinding":      {rolesVersion, reflect.TypeFor[rbacv1.ClusterRoleBinding](), false},
 	"ConfigMap":               {"v1", reflect.TypeFor[corev1.ConfigMap](), true},
 	"CronJob":                 {"batch/v1", reflect.TypeFor[batchv1.CronJob](), true},
 	"DaemonSet":               {"apps/v1", reflect.TypeFor[appsv1.DaemonSet](), true},
@@ -45,6 +48,8 @@ var Kinds = map[string]ObjectKind{
 	"PodDisruptionBudget":     {"policy/v1", reflect.TypeFor[policyv1.PodDisruptionBudget](), true},
 	"PriorityClass":           {"scheduling.k8s.io/v1", reflect.TypeFor[schedulingv1.PriorityClass](), false},
 	"ReplicaSet":              {"apps/v1", reflect.TypeFor[appsv1.ReplicaSet](), true},
+	"Role":                    {rolesVersion, reflect.TypeFor[rbacv1.Role](), true},
+	"RoleBinding":             {rolesVersion, reflect.TypeFor[rbacv1.RoleBinding](), true},
 	"StatefulSet":             {"apps/v1", reflect.TypeFor[appsv1.StatefulSet](), true},
 	"StorageClass":            {"storage.k8s.io/v1", reflect.TypeFor[storagev1.StorageClass](), false},
 }

@@ -106,6 +106,7 @@ type Cluster struct {
 	// NodeClasses has one for every pool.
 	NodeClasses []*karpenter.EC2NodeClass
 	Overlays    []*karpenter.NodeOverlay
+	Roles       Roles
 	// Definitions are those of the custom resources that the autoscaler brings.
 	Definitions []*crd.Definition
 	// Defined are the custom resources among the scenario's objects.

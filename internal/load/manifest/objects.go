@@ -30,6 +30,10 @@ func (c *Cluster) addObject(path string, o scenarios.Object) {
 		c.refuse(path, "this is not a valid %s: %v", o.Kind, err)
 		return
 	}
+	if IsOfRoles(o.Kind) {
+		c.Roles.Add(path, typed)
+		return
+	}
 	if Kinds[o.Kind].Namespaced {
 		c.addNamespace(typed.GetNamespace(), nil)
 	}

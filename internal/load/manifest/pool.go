@@ -60,7 +60,7 @@ func (c *Cluster) addOverlay(path string, o *karpenter.NodeOverlay) {
 	if slices.ContainsFunc(o.Spec.Requirements, karpenter.Requirement.OfZone) {
 		c.refuse(path+".spec.requirements", "an overlay for only some zones is not modelled; leave out that requirement")
 	}
-	if !karpenter.Gate(c.scenario.Autoscaler, karpenter.OverlayKind) {
+	if !karpenter.Gate(karpenter.EntryOf(c.scenario), karpenter.OverlayKind) {
 		c.warn(path, "Karpenter ignores the overlay %s unless autoscaler.env has FEATURE_GATES: NodeOverlay=true", o.Name)
 	}
 	c.Overlays = append(c.Overlays, o)

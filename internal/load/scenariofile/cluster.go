@@ -11,7 +11,7 @@ import (
 )
 
 // judgedKeys are those of a scenario that mean something only where an autoscaler is run and judged.
-var judgedKeys = []string{"duration", "autoscaler", "goals", "invariants", "assert", "catches", "known"}
+var judgedKeys = []string{"duration", "autoscaler", "alongside", "goals", "invariants", "assert", "catches", "known"}
 
 // LoadCluster reads a scenario that has no autoscaler and no end, and need not name its cloud. Each
 // of steps is one more entry of its timeline, which need not have a trigger. The error is a Mistakes.

@@ -48,10 +48,10 @@ func (l *loader) load(file string, data []byte, cat catalog.Catalog) ([]*scenari
 	for i, root := range documents {
 		before := l.failures
 		sc := &scenarios.Scenario{File: file}
-		l.forCommand = root.word("autoscaler", "kind") == scenarios.KindCommand
 		if l.edit != nil {
 			l.edit(root)
 		}
+		l.notePrograms(root)
 		l.decode(root, reflect.ValueOf(sc).Elem(), field{key: "the scenario"})
 		if root.kind != mapping {
 			continue
@@ -149,7 +149,9 @@ type loader struct {
 	edit func(root *node)
 	// column is that of the curve that is being read.
 	column string
-	// forCommand is set if the scenario's autoscaler is of the kind command. customKinds then holds the kinds
+	// forRoles is set if a program has a service account. Otherwise roles are passed over.
+	forRoles bool
+	// forCommand is set if a program is of the kind command. customKinds then holds the kinds
 	// that its objects define, each with whether it has namespaces.
 	forCommand  bool
 	customKinds map[groupKind]bool

@@ -81,10 +81,23 @@ func layOut(key string, n *yaml.Node) {
 			layOutSpec(object, 3)
 		}
 	}
-	for i := 0; key == "autoscaler" && i < len(n.Content); i += 2 {
+	if key == "autoscaler" {
+		layOutProgram(n)
+	}
+	for i := 0; key == "alongside" && i < len(n.Content); i++ {
+		n.Content[i].Style = 0
+		layOutProgram(n.Content[i])
+	}
+}
+
+func layOutProgram(n *yaml.Node) {
+	for i := 0; i < len(n.Content); i += 2 {
 		switch value := n.Content[i+1]; n.Content[i].Value {
 		case "args":
 			value.Style = 0
+		case "files":
+			value.Style = 0
+			blockText(value)
 		case "config":
 			value.Style = 0
 			flowBelow(value, 2)

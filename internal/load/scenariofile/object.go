@@ -83,7 +83,7 @@ func (v *validator) objects(list string, objects []scenarios.Object) {
 		at, meta := index(list, i)+".metadata", o.Metadata
 		switch key := (ownerKey{o.Kind, meta.Namespace, meta.Name}); {
 		case meta.Name == "":
-		case len(content.IsDNS1123Subdomain(meta.Name)) > 0:
+		case len(content.IsDNS1123Subdomain(meta.Name)) > 0 && !manifest.IsOfRoles(o.Kind):
 			v.refuse(at+".name", "the name %s must be lower-case letters, digits, hyphens and dots", prose.Quote(meta.Name))
 		case seen[key]:
 			v.refuse(at+".name", "there is already a %s %s", o.Kind, path.Join(meta.Namespace, meta.Name))

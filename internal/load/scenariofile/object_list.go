@@ -85,7 +85,7 @@ func (l *loader) sortObject(o *node, owners map[ownerKey]bool) (keep bool, idle 
 		l.reject(o.get("kind"), "objects takes no Node; nodes go under groups, and simrun init --from converts them")
 	case slices.Contains(unmodelledKinds, kind), !ours && kind == known:
 		l.note(o.position, "the %s %s is not modelled, so the pods that it would make or change are missing", kind, name)
-	case !ours:
+	case !ours, manifest.IsOfRoles(known) && !l.forRoles:
 		return false, kind
 	case o.word("metadata", "annotations", "helm.sh/hook") != "" && (kind == "Job" || kind == "Pod"):
 		return false, kind + " (as a Helm hook)"

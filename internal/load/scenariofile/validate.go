@@ -92,7 +92,7 @@ func (v *validator) scenario() {
 	v.objects("objects", sc.Objects)
 	v.applied()
 	v.resolve()
-	v.autoscaler()
+	v.programs()
 	v.model()
 	v.timeline()
 	v.limits()

@@ -14,30 +14,30 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-func (v *validator) autoscaler() {
-	a := &v.sc.Autoscaler
+// program checks the autoscaler, or a program alongside it.
+func (v *validator) program(path string, a *scenarios.Autoscaler) {
 	if a.Kind == scenarios.KindKarpenter && v.cloud != nil && !v.cloud.Pools {
-		v.refuse("autoscaler.kind", "karpenter does not run on %s", v.cloud.Name)
+		v.refuse(path+".kind", "karpenter does not run on %s", v.cloud.Name)
 	}
-	v.args()
-	v.pod()
+	v.args(path, a)
+	v.pod(path, a)
 	if len(a.Defects) > 0 && a.Kind != scenarios.KindReference && a.Kind != "" {
-		v.refuseKey("autoscaler.defects", "only the reference autoscaler has defects")
+		v.refuseKey(path+".defects", "only the reference autoscaler has defects")
 	}
 	for i, name := range a.Defects {
 		if cause := v.defect(name); cause != "" {
-			v.refuse(index("autoscaler.defects", i), "%s", cause)
+			v.refuse(index(path+".defects", i), "%s", cause)
 		}
 	}
 	if a.Config == nil {
 		return
 	}
 	if a.Kind != scenarios.KindEscalator && a.Kind != "" {
-		v.refuseKey("autoscaler.config", "config is Escalator's; add kind: escalator")
+		v.refuseKey(path+".config", "config is Escalator's; add kind: escalator")
 	}
 	seen := map[string]bool{}
 	for i, g := range a.Config.NodeGroups {
-		at := index("autoscaler.config.node_groups", i) + ".name"
+		at := index(path+".config.node_groups", i) + ".name"
 		v.groupName(at, g.Name)
 		if seen[g.Name] && g.Name != "" {
 			v.refuse(at, "there is already an entry for %q", g.Name)
@@ -48,18 +48,17 @@ func (v *validator) autoscaler() {
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
 
-// pod checks what the autoscaler's pod adds to its flags.
-func (v *validator) pod() {
-	a := &v.sc.Autoscaler
+// pod checks what a program's pod adds to its flags.
+func (v *validator) pod(path string, a *scenarios.Autoscaler) {
 	for _, name := range sortedKeys(a.Env) {
 		if !variableName.MatchString(name) || strings.ContainsRune(a.Env[name], 0) {
-			v.refuseKey("autoscaler.env."+name, "%s is not a variable that a program can be given", prose.Quote(name))
+			v.refuseKey(path+".env."+name, "%s is not a variable that a program can be given", prose.Quote(name))
 		}
 	}
 	if a.LivenessProbe == nil {
 		return
 	}
-	const path = "autoscaler.livenessProbe.httpGet"
+	path += ".livenessProbe.httpGet"
 	if get := a.LivenessProbe.HTTPGet; get.Port > math.MaxUint16 {
 		v.refuse(path+".port", "%d is not a port", get.Port)
 	} else if _, err := url.ParseRequestURI(get.Path); err != nil || get.Path[0] != '/' || strings.Contains(get.Path, " ") {
@@ -104,21 +103,20 @@ func (v *validator) defect(name string) string {
 	return ""
 }
 
-func (v *validator) args() {
-	a := &v.sc.Autoscaler
+func (v *validator) args(path string, a *scenarios.Autoscaler) {
 	for i, arg := range a.Args {
 		if variable := unexpanded.FindString(arg); variable != "" {
-			v.refuse(index("autoscaler.args", i), "nothing expands %s here; write its value", variable)
+			v.refuse(index(path+".args", i), "nothing expands %s here; write its value", variable)
 		}
 	}
 	// An arbitrary program may take more than flags.
 	if a.Kind == scenarios.KindCommand || len(a.Args) == 0 {
 		return
 	}
-	flags, origins := joinFlags(a.Args, func(i int, cause string) { v.refuse(index("autoscaler.args", i), "%s", cause) })
+	flags, origins := joinFlags(a.Args, func(i int, cause string) { v.refuse(index(path+".args", i), "%s", cause) })
 	a.Args = flags
 	// Later checks count the joined flags.
-	if written := v.root.locate("autoscaler.args").value; written.kind == list {
+	if written := v.root.locate(path + ".args").value; written.kind == list {
 		joined := *written
 		joined.items = nil
 		for _, i := range origins {
@@ -126,7 +124,7 @@ func (v *validator) args() {
 			item.text = flags[len(joined.items)]
 			joined.items = append(joined.items, &item)
 		}
-		owner := v.root.get("autoscaler")
+		owner := v.root.locate(path).value
 		owner.entries[slices.IndexFunc(owner.entries, func(e entry) bool { return e.key == "args" })].value = &joined
 	}
 }
@@ -134,6 +132,8 @@ func (v *validator) args() {
 var (
 	unexpanded = regexp.MustCompile(`\$\(\w+\)|\$\{\w+\}`)
 	flagStart  = regexp.MustCompile(`^--?[a-zA-Z]`)
+	// programNames are what a container's command may begin with.
+	programNames = []string{scenarios.KindClusterAutoscaler, scenarios.KindEscalator, scenarios.KindDescheduler, "main"}
 )
 
 // joinFlags turns "--flag", "value" into "--flag=value", and says which argument began each flag.
@@ -145,7 +145,7 @@ func joinFlags(args []string, refuse func(i int, cause string)) (flags []string,
 			refuse(i, prose.Quote(arg)+" holds a space; write --flag=value, and each flag as its own item")
 		case flagStart.MatchString(arg):
 			flags, origins = append(flags, arg), append(origins, i)
-		case i == 0 && slices.Contains([]string{scenarios.KindClusterAutoscaler, scenarios.KindEscalator, "main"}, path.Base(arg)):
+		case i == 0 && slices.Contains(programNames, path.Base(arg)):
 			// The program itself, pasted from a container's command.
 		case last < 0 || strings.HasPrefix(arg, "--") || strings.HasPrefix(arg, "–") || strings.HasPrefix(arg, "—"):
 			refuse(i, prose.Quote(arg)+" is not a flag; flags start with two plain hyphens")

@@ -87,7 +87,7 @@ func (v *validator) instanceTypes() {
 // notOnPool refuses a verb that needs a group with a target.
 func (v *validator) notOnPool(path, group, instead string) {
 	if g := v.groups[group]; g != nil &&
-		(v.isPool(group) || g.Managed && v.sc.Autoscaler.Kind == scenarios.KindKarpenter) {
+		(v.isPool(group) || g.Managed && karpenter.TakesGroups(v.sc)) {
 		v.refuseKey(path, "%s is a NodePool, which has no Auto Scaling group; %s", group, instead)
 	}
 }
@@ -99,7 +99,7 @@ func (v *validator) setPrice(path string) {
 }
 
 func (v *validator) releaseImage(path string) {
-	if !karpenter.HasPools(v.sc) && v.sc.Autoscaler.Kind != scenarios.KindKarpenter {
+	if !karpenter.HasPools(v.sc) && !karpenter.TakesGroups(v.sc) {
 		v.refuseKey(path, "releaseImage needs a NodePool; rollout replaces a group's servers")
 	}
 }

@@ -20,7 +20,10 @@ type verb struct {
 // verbs is sorted by name. Each has the field of Step with that key.
 var verbs = []verb{
 	{"apiFault", "Requests that match op fail, slow down, hang, or lose their reply.",
-		func(v *validator, path string, s *scenarios.Step) { v.apiFault(path, s.APIFault) }},
+		func(v *validator, path string, s *scenarios.Step) {
+			v.apiFault(path, s.APIFault)
+			v.target(path, s.APIFault.Program)
+		}},
 	{"apply", "Objects and workloads are made or changed, as by kubectl apply. A changed pod template rolls out.",
 		func(*validator, string, *scenarios.Step) {}},
 	{"call", "Calls the autoscaler's provider directly, after one refresh and never during its loop. " +
@@ -57,7 +60,10 @@ var verbs = []verb{
 		"After for, the operator gives up and uncordons it.",
 		func(v *validator, path string, s *scenarios.Step) { v.nodes(path, &s.Drain.Nodes, false) }},
 	{"dropWatch", "Watches of a Kubernetes resource end, and resume with 410 Gone.",
-		func(v *validator, path string, s *scenarios.Step) { v.dropWatch(path, s.DropWatch) }},
+		func(v *validator, path string, s *scenarios.Step) {
+			v.dropWatch(path, s.DropWatch)
+			v.target(path, s.DropWatch.Program)
+		}},
 	{"holdDeletion", "A finalizer or a lifecycle hook holds up the deletion of a server, or of a whole group's.",
 		func(v *validator, path string, s *scenarios.Step) { v.nodes(path, &s.HoldDeletion.Nodes, true) }},
 	{"load", "A workload's ready pods now share this much CPU, and its HorizontalPodAutoscaler follows.",
@@ -78,8 +84,8 @@ var verbs = []verb{
 		func(v *validator, path string, _ *scenarios.Step) { v.releaseImage(path) }},
 	{"resize", "An operator changes a group's size or bounds.",
 		func(v *validator, path string, s *scenarios.Step) { v.resize(path, s.Resize) }},
-	{"restart", "The autoscaler is killed, and starts again with empty memory.",
-		func(*validator, string, *scenarios.Step) {}},
+	{"restart", "The autoscaler's leader, or another program, is killed, and starts again with empty memory.",
+		func(v *validator, path string, s *scenarios.Step) { v.target(path, s.Restart.Program) }},
 	{"rollout", "The cloud replaces every server of a group, one at a time.",
 		func(v *validator, path string, s *scenarios.Step) {
 			v.needGroup(path, &s.Rollout.Group)
@@ -95,7 +101,10 @@ var verbs = []verb{
 		func(v *validator, path string, s *scenarios.Step) { v.needGroup(path, &s.SlowJoin.Group) }},
 	{"staleReads", "Reads and watches that match op show the past. " +
 		"A read never made before, and a watch's first listing, show the present. Of two lags the longer counts.",
-		func(v *validator, path string, s *scenarios.Step) { v.staleReads(path, s.StaleReads) }},
+		func(v *validator, path string, s *scenarios.Step) {
+			v.staleReads(path, s.StaleReads)
+			v.target(path, s.StaleReads.Program)
+		}},
 	{"stockout", "Launches fail in a group or a zone, or of an instance type or a capacity type. " +
 		"allow lets so many more through first.",
 		func(v *validator, path string, s *scenarios.Step) { v.stockout(path, s.Stockout) }},

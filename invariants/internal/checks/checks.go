@@ -26,6 +26,7 @@ var All = []judge.Definition{
 	noThrash,
 	noWedge,
 	noCrash,
+	oneLeader,
 	groupsDiscovered,
 	maxNodeAge,
 	disruptionBudget,

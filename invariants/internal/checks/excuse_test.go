@@ -272,7 +272,7 @@ func TestBoundsRestOnTheLatestReadThatHadThem(t *testing.T) {
 		return func(p *past) {
 			p.read()
 			p.wait(later)
-			p.Show(p.g, world.Sight{Ever: true, Of: p.Now(), Boundless: true})
+			p.Show(p.Clients[0], p.g, world.Sight{Ever: true, Of: p.Now(), Boundless: true})
 			lowerMaximum(p)
 			p.resize(6)
 		}
@@ -283,7 +283,7 @@ func TestBoundsRestOnTheLatestReadThatHadThem(t *testing.T) {
 			lowerMaximum(p)
 			p.read()
 			p.stale(10 * time.Minute)
-			p.Show(p.g, world.Sight{Ever: true, Of: time.Second, Stale: true, Boundless: boundless})
+			p.Show(p.Clients[0], p.g, world.Sight{Ever: true, Of: time.Second, Stale: true, Boundless: boundless})
 			then(p)
 			p.resize(6)
 		}

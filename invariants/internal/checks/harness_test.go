@@ -149,7 +149,7 @@ func (p *past) step(do func()) {
 // read shows the autoscaler the group.
 func (p *past) read() {
 	p.wait(time.Second)
-	p.Show(p.g, world.Sight{Ever: true, Of: p.Now()})
+	p.Show(p.Clients[0], p.g, world.Sight{Ever: true, Of: p.Now()})
 	p.wait(time.Second)
 }
 

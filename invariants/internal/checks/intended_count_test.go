@@ -103,7 +103,7 @@ func TestIntendedCount(t *testing.T) {
 			p.launch()
 			p.wait(5 * time.Minute)
 			p.stale(10 * time.Minute)
-			p.Show(p.g, world.Sight{Ever: true, Of: time.Second, Stale: true})
+			p.Show(p.Clients[0], p.g, world.Sight{Ever: true, Of: time.Second, Stale: true})
 			p.resize(4)
 		}},
 	)

@@ -16,6 +16,7 @@ var noCrash = judge.Definition{
 		Promise:  "The autoscaler never crashes, and exits only while a fault fails its calls.",
 		Settings: []string{"exits"},
 	},
+	Scope: judge.EachProgram,
 	Start: always(checkNoCrash),
 }
 
@@ -26,7 +27,7 @@ func checkNoCrash(check *judge.Check) {
 		case world.Answered:
 			check.Judged = true
 		case world.Crashed:
-			check.Report(judge.Violation{Message: "it crashed: " + c.Text, Stack: c.Stack})
+			check.Report(judge.Violation{Message: "it crashed: " + c.Text, Stack: c.Stack, Excuse: c.ExitExcuse})
 		case world.Exited:
 			exits++
 			v := judge.Violation{Message: "it exited: " + c.Text, Stack: c.Stack}

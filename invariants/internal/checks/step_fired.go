@@ -12,6 +12,7 @@ var StepFired = judge.Definition{
 		Promise: "Every step that is not optional changes an answer or the world.",
 		Fixed:   true,
 	},
+	Scope: judge.WholeRun,
 	Start: always(checkStepFired),
 }
 

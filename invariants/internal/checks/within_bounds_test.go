@@ -16,7 +16,7 @@ func TestWithinBounds(t *testing.T) {
 			p.read()
 			p.step(func() { p.SetBounds(p.g, 1, 5) })
 			p.wait(later)
-			p.Show(p.g, world.Sight{Ever: true, Of: p.Now(), Boundless: true})
+			p.Show(p.Clients[0], p.g, world.Sight{Ever: true, Of: p.Now(), Boundless: true})
 			ask(6)(p)
 		}
 	}

@@ -29,7 +29,7 @@ func TestAGroupIsDescribedAsItsNodesAre(t *testing.T) {
 		registered = append(registered, a.workers.Servers[n].Node.ProviderID)
 	}
 	require.ElementsMatch(t, registered, listed)
-	require.True(t, a.workers.Seen.Ever)
+	require.True(t, a.workers.SeenBy(a.World.Programs[0]).Group.Ever)
 }
 
 func TestListingPagesAndFilters(t *testing.T) {

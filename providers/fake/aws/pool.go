@@ -194,14 +194,14 @@ func (c *backend) shapeFor(p *pool, class *karpenter.EC2NodeClass, t *machineTyp
 
 // reservedInterfaces is how many the cluster's network keeps from pods, which its owner has told Karpenter.
 func (c *backend) reservedInterfaces() int {
-	n, _ := strconv.Atoi(karpenter.Setting(c.world.Scenario.Autoscaler, "RESERVED_ENIS"))
+	n, _ := strconv.Atoi(karpenter.Setting(karpenter.EntryOf(c.world.Scenario), "RESERVED_ENIS"))
 	return max(n, 0)
 }
 
 // overlaid returns the price that Karpenter goes by, and the resources that the overlays promise.
 func (c *backend) overlaid(p *karpenter.NodePool, s *world.Shape, price float64) (float64, corev1.ResourceList) {
 	overlays := c.world.Manifests.Overlays
-	if len(overlays) == 0 || !karpenter.Gate(c.world.Scenario.Autoscaler, karpenter.OverlayKind) {
+	if len(overlays) == 0 || !karpenter.Gate(karpenter.EntryOf(c.world.Scenario), karpenter.OverlayKind) {
 		return price, nil
 	}
 	return karpenter.Overlaid(overlays, labels.Merge(p.NodeLabels(), s.Labels), price)

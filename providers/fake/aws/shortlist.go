@@ -57,7 +57,7 @@ func (c *backend) shortlist(all []*machineType) []*machineType {
 		for _, spot := range []bool{false, true} {
 			// One more than the cheapest, for when Karpenter has barred that or it is scarce.
 			depth := 2
-			if spot && karpenter.Gate(c.world.Scenario.Autoscaler, "SpotToSpotConsolidation") {
+			if spot && karpenter.Gate(karpenter.EntryOf(c.world.Scenario), "SpotToSpotConsolidation") {
 				depth = 16 // It wants 15 cheaper types to choose from.
 			}
 			if m.allows(spot) {

@@ -31,7 +31,7 @@ func readShowsGroup(b *bench) error {
 	if err := b.agrees(workers); err != nil {
 		return err
 	}
-	if !b.group(workers).Seen.Ever {
+	if !b.group(workers).SeenBy(b.engine.World.Programs[0]).Group.Ever {
 		return fmt.Errorf("no read of %s called Group.Target, so a race with an operator would be misjudged", workers)
 	}
 	if slices.Contains(b.cloud.Without, "resize") {

@@ -38,7 +38,7 @@ func TestAGroupSaysWhatScalingFromZeroNeeds(t *testing.T) {
 			"capacity.cluster-autoscaler.kubernetes.io/taints": "gpu=yes:NoSchedule",
 		})
 		require.Contains(t, o.GetAnnotations()["capacity.cluster-autoscaler.kubernetes.io/labels"], "simrun/group=workers")
-		require.True(t, c.group.Seen.Ever)
+		require.True(t, c.group.SeenBy(c.World.Programs[0]).Group.Ever)
 
 		ref, _, _ := unstructured.NestedStringMap(o.Object, "spec", "template", "spec", "infrastructureRef")
 		guessed := schema.GroupVersion{
@@ -182,7 +182,7 @@ func TestV1beta2(t *testing.T) {
 
 func TestAnOperatorsEdits(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind string) {
-		c := start(t, kind, 1)
+		c := start(t, kind, 1, model("groupFinalizer", "false"))
 		c.Do(func() { c.Cloud.Resize(c.group, 2, 1, 4) })
 		require.Equal(t, "4", c.object().GetAnnotations()[sizeAnnotation+"max-size"])
 		require.Equal(t, workers(0, 1), c.settled())

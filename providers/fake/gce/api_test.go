@@ -74,9 +74,9 @@ func TestATokenExpires(t *testing.T) {
 func TestAListShowsOneZone(t *testing.T) {
 	b := start(t, scenario(nil, inZone("pool-a", "a", 1), inZone("pool-x", "x", 1)))
 	assert.Equal(t, []string{"pool-a"}, b.groupsIn(zoneA, "name eq ^pool-.+"))
-	assert.True(t, b.World.Group("pool-a").Seen.Ever)
-	assert.False(t, b.World.Group("pool-x").Seen.Ever)
-	assert.False(t, b.workers.Seen.Ever)
+	assert.True(t, b.World.Group("pool-a").SeenBy(b.World.Programs[0]).Group.Ever)
+	assert.False(t, b.World.Group("pool-x").SeenBy(b.World.Programs[0]).Group.Ever)
+	assert.False(t, b.workers.SeenBy(b.World.Programs[0]).Group.Ever)
 
 	region, err := b.api.Regions.Get(project, gce.Region).Do()
 	require.NoError(t, err)

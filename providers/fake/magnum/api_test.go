@@ -114,7 +114,7 @@ func TestListingPagesAndHasNoBounds(t *testing.T) {
 		}
 		assert.Equal(t, []string{"default-master:master", "workers:worker", "other:bystander"}, roles)
 		assert.Len(t, b.Requests("magnum.nodegroups.list"), pages)
-		assert.True(t, b.World.Group("other").Seen.Ever)
+		assert.True(t, b.World.Group("other").SeenBy(b.World.Programs[0]).Group.Ever)
 	}
 }
 
@@ -133,14 +133,14 @@ func TestOnlyANodeGroupsOwnPageShowsItsBounds(t *testing.T) {
 		},
 	} {
 		b.Wait(time.Minute)
-		before, bounds := b.World.Now(), b.workers.SeenBounds
+		before, bounds := b.World.Now(), b.workers.SeenBy(b.World.Programs[0]).Bounds
 		require.NoError(t, read(), name)
-		assert.Greater(t, b.workers.Seen.Of, before, name)
-		assert.Equal(t, bounds, b.workers.SeenBounds, name)
+		assert.Greater(t, b.workers.SeenBy(b.World.Programs[0]).Group.Of, before, name)
+		assert.Equal(t, bounds, b.workers.SeenBy(b.World.Programs[0]).Bounds, name)
 
 		before = b.World.Now()
 		b.group("workers")
-		assert.Greater(t, b.workers.SeenBounds.Of, before)
+		assert.Greater(t, b.workers.SeenBy(b.World.Programs[0]).Bounds.Of, before)
 	}
 }
 

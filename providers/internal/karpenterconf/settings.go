@@ -41,8 +41,8 @@ func flagName(arg string) string {
 // SettingsOf leaves out the flags of a file that was written for another autoscaler.
 func SettingsOf(written scenarios.Autoscaler) Settings {
 	s := Settings{Env: map[string]string{
-		// There is one replica, and renewing its lease every two seconds would be much of the run.
-		"DISABLE_LEADER_ELECTION":   "true",
+		// Renewing a lease every two seconds would be much of a run that has no use for it.
+		"DISABLE_LEADER_ELECTION":   strconv.FormatBool(written.Replicas == 0),
 		"LEADER_ELECTION_NAMESPACE": "kube-system",
 		// These halve its CPU time. The first turns off only metrics and events, which nobody reads here.
 		"DISABLE_CLUSTER_STATE_OBSERVABILITY": "true",

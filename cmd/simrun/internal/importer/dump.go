@@ -53,7 +53,9 @@ type Dump struct {
 	pools       map[string]*karpenter.NodePool
 	nodeClasses map[string]*karpenter.EC2NodeClass
 	// karpenterEnv is nil unless its Deployment or its pod was given.
-	karpenterEnv map[string]string
+	karpenterEnv     map[string]string
+	karpenterAccount string
+	roles            manifest.Roles
 
 	notes notes
 }
@@ -118,7 +120,7 @@ func (d *Dump) add(object []byte, listed string) error {
 		return decoded(object, kind, d.addNode)
 	case kind == "Pod":
 		return decoded(object, kind, func(o *corev1.Pod) {
-			d.noteKarpenter(&o.Spec)
+			d.noteKarpenter(o.Namespace, &o.Spec)
 			d.addPod(o)
 		})
 	case kind == karpenter.PoolKind:
@@ -129,9 +131,9 @@ func (d *Dump) add(object []byte, listed string) error {
 		return decoded(object, kind, d.addBudget)
 	case kind == "Deployment":
 		return decoded(object, kind, func(o *appsv1.Deployment) {
-			d.noteKarpenter(&o.Spec.Template.Spec)
+			d.noteKarpenter(o.Namespace, &o.Spec.Template.Spec)
 			// The autoscaler's may come from another cluster. If it runs in this one, its pod is in the dump.
-			if p := programIn(&o.Spec.Template.Spec); p != nil {
+			if p := programIn(o.Namespace, &o.Spec.Template.Spec); p != nil {
 				d.deployed = cmp.Or(d.deployed, p)
 			} else {
 				d.addController(o)
@@ -157,6 +159,8 @@ func (d *Dump) add(object []byte, listed string) error {
 		return decoded(object, kind, d.addClass)
 	case kind == "CSINode":
 		return decoded(object, kind, d.addLimits)
+	case manifest.IsOfRoles(kind):
+		return d.addRole(object, kind)
 	case kind == "ConfigMap":
 		var c *corev1.ConfigMap
 		if err := decoded(object, kind, func(read *corev1.ConfigMap) { c = read }); err != nil {

@@ -119,6 +119,7 @@ func (d *Dump) Import(opts Options) (*Imported, error) {
 	if len(d.pools) > 0 {
 		im.configureKarpenter(sc)
 	}
+	im.keepRoles(sc)
 	im.keepNodes(sc)
 	im.rehearse(sc)
 	d.notes.add("boot times, the times that pods take to be ready, and prices are in no dump; set bootTime, " +

@@ -56,7 +56,7 @@ func (d *Dump) addPod(p *corev1.Pod) {
 		return
 	}
 	d.seenPods[id] = true
-	d.running = cmp.Or(d.running, programIn(&p.Spec))
+	d.running = cmp.Or(d.running, programIn(p.Namespace, &p.Spec))
 	like := &likePods{namespace: p.Namespace, onNode: map[string]int{}, lostLabels: map[string]bool{}}
 	like.kind, like.owner = ownerOf(p)
 	like.operator = operatorOf(p)

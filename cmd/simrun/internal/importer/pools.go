@@ -33,7 +33,7 @@ var karpenterSettings = []string{
 }
 
 // noteKarpenter keeps the settings of Karpenter, if it is among a pod's containers.
-func (d *Dump) noteKarpenter(spec *corev1.PodSpec) {
+func (d *Dump) noteKarpenter(namespace string, spec *corev1.PodSpec) {
 	for _, c := range spec.Containers {
 		if !strings.Contains(c.Image, "karpenter/controller") {
 			continue
@@ -46,7 +46,7 @@ func (d *Dump) noteKarpenter(spec *corev1.PodSpec) {
 				env[variable.Name] = variable.Value
 			}
 		}
-		d.karpenterEnv = env
+		d.karpenterEnv, d.karpenterAccount = env, accountOf(namespace, spec)
 	}
 }
 

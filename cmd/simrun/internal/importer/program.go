@@ -21,6 +21,8 @@ type program struct {
 	// variables holds only their names.
 	variables []string
 	probe     *scenarios.Probe
+	// account is its service account, as NAMESPACE/NAME.
+	account string
 }
 
 type flag struct {
@@ -46,7 +48,7 @@ func (p *program) value(name string) (value string) {
 }
 
 // programIn returns the autoscaler among a pod's containers, or nil.
-func programIn(spec *corev1.PodSpec) *program {
+func programIn(namespace string, spec *corev1.PodSpec) *program {
 	for _, c := range spec.Containers {
 		image, _, _ := strings.Cut(path.Base(strings.Split(c.Image, "@")[0]), ":")
 		for _, kind := range []string{scenarios.KindClusterAutoscaler, scenarios.KindEscalator} {
@@ -56,7 +58,7 @@ func programIn(spec *corev1.PodSpec) *program {
 				for _, variable := range c.Env {
 					p.variables = append(p.variables, variable.Name)
 				}
-				p.probe = probeOf(c)
+				p.probe, p.account = probeOf(c), accountOf(namespace, spec)
 				return p
 			}
 		}

@@ -65,7 +65,7 @@ func (d *death) byAutoscaler() bool {
 // gives the story up to the death, and shows that no earlier run was the cause. The job's Trace has
 // already had its first few events.
 func inquest(ctx context.Context, w **worker, job Job, first *death, delivered int) (sim.Result, error) {
-	if job.Binary.Path != "" || !first.byAutoscaler() {
+	if len(job.Binaries) > 0 || !first.byAutoscaler() {
 		return first.harnessError(job, "the worker process died: "), nil
 	}
 	witness := witness{result: Unrun(job, sim.Failed, "")}

@@ -17,8 +17,8 @@ import (
 // Job is one run. The scenario holds its seed, and its autoscaler's kind, flags and defects.
 type Job struct {
 	Scenario *scenarios.Scenario
-	// Binary, if it has a path, runs in place of the scenario's kind.
-	Binary Binary
+	// Binaries, if there are any, run as the scenario's programs.
+	Binaries []Binary
 	// Strict, Catch and Patience are those of sim.Options.
 	Strict   bool
 	Catch    string
@@ -41,8 +41,8 @@ func (j Job) wants(e sim.Event) bool {
 	return e.Hashed || !j.HashedOnly && (!j.Terse || e.Kind != sim.EventLog && e.Kind != sim.EventWrite)
 }
 
-// Binary is an autoscaler's executable.
-type Binary struct{ Path, Version string }
+// Binary is a program's executable. Name is empty if it goes by its kind.
+type Binary struct{ Name, Path, Version string }
 
 // Pool is a set of workers, each started when it is first needed and then reused.
 type Pool struct {
@@ -125,7 +125,10 @@ func attempt(
 
 // Unrun returns the result of a job that gave none of its own.
 func Unrun(job Job, status sim.Status, reason string) sim.Result {
-	sc := job.Scenario
+	sc, version := job.Scenario, ""
+	if len(job.Binaries) == 1 {
+		version = job.Binaries[0].Version
+	}
 	return sim.Result{
 		Name:        sc.Name,
 		Description: sc.Description,
@@ -136,7 +139,7 @@ func Unrun(job Job, status sim.Status, reason string) sim.Result {
 		Reason:      reason,
 		Autoscaler: sim.Identity{
 			Kind:    sc.Autoscaler.Kind,
-			Version: job.Binary.Version,
+			Version: version,
 			Args:    kept.SettingsOf(sc).Args(sc.Autoscaler.Args),
 			Defects: sc.Autoscaler.Defects,
 		},

@@ -36,6 +36,8 @@ func (e *toyEngine) at(at time.Duration, do func()) {
 	slices.SortStableFunc(e.events, func(a, b event) int { return int(a.at - b.at) })
 }
 
+func (e *toyEngine) Host(int) driver.Host { return e }
+
 func (e *toyEngine) Attach(p driver.Process) {
 	e.process = p
 	e.at(0, p.Start)

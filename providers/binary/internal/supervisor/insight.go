@@ -30,7 +30,7 @@ type sending struct {
 }
 
 // setBreakpoints has a new life report what the run was asked to find out.
-func (s *supervisor) setBreakpoints() error {
+func (s *program) setBreakpoints() error {
 	if s.spec.Callers {
 		if err := s.life.Break([]uint64{s.spec.Map.Sender}, s.noteSender); err != nil {
 			return err
@@ -50,7 +50,7 @@ func (s *supervisor) setBreakpoints() error {
 	})
 }
 
-func (s *supervisor) noteSender(_ int, at tracee.Stop) bool {
+func (s *program) noteSender(_ int, at tracee.Stop) bool {
 	request, now := at.Word(at.Argument(1)), s.life.Now()
 	// A function starts again after its stack has grown. A request that was never written is forgotten.
 	s.life.sendings = slices.DeleteFunc(s.life.sendings, func(old sending) bool {
@@ -65,7 +65,7 @@ func (s *supervisor) noteSender(_ int, at tracee.Stop) bool {
 
 // senderOf finds the stack that sent a request. Of requests that look alike and come from different
 // places at once, it names none.
-func (s *supervisor) senderOf(r *driver.Request) func() []source.Frame {
+func (s *program) senderOf(r *driver.Request) func() []source.Frame {
 	alike := func(sent sending) bool {
 		// A client may leave the length of a body unknown, and the path of the root empty.
 		return sent.method == r.Method && (sent.path == r.URL.Path || sent.path+"/" == r.URL.Path) &&

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/simrun/simrun/providers/binary/internal/tracee"
 )
 
 // probe is one request to the program's own endpoint.
@@ -29,7 +31,7 @@ func (p *probe) close() {
 }
 
 // Probe implements driver.Probed. A failure to connect leaves the probe closed.
-func (s *supervisor) Probe() {
+func (s *program) Probe() {
 	if s.life == nil || s.killed || s.wanted {
 		return
 	}
@@ -46,7 +48,7 @@ func (s *supervisor) Probe() {
 		s.spec.ProbePath,
 		s.spec.ProbePort,
 	)
-	if err != nil || unix.Connect(fd, addressIn(folder, probeFile)) != nil ||
+	if err != nil || unix.Connect(fd, addressIn(folder, tracee.PortFile(s.spec.ProbePort))) != nil ||
 		unix.Sendmsg(fd, request, nil, nil, unix.MSG_NOSIGNAL) != nil {
 		s.life.probe.close()
 	}
@@ -54,7 +56,7 @@ func (s *supervisor) Probe() {
 }
 
 // ProbeFailure implements driver.Probed.
-func (s *supervisor) ProbeFailure() string {
+func (s *program) ProbeFailure() string {
 	if s.life == nil || !s.life.probe.open {
 		return fmt.Sprintf("nothing listens on the port %d", s.spec.ProbePort)
 	}

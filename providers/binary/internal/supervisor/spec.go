@@ -1,8 +1,11 @@
-// Package supervisor turns an engine for an autoscaler that runs as another process: it moves bytes
-// between the two until both are still, then moves the clock to whichever is due first.
+// Package supervisor turns an engine for programs that run as other processes: it moves bytes between them and the
+// engine until all are still, then moves the clock to whichever is due first. Only one runs at a time.
 package supervisor
 
 import (
+	"regexp"
+	"strings"
+
 	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/providers/binary/internal/codemap"
 	"github.com/simrun/simrun/providers/binary/internal/tracee"
@@ -18,13 +21,20 @@ const (
 
 // Spec says what to run.
 type Spec struct {
-	Path string
+	// Client is its number in the engine.
+	Client   int
+	Hostname string
+	Path     string
 	// Args begins with the program's name.
 	Args []string
 	// Env is added to what the clock and the proxy need. Nothing is inherited.
 	Env []string
-	// Files are written to Dir.
-	Files map[string][]byte
+	// Files are written to Dir. One with an absolute name can be opened by that name too. AuthorityAt, if not
+	// empty, names one more, which holds the certificate that the harness is known by.
+	Files       map[string][]byte
+	AuthorityAt string
+	// Ports are those on which the other programs reach it.
+	Ports []uint16
 	Seed  int64
 	// GoVersion is that of the toolchain that built the program, such as go1.21.8.
 	GoVersion string
@@ -34,7 +44,7 @@ type Spec struct {
 	// Map is needed for the options Callers and Lines.
 	Map *codemap.Map
 
-	// ProbePort, unless it is 0, is the one port on which the program really listens, for a probe of ProbePath.
+	// ProbePort, unless it is 0, is one more on which it really listens, for a probe of ProbePath.
 	ProbePort uint16
 	ProbePath string
 	// VersionIn returns the program's version, if a line of its log tells it. It may be nil.
@@ -48,12 +58,19 @@ type Spec struct {
 	Refusal func(driver.Exit) error
 }
 
-// The program's certificate authority, the way to the harness and the way from it, in Dir.
+// The program's certificate authority and the way to the harness, in Dir.
 const (
 	authorityFile = "ca.pem"
 	socketFile    = "harness"
-	probeFile     = "probe"
 )
+
+// Reserves reports whether the supervisor needs a name in Dir for itself.
+func Reserves(name string) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/")
+	return reserved.MatchString(first)
+}
+
+var reserved = regexp.MustCompile(`^(ca\.pem|harness|no-certificates|program|port-\d+)$`)
 
 // Environment is all that the program is given.
 func (s Spec) Environment() []string {

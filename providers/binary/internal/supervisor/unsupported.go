@@ -18,4 +18,4 @@ func Supported() error {
 }
 
 // Run fails as Supported does.
-func Run(context.Context, driver.Engine, Spec) error { return Supported() }
+func Run(context.Context, driver.Engine, ...Spec) error { return Supported() }

@@ -99,6 +99,10 @@ func (p *Process) dispatch(t *thread) error {
 		return p.readLink(t)
 	case unix.SYS_GETCWD:
 		return p.workingDir(t)
+	case unix.SYS_OPENAT, unix.SYS_NEWFSTATAT:
+		p.followMount(t)
+	case unix.SYS_UNAME:
+		return p.systemName(t)
 	case unix.SYS_GETSOCKNAME:
 		return p.socketName(t, firstLocalPort+uint16(t.arg(0)))
 	case unix.SYS_GETPEERNAME:

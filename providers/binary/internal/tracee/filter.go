@@ -14,7 +14,7 @@ const (
 type program []unix.SockFilter
 
 // filter decides in the kernel whatever needs no state, since a stop costs two context switches.
-func filter(listens bool) program {
+func filter(listens, mounts bool) program {
 	const allow, trace = unix.SECCOMP_RET_ALLOW, unix.SECCOMP_RET_TRACE
 	answer := func(errno unix.Errno) uint32 { return unix.SECCOMP_RET_ERRNO | uint32(errno) }
 
@@ -27,8 +27,11 @@ func filter(listens bool) program {
 	p.on(trace, unix.SYS_FUTEX, unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP, unix.SYS_SCHED_YIELD,
 		unix.SYS_CLOCK_GETTIME, unix.SYS_GETRANDOM, unix.SYS_SCHED_GETAFFINITY, unix.SYS_EPOLL_CREATE1, unix.SYS_EXIT,
 		unix.SYS_SOCKET, unix.SYS_CONNECT, unix.SYS_GETSOCKNAME, unix.SYS_GETPEERNAME, unix.SYS_READLINKAT,
-		unix.SYS_GETCWD)
+		unix.SYS_GETCWD, unix.SYS_UNAME)
 
+	if mounts {
+		p.on(trace, unix.SYS_OPENAT, unix.SYS_NEWFSTATAT)
+	}
 	if listens {
 		p.on(trace, unix.SYS_BIND, unix.SYS_LISTEN, unix.SYS_ACCEPT4)
 	}

@@ -5,6 +5,10 @@ package tracee
 import (
 	"encoding/binary"
 	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -38,33 +42,56 @@ func (p *Process) connect(t *thread) error {
 		address = netip.AddrFrom16([16]byte(raw[8:])).Unmap()
 	}
 	to := netip.AddrPortFrom(address, binary.BigEndian.Uint16(raw[2:]))
+	if address.IsLoopback() && slices.Contains(p.config.Reaches, to.Port()) {
+		// The other program has not bound its port yet, or has ended.
+		if _, err := os.Stat(filepath.Join(p.config.Dir, PortFile(to.Port()))); err != nil {
+			t.fail(unix.ECONNREFUSED)
+		} else {
+			p.redirect(t, PortFile(to.Port()))
+		}
+		return nil
+	}
 	p.config.Dialing(to)
 	if to != p.config.Harness {
 		t.fail(unix.ECONNREFUSED)
 		return nil
 	}
-	t.setArg(1, sharedAddress+socketNameAt)
-	t.setArg(2, uint64(2+len(inDir(p.config.Socket))+1))
+	p.redirect(t, p.config.Socket)
 	return nil
 }
 
-// bind lets the program believe that it has any port, and gives it the one that is probed.
+// PortFile names the Unix socket that stands for a port.
+func PortFile(port uint16) string { return "port-" + strconv.Itoa(int(port)) }
+
+// redirect gives a call the address of a Unix socket in Dir. Its thread goes on before any other can change that.
+func (p *Process) redirect(t *thread, name string) {
+	binary.NativeEndian.PutUint16(p.shared[socketNameAt:], unix.AF_UNIX)
+	length := 2 + copy(p.shared[socketNameAt+2:], inDir(name)+"\x00")
+	t.setArg(1, sharedAddress+socketNameAt)
+	t.setArg(2, uint64(length))
+}
+
+// bind lets the program believe that it has any port, and gives it those on which it is reached.
 func (p *Process) bind(t *thread) error {
 	var head [4]byte
 	if err := p.read(t.arg(1), head[:]); err != nil {
 		return err
 	}
-	if binary.BigEndian.Uint16(head[2:]) != p.config.ListenPort || p.listener != 0 {
+	port := binary.BigEndian.Uint16(head[2:])
+	if !slices.Contains(p.config.Listens, port) || p.listeners[port] != 0 {
 		t.answer(0)
 		return nil
 	}
-	p.listener = int32(t.arg(0))
-	t.setArg(1, sharedAddress+listenNameAt)
-	t.setArg(2, uint64(2+len(inDir(p.config.ListenSocket))+1))
+	p.listeners[port] = int32(t.arg(0))
+	p.redirect(t, PortFile(port))
 	return nil
 }
 
-func (p *Process) isListener(t *thread) bool { return p.listener != 0 && int32(t.arg(0)) == p.listener }
+func (p *Process) isListener(t *thread) bool {
+	return slices.ContainsFunc(p.config.Listens, func(port uint16) bool {
+		return p.listeners[port] != 0 && p.listeners[port] == int32(t.arg(0))
+	})
+}
 
 // accept has the kernel take the connection, and names its peer as if it were TCP.
 func (p *Process) accept(t *thread) error {

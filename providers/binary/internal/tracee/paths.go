@@ -3,6 +3,7 @@
 package tracee
 
 import (
+	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
@@ -46,4 +47,29 @@ func (p *Process) workingDir(t *thread) error {
 	}
 	t.answer(int64(len(path)))
 	return p.write(buffer, []byte(path))
+}
+
+// followMount takes the first slash off a path that is mounted, so that it is looked up under Dir.
+func (p *Process) followMount(t *thread) {
+	for _, mount := range p.config.Mounts {
+		asked := make([]byte, len(mount)+1)
+		if p.read(t.arg(1), asked) == nil && string(asked) == mount+"\x00" {
+			t.setArg(1, t.arg(1)+1)
+			return
+		}
+	}
+}
+
+// systemName hides the machine's own name. Replicas tell themselves apart by theirs.
+func (p *Process) systemName(t *thread) error {
+	var name unix.Utsname
+	if err := unix.Uname(&name); err != nil {
+		return err
+	}
+	clear(name.Nodename[:])
+	copy(name.Nodename[:len(name.Nodename)-1], p.config.Hostname)
+	buffer := t.arg(0)
+	t.answer(0)
+	data, _ := binary.Append(nil, binary.NativeEndian, name) // It is all arrays of bytes.
+	return p.write(buffer, data)
 }

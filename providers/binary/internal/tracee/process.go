@@ -24,8 +24,8 @@ type Process struct {
 	waiter waiter
 	// polling is set once the program has taken its epoll instance.
 	polling bool
-	// listener is the descriptor that is bound to the port that really listens, or 0.
-	listener int32
+	// listeners holds the descriptor of each port that really listens.
+	listeners map[uint16]int32
 
 	threads []*thread
 	// ready and waiting keep the order of arrival, which is what makes the schedule repeat.

@@ -41,9 +41,13 @@ type Config struct {
 	Socket  string
 	Dialing func(to netip.AddrPort)
 
-	// A socket that is bound to ListenPort, unless that is 0, is the Unix socket named ListenSocket in Dir.
-	ListenPort   uint16
-	ListenSocket string
+	// A socket that is bound to one of Listens is the Unix socket that PortFile names in Dir. A connection to one
+	// of Reaches on loopback leads to the file of that name too.
+	Listens, Reaches []uint16
+
+	// Mounts holds absolute paths that lead to the same names under Dir.
+	Mounts   []string
+	Hostname string
 }
 
 // The descriptors that the program inherits after the standard three.
@@ -58,7 +62,6 @@ const (
 	clockAt       = 0
 	readingsAt    = 8
 	socketNameAt  = 64
-	listenNameAt  = 160
 	filterHeadAt  = 256
 	filterAt      = 272
 	clockStep     = 50 // nanoseconds for each reading, so that a loop that watches the time ends
@@ -72,7 +75,7 @@ var errForbidden = errors.New("this system forbids ptrace, which puts a binary o
 
 // Start starts the program, and leaves it stopped at its first instruction.
 func Start(config Config) (*Process, error) {
-	p := &Process{config: config, epoch: config.Epoch.UnixNano(), epoll: -1}
+	p := &Process{config: config, epoch: config.Epoch.UnixNano(), epoll: -1, listeners: map[uint16]int32{}}
 	if err := p.start(); err != nil {
 		p.Close()
 		return nil, err
@@ -135,13 +138,8 @@ func (p *Process) share() (int, error) {
 	}
 	p.setNow(p.config.Now)
 	p.rest()
-	binary.NativeEndian.PutUint16(p.shared[socketNameAt:], unix.AF_UNIX)
-	copy(p.shared[socketNameAt+2:], inDir(p.config.Socket))
 
-	binary.NativeEndian.PutUint16(p.shared[listenNameAt:], unix.AF_UNIX)
-	copy(p.shared[listenNameAt+2:], inDir(p.config.ListenSocket))
-
-	rules := filter(p.config.ListenPort != 0)
+	rules := filter(len(p.config.Listens) > 0, len(p.config.Mounts) > 0)
 	binary.NativeEndian.PutUint16(p.shared[filterHeadAt:], uint16(len(rules)))
 	binary.NativeEndian.PutUint64(p.shared[filterHeadAt+8:], sharedAddress+filterAt)
 	if _, err := binary.Encode(p.shared[filterAt:], binary.NativeEndian, rules); err != nil {

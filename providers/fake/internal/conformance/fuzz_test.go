@@ -59,7 +59,7 @@ func (tg target) fuzz(f *testing.F, seeds ...string) {
 		var heard replies
 		for _, text := range strings.SplitN(script, then, 8) {
 			if r := tg.request(heard.fillIn(text)); r != nil {
-				b.Gateway.Submit(r, &heard)
+				b.Gateway.Submit(b.World.Clients[0], r, &heard)
 				b.Wait(pause)
 			}
 		}

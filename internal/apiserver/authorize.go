@@ -1,0 +1,52 @@
+package apiserver
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
+
+	"github.com/simrun/simrun/internal/gateway"
+	"github.com/simrun/simrun/internal/load/manifest"
+)
+
+// forbid returns the rule that a service account lacks for the request, as it would be added to a role, and the
+// server's refusal. Discovery is open to all, and does not come here.
+func (q *request) forbid(account string) (rule string, refusal gateway.Response) {
+	t := q.table
+	resource, namespace, name := path.Join(t.Name, q.subresource), q.namespace, q.name
+	if selector, err := fields.ParseSelector(
+		q.query.Get("fieldSelector"),
+	); err == nil &&
+		(q.verb == list || q.verb == watch) {
+		name, _ = selector.RequiresExactMatch("metadata.name")
+	}
+	if t.Name == "namespaces" && t.Group == "" {
+		namespace = q.name
+	}
+	verbs := []string{q.verb}
+	if q.verb == Update && t.upsert && t.get(q.namespace, q.name) == nil {
+		verbs = append(verbs, Create)
+	}
+	for _, verb := range verbs {
+		wanted := rbacv1.PolicyRule{APIGroups: []string{t.Group}, Resources: []string{resource}, Verbs: []string{verb}}
+		if name != "" {
+			wanted.ResourceNames = []string{name}
+		}
+		if t.api.world.Manifests.Roles.Allow(account, namespace, wanted) {
+			continue
+		}
+		where := "at the cluster scope"
+		if namespace != "" {
+			where = fmt.Sprintf("in the namespace %q", namespace)
+		}
+		const cannot = "User %q cannot %s resource %q in API group %q %s"
+		why := fmt.Errorf(cannot, manifest.UserOf(account), verb, resource, t.Group, where)
+		return fmt.Sprintf("{apiGroups: [%s], resources: [%s], verbs: [%s]}", cmp.Or(t.Group, `""`), resource, verb),
+			q.format.refuse(apierrors.NewForbidden(t.groupResource(), name, why))
+	}
+	return "", gateway.Response{}
+}
