@@ -19,11 +19,16 @@ import (
 // argument points to a struct that begins with the *http.Request.
 const sender = "net/http.(*persistConn).roundTrip"
 
+// dumper also passes a request to sender, on a connection that leads nowhere.
+const dumper = "net/http/httputil.DumpRequestOut"
+
 // Map is the map of one program. Many goroutines may use it.
 type Map struct {
 	// Sender is the first instruction of the function that hands a request to a connection.
 	Sender uint64
 
+	// dumper is the first instruction of that function, or 0 if the program lacks it.
+	dumper  uint64
 	table   *linetable.Table
 	program source.Program
 	// packages holds the import path of each of the program's own folders, and placed those import paths.
@@ -50,8 +55,11 @@ func Open(file string, program source.Program) (*Map, error) {
 	m.lines = sync.OnceValue(m.findLines)
 	for f := range table.Functions() {
 		name := f.Name()
-		if name == sender {
+		switch name {
+		case sender:
 			m.Sender = f.Entry
+		case dumper:
+			m.dumper = f.Entry
 		}
 		if importPath := m.importPath(name); source.Enclosing(name) == name && program.Owns(importPath) {
 			// Wrappers that the compiler makes have no file.
@@ -96,6 +104,14 @@ func (m *Map) Frames(returns []uint64) (frames []source.Frame) {
 		}
 	}
 	return frames
+}
+
+// Dumps reports whether a stack that has reached Sender only writes its request down, and sends nothing.
+func (m *Map) Dumps(returns []uint64) bool {
+	return m.dumper != 0 && slices.ContainsFunc(returns, func(address uint64) bool {
+		f, found := m.table.Find(address - 1)
+		return found && f.Entry == m.dumper
+	})
 }
 
 // Code lists the program's own functions.

@@ -52,13 +52,17 @@ func (s *program) setBreakpoints() error {
 
 func (s *program) noteSender(_ int, at tracee.Stop) bool {
 	request, now := at.Word(at.Argument(1)), s.life.Now()
+	returns := at.Returns()
+	if s.spec.Map.Dumps(returns) {
+		return true
+	}
 	// A function starts again after its stack has grown. A request that was never written is forgotten.
 	s.life.sendings = slices.DeleteFunc(s.life.sendings, func(old sending) bool {
 		return old.request == request || now-old.at > time.Second
 	})
 	s.life.sendings = append(s.life.sendings, sending{
 		method: at.Text(request + methodAt), path: at.Text(at.Word(request+urlAt) + pathAt),
-		length: int64(at.Word(request + lengthAt)), at: now, request: request, returns: at.Returns(),
+		length: int64(at.Word(request + lengthAt)), at: now, request: request, returns: returns,
 	})
 	return true
 }

@@ -11,6 +11,7 @@ import (
 	mathrand "math/rand"
 	"net"
 	"net/http"
+	"net/http/httputil"
 	"os"
 	"os/exec"
 	"runtime"
@@ -60,6 +61,9 @@ var modes = map[string]func(){
 		wg.Wait()
 	},
 	"ask twice": func() {
+		// Some SDKs write each request down for their log before they send it.
+		logged, _ := http.NewRequest(http.MethodPost, "http://cloud.invalid/echo", bytes.NewReader([]byte("0")))
+		httputil.DumpRequestOut(logged, true)
 		first := post("http://cloud.invalid/echo", 1)
 		second := post("http://cloud.invalid/echo", 2)
 		fmt.Println(first, second, time.Now().UnixNano())
