@@ -263,6 +263,9 @@ func (g *Gateway) answer(x *exchange, r Response, of world.Sight) {
 			if sink := x.sink; sink != nil {
 				g.release(x)
 				g.show(x, r.Shows, of)
+				for _, group := range r.Mentions {
+					g.world.Mention(x.record.Client, group)
+				}
 				sink.Reply(r.Status, r.Header, r.Body)
 			}
 		})

@@ -60,7 +60,9 @@ type Response struct {
 	Note string
 	// Shows holds the groups whose name or size the body shows.
 	Shows []*world.Group
-	// Boundless is set if it leaves out their bounds, which the cloud has.
+	// Mentions holds those of which it shows only the servers. A stream has none.
+	Mentions []*world.Group
+	// Boundless is set if it leaves out the bounds of Shows, which the cloud has.
 	Boundless bool
 	// Stream, if set, is called in place of sending Body, right after Apply.
 	Stream func(*Stream)

@@ -223,6 +223,13 @@ func (w *World) Show(to *Client, g *Group, sight Sight) {
 	w.As(Cause{Actor: Autoscaler, Client: to}, func() { w.Emit(Change{Kind: GroupShown, Group: g}) })
 }
 
+// Mention records that a client has been shown a group's servers, and not its target.
+func (w *World) Mention(to *Client, g *Group) {
+	if !to.Standby() {
+		w.As(Cause{Actor: Autoscaler, Client: to}, func() { w.Emit(Change{Kind: GroupShown, Group: g}) })
+	}
+}
+
 // SeenBy returns what a program has been shown of the group.
 func (g *Group) SeenBy(p *Program) Sights { return g.seen[p] }
 

@@ -109,9 +109,12 @@ func (s service) serve(route Route, r *Request) gateway.Response {
 		return response
 	}
 	for _, g := range r.handles {
-		if g.shown || g.listed && s.spec.Profile.NoTarget {
+		switch {
+		case g.shown, g.listed && s.spec.Profile.NoTarget:
 			response.Shows = append(response.Shows, g.group)
 			response.Boundless = response.Boundless || s.spec.Profile.Bounds && !g.boundsShown
+		case g.listed:
+			response.Mentions = append(response.Mentions, g.group)
 		}
 	}
 	return response

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -95,6 +96,18 @@ func TestAProviderIsGivenWhatTheProfileDerivesFromTheGroups(t *testing.T) {
 		sc.Autoscaler.Args = []string{flag}
 		_, err := autoscaler.PlanFor(adapted, sc)
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAListingOfServersDiscoversTheirGroups(t *testing.T) {
+	for path, discovered := range map[string]bool{"all": true, "a": false} {
+		adapted := adapter.New("particular", func(ctx context.Context, env adapter.Env) (groupless, error) {
+			_, err := toy.Call(ctx, &http.Client{Transport: env.Transport}, http.MethodGet, path)
+			return groupless{}, err
+		})
+		r := sim.Run(t.Context(), t, onParticular(t, twoGroups), adapted, sim.Options{})
+		require.Contains(t, []sim.Status{sim.Passed, sim.Failed}, r.Status, r.Reason)
+		assert.Equal(t, !discovered, slices.Contains(r.Violated(), "groups-discovered"), path)
 	}
 }
 
