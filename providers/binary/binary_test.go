@@ -24,15 +24,20 @@ import (
 // version, and refuses its flags.
 func lookalike(t *testing.T, env []string, flags ...string) string {
 	t.Helper()
-	dir := t.TempDir()
-	require.NoError(t, os.MkdirAll(filepath.Join(dir, "cloudprovider", "magnum"), 0o700))
-	for name, text := range map[string]string{
+	return buildModule(t, map[string]string{
 		"go.mod":                    "module k8s.io/autoscaler/cluster-autoscaler\ngo 1.26\n",
 		"cloudprovider/magnum/m.go": "package magnum\n//go:noinline\nfunc BuildMagnum() { println(`I0101 00:00:00.000000 1 main.go:1] Cluster Autoscaler 1.30.2`) }\n",
 		"main.go": `package main
 			import ("syscall"; "k8s.io/autoscaler/cluster-autoscaler/cloudprovider/magnum")
 			func main() { magnum.BuildMagnum(); println("unknown flag: --newer"); syscall.Exit(2) }`,
-	} {
+	}, env, flags...)
+}
+
+func buildModule(t *testing.T, files map[string]string, env []string, flags ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	build := exec.Command("go", append([]string{"build", "-o", "program"}, flags...)...)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/prose"
-	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/wellknown"
+	"github.com/simrun/simrun/providers/internal/access"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -23,8 +23,9 @@ var connectingFlags = []string{
 }
 
 func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
-	if !slices.Contains(b.clouds, sc.Cloud) {
-		reason := "this cluster-autoscaler was built without the " + sc.Cloud + " provider"
+	name := caflags.ProviderOf(sc)
+	if !slices.Contains(b.clouds, name) {
+		reason := "this cluster-autoscaler was built without the " + name + " provider"
 		if len(b.clouds) > 0 {
 			reason += "; it has " + strings.Join(b.clouds, ", ")
 		}
@@ -34,14 +35,19 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 	if err != nil {
 		return nil, err
 	}
+	setup, err := access.Configure(sc)
+	if err != nil {
+		return nil, err
+	}
 	l := &launch{plan: autoscaler.Plan{Policy: flags.Policy, Warnings: flags.Warnings}, spec: surroundings(sc.Cloud)}
+	l.spec.Env = append(l.spec.Env, setup.Env...)
 	l.spec.Refusal = refusal(b.kind)
 	if b.version == "" {
 		l.spec.VersionIn = loggedVersion
 	}
 
 	replaced := connectingFlags
-	ours := []string{"--cloud-provider=" + sc.Cloud, "--kubeconfig=" + inDir(kubeconfigFile)}
+	ours := []string{"--cloud-provider=" + name, "--kubeconfig=" + inDir(kubeconfigFile)}
 	unlessGiven := func(name, value string) {
 		if _, given := flags.Lookup(name); !given {
 			ours = append(ours, "--"+name+"="+value)
@@ -56,7 +62,8 @@ func (b *Binary) clusterAutoscaler(sc *scenarios.Scenario) (*launch, error) {
 	if _, byLabel := flags.Lookup("balancing-label"); balances != "" && !byLabel {
 		ours = append(ours, "--balancing-ignore-label="+wellknown.GroupLabel)
 	}
-	provider := registry.Profile(sc.Cloud).Provider
+	provider := flags.Provider()
+	provider.Config = setup.Config
 	for _, flag := range provider.Flags {
 		name, _, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
 		ours, replaced = append(ours, flag), append(slices.Clip(replaced), name)

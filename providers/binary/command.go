@@ -6,6 +6,7 @@ import (
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/autoscaler/marks"
 	"github.com/simrun/simrun/internal/wellknown"
+	"github.com/simrun/simrun/providers/internal/access"
 	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -23,6 +24,11 @@ func (b *Binary) command(sc *scenarios.Scenario) (*launch, error) {
 			return policy
 		}
 	}
+	setup, err := access.Configure(sc)
+	if err != nil {
+		return nil, err
+	}
+	l.spec.Env = append(l.spec.Env, setup.Env...)
 	var groups []string
 	for _, spec := range caflags.NodeSpecs(sc.Cloud, sc.Groups) {
 		groups = append(groups, spec.String())

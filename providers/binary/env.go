@@ -39,7 +39,8 @@ func (l *launch) addEnv(sc *scenarios.Scenario) {
 
 func displaces(spec supervisor.Spec, name string) bool {
 	starts := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	ofCloud := func(c catalog.Cloud) bool { return slices.ContainsFunc(c.Access.Hidden, starts) }
+	// simrun cannot tell what the variables of another module's cloud mean, and its author can.
+	ofCloud := func(c catalog.Cloud) bool { return !c.Custom && slices.ContainsFunc(c.Access.Hidden, starts) }
 	return reserved.MatchString(name) ||
 		connecting.MatchString(name) && slices.ContainsFunc(registry.Catalog().Clouds, ofCloud) ||
 		slices.ContainsFunc(spec.Environment(), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })

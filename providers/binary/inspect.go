@@ -19,6 +19,7 @@ import (
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/registry"
 	"github.com/simrun/simrun/internal/source"
+	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -143,7 +144,7 @@ func providersIn(path string) (clouds []string, err error) {
 	if program, err := elf.NewFile(file); err == nil && program.Section(".gopclntab") != nil {
 		names = program.Section(".gopclntab").Open()
 	}
-	all := registry.Catalog().CloudNames()
+	all := append(registry.Catalog().CloudNames(), caflags.External)
 	found := map[string]bool{}
 	const overlap = 128
 	window := make([]byte, 1<<20)

@@ -13,6 +13,7 @@ import (
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/providers/binary/internal/supervisor"
+	"github.com/simrun/simrun/providers/internal/caflags"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -35,6 +36,12 @@ func Together(binaries ...*Binary) Programs {
 }
 
 func planTogether(sc *scenarios.Scenario, parts []part) (*autoscaler.Plan, error) {
+	listens := func(a scenarios.Autoscaler) bool { return len(a.Ports) > 0 }
+	if caflags.ProviderOf(sc) == caflags.External && !slices.ContainsFunc(sc.Alongside, listens) {
+		return nil, &autoscaler.Misconfigured{Problems: []catalog.Problem{
+			{Path: "autoscaler.args", Message: caflags.External + " needs its server alongside, with ports"},
+		}}
+	}
 	var launches []*launch
 	for i, p := range parts {
 		l, err := p.launch(sc, foreignTo(p, parts, sc))

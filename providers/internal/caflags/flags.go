@@ -18,7 +18,7 @@ import (
 
 // Flags is a command line, with cluster-autoscaler's defaults for what it leaves out.
 type Flags struct {
-	// Cloud is the scenario's cloud, which is also the provider's name.
+	// Cloud is the scenario's cloud, which is also the provider's name unless that is External.
 	Cloud string
 	// Given lists every flag in order, known or not.
 	Given []Flag
@@ -100,7 +100,8 @@ func Parse(sc *scenarios.Scenario) (*Flags, error) {
 		return nil, err
 	}
 	f.groups, f.timeline = sc.AllGroups(), sc.Timeline
-	if problems := append(f.checkGroups(), f.checkExpander(sc.Objects)...); len(problems) > 0 {
+	problems := slices.Concat(f.checkGroups(), f.checkExpander(sc.Objects), f.checkExternal(sc.Autoscaler.Files))
+	if len(problems) > 0 {
 		return nil, &autoscaler.Misconfigured{Problems: problems}
 	}
 	if len(f.Nodes) == 0 && len(f.Discovery) == 0 {
@@ -143,6 +144,10 @@ func ParseArgs(cloud string, args []string) (*Flags, error) {
 	}
 	var problems []catalog.Problem
 	f.Given, problems = split(args)
+	if name, _ := f.Lookup("cloud-provider"); name == External {
+		// Its server knows the cloud, and says which groups there are.
+		f.provider = catalog.Provider{SelfDeclaring: true}
+	}
 	setters := f.setters()
 	for _, flag := range f.Given {
 		set, known := setters[flag.Name]
@@ -238,7 +243,7 @@ func (f *Flags) setters() map[string]setter {
 }
 
 func (f *Flags) checkProvider(_ int, value string) error {
-	if value != f.Cloud {
+	if value != f.Cloud && value != External {
 		return fmt.Errorf("the scenario's cloud is %s, not %q", f.Cloud, value)
 	}
 	return nil
