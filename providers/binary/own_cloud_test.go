@@ -17,14 +17,14 @@ import (
 )
 
 var ownCloud = fake.Define(fake.Spec{
-	Name: "own", Hosts: []string{"own.example"},
+	Name: "own", Hosts: []string{"127.0.0.1"},
 	Routes: []fake.Route{{Op: "get", Pattern: "GET /", Serve: func(*fake.Request) fake.Reply { return fake.Reply{} }}},
 	Error:  func(status int, _, _ string) fake.Reply { return fake.Reply{Status: status} },
 	Identify: func(l fake.Launch) fake.Identity {
 		return fake.Identity{ID: l.UUID, NodeName: l.UUID, ProviderID: l.UUID}
 	},
 	Profile: fake.Profile{
-		Hidden:  []string{"OWNCLOUD_"},
+		Hidden: []string{"OWNCLOUD_"}, Env: []string{"OWNCLOUD_ENDPOINT=http://127.0.0.1:3128"},
 		GroupID: func(g fake.GroupSpec) string { return "small:" + g.Name },
 		Configure: func(groups []fake.GroupSpec) (fake.Setup, error) {
 			return fake.Setup{Env: []string{"OWNCLOUD_GROUP=" + groups[0].Name}, CloudConfig: groups[0].Name}, nil
@@ -37,11 +37,13 @@ func withProvider(t *testing.T, name string) *binary.Binary {
 	return open(t, buildModule(t, map[string]string{
 		"go.mod": "module k8s.io/autoscaler/cluster-autoscaler\ngo 1.26\n",
 		"cloudprovider/" + name + "/p.go": `package ` + name + `
-			import "os"
+			import ("net/http"; "os")
 			//go:noinline
 			func Build() {
 				config, _ := os.ReadFile("cloud.conf")
 				println("given", os.Getenv("OWNCLOUD_GROUP"), os.Getenv("OWNCLOUD_SSH_KEY"), string(config))
+				// This client heeds no proxy.
+				(&http.Client{Transport: &http.Transport{}}).Get(os.Getenv("OWNCLOUD_ENDPOINT"))
 			}`,
 		"main.go": `package main
 			import ("time"; provider "k8s.io/autoscaler/cluster-autoscaler/cloudprovider/` + name + `")
@@ -66,6 +68,7 @@ func TestAnOwnCloudConfiguresItsProvider(t *testing.T) {
 		sim.Options{Trace: func(e sim.Event) { log.WriteString(e.Text) }},
 	)
 	assert.Contains(t, log.String(), "given workers mine workers", r.Reason)
+	assert.Regexp(t, `own\.get.* 200`, log.String())
 	assert.Contains(t, r.Autoscaler.Args, "--nodes=1:5:small:workers")
 }
 

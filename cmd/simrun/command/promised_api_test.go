@@ -32,7 +32,9 @@ func TestPromisedGoAPI(t *testing.T) {
 	require.NoError(t, err)
 	for line := range strings.Lines(string(listing)) {
 		fields := strings.SplitN(strings.TrimSpace(line), " ", 3)
-		if path := fields[0]; fields[1] != "main" && !strings.Contains(path, "/internal/") {
+		// An example is there to be copied, and not imported.
+		private := strings.Contains(fields[0], "/internal/") || strings.Contains(fields[0], "/examples/")
+		if path := fields[0]; fields[1] != "main" && !private {
 			open := func(string) (io.ReadCloser, error) { return os.Open(fields[2]) }
 			pkg, err := importer.ForCompiler(token.NewFileSet(), "gc", open).Import(path)
 			require.NoError(t, err)
