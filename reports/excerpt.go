@@ -35,7 +35,7 @@ func (x *LogExcerpts) Add(e sim.Event) {
 	}
 	switch e.Kind {
 	case sim.EventLog:
-		text := e.Text
+		text := withoutBuildFolders(e.Text)
 		if len(text) > longest {
 			text = strings.ToValidUTF8(text[:longest], "") + "..."
 		}

@@ -57,6 +57,8 @@ func Markdown(w io.Writer, r sim.Result, scenario string, log LogExcerpts) error
 // buildFolder matches where a stack says that a file was on the machine that built the program.
 var buildFolder = regexp.MustCompile(`(?m)^(\s+)/.*/([^/]+/[^/]+\.(?:go|s):\d+)`)
 
+func withoutBuildFolders(stack string) string { return buildFolder.ReplaceAllString(stack, "$1$2") }
+
 // withOneOfEachCrash tells a crash loop once, and how often it came round.
 func withOneOfEachCrash(r sim.Result) sim.Result {
 	places, times := map[string]int{}, map[int]int{}
@@ -73,7 +75,7 @@ func withOneOfEachCrash(r sim.Result) sim.Result {
 			}
 			places[shape] = len(violations)
 		}
-		v.Stack = buildFolder.ReplaceAllString(v.Stack, "$1$2")
+		v.Stack = withoutBuildFolders(v.Stack)
 		violations = append(violations, v)
 	}
 	for i, n := range times {

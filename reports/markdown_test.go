@@ -50,13 +50,15 @@ func TestMarkdownHasTheLogOfAMissedDeadline(t *testing.T) {
 	for i := range 500 {
 		say(61+float64(i), fmt.Sprintf("I0103 00:02:00.000000       1 loop.go:1] scan %d of %c", i, 'a'+i%26))
 	}
+	say(600, "\t/home/me/src/core/f.go:7 +0x1")
 	log.Add(sim.Event{AtSeconds: 660, Kind: sim.EventViolation, Text: "no-overshoot: too many"})
 	say(700, "too late")
 	var b strings.Builder
 	require.NoError(t, Markdown(&b, failure(), "", log))
 	assert.Contains(t, b.String(), "1m  actuator.go:9] couldn't taint 1 nodes\n")
 	assert.Contains(t, b.String(), "scan 499 of f [20 like it, since 1m6s]")
-	assert.Equal(t, 10, strings.Count(b.String(), "loop.go"))
+	assert.Equal(t, 9, strings.Count(b.String(), "loop.go"))
+	assert.NotContains(t, b.String(), "/home/me")
 	assert.NotContains(t, b.String(), "too late")
 }
 
