@@ -27,10 +27,10 @@ var incidents = sync.OnceValue(func() (all []*scenarios.Scenario) {
 
 // nameIncidents says which built-in incidents on its cloud each violation resembles.
 func (r *Result) nameIncidents(ran *scenarios.Scenario) {
-	var fired []scenarios.Step
+	run := knownbugs.Run{Args: r.Autoscaler.Args, Model: ran.Model}
 	for i, step := range ran.Timeline {
 		if i < len(r.Steps) && r.Steps[i].Fired > 0 {
-			fired = append(fired, step)
+			run.Fired = append(run.Fired, step)
 		}
 	}
 	for i := range r.Violations {
@@ -42,7 +42,7 @@ func (r *Result) nameIncidents(ran *scenarios.Scenario) {
 			// An entry for some versions says nothing of an autoscaler whose version is not known.
 			bugs, _ := knownbugs.Of(sc.Known, r.Autoscaler.Kind, r.Autoscaler.Version)
 			at := slices.IndexFunc(bugs, func(known scenarios.Known) bool { return knownbugs.Resembles(known, v.subject()) })
-			if at >= 0 && sc.Cloud == ran.Cloud && sc.Name != r.Name && knownbugs.Provokes(sc, fired, r.Autoscaler.Args) {
+			if at >= 0 && sc.Cloud == ran.Cloud && sc.Name != r.Name && run.Provokes(sc) {
 				v.Resembles = append(v.Resembles, Incident{Scenario: sc.Name, Source: sc.Source, Avoid: bugs[at].Avoid})
 			}
 		}

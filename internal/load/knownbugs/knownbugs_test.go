@@ -67,11 +67,17 @@ func TestOnlyTheSameKindsOfFaultProvokeAnIncident(t *testing.T) {
 	late, lost := fault(scenarios.EffectDelay), scenarios.Step{DeleteServer: &scenarios.Nodes{}}
 	reclaimed, demand := scenarios.Step{Reclaim: &scenarios.Reclaim{}}, scenarios.Step{Load: &scenarios.Load{}}
 	incident := &scenarios.Scenario{Timeline: []scenarios.Step{demand, late, lost}}
-	assert.True(t, knownbugs.Provokes(incident, []scenarios.Step{reclaimed, late}, nil))
-	assert.False(t, knownbugs.Provokes(incident, []scenarios.Step{demand, lost}, nil))
-	assert.False(t, knownbugs.Provokes(incident, []scenarios.Step{lost, fault(scenarios.EffectThrottle)}, nil))
+	provokes := func(fired ...scenarios.Step) bool { return knownbugs.Run{Fired: fired}.Provokes(incident) }
+	assert.True(t, provokes(reclaimed, late))
+	assert.True(t, provokes(late, scenarios.Step{ZoneOutage: &scenarios.ZoneFault{}}))
+	assert.False(t, provokes(demand, lost))
+	assert.False(t, provokes(lost, fault(scenarios.EffectThrottle)))
 
 	flagged := &scenarios.Scenario{Autoscaler: scenarios.Autoscaler{Args: []string{"--memory-total=64:1000"}}}
-	assert.True(t, knownbugs.Provokes(flagged, nil, []string{"--v=1", "--memory-total=8:9"}))
-	assert.False(t, knownbugs.Provokes(flagged, []scenarios.Step{lost}, []string{"--v=1"}))
+	assert.True(t, knownbugs.Run{Args: []string{"--v=1", "--memory-total=8:9"}}.Provokes(flagged))
+	assert.False(t, knownbugs.Run{Fired: []scenarios.Step{lost}, Args: []string{"--v=1"}}.Provokes(flagged))
+
+	stalled := &scenarios.Scenario{Model: map[string]string{"clusterapi.machineSetDelay": "20m"}}
+	assert.True(t, knownbugs.Run{Model: stalled.Model}.Provokes(stalled))
+	assert.False(t, knownbugs.Run{Fired: []scenarios.Step{lost}}.Provokes(stalled))
 }

@@ -8,15 +8,27 @@ import (
 	"github.com/simrun/simrun/scenarios"
 )
 
-// Provokes reports whether a run had what it takes to set off an incident: each kind of its faults or, if it has
-// none, one of its flags. A function or a logged error alone proves little, as every scale-down shares them.
-func Provokes(incident *scenarios.Scenario, fired []scenarios.Step, args []string) bool {
-	needed, struck := faultKinds(incident.Timeline), faultKinds(fired)
+// Run is what a run brought upon its autoscaler.
+type Run struct {
+	Fired []scenarios.Step
+	Args  []string
+	Model map[string]string
+}
+
+// Provokes reports whether a run had what it takes to set off an incident: its switches, and each kind of its faults
+// or, if it has none, one of its flags. A function alone proves little, as every scale-down shares some.
+func (run Run) Provokes(incident *scenarios.Scenario) bool {
+	for name := range incident.Model {
+		if run.Model[name] == "" {
+			return false
+		}
+	}
+	needed, struck := faultKinds(incident.Timeline), faultKinds(run.Fired)
 	if len(needed) > 0 {
 		return !slices.ContainsFunc(needed, func(kind string) bool { return !slices.Contains(struck, kind) })
 	}
 	flags := incident.Autoscaler.Args
-	return len(flags) == 0 || anyPair(args, flags, func(a, b string) bool { return flagName(a) == flagName(b) })
+	return len(flags) == 0 || anyPair(run.Args, flags, func(a, b string) bool { return flagName(a) == flagName(b) })
 }
 
 func flagName(arg string) string {
@@ -31,6 +43,8 @@ func faultKinds(steps []scenarios.Step) (kinds []string) {
 		case "apply", "curve", "deploy", "load", "scaleWorkload":
 		case "deleteServer", "reclaim", "scheduleRetirement":
 			kinds = append(kinds, "lost server")
+		case "zoneOutage":
+			kinds = append(kinds, verb, "lost server", "stockout")
 		case "neverJoin", "slowJoin":
 			kinds = append(kinds, "no Node")
 		case "apiFault":

@@ -1,12 +1,12 @@
 description: >
-  A flag keeps 64 GiB in the cluster, which is four nodes. When seven fall idle together, three may go.
+  Flags keep 16 cores and 64 GiB in the cluster, which is four nodes. When seven fall idle together, three may go.
 tags: [found]
 cloud: aws
 duration: 20m
 groups:
   - {name: workers, size: 7, min: 1, max: 10}
 autoscaler:
-  args: ["--memory-total=64:1000"]
+  args: ["--cores-total=16:1000", "--memory-total=64:1000"]
 assert:
   - name: four nodes are left
     finally: groups.workers.target == 4
