@@ -12,6 +12,9 @@ func (d *draft) drawAutoscaler() {
 	switch a.Kind = d.Kind; d.Kind {
 	case scenarios.KindReference, scenarios.KindClusterAutoscaler:
 		a.Args = d.drawFlags()
+		if d.Kind == scenarios.KindClusterAutoscaler && d.cloud.Name == scenarios.AWS && d.oneIn("retries", 8) {
+			a.Env = map[string]string{"AWS_MAX_ATTEMPTS": pick(d, "attempts", "1", "5")}
+		}
 	case scenarios.KindEscalator:
 		a.Config = d.drawEscalatorConfig()
 	case scenarios.KindKarpenter:

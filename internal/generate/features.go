@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -51,6 +52,20 @@ func (d *draft) drawNodeFeatures(g *scenarios.Group) {
 	}
 	if len(d.cloud.Processes) > 0 && d.oneIn("suspended", 16) {
 		g.SuspendedProcesses = []string{pick(d, "process", d.cloud.Processes...)}
+	}
+	if d.Kind == scenarios.KindClusterAutoscaler && d.cloud.Provider.OptionPrefix != "" && d.oneIn("own options", 8) {
+		d.drawGroupOptions(g)
+	}
+}
+
+func (d *draft) drawGroupOptions(g *scenarios.Group) {
+	for _, option := range groupOptions {
+		if key, value, _ := strings.Cut(option, "="); d.oneIn(key, 2) {
+			if g.CloudTags == nil {
+				g.CloudTags = map[string]string{}
+			}
+			g.CloudTags[d.cloud.Provider.OptionPrefix+key] = value
+		}
 	}
 }
 

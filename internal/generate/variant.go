@@ -159,10 +159,6 @@ func (d *draft) changeCluster() {
 		for range 3 {
 			d.drawNodeFeatures(&g)
 		}
-		if prefix := d.cloud.Provider.OptionPrefix; prefix != "" && d.oneIn("own options", 3) {
-			key, value, _ := strings.Cut(evenly(d, "option", groupOptions...), "=")
-			g.CloudTags = map[string]string{prefix + key: value}
-		}
 		*old = g
 	case "twin":
 		twin := scenariofile.Clone(sc).Groups[0]
