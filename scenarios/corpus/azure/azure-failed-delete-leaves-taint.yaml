@@ -23,4 +23,4 @@ known:
     violates: [assert]
     why: >
       ScaleSet.DeleteInstances reports success once the operation is accepted, and waitForDeleteInstances only logs its
-      failure. So the node stays tainted until it is chosen again, which never happens at the minimum.
+      failure. So the node stays tainted for 15 minutes, until it is chosen again and the delete is sent again.

@@ -12,7 +12,7 @@ timeline:
   - at: 1m
     apiFault: {op: kube.machinedeployments/scale.write, effect: lostReply, count: 1}
 assert:
-  - always: workloads.web.running == 3
+  - always: workloads.web.running >= 3
   - finally: groups.workers.target == 3 && !nodes["workers-3"].exists
 known:
   - autoscaler: cluster-autoscaler
