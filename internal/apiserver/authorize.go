@@ -24,6 +24,9 @@ func (q *request) forbid(account string) (rule string, refusal gateway.Response)
 		(q.verb == list || q.verb == watch) {
 		name, _ = selector.RequiresExactMatch("metadata.name")
 	}
+	if q.verb == Create && q.subresource == "" {
+		name = "" // It is in the body, which the server has not read yet.
+	}
 	if t.Name == "namespaces" && t.Group == "" {
 		namespace = q.name
 	}

@@ -14,6 +14,7 @@ objects:
         spec:
           requirements:
             - {key: node.kubernetes.io/instance-type, operator: In, values: [m5.xlarge]}
+            - {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}
 workloads:
   - {name: web, replicas: 1, cpu: 3}
 autoscaler: {kind: karpenter, replicas: 2}
