@@ -68,7 +68,7 @@ type ScenarioChange struct {
 	NewViolations []NewViolation `json:"newViolations"`
 	// NewHarm lists the goals that more seeds miss than before, for some workload or group.
 	NewHarm []NewHarm `json:"newHarm"`
-	// NewlyForbidden lists the rules that a program now needs and lacks.
+	// NewlyForbidden lists what a program now asks for, and its roles do not allow.
 	NewlyForbidden []sim.Forbidden `json:"newlyForbidden,omitempty"`
 	Figures        []Figure        `json:"figures"`
 	// PastLimits lists the figures that have moved further than they may.

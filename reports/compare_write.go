@@ -34,8 +34,8 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 			harms = append(harms, n.sentence(s))
 			replays = append(replays, n.Reproduce)
 		}
-		for _, f := range s.NewlyForbidden {
-			forbidden = append(forbidden, s.Name+": "+describeForbidden(f))
+		for _, line := range describeForbidden(s.NewlyForbidden) {
+			forbidden = append(forbidden, s.Name+": "+line)
 		}
 		for _, past := range s.PastLimits {
 			limits = append(limits, s.Name+": "+past.sentence())
@@ -100,7 +100,7 @@ func (c *Comparison) write(w io.Writer, p layout) error {
 		summary = strings.TrimSuffix(summary, ".") + ", " + prose.Plural(totals.NewHarm, "new harm") + "."
 	}
 	if totals.NewlyForbidden > 0 {
-		summary = strings.TrimSuffix(summary, ".") + ", " + prose.Plural(totals.NewlyForbidden, "missing rule") + "."
+		summary = strings.TrimSuffix(summary, ".") + ", " + prose.Plural(totals.NewlyForbidden, "missing permission") + "."
 	}
 	if totals.PastLimits > 0 {
 		summary = strings.TrimSuffix(summary, ".") + ", " + prose.Plural(totals.PastLimits, "figure") + " past the limit."

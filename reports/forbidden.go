@@ -2,19 +2,33 @@ package reports
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"slices"
 
-	"github.com/simrun/simrun/internal/prose"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/sim"
 )
 
-func describeForbidden(f sim.Forbidden) string {
-	return fmt.Sprintf("the roles of %s lack %s, so %s got a 403, the first at %s",
-		cmp.Or(f.Program, "the autoscaler"), f.Rule, prose.Plural(f.Times, "request"), prose.Seconds(f.AtSeconds))
+// describeForbidden gives a line to each rule that would mend a program's roles.
+func describeForbidden(all []sim.Forbidden) (lines []string) {
+	lacking := map[string][]manifest.Permission{}
+	for _, f := range all {
+		who := cmp.Or(f.Program, "the autoscaler")
+		lacking[who] = append(lacking[who], permissionOf(f))
+	}
+	for _, who := range slices.Sorted(maps.Keys(lacking)) {
+		for _, rule := range manifest.Rules(lacking[who]) {
+			lines = append(lines, "the roles of "+who+" lack "+rule)
+		}
+	}
+	return lines
 }
 
-// newlyForbidden returns the rules that some seed lacks now, and none lacked before.
+func permissionOf(f sim.Forbidden) manifest.Permission {
+	return manifest.Permission{APIGroup: f.APIGroup, Resource: f.Resource, Verb: f.Verb}
+}
+
+// newlyForbidden returns what some seed is refused now, and none was before.
 func newlyForbidden(pairs []pair) (found []sim.Forbidden) {
 	var known []sim.Forbidden
 	for _, p := range pairs {
@@ -24,7 +38,7 @@ func newlyForbidden(pairs []pair) (found []sim.Forbidden) {
 		for _, f := range p.after.Forbidden {
 			// A program has no name on a side where it runs alone.
 			same := func(old sim.Forbidden) bool {
-				return old.Rule == f.Rule && (old.Program == f.Program || old.Program == "" || f.Program == "")
+				return permissionOf(old) == permissionOf(f) && (old.Program == f.Program || old.Program == "" || f.Program == "")
 			}
 			if !slices.ContainsFunc(known, same) {
 				known, found = append(known, f), append(found, f)

@@ -203,8 +203,8 @@ func (p *page) caveats(r sim.Result) {
 	if note := standInNote(r); note != "" {
 		p.line(yellow, indent+"note: "+note)
 	}
-	for _, f := range r.Forbidden {
-		p.line(yellow, indent+"forbidden: "+describeForbidden(f))
+	for _, line := range describeForbidden(r.Forbidden) {
+		p.line(yellow, indent+"forbidden: "+line)
 	}
 	for _, state := range slices.Concat(r.Goals, r.Invariants) {
 		if state.State == sim.Open && r.Status != sim.Error {

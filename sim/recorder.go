@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
-	"slices"
 	"time"
 
 	"github.com/simrun/simrun/internal/autoscaler"
@@ -165,7 +164,7 @@ func podsOf(wl *world.Workload) *Pods {
 
 func (r *recorder) request(request *world.Request) {
 	told := !request.Incidental && (request.Op.Write || request.Fault != nil)
-	if request.Lacks != "" {
+	if request.Lacks != nil {
 		told = r.noteForbidden(request)
 	}
 	if !told && r.trace == nil {
@@ -192,19 +191,24 @@ func (r *recorder) request(request *world.Request) {
 	r.publish(e, told)
 }
 
-// noteForbidden counts a request that its roles refused, and reports whether it is the first to lack that rule.
+// noteForbidden counts a request that its roles refused, and reports whether it is the first about that resource.
 func (r *recorder) noteForbidden(request *world.Request) (first bool) {
-	f := Forbidden{Rule: request.Lacks, AtSeconds: r.world.Now().Seconds(), Times: 1}
+	lacks := request.Lacks
+	f := Forbidden{APIGroup: lacks.APIGroup, Resource: lacks.Resource, Verb: lacks.Verb, Times: 1}
 	if len(r.world.Clients) > 1 {
 		f.Program = request.Client.Program.Name
 	}
-	i := slices.IndexFunc(r.forbidden, func(old Forbidden) bool { return old.Rule == f.Rule && old.Program == f.Program })
-	if i >= 0 {
-		r.forbidden[i].Times++
-		return false
+	f.AtSeconds, first = r.world.Now().Seconds(), true
+	for i, old := range r.forbidden {
+		alike := old.Program == f.Program && old.APIGroup == f.APIGroup && old.Resource == f.Resource
+		if alike && old.Verb == f.Verb {
+			r.forbidden[i].Times++
+			return false
+		}
+		first = first && !alike
 	}
 	r.forbidden = append(r.forbidden, f)
-	return true
+	return first
 }
 
 // nameOf returns "" for no client, and for one that is alone in the run.

@@ -112,11 +112,12 @@ func (r *Result) programOf(v Violation) *Identity {
 	return all[max(slices.IndexFunc(all, func(id *Identity) bool { return id.Name == v.Program }), 0)]
 }
 
-// Forbidden is a rule that a program's roles lack.
+// Forbidden is one thing that a program asked for, and that its roles do not allow.
 type Forbidden struct {
-	Program string `json:"program,omitempty"`
-	// Rule is written as it would be in a role.
-	Rule string `json:"rule"`
+	Program  string `json:"program,omitempty"`
+	APIGroup string `json:"apiGroup"`
+	Resource string `json:"resource"`
+	Verb     string `json:"verb"`
 	// AtSeconds is when a request was first refused for want of it, and Times how many were.
 	AtSeconds float64 `json:"atSeconds"`
 	Times     int     `json:"times"`

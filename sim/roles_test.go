@@ -30,8 +30,6 @@ goals: {pods-run: {within: 10m}}
 invariants: {demand-met: {within: 15m}}
 `
 
-const lacksPods = `{apiGroups: [""], resources: [pods], verbs: [list]}`
-
 func runWithRole(t *testing.T, resources, rest string) sim.Result {
 	sc := fixture.Scenario(t, strings.Replace(heldToARole, "RESOURCES", resources, 1)+rest)
 	return sim.Run(t.Context(), t, sc, reference.New(), sim.Options{})
@@ -43,8 +41,12 @@ func TestAMissingRuleHurtsAndIsNamed(t *testing.T) {
 	assert.Empty(t, allowed.Forbidden)
 
 	require.Equal(t, sim.Hurt, denied.Status, denied.Reason)
-	assert.Contains(t, denied.Harm[0].Why, "the roles of kube-system/scaler lack "+lacksPods)
-	assert.Equal(t, lacksPods, denied.Forbidden[0].Rule)
+	assert.Regexp(
+		t,
+		`the roles of kube-system/scaler lack \{apiGroups: \[""\], resources: \[pods\], verbs: \[list`,
+		denied.Harm[0].Why,
+	)
+	assert.Equal(t, "pods", denied.Forbidden[0].Resource)
 	told := slices.DeleteFunc(denied.Story, func(e sim.Event) bool { return !strings.Contains(e.Text, "403 Forbidden") })
 	assert.Len(t, told, len(denied.Forbidden), "the story tells of each rule once")
 

@@ -1,7 +1,6 @@
 package apiserver
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 
@@ -13,9 +12,9 @@ import (
 	"github.com/simrun/simrun/internal/load/manifest"
 )
 
-// forbid returns the rule that a service account lacks for the request, as it would be added to a role, and the
-// server's refusal. Discovery is open to all, and does not come here.
-func (q *request) forbid(account string) (rule string, refusal gateway.Response) {
+// forbid returns what a service account lacks for the request, and the server's refusal.
+// Discovery is open to all, and does not come here.
+func (q *request) forbid(account string) (lacks *manifest.Permission, refusal gateway.Response) {
 	t := q.table
 	resource, namespace, name := path.Join(t.Name, q.subresource), q.namespace, q.name
 	if selector, err := fields.ParseSelector(
@@ -48,8 +47,8 @@ func (q *request) forbid(account string) (rule string, refusal gateway.Response)
 		}
 		const cannot = "User %q cannot %s resource %q in API group %q %s"
 		why := fmt.Errorf(cannot, manifest.UserOf(account), verb, resource, t.Group, where)
-		return fmt.Sprintf("{apiGroups: [%s], resources: [%s], verbs: [%s]}", cmp.Or(t.Group, `""`), resource, verb),
+		return &manifest.Permission{APIGroup: t.Group, Resource: resource, Verb: verb},
 			q.format.refuse(apierrors.NewForbidden(t.groupResource(), name, why))
 	}
-	return "", gateway.Response{}
+	return nil, gateway.Response{}
 }

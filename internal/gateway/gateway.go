@@ -206,9 +206,9 @@ func (g *Gateway) serve(x *exchange) {
 // screen refuses a request that the client's roles forbid, and leaves any other to the faults.
 func (g *Gateway) screen(x *exchange) (Response, effects) {
 	if account := x.record.Client.Program.Spec.ServiceAccount; account != "" && x.call.Forbid != nil {
-		if rule, refusal := x.call.Forbid(account); rule != "" {
-			x.record.Lacks, x.record.Fault = rule, g.forbidden
-			refusal.Note += ", since its roles lack " + rule
+		if lacks, refusal := x.call.Forbid(account); lacks != nil {
+			x.record.Lacks, x.record.Fault = lacks, g.forbidden
+			refusal.Note += ", since its roles lack " + lacks.String()
 			return refusal, effects{}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/simrun/simrun/internal/autoscaler/driver"
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -47,8 +48,8 @@ type Call struct {
 	// FailLater, on a write whose outcome comes in an operation, accepts it, changes nothing, and has the
 	// operation fail. The code is empty for the service's usual one.
 	FailLater func(code string) Response
-	// Forbid, if set, returns the rule that a service account lacks for it and the refusal, or else "".
-	Forbid func(account string) (rule string, refusal Response)
+	// Forbid, if set, returns what a service account lacks for it and the refusal, or else nil.
+	Forbid func(account string) (lacks *manifest.Permission, refusal Response)
 }
 
 // Response is an answer.

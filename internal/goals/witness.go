@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/world"
 )
@@ -98,11 +99,11 @@ func (all *witness) answered(r *world.Request) {
 func (all *witness) trouble() (causes []string) {
 	now := all.world.Now()
 	runs := slices.DeleteFunc(slices.Collect(maps.Values(all.failing)), func(f *failures) bool {
-		return f.last.Ended != world.Never && (f.times < 2 && f.last.Lacks == "" || now-f.last.Ended > recent)
+		return f.last.Ended != world.Never && (f.times < 2 && f.last.Lacks == nil || now-f.last.Ended > recent)
 	})
 	slices.SortFunc(runs, func(a, b *failures) int { return cmp.Or(b.times-a.times, b.last.Number-a.last.Number) })
 	causes = all.forbidden(runs)
-	runs = slices.DeleteFunc(runs, func(f *failures) bool { return f.last.Lacks != "" })
+	runs = slices.DeleteFunc(runs, func(f *failures) bool { return f.last.Lacks != nil })
 	runs = slices.CompactFunc(runs, func(a, b *failures) bool {
 		return a.last.Op == b.last.Op && a.last.Outcome == b.last.Outcome
 	})
@@ -119,14 +120,13 @@ func (all *witness) trouble() (causes []string) {
 // forbidden names, for each program, the rules whose lack keeps its requests failing.
 func (all *witness) forbidden(runs []*failures) (causes []string) {
 	for _, p := range all.world.Programs {
-		var rules []string
+		var lacking []manifest.Permission
 		for _, f := range runs {
-			if r := f.last; r.Lacks != "" && r.Client.Program == p && !slices.Contains(rules, r.Lacks) {
-				rules = append(rules, r.Lacks)
+			if r := f.last; r.Lacks != nil && r.Client.Program == p {
+				lacking = append(lacking, *r.Lacks)
 			}
 		}
-		if len(rules) > 0 {
-			slices.Sort(rules)
+		if rules := manifest.Rules(lacking); len(rules) > 0 {
 			causes = append(causes, fmt.Sprintf("%s is forbidden what it asks for (403), since the roles of %s lack %s",
 				all.world.WhoAll(p.Clients), p.Spec.ServiceAccount, someOf(rules)))
 		}

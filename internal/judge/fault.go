@@ -224,8 +224,8 @@ func (j *Judge) exited(c *Change) {
 	for _, r := range j.endLife(c.Cause.Client) {
 		waited += min(r.Delay, r.Ended-r.Sent)
 		switch {
-		case r.Lacks != "" && !r.Advisory:
-			c.ExitExcuse = "its roles lack " + r.Lacks
+		case r.Lacks != nil && !r.Advisory:
+			c.ExitExcuse = "its roles lack " + r.Lacks.String()
 		case r.FailedByFault && !r.Advisory || j.faults.gaveUp[r]:
 			c.ExitExcuse = "a fault was failing " + r.Op.Name
 		case waited >= noticeable:

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/source"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -64,8 +65,8 @@ type Request struct {
 	Delay               time.Duration
 	// NoRoom is set if a fault refused a launch that it asked for.
 	NoRoom bool
-	// Lacks is the rule for want of which it was forbidden, if it was. That counts as a fault.
-	Lacks string
+	// Lacks is nil unless its roles forbade it, which counts as a fault.
+	Lacks *manifest.Permission
 }
 
 // Kind sorts changes.

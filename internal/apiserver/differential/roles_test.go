@@ -90,7 +90,7 @@ func requestsToAuthorize(fresh string) []request {
 		{method: http.MethodGet, path: "/version"},
 		{method: http.MethodGet, path: "/api/v1/nodes"},
 		{method: http.MethodGet, path: "/api/v1/nodes?fieldSelector=metadata.name%3Dnamed"},
-		{method: http.MethodGet, path: "/api/v1/pods?watch=true"},
+		{method: http.MethodGet, path: "/api/v1/pods?watch=true&resourceVersion=0"},
 		{method: http.MethodGet, path: "/api/v1/namespaces"},
 		{method: http.MethodGet, path: "/api/v1/namespaces/default"},
 		{method: http.MethodGet, path: "/apis/apps/v1/daemonsets"},
@@ -99,10 +99,14 @@ func requestsToAuthorize(fresh string) []request {
 	}
 	for _, namespace := range roleNamespaces {
 		core, leases := "/api/v1/namespaces/"+namespace, "/apis/coordination.k8s.io/v1/namespaces/"+namespace+"/leases"
-		all = append(all,
+		all = append(
+			all,
 			request{method: http.MethodGet, path: core + "/pods"},
 			request{method: http.MethodGet, path: core + "/pods/named"},
-			request{method: http.MethodGet, path: core + "/pods?watch=true&fieldSelector=metadata.name%3Dnamed"},
+			request{
+				method: http.MethodGet,
+				path:   core + "/pods?watch=true&resourceVersion=0&fieldSelector=metadata.name%3Dnamed",
+			},
 			request{method: http.MethodDelete, path: core + "/pods/other"},
 			request{method: http.MethodPost, path: core + "/pods/named/eviction", body: `{"metadata": {"name": "named"}}`},
 			request{method: http.MethodPost, path: "/apis/events.k8s.io/v1/namespaces/" + namespace + "/events", body: "{}"},

@@ -35,3 +35,14 @@ func TestAnAggregatedRoleHasTheRulesOfItsPartsInPlaceOfItsOwn(t *testing.T) {
 		assert.Equal(t, want, roles.Allow("any/one", "", listing(resource)), resource)
 	}
 }
+
+func TestRulesAllowNoMoreThanWasAskedFor(t *testing.T) {
+	assert.Equal(t, []string{
+		`{apiGroups: [""], resources: [nodes, pods], verbs: [list, watch]}`,
+		`{apiGroups: [""], resources: [services], verbs: [list]}`,
+		`{apiGroups: [apps], resources: [daemonsets], verbs: [list]}`,
+	}, Rules([]Permission{
+		{"", "pods", "watch"}, {"", "pods", "list"}, {"apps", "daemonsets", "list"}, {"", "nodes", "list"},
+		{"", "nodes", "watch"}, {"", "services", "list"}, {"", "services", "list"},
+	}))
+}

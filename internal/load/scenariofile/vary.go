@@ -1,8 +1,10 @@
 package scenariofile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,18 +71,28 @@ func Vary(file string, data []byte, line int, settings []Setting, cat catalog.Ca
 	return all[slices.IndexFunc(all, func(sc *scenarios.Scenario) bool { return sc.Line == line })], nil
 }
 
+// flagPath matches a path to one flag of a program.
+var flagPath = regexp.MustCompile(`^((?:autoscaler|alongside\.([^.]+))\.args)\.(.*)`)
+
 func (l *loader) set(root *node, s Setting) (*node, error) {
 	values := l.parse(root.file, []byte(s.Value))
 	if len(values) != 1 {
 		return nil, fmt.Errorf("%s is not one value", prose.Quote(s.Value))
 	}
-	const flags = "autoscaler.args"
-	flag, isFlag := strings.CutPrefix(s.Path, flags+".")
-	if !isFlag {
+	match := flagPath.FindStringSubmatch(s.Path)
+	if match == nil {
 		return l.withValue(root, s.Path, values[0], pathSoFar{root: root})
 	}
+	flags, flag, at := match[1], match[3], match[1]
+	if others := root.get("alongside"); match[2] != "" && others != nil {
+		i, _, err := itemOn(others, match[2], pathSoFar{root, "alongside."})
+		if err != nil {
+			return nil, err
+		}
+		at = index("alongside", i) + ".args"
+	}
 	var written scenarios.Autoscaler
-	if p := root.locate(flags); p.found {
+	if p := root.locate(at); p.found {
 		for _, arg := range p.value.items {
 			written.Args = append(written.Args, arg.text)
 		}
@@ -158,7 +170,7 @@ func (l *loader) withValue(n *node, path string, value *node, before pathSoFar) 
 	return n, err
 }
 
-var namedLists = []string{"groups", "workloads", "objects"}
+var namedLists = []string{"groups", "workloads", "objects", "alongside"}
 
 func startsPath(path, name string) bool {
 	return name != "" && (path == name || strings.HasPrefix(path, name+"."))
@@ -171,7 +183,7 @@ func namesInPath(item *node, place int) (names []string) {
 		if namespace := item.word("metadata", "namespace"); namespace != "" {
 			names = append(names, namespace+"/"+name, item.word("kind")+"/"+namespace+"/"+name)
 		}
-	} else if name := item.word("name") + item.word("key"); name != "" {
+	} else if name := cmp.Or(item.word("name")+item.word("key"), item.word("kind")); name != "" {
 		names = []string{name}
 	}
 	return append(names, strconv.Itoa(place))
