@@ -4,6 +4,7 @@ package binary_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -154,4 +155,34 @@ timeline:
 assert: [finally: workloads.web.ready == 2 && groups.general.removed == 1]`))
 	requireStatus(t, sim.Passed, result)
 	assert.Equal(t, map[string]int{"Interrupted": 1}, result.Figures.Disruptions)
+}
+
+func TestKarpenterAndAnotherAutoscalerEachAnswerForTheirOwnGroups(t *testing.T) {
+	both := binary.Together(karpenter(t), open(t, build(t, referenceCommand)))
+	const move = `
+cloud: aws
+duration: 25m
+groups: [{name: old, size: 2, max: 2, instanceType: m5.xlarge}]
+objects:
+  - apiVersion: karpenter.sh/v1
+    kind: NodePool
+    metadata: {name: general}
+    spec: {template: {spec: {requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [m5.xlarge]}]}}}
+workloads: [{name: web, replicas: 2, cpu: 3, maxUnavailable: 1}]
+autoscaler: {kind: command}
+alongside: [{kind: karpenter}]
+invariants: {demand-met: {within: 5m}}
+timeline:
+  - {at: 1m, scaleWorkload: {name: web, replicas: 3}}
+`
+	r := run(t, both, fixture.Scenario(t, move+`  - {at: 5m, drain: {node: oldest, group: old, count: 100%}}
+assert: [{finally: groups.old.servers < 2 && groups.general.ready == 3}]`))
+	requireStatus(t, sim.Passed, r)
+
+	// No server boots so soon, and the other autoscaler's death is no excuse.
+	hasty := fixture.Scenario(t, strings.Replace(move, "within: 5m", "within: 30s", 1)+
+		"  - {at: 30s, restart: {for: 20m}}")
+	r = run(t, both, hasty)
+	require.Len(t, r.Violations, 1, r.Reason)
+	assert.Equal(t, [2]string{"karpenter", "general"}, [2]string{r.Violations[0].Program, r.Violations[0].Group})
 }

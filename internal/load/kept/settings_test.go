@@ -49,3 +49,20 @@ func TestSharingLeavesTheScenarioAsItIs(t *testing.T) {
 	assert.Equal(t, `FLAG: --to="withheld" --to=withheld abcd "withheld" withheld`,
 		shared.Scrubber().Replace(`FLAG: --to="abc" --to=abc abcd "line-one\nline-two" line-two`))
 }
+
+func TestAProgramAlongsideKeepsItsSecrets(t *testing.T) {
+	sc := &scenarios.Scenario{Public: []string{"open.yaml"}, Alongside: []scenarios.Autoscaler{{
+		Kind:  scenarios.KindDescheduler,
+		Args:  []string{"--policy-config-file=policy.yaml", "--token=SEC_flag"},
+		Files: map[string]string{"policy.yaml": "profiles", "open.yaml": "plain", "login": "user\nSEC_file"},
+	}}}
+	shared := Share(sc)
+	assert.Equal(t, []string{"--policy-config-file=policy.yaml", "--token=" + Withheld}, shared.Alongside[0].Args)
+	assert.Equal(
+		t,
+		map[string]string{"policy.yaml": "profiles", "open.yaml": "plain", "login": Withheld},
+		shared.Alongside[0].Files,
+	)
+	assert.NotContains(t, shared.Scrubber().Replace("read SEC_file and SEC_flag"), "SEC_")
+	assert.Contains(t, sc.Alongside[0].Files["login"], "SEC_file", "the run still gets it")
+}
