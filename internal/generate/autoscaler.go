@@ -19,6 +19,9 @@ func (d *draft) drawAutoscaler() {
 		a.Config = d.drawEscalatorConfig()
 	case scenarios.KindKarpenter:
 		a.Env = d.drawKarpenterSettings()
+		if d.oneIn("standby", 6) {
+			a.Replicas = 2
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package generate
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,6 +37,18 @@ func (d *draft) drawPools() {
 	d.drawWorkloads()
 	if d.oneIn("do-not-disrupt", 5) {
 		sc.Workloads[0].Annotations = map[string]string{karpenter.DoNotDisrupt: "true"}
+	}
+	if d.oneIn("small subnet", 6) {
+		sc.Subnets = []scenarios.Subnet{{Zone: "a", FreeAddresses: pick(d, "addresses", 6, 0, 20)}}
+	}
+	if d.oneIn("overlay", 6) {
+		sc.Objects = append(sc.Objects, manifest.ObjectOf(&karpenter.NodeOverlay{
+			ObjectMeta: metav1.ObjectMeta{Name: "price"},
+			Spec: karpenter.OverlaySpec{
+				Requirements:    []karpenter.Requirement{karpenter.In(corev1.LabelInstanceTypeStable, firstType)},
+				PriceAdjustment: pick(d, "adjustment", "+50%", "-60%"),
+			},
+		}))
 	}
 	sc.Invariants = map[string]scenarios.InvariantSettings{}
 	for _, name := range []string{"demand-met", "drift-replaced", "max-node-age", "no-leak", "no-surplus"} {
@@ -87,6 +100,9 @@ func (d *draft) drawKarpenterSettings() map[string]string {
 	}
 	if d.oneIn("feature gates", 3) {
 		env["FEATURE_GATES"] = pick(d, "gate", "NodeRepair=true", "SpotToSpotConsolidation=true")
+	}
+	if karpenter.Named(d.sc, karpenter.OverlayKind, "price") {
+		env["FEATURE_GATES"] = strings.TrimPrefix(env["FEATURE_GATES"]+",NodeOverlay=true", ",")
 	}
 	if d.oneIn("batches", 8) {
 		env["BATCH_MAX_DURATION"], env["BATCH_IDLE_DURATION"] = "30s", "10s"

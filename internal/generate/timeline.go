@@ -133,6 +133,9 @@ func (d *draft) drawOp(write bool) string {
 	case !d.sc.Autoscaler.Loop && write:
 		return "cloud.write"
 	case write && d.Kind == scenarios.KindKarpenter:
+		if d.sc.Autoscaler.Replicas > 0 && d.oneIn("lease", 3) {
+			return "kube.leases.write"
+		}
 		return pick(d, "op", "cloud.write", "kube.nodeclaims.write", "kube.nodes.write", "kube.pods/eviction.create",
 			"kube.nodeclaims/status.patch")
 	case write:

@@ -161,22 +161,24 @@ func TestKarpenterAndAnotherAutoscalerEachAnswerForTheirOwnGroups(t *testing.T) 
 	both := binary.Together(karpenter(t), open(t, build(t, referenceCommand)))
 	const move = `
 cloud: aws
-duration: 25m
-groups: [{name: old, size: 2, max: 2, instanceType: m5.xlarge}]
+duration: 10m
+groups: [{name: old, size: 1, instanceType: m5.xlarge}]
 objects:
   - apiVersion: karpenter.sh/v1
     kind: NodePool
     metadata: {name: general}
     spec: {template: {spec: {requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [m5.xlarge]}]}}}
-workloads: [{name: web, replicas: 2, cpu: 3, maxUnavailable: 1}]
+workloads:
+  - {name: db, replicas: 1, cpu: 3, group: old}
+  - {name: web, cpu: 3, nodeSelector: {karpenter.sh/nodepool: general}}
 autoscaler: {kind: command}
 alongside: [{kind: karpenter}]
 invariants: {demand-met: {within: 5m}}
 timeline:
-  - {at: 1m, scaleWorkload: {name: web, replicas: 3}}
+  - {at: 1m, scaleWorkload: {name: web, replicas: 1}}
 `
-	r := run(t, both, fixture.Scenario(t, move+`  - {at: 5m, drain: {node: oldest, group: old, count: 100%}}
-assert: [{finally: groups.old.servers < 2 && groups.general.ready == 3}]`))
+	r := run(t, both, fixture.Scenario(t, move+`  - {at: 5m, scaleWorkload: {name: db, replicas: 2}}
+assert: [{finally: groups.old.ready == 2 && groups.general.ready == 1}]`))
 	requireStatus(t, sim.Passed, r)
 
 	// No server boots so soon, and the other autoscaler's death is no excuse.

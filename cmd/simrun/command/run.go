@@ -111,7 +111,7 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 	}
 	// An unset shell variable must not quietly test something else.
 	for _, name := range []string{"autoscaler", "binary", "image", "seed", "seeds", "out", "cover", "corpus", "catch", "goals"} {
-		if cmd.Flags().Changed(name) && cmd.Flag(name).Value.String() == "" {
+		if cmd.Flags().Changed(name) && isEmpty(cmd.Flag(name).Value) {
 			return fmt.Errorf("--%s is empty", name)
 		}
 	}
@@ -267,4 +267,12 @@ func (f *runFlags) verdict(report reports.Report, selected []planned) error {
 		return exit{exitFailed, "--fail-on open: a run ended with a goal or an invariant still open; lengthen its duration"}
 	}
 	return nil
+}
+
+// isEmpty reports whether a flag was given no text, on any of the times that it was given.
+func isEmpty(value pflag.Value) bool {
+	if list, repeats := value.(pflag.SliceValue); repeats {
+		return slices.Contains(list.GetSlice(), "")
+	}
+	return value.String() == ""
 }
