@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"errors"
 	"fmt"
 	"path"
 
@@ -46,9 +47,9 @@ func (q *request) forbid(account string) (lacks *manifest.Permission, refusal ga
 			where = fmt.Sprintf("in the namespace %q", namespace)
 		}
 		const cannot = "User %q cannot %s resource %q in API group %q %s"
-		why := fmt.Errorf(cannot, manifest.UserOf(account), verb, resource, t.Group, where)
+		why := fmt.Sprintf(cannot, manifest.UserOf(account), verb, resource, t.Group, where)
 		return &manifest.Permission{APIGroup: t.Group, Resource: resource, Verb: verb},
-			q.format.refuse(apierrors.NewForbidden(t.groupResource(), name, why))
+			q.format.refuse(apierrors.NewForbidden(t.groupResource(), name, errors.New(why)))
 	}
 	return nil, gateway.Response{}
 }

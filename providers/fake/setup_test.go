@@ -67,7 +67,7 @@ func TestAProviderIsGivenWhatTheProfileDerivesFromTheGroups(t *testing.T) {
 	var given []string
 	adapted := adapter.New("particular", func(_ context.Context, env adapter.Env) (groupless, error) {
 		config, err := os.ReadFile(env.CloudConfig)
-		given = append(env.Nodes, os.Getenv("FIRST_CPU"), string(config))
+		given = append(slices.Clone(env.Nodes), os.Getenv("FIRST_CPU"), string(config))
 		return groupless{}, err
 	})
 	sim.Run(t.Context(), t, onParticular(t, twoGroups), adapted, sim.Options{})

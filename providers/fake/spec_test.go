@@ -53,7 +53,7 @@ func TestARoutesMistakeEndsTheRun(t *testing.T) {
 		}),
 		"it stores a value": func(r *fake.Request) fake.Reply {
 			fake.Store(r, "", 1)
-			return fake.Reply{}
+			return fake.JSON(http.StatusOK, "stored")
 		},
 		"it begins an operation": func(r *fake.Request) fake.Reply { return fake.JSON(http.StatusOK, r.Begin(0, nil)) },
 		"Spec.Switches lacks":    func(r *fake.Request) fake.Reply { return fake.JSON(http.StatusOK, r.Switch("slow")) },

@@ -24,16 +24,15 @@ import (
 
 var roleNamespaces = []string{"default", "kube-public"}
 
-func someOf(t *rapid.T, least int, words ...string) []string {
-	return rapid.SliceOfNDistinct(rapid.SampledFrom(words), least, 3, rapid.ID).Draw(t, "words")
+func someOf(t *rapid.T, words ...string) []string {
+	return rapid.SliceOfNDistinct(rapid.SampledFrom(words), 1, 3, rapid.ID).Draw(t, "words")
 }
 
 func drawRule(t *rapid.T) rbacv1.PolicyRule {
 	rule := rbacv1.PolicyRule{
-		APIGroups: someOf(t, 1, "*", "", "coordination.k8s.io", "apps", "events.k8s.io"),
+		APIGroups: someOf(t, "*", "", "coordination.k8s.io", "apps", "events.k8s.io"),
 		Resources: someOf(
 			t,
-			1,
 			"*",
 			"leases",
 			"pods",
@@ -44,10 +43,10 @@ func drawRule(t *rapid.T) rbacv1.PolicyRule {
 			"namespaces",
 			"events",
 		),
-		Verbs: someOf(t, 1, "*", "update", "get", "list", "watch", "create", "patch", "delete"),
+		Verbs: someOf(t, "*", "update", "get", "list", "watch", "create", "patch", "delete"),
 	}
 	if rapid.IntRange(0, 3).Draw(t, "named") == 3 {
-		rule.ResourceNames = someOf(t, 1, "named", "default", "*")
+		rule.ResourceNames = someOf(t, "named", "default", "*")
 	}
 	return rule
 }
