@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -33,9 +34,9 @@ func build(t *testing.T, folder, name string) *binary.Binary {
 }
 
 func TestOnClusterAutoscaler(t *testing.T) {
-	path := os.Getenv("SIMRUN_CA")
+	path, _, _ := strings.Cut(os.Getenv("SIMRUN_CLUSTER_AUTOSCALER"), ":") // Of several releases, the first.
 	if path == "" {
-		t.Skip("set SIMRUN_CA to a build of cluster-autoscaler")
+		t.Skip("set SIMRUN_CLUSTER_AUTOSCALER to a build of cluster-autoscaler")
 	}
 	simtest.Run(t, binary.Together(open(t, path, ""), build(t, "./cmd/acme-provider", "provider")), "scenarios")
 }

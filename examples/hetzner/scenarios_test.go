@@ -33,9 +33,9 @@ func TestTheScenariosAreValid(t *testing.T) {
 }
 
 func TestOnClusterAutoscaler(t *testing.T) {
-	path := os.Getenv("SIMRUN_CA")
+	path, _, _ := strings.Cut(os.Getenv("SIMRUN_CLUSTER_AUTOSCALER"), ":") // Of several releases, the first.
 	if path == "" {
-		t.Skip("set SIMRUN_CA to a build of cluster-autoscaler")
+		t.Skip("set SIMRUN_CLUSTER_AUTOSCALER to a build of cluster-autoscaler")
 	}
 	program, err := binary.Open(path, binary.Options{})
 	require.NoError(t, err)
