@@ -177,8 +177,8 @@ func compareScenario(name string, pairs []pair) ScenarioChange {
 	s := ScenarioChange{
 		Name:     name,
 		Verdicts: []VerdictChange{},
-		Before:   differingIdentity(first.before.Autoscaler, first.after.Autoscaler),
-		After:    differingIdentity(first.after.Autoscaler, first.before.Autoscaler),
+		Before:   differingIdentity(first.before.Autoscaler, first.after.Autoscaler) + beside(first.before),
+		After:    differingIdentity(first.after.Autoscaler, first.before.Autoscaler) + beside(first.after),
 	}
 	var judged []pair
 	for _, p := range pairs {

@@ -14,7 +14,7 @@ func GitHub(w io.Writer, run sim.Result) error {
 	switch {
 	case run.Status.Unexpected():
 		level = "error"
-	case run.Undecided():
+	case run.Undecided() || len(run.Forbidden) > 0:
 		level = "warning"
 	case run.Status == sim.Skipped:
 		level = "notice"

@@ -19,11 +19,16 @@ func autoscalerOf(r sim.Result) string {
 	if len(a.IgnoredArgs) > 0 {
 		name += ", ignoring " + strings.Join(a.IgnoredArgs, " ")
 	}
+	return name + beside(r)
+}
+
+// beside names the programs alongside, to follow the autoscaler's name.
+func beside(r sim.Result) (text string) {
 	joint := ", beside "
 	for _, other := range r.Alongside {
-		name, joint = name+joint+strings.TrimSpace(other.Name+" "+other.Version), " and "
+		text, joint = text+joint+strings.TrimSpace(other.Name+" "+other.Version), " and "
 	}
-	return name
+	return text
 }
 
 // title tells a run from the others of its file.

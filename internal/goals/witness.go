@@ -61,6 +61,8 @@ func newWitness(w *world.World) *witness {
 			all.answered(c.Request)
 		case world.Exited, world.Crashed:
 			all.ended, all.endedAt = w.Who(by)+" last ended at "+prose.Rounded(w.Now())+": "+quoted(c.Text), w.Now()
+		case world.Elected:
+			all.ended = "" // Another is in charge, or it is again.
 		case world.Said:
 			if len(all.said) == mostRemarks {
 				clear(all.said)

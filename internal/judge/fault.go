@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/simrun/simrun/internal/load/manifest"
 	"github.com/simrun/simrun/internal/world"
 )
 
@@ -27,11 +28,14 @@ type faults struct {
 	gaveUp map[*world.Request]bool
 	// restarted is when a step last killed it.
 	restarted time.Duration
+	// lacking holds what its roles have refused it, and for each whether it has written anything since.
+	lacking map[manifest.Permission]bool
 }
 
 func newFaults() faults {
 	return faults{
 		lasting: map[*world.Fault]*setback{}, awaited: map[*world.Request]*setback{}, gaveUp: map[*world.Request]bool{},
+		lacking: map[manifest.Permission]bool{},
 	}
 }
 
@@ -146,8 +150,11 @@ func (j *Judge) answered(c *Change) {
 	if r.Op.Write && !r.Incidental {
 		// It must wait out the lag to see what its write has done.
 		j.eachDeadline(func(d *Deadline) { d.windBack(j.Lag(), byStaleReads) })
+		for lacks := range j.faults.lacking {
+			j.faults.lacking[lacks] = true
+		}
 	}
-	if r.Fault == nil {
+	if r.Fault == nil || j.doesWithout(r) {
 		return
 	}
 	j.rememberHit(r)
@@ -177,6 +184,18 @@ func (j *Judge) answered(c *Change) {
 			j.end(s)
 		})
 	}
+}
+
+// doesWithout reports whether a request was forbidden, and the autoscaler has shown that it works all the same. A
+// lack lasts for the whole run, so one that is no hindrance would excuse everything. It always needs its writes,
+// and its reads of what decides a size, but can list in place of watching.
+func (j *Judge) doesWithout(r *world.Request) bool {
+	if r.Lacks == nil || r.Op.Write || j.topicOf(r.Op).decisive() && r.Lacks.Verb != "watch" {
+		return false
+	}
+	wrote := j.faults.lacking[*r.Lacks]
+	j.faults.lacking[*r.Lacks] = wrote
+	return wrote
 }
 
 func (j *Judge) abandoned(r *world.Request) {

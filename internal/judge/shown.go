@@ -80,7 +80,7 @@ func (j *Judge) noteShown(c *Change) {
 
 func (j *Judge) noteAnswer(r *world.Request) {
 	s, now := &j.shown, j.World.Now()
-	if r.Fault == nil && len(s.blind) == 0 && len(j.setup.PriceOps) == 0 {
+	if r.Fault == nil && len(s.blind) == 0 && len(j.setup.PriceOps) == 0 || j.doesWithout(r) {
 		return
 	}
 	topic := j.topicOf(r.Op)
@@ -88,7 +88,8 @@ func (j *Judge) noteAnswer(r *world.Request) {
 		s.notePrices(r, now)
 	}
 	lists := !r.Op.Write && (topic == Cloud || !strings.HasSuffix(r.Op.Name, ".get"))
-	if lists && r.FailedByFault && topic.decisive() {
+	// One that may never watch lists again instead.
+	if lists && r.FailedByFault && topic.decisive() && (r.Lacks == nil || r.Lacks.Verb != "watch") {
 		j.spellOf(r.Fault, topic, r.Op.Name).until = world.Never
 	}
 	for _, spell := range s.blind {

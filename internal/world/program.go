@@ -41,7 +41,8 @@ func (w *World) addPrograms() {
 		p := &Program{Name: catalog.NameOf(spec), Spec: spec, Scales: i == 0 || catalog.Scales(spec.Kind)}
 		w.Programs = append(w.Programs, p)
 		p.Principal = p
-		if !p.Scales && len(spec.Ports) > 0 && w.Scenario.Autoscaler.Kind != scenarios.KindNone {
+		if i > 0 && spec.Kind == scenarios.KindCommand && len(spec.Ports) > 0 &&
+			w.Scenario.Autoscaler.Kind != scenarios.KindNone {
 			p.Principal = w.Programs[0]
 		}
 		for replica := range max(spec.Replicas, 1) {

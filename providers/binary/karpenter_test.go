@@ -170,7 +170,7 @@ objects:
     spec: {template: {spec: {requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [m5.xlarge]}]}}}
 workloads:
   - {name: db, replicas: 1, cpu: 3, group: old}
-  - {name: web, cpu: 3, nodeSelector: {karpenter.sh/nodepool: general}}
+  - {name: web, replicas: 0, cpu: 3, nodeSelector: {karpenter.sh/nodepool: general}}
 autoscaler: {kind: command}
 alongside: [{kind: karpenter}]
 invariants: {demand-met: {within: 5m}}

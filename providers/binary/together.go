@@ -85,6 +85,11 @@ func (p part) launch(sc *scenarios.Scenario, foreign func(scenarios.Group) bool)
 	if foreign != nil {
 		disown(alone, foreign)
 	}
+	if foreign != nil && p.kind == scenarios.KindKarpenter && !karpenter.HasPools(sc) {
+		return nil, &autoscaler.Misconfigured{Problems: []catalog.Problem{{
+			Path: "autoscaler", Message: "beside another autoscaler Karpenter tends only NodePools; add one to objects",
+		}}}
+	}
 	l, err := p.binary.prepare(p.kind, alone)
 	switch {
 	case err != nil:

@@ -47,6 +47,10 @@ func TestEachProgramAnswersForItsOwnDeeds(t *testing.T) {
 		assert.Contains(t, r.Harm[0].Why, "other")
 		assert.Equal(t, "other", r.Alongside[0].Name)
 	})
+	t.Run("the autoscaler answers for a program that serves it", func(t *testing.T) {
+		r := play(t, guarded+"autoscaler: "+as("idle")+"}\nalongside: ["+as("delete-pods")+", name: other, ports: [1]}]")
+		assert.Contains(t, r.Violated(), "budgets-respected")
+	})
 	t.Run("another's crash is its own", func(t *testing.T) {
 		r := play(t, "autoscaler: "+as("idle")+"}\nalongside: ["+as("unknown")+", name: other}]")
 		require.Equal(t, []string{"no-crash"}, r.Violated())
@@ -135,4 +139,18 @@ func TestWhichBinaryPlaysWhichPart(t *testing.T) {
 	} {
 		assert.Contains(t, run(t, binary.Together(tt.binaries...), small(t, "aws", tt.text)).Reason, tt.want)
 	}
+}
+
+func TestALackThatItDoesWithoutExcusesNothing(t *testing.T) {
+	play := controllers(t)
+	const held = `
+workloads: [{name: web, replicas: 3, cpu: 3}]
+objects:
+  - {kind: ClusterRole, metadata: {name: it}, rules: [{apiGroups: [""], resources: [nodes], verbs: [VERBS]}]}
+  - {kind: ClusterRoleBinding, metadata: {name: it}, roleRef: {kind: ClusterRole, name: it}, subjects: [{kind: Group, name: "system:authenticated"}]}
+autoscaler: {kind: command, args: [read-and-annotate], serviceAccount: default/it}`
+	r := play(t, strings.Replace(held, "VERBS", "list, patch", 1))
+	assert.Equal(t, "services", r.Forbidden[0].Resource)
+	assert.Equal(t, []string{"demand-met"}, r.Violated())
+	assert.Empty(t, play(t, strings.Replace(held, "VERBS", "list", 1)).Violated())
 }

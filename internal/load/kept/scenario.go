@@ -88,7 +88,7 @@ func (s *Shared) Scrubber() *strings.Replacer {
 		quoted := strconv.Quote(secret.value)
 		texts = append(texts, [2]string{secret.name + "=" + secret.value, secret.name + "=" + Withheld},
 			[2]string{quoted, strconv.Quote(Withheld)})
-		for _, part := range append(strings.Split(secret.value, "\n"), quoted[1:len(quoted)-1]) {
+		for _, part := range append(s.partsOf(secret), quoted[1:len(quoted)-1]) {
 			if len(part) >= shortest {
 				texts = append(texts, [2]string{part, Withheld})
 			}
@@ -104,4 +104,24 @@ func (s *Shared) Scrubber() *strings.Replacer {
 		pairs = append(pairs, text[:]...)
 	}
 	return strings.NewReplacer(pairs...)
+}
+
+// partsOf returns a secret's lines and, of a file, the values in them, which a program may quote alone.
+func (s *Shared) partsOf(secret secret) []string {
+	lines := strings.Split(secret.value, "\n")
+	if !secret.isFile {
+		return lines
+	}
+	var parts []string
+	for _, line := range lines {
+		parts = append(parts, strings.TrimSpace(line))
+		for _, word := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\"',=[]{}<>", r) }) {
+			// A key is followed by a colon, and is likely to be a word that a log has anyway.
+			isKey := strings.HasSuffix(word, ":") || strings.Contains(line, word+`":`) || strings.HasPrefix(line, word+"=")
+			if !isKey && !s.Shows("", word) {
+				parts = append(parts, word)
+			}
+		}
+	}
+	return parts
 }

@@ -79,7 +79,10 @@ func (s Settings) Shows(name, value string) bool {
 }
 
 // secret is a value that may not be shown.
-type secret struct{ name, value string }
+type secret struct {
+	name, value string
+	isFile      bool
+}
 
 // Args returns a command line with Withheld in place of each value that may not be shown.
 func (s Settings) Args(args []string) []string {
@@ -103,7 +106,7 @@ func (s Settings) args(args []string) (shown []string, secrets []secret) {
 			}
 		}
 		if !s.Shows(name, value) && (flagged || !subcommand.MatchString(arg)) {
-			shown[i], secrets = start+Withheld, append(secrets, secret{name, value})
+			shown[i], secrets = start+Withheld, append(secrets, secret{name, value, false})
 		}
 	}
 	return shown, secrets
@@ -114,18 +117,17 @@ func (s Settings) autoscaler(a scenarios.Autoscaler) (_ scenarios.Autoscaler, se
 	isPolicy := func(name string) bool {
 		return a.Kind == scenarios.KindDescheduler && slices.Contains(a.Args, "--policy-config-file="+name)
 	}
-	withhold := func(values map[string]string, shows func(name, value string) bool) map[string]string {
+	withhold := func(values map[string]string, isFile bool, shows func(name, value string) bool) map[string]string {
 		values = maps.Clone(values)
 		for name, value := range values {
 			if !shows(name, value) {
-				values[name], secrets = Withheld, append(secrets, secret{name, value})
+				values[name], secrets = Withheld, append(secrets, secret{name, value, isFile})
 			}
 		}
 		return values
 	}
-	a.Env = withhold(a.Env, s.Shows)
-	a.Files = withhold(
-		a.Files,
+	a.Env = withhold(a.Env, false, s.Shows)
+	a.Files = withhold(a.Files, true,
 		func(name, text string) bool { return s.public[name] || isPolicy(name) || text == Withheld },
 	)
 	args, inArgs := s.args(a.Args)

@@ -54,7 +54,7 @@ func TestAProgramAlongsideKeepsItsSecrets(t *testing.T) {
 	sc := &scenarios.Scenario{Public: []string{"open.yaml"}, Alongside: []scenarios.Autoscaler{{
 		Kind:  scenarios.KindDescheduler,
 		Args:  []string{"--policy-config-file=policy.yaml", "--token=SEC_flag"},
-		Files: map[string]string{"policy.yaml": "profiles", "open.yaml": "plain", "login": "user\nSEC_file"},
+		Files: map[string]string{"policy.yaml": "profiles", "open.yaml": "plain", "login": "user:\n  token: \"SEC_file\""},
 	}}}
 	shared := Share(sc)
 	assert.Equal(t, []string{"--policy-config-file=policy.yaml", "--token=" + Withheld}, shared.Alongside[0].Args)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/world"
@@ -216,13 +217,17 @@ func (s *survey) nodeUpgrade() []disaster {
 // autoscalerDown is the loss of the autoscaler's own node, since its absence alone would test nothing.
 func (s *survey) autoscalerDown() []disaster {
 	const away = 10 * time.Minute
-	groups := s.populated()
-	if len(groups) == 0 || s.autoscaler == scenarios.KindNone {
+	groups := where(s.populated(), func(g *world.Group) bool { return s.plan.Tender(g.Spec) >= 0 })
+	if len(groups) == 0 {
 		return nil
 	}
 	largest := slices.MaxFunc(groups, func(a, b *world.Group) int { return a.Count.Live - b.Count.Live })
 	servers := byExposure(largest)
 	steps := lose(largest, scarcest(servers[len(servers)-1]))
+	restart := &scenarios.Restart{For: away}
+	if tender := s.plan.Tender(largest.Spec); tender > 0 {
+		restart.Program = catalog.NameOf(s.written.Programs()[tender])
+	}
 	return one(fmt.Sprintf("A node of %s is lost, and the autoscaler with it for %s.", largest.Name, prose.Duration(away)),
-		slices.Insert(steps, 0, scenarios.Step{Restart: &scenarios.Restart{For: away}}))
+		slices.Insert(steps, 0, scenarios.Step{Restart: restart}))
 }

@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,12 +16,12 @@ import (
 
 // flag returns the remedy of giving cluster-autoscaler a flag, unless it has that already.
 func (e evidence) flag(arg, purpose string) []remedy {
-	takes := e.autoscaler == scenarios.KindClusterAutoscaler || e.autoscaler == scenarios.KindReference
-	if !takes || slices.Contains(e.written.Autoscaler.Args, arg) {
+	if written := e.flaggedIn(e.written); written == nil || slices.Contains(written.Args, arg) {
 		return nil
 	}
 	return []remedy{{"Set " + arg + ", " + purpose, func(sc *scenarios.Scenario) {
-		sc.Autoscaler, _ = scenariofile.WithArgs(sc.Autoscaler, []string{arg}) // It is one whole flag.
+		a := e.flaggedIn(sc)
+		*a, _ = scenariofile.WithArgs(*a, []string{arg}) // It is one whole flag.
 	}}}
 }
 
@@ -33,7 +34,7 @@ func (e evidence) quickerFailover() []remedy {
 
 // higherTotals is also proposed beside a higher limit of some group, behind which a total may be reached too.
 func (e evidence) higherTotals(groupIsFull bool) (all []remedy) {
-	for _, arg := range e.written.Autoscaler.Args {
+	for _, arg := range cmp.Or(e.flaggedIn(e.written), &e.written.Autoscaler).Args {
 		start := strings.LastIndexAny(arg, "=:") + 1
 		limit, err := strconv.Atoi(arg[start:])
 		name, _, _ := strings.Cut(arg, "=")
@@ -60,19 +61,21 @@ func (e evidence) calmerScaleDown() []remedy {
 func (e evidence) interruptionHandling() []remedy {
 	const queue = "INTERRUPTION_QUEUE"
 	exposed := where(e.homesOf("stays-up"), hasSpot)
-	switch {
-	case e.drill != reclaimWave && e.drill != spotDrought || len(exposed) == 0:
-		return nil
-	case e.autoscaler != scenarios.KindKarpenter:
-		return forEach(where(exposed, func(g *world.Group) bool { return !g.HandlesTermination }),
-			around("Drain the nodes of ", " on notice of a reclaim, with a termination handler"),
-			func(sc *scenarios.Scenario, g *world.Group) { groupIn(sc, g).TerminationHandler = true })
-	case karpenter.Setting(e.written.Autoscaler, queue) != "":
+	if e.drill != reclaimWave && e.drill != spotDrought {
 		return nil
 	}
-	return []remedy{{"Give Karpenter an interruption queue", func(sc *scenarios.Scenario) {
-		sc.Autoscaler.Env = labels.Merge(sc.Autoscaler.Env, labels.Set{queue: "interruptions"})
-	}}}
+	all := forEach(where(exposed, func(g *world.Group) bool { return g.Pool == nil && !g.HandlesTermination }),
+		around("Drain the nodes of ", " on notice of a reclaim, with a termination handler"),
+		func(sc *scenarios.Scenario, g *world.Group) { groupIn(sc, g).TerminationHandler = true })
+	written := e.entryIn(e.written, scenarios.KindKarpenter)
+	if written == nil || karpenter.Setting(*written, queue) != "" ||
+		!slices.ContainsFunc(exposed, func(g *world.Group) bool { return g.Pool != nil }) {
+		return all
+	}
+	return append(all, remedy{"Give Karpenter an interruption queue", func(sc *scenarios.Scenario) {
+		a := e.entryIn(sc, scenarios.KindKarpenter)
+		a.Env = labels.Merge(a.Env, labels.Set{queue: "interruptions"})
+	}})
 }
 
 func (e evidence) looserPoolBudget() []remedy {

@@ -19,10 +19,10 @@ import (
 // survey is a cluster as it stands at time 0, with its pods placed.
 type survey struct {
 	*world.World
-	// written is the owner's scenario, and autoscaler the kind that runs it.
-	written    *scenarios.Scenario
-	autoscaler string
-	cloud      *catalog.Cloud
+	// written is the owner's scenario, and plan says what runs it.
+	written *scenarios.Scenario
+	plan    *autoscaler.Plan
+	cloud   *catalog.Cloud
 }
 
 func newSurvey(sc *scenarios.Scenario, plan *autoscaler.Plan, cat catalog.Catalog) (*survey, error) {
@@ -35,7 +35,25 @@ func newSurvey(sc *scenarios.Scenario, plan *autoscaler.Plan, cat catalog.Catalo
 	kind, _ := registry.Find(cloud.Name)
 	w := world.New(&still, kind.Naming)
 	w.Manifests.Definitions = plan.Definitions
-	return &survey{w, sc, plan.Identity.Kind, cloud}, engine.NewManual(w, kind.New).Err()
+	return &survey{w, sc, plan, cloud}, engine.NewManual(w, kind.New).Err()
+}
+
+// entryIn returns the settings, in a copy of the scenario, of the first program that runs as one of some kinds, or nil.
+func (s *survey) entryIn(sc *scenarios.Scenario, kinds ...string) *scenarios.Autoscaler {
+	for i, p := range s.plan.Programs() {
+		if !slices.Contains(kinds, p.Identity.Kind) {
+			continue
+		} else if i == 0 {
+			return &sc.Autoscaler
+		}
+		return &sc.Alongside[i-1]
+	}
+	return nil
+}
+
+// flaggedIn is entryIn for the program that takes cluster-autoscaler's flags.
+func (s *survey) flaggedIn(sc *scenarios.Scenario) *scenarios.Autoscaler {
+	return s.entryIn(sc, scenarios.KindClusterAutoscaler, scenarios.KindReference)
 }
 
 func (s *survey) servers() (all []*world.Server) {

@@ -44,6 +44,9 @@ func (im *importer) keepRoles(sc *scenarios.Scenario) {
 		im.notes.add("the autoscaler may do anything, since roles that it is bound to were not given", missing)
 		return
 	}
+	if len(objects) > 0 {
+		im.notes.add("the autoscaler runs as one copy that elects no leader; give it replicas to try its rules for leases")
+	}
 	seen := map[string]bool{}
 	for _, typed := range objects {
 		o := manifest.ObjectOf(typed)

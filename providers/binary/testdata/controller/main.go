@@ -84,6 +84,10 @@ var leading bool
 var modes = map[string]func(){
 	"idle":     func() { ask("GET", "/api/v1/nodes", "", nil) },
 	"annotate": annotate,
+	"read-and-annotate": func() {
+		ask("GET", "/api/v1/services", "", nil)
+		annotate()
+	},
 	"delete-pods": func() {
 		time.Sleep(time.Minute)
 		for range 2 {
