@@ -73,9 +73,26 @@ func watchEmptyNodes(check *judge.Check) {
 	due := func(c *world.NodeClaim) bool {
 		p, n := c.Group.Pool, c.Server.Node
 		return !p.Static && !check.Policy(c.Group).NoScaleDown && len(undrained(n)) == 0 &&
-			check.World.Now()-max(used[c.Server], n.Transition) >= p.ConsolidateAfter
+			check.World.Now()-max(used[c.Server], n.Transition) >= p.ConsolidateAfter && !awaited(check, n)
 	}
 	watchStalls(check, judge.Trim, world.Empty, due, "has been empty beyond its pool's consolidateAfter")
+}
+
+// awaited reports whether the pods that are still to leave other nodes could use an empty node, and all like it.
+func awaited(check *judge.Check, n *world.Node) bool {
+	pods, empty := 0, 0
+	check.World.EachServer(func(s *world.Server) {
+		switch {
+		case s.NodeClaim == nil || s.Node == nil:
+		case s.NodeClaim.Leaving() || s.Node.Deleting:
+			pods += len(slices.DeleteFunc(movable(check, s.Node), func(p *world.Pod) bool {
+				return !p.Revision.Accepts(n.NodeSpec) || n.Free().Holds(p.Revision.Request) == 0
+			}))
+		case s.Group == n.Server.Group && inService(s.NodeClaim) && len(undrained(s.Node)) == 0:
+			empty++
+		}
+	})
+	return empty <= pods
 }
 
 func newSurplus(check *judge.Check, g *world.Group) *surplus {

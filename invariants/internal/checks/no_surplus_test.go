@@ -91,3 +91,16 @@ func TestNoSurplusKnowsWhatHoldsANode(t *testing.T) {
 		}), twoHours},
 	)
 }
+
+func TestAnEmptyNodeMayWaitForEachPodOfAStuckDrain(t *testing.T) {
+	stuckDrain := func(p *past) {
+		p.editPool(func(pool *world.Pool) { pool.Budget = budgetOf(4) })
+		p.deleteClaim(0)
+		twoHours(p)
+	}
+	judgeAll(t, "no-surplus",
+		poolTrial("one empty node, and no drain", "violated", 3, twoHours),
+		poolTrial("one empty node for one pod", "held", 3, stuckDrain),
+		poolTrial("two empty nodes for one pod", "violated", 2, stuckDrain),
+	)
+}
