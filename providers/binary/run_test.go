@@ -25,6 +25,9 @@ import (
 	"github.com/simrun/simrun/sim"
 )
 
+// builtinClouds is taken before any test registers a cloud of its own.
+var builtinClouds = registry.Catalog().CloudNames()
+
 func run(t testing.TB, autoscaler sim.Autoscaler, sc *scenarios.Scenario) sim.Result {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
@@ -47,7 +50,7 @@ func requireStatus(t testing.TB, want sim.Status, result sim.Result) {
 
 // passesAndRepeats runs each cloud's plain scenario, and each again to compare the traces.
 func passesAndRepeats(t *testing.T, program sim.Autoscaler) {
-	for _, cloud := range registry.Catalog().CloudNames() {
+	for _, cloud := range builtinClouds {
 		t.Run(cloud, func(t *testing.T) {
 			t.Parallel()
 			sc := fixture.Corpus(t, cloud+"-grow-drain-shrink")[0]
@@ -152,7 +155,7 @@ func BenchmarkClusterAutoscaler(b *testing.B) {
 // that is ours: the supervisor, the fakes and the invariants together.
 func benchmark(b *testing.B, file string) {
 	program := open(b, file)
-	for _, cloud := range registry.Catalog().CloudNames() {
+	for _, cloud := range builtinClouds {
 		b.Run(cloud, func(b *testing.B) {
 			measure(b, program, fixture.Corpus(b, cloud+"-grow-drain-shrink")[0])
 		})
