@@ -34,7 +34,7 @@ func build(t *testing.T, folder, name string) *binary.Binary {
 }
 
 func TestOnClusterAutoscaler(t *testing.T) {
-	path, _, _ := strings.Cut(os.Getenv("SIMRUN_CLUSTER_AUTOSCALER"), ":") // Of several releases, the first.
+	path, _, _ := strings.Cut(os.Getenv("SIMRUN_CLUSTER_AUTOSCALER"), ":") // the first, if several are listed
 	if path == "" {
 		t.Skip("set SIMRUN_CLUSTER_AUTOSCALER to a build of cluster-autoscaler")
 	}
