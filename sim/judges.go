@@ -69,9 +69,8 @@ func (js *judges) deadlines() (running, stopped int) {
 
 // intended asks the judge of the program that tends the group.
 func (js *judges) intended(g *world.Group) int {
-	return js.all[max(slices.IndexFunc(js.all, func(j *judge.Judge) bool { return j.Program() == g.Tender }), 0)].Intended(
-		g,
-	)
+	at := slices.IndexFunc(js.all, func(j *judge.Judge) bool { return j.Program() == g.Tender })
+	return js.all[max(at, 0)].Intended(g)
 }
 
 // byWeight orders the ways in which an invariant can end. Among programs, the last of them stands for all.

@@ -18,11 +18,10 @@ import (
 func (q *request) forbid(account string) (lacks *manifest.Permission, refusal gateway.Response) {
 	t := q.table
 	resource, namespace, name := path.Join(t.Name, q.subresource), q.namespace, q.name
-	if selector, err := fields.ParseSelector(
-		q.query.Get("fieldSelector"),
-	); err == nil &&
-		(q.verb == list || q.verb == watch) {
-		name, _ = selector.RequiresExactMatch("metadata.name")
+	if q.verb == list || q.verb == watch {
+		if selector, err := fields.ParseSelector(q.query.Get("fieldSelector")); err == nil {
+			name, _ = selector.RequiresExactMatch("metadata.name")
+		}
 	}
 	if q.verb == Create && q.subresource == "" {
 		name = "" // It is in the body, which the server has not read yet.

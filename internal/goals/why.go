@@ -54,8 +54,8 @@ func (o *Owner) inWords(f *world.Fault) string {
 
 // faults puts into words those of some kinds that afflict any of a group's servers.
 func (o *Owner) faults(servers []*world.Server, kinds ...world.FaultKind) (causes []string) {
+	tender := cmp.Or(servers[0].Group.Tender, o.Programs[0])
 	for _, f := range o.FaultsOn(servers[0].Group) {
-		tender := cmp.Or(servers[0].Group.Tender, o.Programs[0])
 		if slices.Contains(kinds, f.Kind) && slices.ContainsFunc(servers, f.Covers) && f.Concerns(tender) {
 			causes = append(causes, o.inWords(f))
 		}

@@ -220,7 +220,7 @@ func (w *World) Show(to *Client, g *Group, sight Sight) {
 		seen.Bounds = sight
 	}
 	g.seen[to.Program.Principal] = seen
-	w.As(Cause{Actor: Autoscaler, Client: to}, func() { w.Emit(Change{Kind: GroupShown, Group: g}) })
+	w.Mention(to, g)
 }
 
 // Mention records that a client has been shown a group's servers, and not its target.

@@ -2,10 +2,10 @@ package binary
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/catalog"
+	"github.com/simrun/simrun/providers/internal/argv"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -14,7 +14,7 @@ func (b *Binary) descheduler(sc *scenarios.Scenario) (*launch, error) {
 	l := &launch{spec: inPod(sc)}
 	l.spec.Refusal = refusal(b.kind)
 	l.spec.Args = slices.DeleteFunc(slices.Clone(sc.Autoscaler.Args), func(arg string) bool {
-		return slices.Contains([]string{"kubeconfig", "client-connection-kubeconfig", "secure-port"}, flagName(arg))
+		return slices.Contains([]string{"kubeconfig", "client-connection-kubeconfig", "secure-port"}, argv.FlagName(arg))
 	})
 	if !hasFlag(l.spec.Args, "descheduling-interval") {
 		return nil, &autoscaler.Misconfigured{Problems: []catalog.Problem{{
@@ -28,21 +28,14 @@ func (b *Binary) descheduler(sc *scenarios.Scenario) (*launch, error) {
 	return l, nil
 }
 
-func flagName(arg string) string {
-	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-	return name
-}
-
 func hasFlag(args []string, name string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool { return flagName(arg) == name })
+	return slices.ContainsFunc(args, func(arg string) bool { return argv.FlagName(arg) == name })
 }
 
 // elect adds the flag that turns leader election on, if there are replicas and the scenario has not decided that.
 func (l *launch) elect(sc *scenarios.Scenario, flag string) {
-	if name := flagName(
-		flag,
-	); sc.Autoscaler.Replicas > 0 && !hasFlag(l.spec.Args, name) &&
-		!hasFlag(l.spec.Args, "no-"+name) {
+	name := argv.FlagName(flag)
+	if sc.Autoscaler.Replicas > 0 && !hasFlag(l.spec.Args, name) && !hasFlag(l.spec.Args, "no-"+name) {
 		l.spec.Args = append(l.spec.Args, flag)
 	}
 }

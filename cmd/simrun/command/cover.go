@@ -10,7 +10,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/simrun/simrun/cmd/simrun/internal/workers"
-	"github.com/simrun/simrun/internal/autoscaler"
 	"github.com/simrun/simrun/internal/output/atomicfile"
 	"github.com/simrun/simrun/internal/prose"
 	"github.com/simrun/simrun/internal/source"
@@ -25,11 +24,7 @@ var errNoBinary = errors.New(
 // findCode lists the binary's own code, by way of a scenario that it can run. If its lines cannot be
 // followed, it says why and goes on without.
 func (f *runFlags) findCode(stderr io.Writer, sc *scenarios.Scenario) {
-	program, err := autoscalerFor(workers.Job{Scenario: sc, Binaries: f.programs})
-	var plan *autoscaler.Plan
-	if err == nil {
-		plan, err = autoscaler.PlanFor(program, sc)
-	}
+	plan, err := planFor(workers.Job{Scenario: sc, Binaries: f.programs})
 	if err == nil && plan.Code == nil {
 		err = errors.New("the scenario has no autoscaler")
 	}

@@ -405,5 +405,3 @@ func (c *backend) describeScalingActivities(q query, call *gateway.Call) {
 		}{all[from:to], next})
 	}
 }
-
-// describeLaunchConfigurations finds none, since every group has a launch template.

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/wellknown"
+	"github.com/simrun/simrun/providers/internal/argv"
 	"github.com/simrun/simrun/scenarios"
 )
 
@@ -33,11 +33,6 @@ var replaced = []string{
 	"KUBERNETES_MIN_VERSION", "LOG_ERROR_OUTPUT_PATHS", "LOG_OUTPUT_PATHS", "MEMORY_LIMIT",
 }
 
-func flagName(arg string) string {
-	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-	return name
-}
-
 // SettingsOf leaves out the flags of a file that was written for another autoscaler.
 func SettingsOf(written scenarios.Autoscaler) Settings {
 	s := Settings{Env: map[string]string{
@@ -58,7 +53,7 @@ func SettingsOf(written scenarios.Autoscaler) Settings {
 	for _, arg := range written.Args {
 		switch {
 		case slices.Contains(replaced, karpenter.VariableOf(arg)):
-		case written.Kind == scenarios.KindKarpenter || slices.Contains(flags, flagName(arg)):
+		case written.Kind == scenarios.KindKarpenter || slices.Contains(flags, argv.FlagName(arg)):
 			s.Args = append(s.Args, arg)
 		default:
 			s.IgnoredArgs = append(s.IgnoredArgs, arg)
