@@ -22,6 +22,8 @@ type LogExcerpts struct {
 }
 
 type saying struct {
+	// speaker is what comes before the text when several programs run.
+	speaker      string
 	text         string
 	first, last  float64
 	times, order int
@@ -35,15 +37,19 @@ func (x *LogExcerpts) Add(e sim.Event) {
 	}
 	switch e.Kind {
 	case sim.EventLog:
-		text := withoutBuildFolders(e.Text)
+		speaker := ""
+		if e.Program != "" {
+			speaker = e.Program + ": "
+		}
+		text := withoutBuildFolders(strings.TrimPrefix(e.Text, speaker))
 		if len(text) > longest {
 			text = strings.ToValidUTF8(text[:longest], "") + "..."
 		}
-		shape := logline.Shape(text)
+		shape := speaker + logline.Shape(text)
 		if len(x.said) == mostShapes {
 			maps.DeleteFunc(x.said, func(_ string, s *saying) bool { return s.order <= x.count-mostShapes/2 })
 		}
-		s := cmp.Or(x.said[shape], &saying{first: e.AtSeconds})
+		s := cmp.Or(x.said[shape], &saying{speaker: speaker, first: e.AtSeconds})
 		x.count++
 		s.text, s.last, s.times, s.order = text, e.AtSeconds, s.times+1, x.count
 		x.said[shape] = s
@@ -69,7 +75,7 @@ func (x *LogExcerpts) excerpt() string {
 		default:
 			continue
 		}
-		line := fmt.Sprintf("%9s  %s", prose.Seconds(s.last), logline.Message(s.text))
+		line := fmt.Sprintf("%9s  %s%s", prose.Seconds(s.last), s.speaker, logline.Message(s.text))
 		if s.times > 1 {
 			line += fmt.Sprintf(" [%d like it, since %s]", s.times, prose.Seconds(s.first))
 		}

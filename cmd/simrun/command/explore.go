@@ -171,7 +171,7 @@ func (f *exploreFlags) chooseSubjects(cmd *cobra.Command, args []string, s *sear
 		return err
 	}
 	if len(f.programs) > 1 {
-		return errors.New("a generated scenario has one program; to explore several, name a scenario with --around")
+		return errors.New("a generated scenario has one program; to explore several, name a scenario file")
 	}
 	reason := ""
 	for _, cloud := range registry.Catalog().CloudNames() {

@@ -32,8 +32,8 @@ func writeMarkdown(w io.Writer, done outcome) error {
 var (
 	// choosing matches the flags of a replay that the scenario's own text does not make needless.
 	choosing = regexp.MustCompile(`--strict|--(?:autoscaler|autoscaler-version|binary|image|goals|catch) (?:'.*?'|\S+)`)
-	// folders matches those of a binary, and of any word that starts as a path does.
-	folders = regexp.MustCompile(`(^| )(?:(')[./~][^']*/|[./~]\S*/)|(--binary )(?:(')[^']*/|\S*/)`)
+	// folders matches those of a binary, after its NAME= if it has one, and of any word that starts as a path does.
+	folders = regexp.MustCompile(`(^| )(?:(')[./~][^']*/|[./~]\S*/)|(--binary )(?:('(?:[\w-]+=)?)[^']*/|([\w-]+=)?\S*/)`)
 )
 
-func withoutFolders(command string) string { return folders.ReplaceAllString(command, "$1$2$3$4./") }
+func withoutFolders(command string) string { return folders.ReplaceAllString(command, "$1$2$3$4$5./") }
