@@ -87,6 +87,18 @@ func TestOnlyTheLeaderActs(t *testing.T) {
 			r.Violations[len(r.Violations)-1].Message,
 		)
 	})
+	t.Run("one that hears late of a renewal could not know better", func(t *testing.T) {
+		r := play(t, "autoscaler: "+as("wait-for-answers")+", replicas: 2}\n"+
+			"timeline: [{at: 2m, apiFault: {op: kube.leases.write, program: leader, effect: delay, delay: 40s, count: 1}}]")
+		requireStatus(t, sim.Passed, r)
+		require.Len(t, r.Excused, 1)
+		assert.Regexp(t, "command-0: .* while command-1 led", r.Excused[0].Message)
+	})
+	t.Run("a lease that is taken early excuses nobody", func(t *testing.T) {
+		r := play(t, "autoscaler: "+as("seize")+", replicas: 2}")
+		require.Equal(t, []string{"one-leader"}, r.Violated())
+		assert.Contains(t, r.Violations[0].Message, "had taken a lease that had not run out")
+	})
 	t.Run("replicas that elect nobody act at once", func(t *testing.T) {
 		r := play(t, "autoscaler: "+as("annotate")+", replicas: 2}")
 		require.Equal(t, []string{"one-leader"}, r.Violated())

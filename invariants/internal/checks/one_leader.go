@@ -44,6 +44,8 @@ func checkOneLeader(check *judge.Check) {
 				sent += ", while " + program.Leader.Name() + " led"
 			}
 			check.Violate(nil, "%s", sent)
+		case r.Client.Standby() && r.Sent > elected && r.Client.Entitled(elected):
+			check.Violate(nil, "%s while %s led, which had taken a lease that had not run out", sent, program.Leader.Name())
 		case led && r.Client.Standby() && r.Sent > elected:
 			check.Report(judge.Violation{
 				Message: sent + " while " + program.Leader.Name() + " led",

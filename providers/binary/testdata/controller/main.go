@@ -57,7 +57,10 @@ func annotate() {
 	ask("PATCH", first("/api/v1/nodes"), fmt.Sprintf(`{"metadata": {"annotations": {"at": "%d"}}}`, time.Now().Unix()), nil)
 }
 
-// hold takes or renews the lease, unless another has renewed it within its term.
+// patience is for how long it respects another's renewal.
+var patience = 15 * time.Second
+
+// hold takes or renews the lease, unless another has lately renewed it.
 func hold() bool {
 	path := "/apis/coordination.k8s.io/v1/namespaces/" + string(must(os.ReadFile(account+"namespace"))) + "/leases/lead"
 	var lease struct {
@@ -69,7 +72,7 @@ func hold() bool {
 	}
 	ask("GET", path, "", &lease)
 	me := must(os.Hostname())
-	if lease.Spec.HolderIdentity != me && time.Since(lease.Spec.RenewTime) < 15*time.Second {
+	if lease.Spec.HolderIdentity != me && time.Since(lease.Spec.RenewTime) < patience {
 		return false
 	}
 	const body = `{"metadata": {"name": "lead", "resourceVersion": %q},
@@ -104,6 +107,19 @@ var modes = map[string]func(){
 	},
 	"cling": func() {
 		if leading = hold() || leading; leading {
+			annotate()
+		}
+	},
+	"seize": func() {
+		patience = 0
+		if hold() {
+			time.Sleep(7 * time.Second)
+			annotate()
+		}
+	},
+	"wait-for-answers": func() {
+		client.Timeout = 0
+		if hold() {
 			annotate()
 		}
 	},
