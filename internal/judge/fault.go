@@ -157,6 +157,9 @@ func (j *Judge) answered(c *Change) {
 	if r.Fault == nil || j.doesWithout(r) {
 		return
 	}
+	if j.mayDoWithout(r) {
+		j.faults.lacking[*r.Lacks] = false
+	}
 	j.rememberHit(r)
 	if r.Client.Standby() {
 		return // Its leader is none the worse.
@@ -186,16 +189,16 @@ func (j *Judge) answered(c *Change) {
 	}
 }
 
-// doesWithout reports whether a request was forbidden, and the autoscaler has shown that it works all the same. A
-// lack lasts for the whole run, so one that is no hindrance would excuse everything. It always needs its writes,
-// and its reads of what decides a size, but can list in place of watching.
+// mayDoWithout reports whether a request was forbidden, and is one that an autoscaler might not need. It always
+// needs its writes, and its reads of what decides a size, but can list in place of watching.
+func (j *Judge) mayDoWithout(r *world.Request) bool {
+	return r.Lacks != nil && !r.Op.Write && (!j.topicOf(r.Op).decisive() || r.Lacks.Verb == "watch")
+}
+
+// doesWithout reports whether the autoscaler has also shown that it works all the same. A lack lasts for the whole
+// run, so one that is no hindrance would excuse everything.
 func (j *Judge) doesWithout(r *world.Request) bool {
-	if r.Lacks == nil || r.Op.Write || j.topicOf(r.Op).decisive() && r.Lacks.Verb != "watch" {
-		return false
-	}
-	wrote := j.faults.lacking[*r.Lacks]
-	j.faults.lacking[*r.Lacks] = wrote
-	return wrote
+	return j.mayDoWithout(r) && j.faults.lacking[*r.Lacks]
 }
 
 func (j *Judge) abandoned(r *world.Request) {
