@@ -95,7 +95,7 @@ func (c *choice) job(original *scenarios.Scenario) (workers.Job, error) {
 	}
 	a := &sc.Autoscaler
 	// A binary judges for itself, by the kind that the file names, whether the scenario is for it.
-	if c.kind != "" && len(c.programs) == 0 {
+	if c.kind != "" && c.programKind == "" {
 		a.Kind = c.kind
 	}
 

@@ -47,14 +47,17 @@ func (c *choice) resolvePrograms(ctx context.Context, progress io.Writer) error 
 	if err != nil {
 		return err
 	}
-	i := c.soleAutoscaler(kinds)
+	candidates := c.possibleAutoscalers(kinds)
 	switch {
-	case i < 0 && (c.kind != "" || c.version != ""):
+	case len(candidates) == 0 && c.kind == scenarios.KindNone && c.version == "":
+		return nil
+	case len(candidates) != 1 && (c.kind != "" || c.version != ""):
 		return errors.New("--autoscaler and --autoscaler-version need to know which program is the autoscaler; " +
 			"give that one as --binary autoscaler=FILE")
-	case i < 0:
+	case len(candidates) != 1:
 		return nil
 	}
+	i := candidates[0]
 	c.programs[i].Version, c.programKind = cmp.Or(c.version, c.programs[i].Version), kinds[i]
 	if kinds[i] == scenarios.KindDescheduler {
 		c.programKind = scenarios.KindCommand
@@ -86,20 +89,18 @@ func (c *choice) kindsOfPrograms() (kinds []string, err error) {
 	return kinds, nil
 }
 
-// soleAutoscaler returns the index of the one program that can be the autoscaler, or -1 if each scenario decides.
-func (c *choice) soleAutoscaler(kinds []string) int {
-	var candidates []int
+// possibleAutoscalers returns the indexes of the programs that can be the autoscaler. Unless there is just one,
+// each scenario decides.
+func (c *choice) possibleAutoscalers(kinds []string) (candidates []int) {
+	standsIn := len(kinds) == 1 && c.kind != scenarios.KindNone
 	for i, b := range c.programs {
 		if b.Name == catalog.TheAutoscaler {
-			return i
-		} else if b.Name == "" && (kinds[i] != scenarios.KindDescheduler || len(kinds) == 1) {
+			return []int{i}
+		} else if b.Name == "" && (kinds[i] != scenarios.KindDescheduler || standsIn) {
 			candidates = append(candidates, i)
 		}
 	}
-	if len(candidates) != 1 {
-		return -1
-	}
-	return candidates[0]
+	return candidates
 }
 
 // checkNames refuses a program that is given for a name which no scenario has.
