@@ -27,7 +27,7 @@ var incidents = sync.OnceValue(func() (all []*scenarios.Scenario) {
 
 // nameIncidents says which built-in incidents on its cloud each violation resembles.
 func (r *Result) nameIncidents(ran *scenarios.Scenario) {
-	run := knownbugs.Run{Args: r.Autoscaler.Args, Model: ran.Model}
+	run := knownbugs.Run{Model: ran.Model}
 	for i, step := range ran.Timeline {
 		if i < len(r.Steps) && r.Steps[i].Fired > 0 {
 			run.Fired = append(run.Fired, step)
@@ -35,12 +35,14 @@ func (r *Result) nameIncidents(ran *scenarios.Scenario) {
 	}
 	for i := range r.Violations {
 		v := &r.Violations[i]
-		if r.Autoscaler.Kind == scenarios.KindReference || len(v.Callers)+len(v.Logged) == 0 {
+		culprit := r.programOf(*v)
+		if culprit.Kind == scenarios.KindReference || len(v.Callers)+len(v.Logged) == 0 {
 			continue
 		}
+		run.Args = culprit.Args
 		for _, sc := range incidents() {
 			// An entry for some versions says nothing of an autoscaler whose version is not known.
-			bugs, _ := knownbugs.Of(sc.Known, r.Autoscaler.Kind, r.Autoscaler.Version)
+			bugs, _ := knownbugs.Of(sc.Known, culprit.Kind, culprit.Version)
 			at := slices.IndexFunc(bugs, func(known scenarios.Known) bool { return knownbugs.Resembles(known, v.subject()) })
 			if at >= 0 && sc.Cloud == ran.Cloud && sc.Name != r.Name && run.Provokes(sc) {
 				v.Resembles = append(v.Resembles, Incident{Scenario: sc.Name, Source: sc.Source, Avoid: bugs[at].Avoid})

@@ -27,3 +27,22 @@ func TestASharedFunctionAloneIsNoResemblance(t *testing.T) {
 	assert.Empty(t, resembled(throttle, 0))
 	assert.Empty(t, resembled(scenarios.Step{Stockout: &scenarios.Stockout{}}, 1))
 }
+
+func TestAViolationResemblesOnlyTheBugsOfItsOwnProgram(t *testing.T) {
+	karpenter := Identity{Name: "karpenter", Kind: scenarios.KindKarpenter, Version: "1.14.0"}
+	other := Identity{Name: "other", Kind: scenarios.KindClusterAutoscaler, Version: "1.36.1"}
+	throttle := scenarios.Step{APIFault: &scenarios.APIFault{Effect: scenarios.EffectThrottle}}
+	callers := []Caller{{Function: "disruption.(*Queue).waitOrTerminate"}}
+	for _, programs := range [][]Identity{{karpenter, other}, {other, karpenter}} {
+		r := Result{
+			Autoscaler: programs[0], Alongside: programs[1:], Steps: []StepResult{{Fired: 1}},
+			Violations: []Violation{
+				{Invariant: "replace-before-delete", Program: "karpenter", Callers: callers},
+				{Invariant: "replace-before-delete", Program: "other", Callers: callers},
+			},
+		}
+		r.nameIncidents(&scenarios.Scenario{Cloud: scenarios.AWS, Timeline: []scenarios.Step{throttle}})
+		assert.Len(t, r.Violations[0].Resembles, 1)
+		assert.Empty(t, r.Violations[1].Resembles)
+	}
+}

@@ -17,6 +17,15 @@ const (
 // NameOf returns what a scenario calls a program.
 func NameOf(a scenarios.Autoscaler) string { return cmp.Or(a.Name, a.Kind) }
 
+// Entries is Scenario.Programs for one who changes their settings.
+func Entries(sc *scenarios.Scenario) []*scenarios.Autoscaler {
+	all := []*scenarios.Autoscaler{&sc.Autoscaler}
+	for i := range sc.Alongside {
+		all = append(all, &sc.Alongside[i])
+	}
+	return all
+}
+
 // ReplicaName returns that of one of a program's several copies, which count from 0.
 func ReplicaName(program string, replica int) string { return program + "-" + strconv.Itoa(replica) }
 

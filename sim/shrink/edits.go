@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/scenarios"
@@ -112,15 +113,17 @@ func dropGroup(sc *scenarios.Scenario, name string) {
 			dropWorkload(sc, w.Name)
 		}
 	}
-	if config := sc.Autoscaler.Config; config != nil {
-		config.NodeGroups = slices.DeleteFunc(
-			config.NodeGroups,
-			func(g scenarios.EscalatorGroup) bool { return g.Name == name },
-		)
+	for _, a := range catalog.Entries(sc) {
+		if a.Config != nil {
+			a.Config.NodeGroups = slices.DeleteFunc(
+				a.Config.NodeGroups,
+				func(g scenarios.EscalatorGroup) bool { return g.Name == name },
+			)
+		}
+		a.Args = slices.DeleteFunc(a.Args, func(arg string) bool {
+			return strings.HasPrefix(arg, "--nodes=") && (strings.HasSuffix(arg, ":"+name) || strings.HasSuffix(arg, "/"+name))
+		})
 	}
-	sc.Autoscaler.Args = slices.DeleteFunc(sc.Autoscaler.Args, func(arg string) bool {
-		return strings.HasPrefix(arg, "--nodes=") && (strings.HasSuffix(arg, ":"+name) || strings.HasSuffix(arg, "/"+name))
-	})
 }
 
 func dropWorkload(sc *scenarios.Scenario, name string) {
@@ -140,33 +143,42 @@ func groupOf(s *scenarios.Step) string {
 
 func dropSettings(sc *scenarios.Scenario) []edit {
 	var all edits
-	drop(&all, sc, func(sc *scenarios.Scenario) *[]string { return &sc.Autoscaler.Args })
-	drop(&all, sc, func(sc *scenarios.Scenario) *[]string { return &sc.Autoscaler.Defects })
 	drop(&all, sc, func(sc *scenarios.Scenario) *[]scenarios.Autoscaler { return &sc.Alongside })
-	set(&all, sc, func(sc *scenarios.Scenario) *int { return &sc.Autoscaler.Replicas }, 0)
-	set(&all, sc, func(sc *scenarios.Scenario) *string { return &sc.Autoscaler.ServiceAccount }, "")
-	set(&all, sc, func(sc *scenarios.Scenario) **scenarios.Probe { return &sc.Autoscaler.LivenessProbe }, nil)
-	for _, name := range slices.Sorted(maps.Keys(sc.Autoscaler.Env)) {
-		all = append(all, func(sc *scenarios.Scenario) { delete(sc.Autoscaler.Env, name) })
+	for i := range sc.Programs() {
+		dropOwnSettings(&all, sc, func(sc *scenarios.Scenario) *scenarios.Autoscaler { return catalog.Entries(sc)[i] })
 	}
 	set(&all, sc, func(sc *scenarios.Scenario) *scenarios.API { return &sc.API }, scenarios.API{})
-	set(&all, sc, func(sc *scenarios.Scenario) **scenarios.EscalatorConfig { return &sc.Autoscaler.Config }, nil)
-	if config := sc.Autoscaler.Config; config != nil {
-		for i, g := range config.NodeGroups {
-			for field, value := range reflect.ValueOf(g).Fields() {
-				if !value.IsZero() {
-					all = append(all, func(sc *scenarios.Scenario) {
-						reflect.ValueOf(&sc.Autoscaler.Config.NodeGroups[i]).Elem().FieldByIndex(field.Index).SetZero()
-					})
-				}
-			}
-		}
-	}
 	for _, name := range slices.Sorted(maps.Keys(sc.Model)) {
 		all = append(all, func(sc *scenarios.Scenario) { delete(sc.Model, name) })
 	}
 	set(&all, sc, func(sc *scenarios.Scenario) *int64 { return &sc.Seed }, 1)
 	return all
+}
+
+// dropOwnSettings adds the edits of one program.
+func dropOwnSettings(all *edits, sc *scenarios.Scenario, program func(*scenarios.Scenario) *scenarios.Autoscaler) {
+	drop(all, sc, func(sc *scenarios.Scenario) *[]string { return &program(sc).Args })
+	drop(all, sc, func(sc *scenarios.Scenario) *[]string { return &program(sc).Defects })
+	set(all, sc, func(sc *scenarios.Scenario) *int { return &program(sc).Replicas }, 0)
+	set(all, sc, func(sc *scenarios.Scenario) *string { return &program(sc).ServiceAccount }, "")
+	set(all, sc, func(sc *scenarios.Scenario) **scenarios.Probe { return &program(sc).LivenessProbe }, nil)
+	for _, name := range slices.Sorted(maps.Keys(program(sc).Env)) {
+		*all = append(*all, func(sc *scenarios.Scenario) { delete(program(sc).Env, name) })
+	}
+	config := program(sc).Config
+	if config == nil {
+		return
+	}
+	set(all, sc, func(sc *scenarios.Scenario) **scenarios.EscalatorConfig { return &program(sc).Config }, nil)
+	for i, g := range config.NodeGroups {
+		for field, value := range reflect.ValueOf(g).Fields() {
+			if !value.IsZero() {
+				*all = append(*all, func(sc *scenarios.Scenario) {
+					reflect.ValueOf(&program(sc).Config.NodeGroups[i]).Elem().FieldByIndex(field.Index).SetZero()
+				})
+			}
+		}
+	}
 }
 
 // resetFields adds an edit for each field of a struct that is not as in plain.

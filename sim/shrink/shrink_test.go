@@ -114,6 +114,23 @@ func TestShrinkCanKeepTheCluster(t *testing.T) {
 	assert.Equal(t, sc.Autoscaler, finding.Scenario.Autoscaler)
 }
 
+func TestShrinkTrimsAProgramAlongside(t *testing.T) {
+	sc := fixture.Scenario(t, cluttered+`alongside:
+  - {kind: descheduler}
+  - {kind: cluster-autoscaler, replicas: 2, env: {A: b}, args: ["--nodes=2:30:a", "--nodes=0:9:b", --v=4]}`)
+	finding, err := shrink.Scenario(sc, func(sc *scenarios.Scenario) sim.Result {
+		needed := func(a scenarios.Autoscaler) bool { return slices.Contains(a.Args, "--nodes=2:30:a") }
+		if !slices.ContainsFunc(sc.Alongside, needed) {
+			return sim.Result{Status: sim.Passed}
+		}
+		return pretend(sc)
+	}, shrink.Options{})
+	require.NoError(t, err)
+	assert.Equal(t,
+		[]scenarios.Autoscaler{{Kind: scenarios.KindClusterAutoscaler, Loop: true, Args: []string{"--nodes=2:30:a"}}},
+		finding.Scenario.Alongside)
+}
+
 func TestShrinkRemovesStepsThatCanOnlyGoTogether(t *testing.T) {
 	finding, err := shrink.Scenario(fixture.Scenario(t, cluttered), func(sc *scenarios.Scenario) sim.Result {
 		verbs := map[string]bool{}

@@ -61,7 +61,7 @@ func (c *Cluster) addOverlay(path string, o *karpenter.NodeOverlay) {
 		c.refuse(path+".spec.requirements", "an overlay for only some zones is not modelled; leave out that requirement")
 	}
 	if !karpenter.Gate(karpenter.EntryOf(c.scenario), karpenter.OverlayKind) {
-		c.warn(path, "Karpenter ignores the overlay %s unless autoscaler.env has FEATURE_GATES: NodeOverlay=true", o.Name)
+		c.warn(path, "Karpenter ignores the overlay %s unless its env has FEATURE_GATES: NodeOverlay=true", o.Name)
 	}
 	c.Overlays = append(c.Overlays, o)
 }

@@ -124,3 +124,15 @@ assert: [always: workloads.web.running >= 1]`, nil)
 		}, ids, cloud)
 	}
 }
+
+func TestARemedyReachesTheFlagsOfAProgramAlongside(t *testing.T) {
+	e := evidence{
+		survey: derive(t, spotOnly, nil).survey, drill: spotDrought, harms: down("api", 400).Harm,
+		runs: []sim.Result{{Groups: map[string]sim.GroupResult{"workers": {HighestTarget: 100}}}},
+	}
+	sc := fixture.Scenario(t, spotOnly+"\nalongside: [{kind: cluster-autoscaler, args: ['--nodes=1:4:workers']}]")
+	sc.Groups[0].Max = 4
+	e.higherLimit()[0].apply(sc)
+	e.onDemand()[0].apply(sc)
+	assert.Equal(t, []string{"--nodes=1:12:workers", "--nodes=0:12:workers-on-demand"}, sc.Alongside[0].Args)
+}

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/world"
 	"github.com/simrun/simrun/scenarios"
@@ -56,9 +57,11 @@ func addTwin(sc *scenarios.Scenario, g *world.Group, suffix string, change func(
 	}
 	change(&twin)
 	sc.Groups = append(sc.Groups, twin)
-	for _, arg := range sc.Autoscaler.Args {
-		if _, rest, isBounds := nodesFlag(arg, g); isBounds {
-			sc.Autoscaler.Args = append(sc.Autoscaler.Args, fmt.Sprintf("--nodes=0:%d:%s-%s", twin.Max, rest, suffix))
+	for _, a := range catalog.Entries(sc) {
+		for _, arg := range a.Args {
+			if _, rest, isBounds := nodesFlag(arg, g); isBounds {
+				a.Args = append(a.Args, fmt.Sprintf("--nodes=0:%d:%s-%s", twin.Max, rest, suffix))
+			}
 		}
 	}
 }
@@ -268,20 +271,27 @@ func (e evidence) higherLimit() []remedy {
 		}
 		own := groupIn(sc, g)
 		own.Max = headroom * max(own.Max, 1)
-		if config := sc.Autoscaler.Config; config != nil {
-			for i, entry := range config.NodeGroups {
-				if entry.CloudProviderGroupName == g.Name && entry.MaxNodes > 0 {
-					config.NodeGroups[i].MaxNodes = own.Max
-				}
-			}
-		}
-		for i, arg := range sc.Autoscaler.Args {
-			if least, name, isBounds := nodesFlag(arg, g); isBounds {
-				sc.Autoscaler.Args[i] = fmt.Sprintf("--nodes=%s:%d:%s", least, own.Max, name)
-			}
+		for _, a := range catalog.Entries(sc) {
+			setMaximum(a, g, own.Max)
 		}
 	})
 	return append(raised, e.higherTotals(len(raised) > 0)...)
+}
+
+// setMaximum changes a group's maximum wherever a program's own settings repeat it.
+func setMaximum(a *scenarios.Autoscaler, g *world.Group, most int) {
+	if a.Config != nil {
+		for i, entry := range a.Config.NodeGroups {
+			if entry.CloudProviderGroupName == g.Name && entry.MaxNodes > 0 {
+				a.Config.NodeGroups[i].MaxNodes = most
+			}
+		}
+	}
+	for i, arg := range a.Args {
+		if least, name, isBounds := nodesFlag(arg, g); isBounds {
+			a.Args[i] = fmt.Sprintf("--nodes=%s:%d:%s", least, most, name)
+		}
+	}
 }
 
 // blames reports whether the cause of some harm has these words.

@@ -41,12 +41,9 @@ func newSurvey(sc *scenarios.Scenario, plan *autoscaler.Plan, cat catalog.Catalo
 // entryIn returns the settings, in a copy of the scenario, of the first program that runs as one of some kinds, or nil.
 func (s *survey) entryIn(sc *scenarios.Scenario, kinds ...string) *scenarios.Autoscaler {
 	for i, p := range s.plan.Programs() {
-		if !slices.Contains(kinds, p.Identity.Kind) {
-			continue
-		} else if i == 0 {
-			return &sc.Autoscaler
+		if slices.Contains(kinds, p.Identity.Kind) {
+			return catalog.Entries(sc)[i]
 		}
-		return &sc.Alongside[i-1]
 	}
 	return nil
 }
