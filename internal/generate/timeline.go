@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/karpenter"
 	"github.com/simrun/simrun/internal/load/scenariofile"
 	"github.com/simrun/simrun/scenarios"
@@ -114,9 +115,16 @@ func (d *draft) add(s scenarios.Step, draw verb) {
 	if d.Kind == scenarios.KindKarpenter || karpenter.HasPools(d.sc) {
 		d.suitPools(&s)
 	}
+	if f := s.APIFault; f != nil && f.Effect == scenarios.EffectConflict && d.coversARead(f.Op) {
+		f.Effect = scenarios.EffectError // No real read conflicts, and a finding must not rest on one.
+	}
 	if s.Verb() != "" && !slices.Contains(d.cloud.Without, s.Verb()) && (!d.Owned || d.makeOrdinary(&s)) {
 		d.sc.Timeline = append(d.sc.Timeline, s)
 	}
+}
+
+func (d *draft) coversARead(pattern string) bool {
+	return slices.ContainsFunc(d.cloud.Ops, func(op catalog.Op) bool { return !op.Write && op.Matches(pattern) })
 }
 
 // drawOp draws a write or a read: one that the autoscaler makes, or a whole class of them.

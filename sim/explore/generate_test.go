@@ -59,6 +59,19 @@ func TestScenariosAreValidAndUseEveryVerb(t *testing.T) {
 	}
 }
 
+func TestOnlyWritesConflict(t *testing.T) {
+	generator, conflicts := explore.Scenarios(explore.Options{Cloud: scenarios.AWS}), 0
+	for seed := range 300 {
+		for _, step := range generator.Example(seed).Timeline {
+			if f := step.APIFault; f != nil && f.Effect == scenarios.EffectConflict {
+				conflicts++
+				assert.Regexp(t, `\.(write|create)$`, f.Op)
+			}
+		}
+	}
+	assert.Positive(t, conflicts)
+}
+
 func TestEscalatorTakesItsGeneratedSettings(t *testing.T) {
 	generator := explore.Scenarios(explore.Options{Kind: scenarios.KindEscalator})
 	for seed := range 50 {
