@@ -27,7 +27,11 @@ var incidents = sync.OnceValue(func() (all []*scenarios.Scenario) {
 
 // nameIncidents says which built-in incidents on its cloud each violation resembles.
 func (r *Result) nameIncidents(ran *scenarios.Scenario) {
-	run := knownbugs.Run{Model: ran.Model}
+	cloud, err := registry.Catalog().FindCloud(ran.Cloud)
+	if err != nil {
+		return
+	}
+	run := knownbugs.Run{Model: ran.Model, Ops: cloud.Ops}
 	for i, step := range ran.Timeline {
 		if i < len(r.Steps) && r.Steps[i].Fired > 0 {
 			run.Fired = append(run.Fired, step)

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simrun/simrun/internal/catalog"
 	"github.com/simrun/simrun/internal/load/knownbugs"
 	"github.com/simrun/simrun/scenarios"
 )
@@ -62,12 +63,20 @@ func TestALoggedErrorLimitsDeadlinesAndNotAssertions(t *testing.T) {
 
 func TestOnlyTheSameKindsOfFaultProvokeAnIncident(t *testing.T) {
 	fault := func(effect string) scenarios.Step {
-		return scenarios.Step{APIFault: &scenarios.APIFault{Effect: effect}}
+		return scenarios.Step{APIFault: &scenarios.APIFault{Op: "*.grow", Effect: effect}}
 	}
 	late, lost := fault(scenarios.EffectDelay), scenarios.Step{DeleteServer: &scenarios.Nodes{}}
 	reclaimed, demand := scenarios.Step{Reclaim: &scenarios.Reclaim{}}, scenarios.Step{Load: &scenarios.Load{}}
 	incident := &scenarios.Scenario{Timeline: []scenarios.Step{demand, late, lost}}
-	provokes := func(fired ...scenarios.Step) bool { return knownbugs.Run{Fired: fired}.Provokes(incident) }
+	ops := []catalog.Op{
+		{Name: "c.grow", Write: true, Cloud: true}, {Name: "c.shrink", Write: true, Cloud: true},
+		{Name: "c.list", Cloud: true}, {Name: "kube.nodes.patch", Write: true},
+	}
+	provokes := func(fired ...scenarios.Step) bool { return knownbugs.Run{Fired: fired, Ops: ops}.Provokes(incident) }
+	for op, alike := range map[string]bool{"c.shrink": true, "*": true, "cloud.read": false, "kube.nodes.write": false} {
+		step := scenarios.Step{APIFault: &scenarios.APIFault{Op: op, Effect: scenarios.EffectDelay}}
+		assert.Equal(t, alike, provokes(lost, step), op)
+	}
 	assert.True(t, provokes(reclaimed, late))
 	assert.True(t, provokes(late, scenarios.Step{ZoneOutage: &scenarios.ZoneFault{}}))
 	assert.False(t, provokes(demand, lost))
