@@ -3,7 +3,6 @@
 package binary_test
 
 import (
-	"context"
 	"os"
 	"os/exec"
 	"path"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,10 +27,8 @@ import (
 var builtinClouds = registry.Catalog().CloudNames()
 
 func run(t testing.TB, autoscaler sim.Autoscaler, sc *scenarios.Scenario) sim.Result {
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
-	defer cancel()
 	bubble, _ := t.(*testing.T)
-	return sim.Run(ctx, bubble, sc, autoscaler, sim.Options{})
+	return sim.Run(t.Context(), bubble, sc, autoscaler, sim.Options{})
 }
 
 func build(t testing.TB, pkg string) string {
