@@ -100,7 +100,9 @@ func (c *Client) Tenure() (until time.Duration, led bool) {
 
 // Entitled reports whether the client's last renewal was sent so lately that no other replica could yet have seen
 // it run out.
-func (c *Client) Entitled(at time.Duration) bool { return c.renewal != nil && at-c.renewal.Sent < c.term }
+func (c *Client) Entitled(at time.Duration) bool {
+	return c.renewal != nil && at-c.renewal.Sent < c.term
+}
 
 // Term is how long a lease lasts that the client has taken.
 func (c *Client) Term() time.Duration { return c.term }
